@@ -1,0 +1,58 @@
+import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { isMissingFile } from "./errors.js";
+
+export const MEGABYTE = 1024 * 1024;
+const SMALL_FILE_LIMIT = 5 * MEGABYTE;
+const utf8 = new TextDecoder();
+
+export interface TextFile {
+  text: string;
+  modifiedAt: number;
+}
+
+/** Opens without blocking, so that a pipe in a file's place is refused and not waited for. */
+export function withRegularFile<Result>(path: string, use: (descriptor: number, stats: Stats) => Result): Result {
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const stats = fstatSync(descriptor);
+    if (!stats.isFile()) throw new Error(stats.isDirectory() ? "it is a folder" : "it is not a regular file");
+    return use(descriptor, stats);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** A definition, settings or meta file. Null when there is none; throws when it cannot be read. */
+export function readSmallFile(path: string): TextFile | null {
+  try {
+    return withRegularFile(path, (descriptor, stats) => {
+      if (stats.size > SMALL_FILE_LIMIT) throw new Error("it is larger than the limit of 5 MB");
+      const text = utf8.decode(readFileSync(descriptor));
+      if (text.includes("\0")) throw new Error("it is not UTF-8 text (UTF-16 or binary data)");
+      return { text, modifiedAt: stats.mtimeMs };
+    });
+  } catch (error) {
+    if (isMissingFile(error)) return null;
+    throw error;
+  }
+}
+
+/** Null for whatever cannot be reached: a missing path, a symlink loop, a name that is too long. */
+export function statOf(path: string): Stats | null {
+  try {
+    return statSync(path, { throwIfNoEntry: false }) ?? null;
+  } catch {
+    return null;
+  }
+}
+
+export function isFolder(path: string): boolean {
+  return statOf(path)?.isDirectory() ?? false;
+}
+
+/** The folder itself, then each one above it. */
+export function foldersUpwards(folder: string): string[] {
+  const parent = dirname(folder);
+  return parent === folder ? [folder] : [folder, ...foldersUpwards(parent)];
+}

@@ -1,0 +1,84 @@
+import { createHash } from "node:crypto";
+import * as z from "zod/mini";
+import { lenient, text } from "../base/lenient.js";
+import { type Block, level, usage } from "./line-schema.js";
+import type { Call } from "./types.js";
+import { readUsage } from "./usage.js";
+
+const LAUNCHING_TOOLS = new Map<string | undefined, Call["tool"]>([
+  ["Agent", "agent"],
+  ["Task", "agent"],
+  ["Skill", "skill"],
+  ["Workflow", "workflow"],
+]);
+
+const inputSchema = z.compile(
+  lenient(
+    z.object({
+      subagent_type: text,
+      description: text,
+      prompt: text,
+      name: text,
+      model: text,
+      effort: level,
+      skill: text,
+    }),
+  ),
+);
+
+const resultSchema = z.compile(
+  lenient(
+    z.object({
+      status: text,
+      agentId: text,
+      runId: text,
+      resolvedModel: text,
+      usage: lenient(usage),
+    }),
+  ),
+);
+
+/** Prompts are only ever compared, so none is kept. */
+export function hashOf(prompt: string): string {
+  return createHash("sha1").update(prompt.trim()).digest("base64");
+}
+
+export function callIn(block: Block): Call | null {
+  const tool = block.type === "tool_use" ? LAUNCHING_TOOLS.get(block.name) : undefined;
+  if (!tool || !block.id) return null;
+  const input = inputSchema.parse(block.input) ?? {};
+  if (tool !== "agent") return { id: block.id, tool, description: input.skill };
+  return {
+    id: block.id,
+    tool,
+    type: input.subagent_type || undefined,
+    description: input.description,
+    name: input.name,
+    model: input.model || undefined,
+    effort: input.effort || undefined,
+    promptHash: input.prompt === undefined ? undefined : hashOf(input.prompt),
+  };
+}
+
+/** Adds to a call what its result says. Returns whether the result is the agent's report, and no mere receipt. */
+export function answerCall(call: Call, block: Block, toolUseResult: unknown): boolean {
+  const result = resultSchema.parse(toolUseResult) ?? {};
+  call.failed = block.is_error;
+  call.agentId = result.agentId;
+  call.workflowRunId = result.runId;
+  call.resolvedModel = result.resolvedModel;
+  call.lastUsage = readUsage(result.usage)?.tokens;
+  call.launched = Boolean(result.agentId ?? result.runId) || result.status === "teammate_spawned";
+  return !call.failed && (result.status === "completed" || result.status === "forked");
+}
+
+/** The agents whose end a message announces, each with the length of its notice. */
+export function notificationsIn(message: string): { agentId: string; chars: number }[] {
+  return message
+    .split("<task-notification>")
+    .slice(1)
+    .flatMap((notice) => {
+      const agentId = /^\s*<task-id>([^<]+)<\/task-id>/.exec(notice)?.[1];
+      return agentId ? [{ agentId, chars: notice.length }] : [];
+    });
+}

@@ -1,0 +1,145 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import glob from "fast-glob";
+import { reasonOf, SubcostError } from "../base/errors.js";
+import { foldersUpwards, isFolder, statOf } from "../base/files.js";
+import { distinct, groupBy, largest, sortBy } from "../base/lists.js";
+import { metaPathOf, peek } from "./read-file.js";
+import type { LogFile, SessionFiles } from "./types.js";
+
+const MAIN_FILE = /^(.+?)(?:\.orphaned-.*)?\.jsonl$/s;
+const AGENT_FILE = /^agent-(.+)\.jsonl$/s;
+/** Deep enough for a workflow's agents; it also ends a symlink loop. */
+const DEEPEST = 6;
+
+interface Found {
+  sessionId: string;
+  folder: string;
+  file: LogFile;
+}
+
+/** Paths are relative to the folder, so that its own name is never read as a pattern. */
+export function list(folder: string, patterns: string[]): string[] {
+  try {
+    return isFolder(folder) ? glob.sync(patterns, { cwd: folder, onlyFiles: false, deep: DEEPEST }).sort() : [];
+  } catch (error) {
+    throw new SubcostError(`Cannot list ${(error as NodeJS.ErrnoException).path ?? folder}: ${reasonOf(error)}.`);
+  }
+}
+
+export function projectFolders(projectsFolder: string): string[] {
+  return list(projectsFolder, ["*"])
+    .map((name) => join(projectsFolder, name))
+    .filter(isFolder);
+}
+
+/** The `projects` folder that holds a project's log folder, if one does. */
+export function projectsFolderOf(folder: string): string | null {
+  return basename(dirname(folder)) === "projects" ? dirname(folder) : null;
+}
+
+export function agentIdOf(fileName: string): string | undefined {
+  return AGENT_FILE.exec(fileName)?.[1];
+}
+
+/** The session of a transcript that lies directly in a project's log folder. */
+export function sessionIdOf(path: string): string {
+  const name = basename(path);
+  if (agentIdOf(name)) return peek(path, "sessionId") ?? name.replace(/\.jsonl$/, "");
+  return MAIN_FILE.exec(name)?.[1] ?? name;
+}
+
+function filesIn(folder: string, sessionId?: string): Found[] {
+  const session = sessionId === undefined ? "*" : glob.escapePath(sessionId);
+  const entries = list(folder, ["*.jsonl", "agent-*.meta.json", `${session}/subagents/**/agent-*`]);
+  const known = new Set(entries);
+  return entries.flatMap((entry) => {
+    const parts = entry.split("/");
+    const name = parts.at(-1) ?? "";
+    if (!name.endsWith(".jsonl") || name === "journal.jsonl") return [];
+    const path = join(folder, entry);
+    const id = parts.length > 1 ? (parts[0] ?? "") : sessionIdOf(path);
+    const workflowRunId = parts[2] === "workflows" ? parts[3] : undefined;
+    const file = { path, agentId: agentIdOf(name) ?? "main", workflowRunId, hasMeta: known.has(metaPathOf(entry)) };
+    return sessionId === undefined || id === sessionId ? [{ sessionId: id, folder, file }] : [];
+  });
+}
+
+/** One session can lie in two folders, and one file can be reached by two targets. */
+export function mergeSessions(sessions: readonly SessionFiles[]): SessionFiles[] {
+  return [...groupBy(sessions, (session) => session.id)].map(([id, group]) => ({
+    id,
+    folders: distinct(group.flatMap((session) => session.folders)),
+    files: [...new Map(group.flatMap((session) => session.files).map((file) => [file.path, file])).values()],
+  }));
+}
+
+/** The sessions in project log folders: all of them, or the one with an id. */
+export function sessionsIn(folders: readonly string[], sessionId?: string): SessionFiles[] {
+  const found = folders.flatMap((folder) => filesIn(folder, sessionId));
+  return [...groupBy(found, (each) => each.sessionId)].map(([id, group]) => ({
+    id,
+    folders: distinct(group.map((each) => each.folder)),
+    files: group.map((each) => each.file),
+  }));
+}
+
+/** A session in a project's log folder, with its continuation in any folder beside that. */
+export function sessionAt(folder: string, sessionId: string): SessionFiles[] {
+  const projects = projectsFolderOf(folder);
+  const others = (projects ? list(projects, ["*"]).map((name) => join(projects, name)) : []).filter(
+    (other) => statOf(join(other, `${sessionId}.jsonl`)) ?? statOf(join(other, sessionId)),
+  );
+  return sessionsIn(distinct([folder, ...others]), sessionId);
+}
+
+export function modifiedAt(files: readonly { path: string }[]): number {
+  return largest(files.map((file) => statOf(file.path)?.mtimeMs)) ?? 0;
+}
+
+export function newestFirst(sessions: readonly SessionFiles[]): SessionFiles[] {
+  return sortBy(sessions, (session) => [-modifiedAt(session.files), session.id]);
+}
+
+function encodedName(workingFolder: string): string {
+  return workingFolder.replace(/[^A-Za-z0-9]/g, "-");
+}
+
+function mainTranscripts(folder: string): string[] {
+  return list(folder, ["*.jsonl"]).map((name) => join(folder, name));
+}
+
+/** The log folder named after exactly this working folder. */
+export function namedLogFolder(projectsFolder: string, workingFolder: string): string | undefined {
+  const spellings = distinct([workingFolder, isFolder(workingFolder) ? realpathSync(workingFolder) : null]);
+  return spellings.map((spelling) => join(projectsFolder, encodedName(spelling))).find(isFolder);
+}
+
+/** The log folders of a working folder, or of the nearest one above it within the same repository. */
+export function logFoldersOf(projectsFolder: string, workingFolder: string): string[] {
+  const upwards = foldersUpwards(workingFolder);
+  const root = upwards.findIndex((folder) => statOf(join(folder, ".git")));
+  const candidates = upwards.slice(0, Math.max(root, 0) + 1);
+  const named = candidates.map((candidate) => namedLogFolder(projectsFolder, candidate)).find(Boolean);
+  if (named) return [named];
+
+  // Claude Code cuts long names, and people rename folders: the logs still say where they were made.
+  const byCwd = groupBy(projectFolders(projectsFolder), (folder) => {
+    const transcripts = mainTranscripts(folder);
+    for (const path of transcripts.length > 0 ? transcripts : filesIn(folder).map(({ file }) => file.path)) {
+      const cwd = peek(path, "cwd");
+      if (cwd) return cwd;
+    }
+    return undefined;
+  });
+  return candidates.map((candidate) => byCwd.get(candidate)).find(Boolean) ?? [];
+}
+
+/** The session that was written to last. A file that is empty, as after `/clear`, is passed over. */
+export function latestSessionIn(folders: readonly string[]): SessionFiles[] {
+  const transcripts = folders.flatMap(mainTranscripts).map((path) => ({ path, stats: statOf(path) }));
+  const latest = sortBy(transcripts, ({ path, stats }) => [-(stats?.mtimeMs ?? 0), path]).find(({ path }) =>
+    peek(path, "cwd"),
+  );
+  return latest ? sessionAt(dirname(latest.path), sessionIdOf(latest.path)) : newestFirst(sessionsIn(folders)).slice(0, 1);
+}

@@ -1,0 +1,71 @@
+import { distinct } from "../base/lists.js";
+import { buildHas } from "./builds.js";
+import type { Link, Unlinked } from "./links.js";
+import type { Launch, Meta, Request } from "./types.js";
+
+export interface Surroundings {
+  link?: Link;
+  parent?: Unlinked;
+  main?: Unlinked;
+  version?: string;
+  isFork: boolean;
+}
+
+/** What the logs say about how an agent was launched, and what they leave open. */
+export function launchOf(agent: Unlinked, { link, parent, main, version, isFork }: Surroundings): Launch {
+  const { meta } = agent;
+  const via = viaOf(agent, link);
+  const callRequest = link && via !== "workflow" ? link.request : undefined;
+  const parentModels = callRequest ? modelsAt(link?.caller, callRequest) : modelsAround(parent, agent.startedAt);
+  // A workflow launches agents long after its call, and may hold on to the model of that moment.
+  if (link && !callRequest) parentModels.push(...modelsAt(link.caller, link.request));
+  const context = {
+    via,
+    callId: link?.call.id,
+    resolvedModel: link?.isAmbiguous ? undefined : link?.call.resolvedModel,
+    parentModels: distinct(parentModels),
+    mainModels: parent === main ? distinct(parentModels) : modelsAround(main, agent.startedAt),
+    file: link?.caller.file,
+  };
+  if (link?.call.tool === "agent" && !link.isAmbiguous) {
+    return { ...context, model: link.call.model, effort: link.call.effort, modelIsKnown: true, effortIsKnown: true };
+  }
+  return {
+    ...context,
+    ...(meta && !isFork ? namedInMeta(meta, via, version) : { modelIsKnown: false }),
+    effort: meta?.effort,
+    effortIsKnown: meta?.effort !== undefined || (via === "call" && !buildHas(version, "callEffort")),
+  };
+}
+
+function viaOf({ meta, workflowRunId }: Unlinked, link: Link | undefined): Launch["via"] {
+  if (workflowRunId || meta?.inWorkflowRun) return "workflow";
+  if (link) return link.call.tool === "agent" ? "call" : link.call.tool;
+  return meta?.toolUseId ? "call" : "unknown";
+}
+
+/** The meta file's `model` has meant different things over time. */
+function namedInMeta(meta: Meta, via: Launch["via"], version?: string): Pick<Launch, "model" | "modelIsKnown"> {
+  if (meta.modelNotNamed) return { modelIsKnown: true };
+  if (!meta.model) {
+    return { modelIsKnown: (via === "call" || via === "workflow") && buildHas(version, "metaHoldsCallModel") };
+  }
+  const mayBeResolved = buildHas(version, "metaHoldsResolvedModel") && !buildHas(version, "metaMarksUnnamedModel");
+  const isAlias = /^[a-z]+(\[1m\])?$/i.test(meta.model);
+  return mayBeResolved && !isAlias ? { modelIsKnown: false } : { model: meta.model, modelIsKnown: true };
+}
+
+/** What was asked for and what answered; during a skill's turn, also the model from before it. */
+function modelsAt(agent: Unlinked | undefined, request: Request): string[] {
+  const earlier = request.inSkillTurn ? agent?.requests.slice(0, agent.requests.indexOf(request)) : undefined;
+  const beforeSkill = earlier?.findLast((each) => !each.inSkillTurn);
+  return distinct([request.requestedModel, request.model, beforeSkill?.model]);
+}
+
+/** With no call to go by, either of the requests around a moment may show the model of that moment. */
+function modelsAround(agent: Unlinked | undefined, time: number | undefined): string[] {
+  const requests = agent?.requests ?? [];
+  if (time === undefined) return distinct(requests.map((request) => request.model));
+  const before = requests.findLastIndex((request) => (request.time ?? 0) <= time);
+  return distinct(requests.slice(Math.max(before, 0), before + 2).flatMap((request) => modelsAt(agent, request)));
+}
