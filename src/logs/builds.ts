@@ -2,7 +2,7 @@ import { memoize } from "../base/lists.js";
 
 /** The first Claude Code build with each behaviour. Every rule that depends on the build is here. */
 export const FIRST_BUILD = {
-  planInherits: "2.0.31",
+  planInherits: "2.0.76",
   unnamedInherits: "2.1.0",
   envInheritIsUnset: "2.1.196",
   exploreInherits: "2.1.198",

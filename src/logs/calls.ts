@@ -32,6 +32,7 @@ const resultSchema = z.compile(
       status: text,
       agentId: text,
       runId: text,
+      taskId: text,
       resolvedModel: text,
       usage: lenient(usage),
     }),
@@ -66,19 +67,9 @@ export function answerCall(call: Call, block: Block, toolUseResult: unknown): bo
   call.failed = block.is_error;
   call.agentId = result.agentId;
   call.workflowRunId = result.runId;
+  call.noticeId = result.status === "async_launched" ? (result.agentId ?? result.taskId) : undefined;
   call.resolvedModel = result.resolvedModel;
   call.lastUsage = readUsage(result.usage)?.tokens;
   call.launched = Boolean(result.agentId ?? result.runId) || result.status === "teammate_spawned";
   return !call.failed && (result.status === "completed" || result.status === "forked");
-}
-
-/** The agents whose end a message announces, each with the length of its notice. */
-export function notificationsIn(message: string): { agentId: string; chars: number }[] {
-  return message
-    .split("<task-notification>")
-    .slice(1)
-    .flatMap((notice) => {
-      const agentId = /^\s*<task-id>([^<]+)<\/task-id>/.exec(notice)?.[1];
-      return agentId ? [{ agentId, chars: notice.length }] : [];
-    });
 }

@@ -22,6 +22,7 @@ export function launchOf(agent: Unlinked, { link, parent, main, version, isFork 
   const context = {
     via,
     callId: link?.call.id,
+    noticeId: link?.call.noticeId,
     resolvedModel: link?.isAmbiguous ? undefined : link?.call.resolvedModel,
     parentModels: distinct(parentModels),
     mainModels: parent === main ? distinct(parentModels) : modelsAround(main, agent.startedAt),

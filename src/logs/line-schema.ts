@@ -76,3 +76,9 @@ export function textOf(blocks: readonly Block[]): string {
 export function textWithin(value: unknown): string {
   return textOf(blocksOf(content.parse(value)));
 }
+
+export function timeOf({ timestamp = "" }: Line): number | undefined {
+  // Date.parse alone would make a date of almost any text with a digit in it.
+  const time = /^\d{4}-\d\d-\d\d[T ]/.test(timestamp) ? Date.parse(timestamp) : Number.NaN;
+  return Number.isNaN(time) ? undefined : time;
+}

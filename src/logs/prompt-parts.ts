@@ -8,13 +8,12 @@ const tool = z.looseObject({ name: z.string(), defer_loading: flag });
 
 const shapeLine = z.object({ shape: lenient(z.object({ system: anything, tools: lenient(z.array(lenient(tool))) })) });
 
-export const attachmentLine = z.object({
+const attachmentLine = z.object({
   rendered: lenient(z.array(z.object({ content: anything }))),
   attachment: lenient(
     z.object({
       type: text,
       content: text,
-      prompt: anything,
       addedLines: lenient(z.array(z.string())),
       files: lenient(z.array(z.object({ path: text, content: text }))),
       systemPrompt: lenient(z.array(z.string())),
@@ -48,7 +47,8 @@ export class PromptParts {
   }
 
   /** A snapshot describes the first request even when it is written after it; other attachments do not. */
-  addAttachment({ attachment, rendered }: z.infer<typeof attachmentLine>, beforeFirstRequest: boolean): void {
+  addAttachment(line: unknown, beforeFirstRequest: boolean): void {
+    const { attachment, rendered } = attachmentLine.parse(line);
     if (attachment?.type === "prompt_snapshot") {
       this.#systemChars ||= lengthOf(attachment.systemPrompt);
       if (this.#tools.length === 0) this.#tools = toolParts((attachment.tools ?? []).map((item) => item.schema));

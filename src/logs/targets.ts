@@ -1,9 +1,9 @@
 import { basename, dirname, join, resolve } from "node:path";
-import glob from "fast-glob";
 import { SubcostError } from "../base/errors.js";
 import { foldersUpwards, isFolder, statOf } from "../base/files.js";
 import { distinct, groupBy } from "../base/lists.js";
 import {
+  agentIdOf,
   latestSessionIn,
   list,
   logFoldersOf,
@@ -25,6 +25,7 @@ export interface Search {
 const KINDS_OF_TARGET =
   "A target is a session folder, a transcript, a session id, a project's log folder or a projects folder.";
 const LISTED_MATCHES = 5;
+const ID = /^[\w-]+$/;
 
 export function findTargets(targets: readonly string[], search: Search): SessionFiles[] {
   return mergeSessions(targets.flatMap((target) => findTarget(target, search)));
@@ -62,7 +63,7 @@ function findTarget(target: string, search: Search): SessionFiles[] {
     if (sessions.length > 0) return sessions;
     throw new SubcostError(`Found no Claude Code logs in ${existing}.\n${KINDS_OF_TARGET}`);
   }
-  if (/^[\w-]+$/.test(target)) return sessionWithId(target, search.projectsFolder);
+  if (ID.test(target)) return sessionWithId(target, search.projectsFolder);
   throw new SubcostError(`There is no file or folder ${target && path}.\n${KINDS_OF_TARGET}`);
 }
 
@@ -90,12 +91,19 @@ function sessionsAtPath(path: string, search: Search): SessionFiles[] {
   return [];
 }
 
+function pathsWithId(prefix: string, projectsFolder: string): string[] {
+  if (!ID.test(prefix)) return [];
+  return list(projectsFolder, [`*/${prefix}*.jsonl`, `*/${prefix}*/subagents`])
+    .filter((entry) => !agentIdOf(basename(entry)))
+    .map((entry) => join(projectsFolder, entry.replace(/\/subagents$/, "")));
+}
+
+export function hasSessionId(prefix: string, projectsFolder: string): boolean {
+  return pathsWithId(prefix, projectsFolder).length > 0;
+}
+
 function sessionWithId(prefix: string, projectsFolder: string): SessionFiles[] {
-  const start = glob.escapePath(prefix);
-  const paths = list(projectsFolder, [`*/${start}*.jsonl`, `*/${start}*/subagents`]).map((entry) =>
-    join(projectsFolder, entry.replace(/\/subagents$/, "")),
-  );
-  const matches = groupBy(paths, sessionIdOf);
+  const matches = groupBy(pathsWithId(prefix, projectsFolder), sessionIdOf);
   const id = matches.has(prefix) || matches.size !== 1 ? prefix : [...matches.keys()][0];
   const match = id === undefined ? undefined : matches.get(id);
   if (id !== undefined && match) return sessionAt(dirname(match[0]), id);

@@ -25,3 +25,10 @@ export function tokensFrom(countOf: (kind: keyof Tokens) => number): Tokens {
 }
 
 export const NO_TOKENS: Readonly<Tokens> = tokensFrom(() => 0);
+
+const CHARS_PER_TOKEN = 3.6;
+
+/** An estimate, for text that has no billed count of its own. */
+export function tokensIn(chars: number): number {
+  return chars / CHARS_PER_TOKEN;
+}

@@ -1,11 +1,12 @@
 import { sumBy } from "../base/lists.js";
 import { warning } from "../base/warn.js";
 import type { Warning } from "../base/warning.js";
-import { answerCall, callIn, hashOf, notificationsIn } from "./calls.js";
+import { answerCall, callIn, hashOf } from "./calls.js";
+import { notificationsIn, queuedNotifications } from "./notifications.js";
 import { readClientTotal } from "./client-total.js";
-import { type Block, blocksOf, type Line, lineSchema, textOf, textWithin } from "./line-schema.js";
+import { type Block, blocksOf, type Line, lineSchema, textOf, textWithin, timeOf } from "./line-schema.js";
 import type { LineSink } from "./lines.js";
-import { attachmentLine, PromptParts } from "./prompt-parts.js";
+import { PromptParts } from "./prompt-parts.js";
 import { RequestLines } from "./requests.js";
 import { NO_TOKENS } from "./tokens.js";
 import type { Call, Delivery, Depth, Request, Transcript } from "./types.js";
@@ -171,11 +172,8 @@ export class TranscriptBuilder implements LineSink {
 
   #addMeasuredLine(line: Line, value: object, parts: PromptParts): void {
     if (line.type === "attachment") {
-      const attached = attachmentLine.parse(value);
-      parts.addAttachment(attached, this.#beforeFirstRequest());
-      if (attached.attachment?.type === "queued_command") {
-        this.#deliveries.push(...notificationsIn(textWithin(attached.attachment.prompt)));
-      }
+      parts.addAttachment(value, this.#beforeFirstRequest());
+      this.#deliveries.push(...queuedNotifications(value));
     } else if (line.type === "api-request-shape" && this.#beforeFirstRequest()) {
       parts.addShape(value);
     } else if (line.type === "cost-state") {
@@ -184,12 +182,6 @@ export class TranscriptBuilder implements LineSink {
       this.#compacted = true;
     }
   }
-}
-
-function timeOf(line: Line): number | undefined {
-  // Date.parse alone would make a date of almost any text with a digit in it.
-  const time = /^\d{4}-\d\d-\d\d[T ]/.test(line.timestamp ?? "") ? Date.parse(line.timestamp ?? "") : Number.NaN;
-  return Number.isNaN(time) ? undefined : time;
 }
 
 function writtenChars(block: Block): number {

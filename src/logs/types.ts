@@ -38,6 +38,8 @@ export interface Call {
   promptHash?: string;
   agentId?: string;
   workflowRunId?: string;
+  /** For work in the background: the id that the notice of its end will carry. */
+  noticeId?: string;
   resolvedModel?: string;
   /** The result's counts for the agent's last request. */
   lastUsage?: Tokens;
@@ -154,6 +156,7 @@ export interface ClientTotal {
 export interface Launch {
   via: "call" | "skill" | "workflow" | "unknown";
   callId?: string;
+  noticeId?: string;
   /** What the launch named. */
   model?: string;
   effort?: string;

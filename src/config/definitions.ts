@@ -1,0 +1,106 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import glob from "fast-glob";
+import { reasonOf } from "../base/errors.js";
+import { isFolder, readSmallFile, statOf, type TextFile } from "../base/files.js";
+import { distinct } from "../base/lists.js";
+import { parseFrontMatter } from "./front-matter.js";
+import type { Definition, Field, Scope, SkippedFile, Written } from "./types.js";
+
+/** Deeper than anyone files definitions; it also ends a symlink loop. */
+const DEEPEST = 6;
+
+export interface AgentsFolder {
+  folder: string;
+  scope: Scope;
+  plugin?: string;
+}
+
+export function isDefinition(file: Definition | SkippedFile): file is Definition {
+  return "fields" in file;
+}
+
+export function readAgentsFolder(source: AgentsFolder): (Definition | SkippedFile)[] {
+  if (!isFolder(source.folder)) return [];
+  let entries: string[];
+  try {
+    entries = glob.sync("**/*.md", { cwd: source.folder, onlyFiles: false, deep: DEEPEST });
+  } catch (error) {
+    return [unreadable(source.folder, source.scope, error)];
+  }
+  const seen = new Set<string>();
+  return entries.sort(shallowFirst).flatMap((entry) => {
+    const path = join(source.folder, entry);
+    try {
+      const file = readSmallFile(path);
+      if (!file || seen.has(realpathSync(path))) return [];
+      seen.add(realpathSync(path));
+      return [definitionIn(file, entry, source)];
+    } catch (error) {
+      return [unreadable(path, source.scope, error)];
+    }
+  });
+}
+
+function shallowFirst(a: string, b: string): number {
+  return a.split("/").length - b.split("/").length || (a < b ? -1 : 1);
+}
+
+function unreadable(file: string, scope: Scope, error: unknown): SkippedFile {
+  const place = { file, line: null, modifiedAt: statOf(file)?.mtimeMs ?? 0 };
+  return { reason: "unreadable", detail: reasonOf(error), scope, place, names: [basename(file, ".md")] };
+}
+
+export function scalarText(value: unknown): string | undefined {
+  return typeof value === "string" || typeof value === "number" ? String(value).trim() || undefined : undefined;
+}
+
+/** A YAML list, or names with commas or spaces between them. `Agent(a, b)` is one name. */
+function toolList(value: unknown): string[] | null {
+  const items: unknown[] | null = Array.isArray(value) ? value : typeof value === "string" ? [value] : null;
+  return items?.flatMap((item) => scalarText(item)?.match(/[^\s,(]+(?:\([^)]*\))?/g) ?? []) ?? null;
+}
+
+function definitionIn({ text, modifiedAt }: TextFile, entry: string, source: AgentsFolder): Definition | SkippedFile {
+  const { folder, scope, plugin } = source;
+  const file = join(folder, entry);
+  const stem = basename(entry, ".md");
+  const qualified = (name: string): string =>
+    plugin ? [plugin, ...dirname(entry).split("/").filter((part) => part !== "."), name].join(":") : name;
+  const skipped = (reason: SkippedFile["reason"], line: number | null, detail: string | null = null): SkippedFile => {
+    const names = distinct([stem, /^name:[ \t]*["']?([^\s"']+)/m.exec(text)?.[1]]).map(qualified);
+    return { reason, detail, scope, place: { file, line, modifiedAt }, names };
+  };
+
+  const matter = parseFrontMatter(text);
+  if ("fault" in matter) return skipped(matter.fault, matter.line, matter.detail);
+  const field = (key: string): Field | undefined => matter.fields.findLast((each) => each.key === key);
+  const written = (key: string, value = scalarText(field(key)?.value)): Written | undefined =>
+    value === undefined ? undefined : { value, place: { file, line: field(key)?.line ?? null, modifiedAt } };
+
+  // A plugin's agent is named after its file unless it says otherwise.
+  const name = written("name")?.value ?? (plugin && stem);
+  const description = written("description")?.value;
+  if (!name) return skipped("no-name", null);
+  if (name.includes(":") || name.startsWith("-")) return skipped("bad-name", field("name")?.line ?? null, name);
+  if (!description && !plugin) return skipped("no-description", null);
+
+  const experimental = field("experimental")?.value;
+  const cacheTtl = experimental instanceof Map ? scalarText(experimental.get("cacheTtl")) : undefined;
+  const tools = toolList(field("tools")?.value);
+  return {
+    name: qualified(name),
+    scope,
+    folder,
+    place: { file, line: null, modifiedAt },
+    fields: matter.fields,
+    descriptionChars: description?.length ?? 0,
+    model: written("model"),
+    effort: written("effort"),
+    cacheTtl: cacheTtl === undefined ? undefined : written("experimental", cacheTtl),
+    tools: tools?.includes("*") ? null : tools,
+    disallowedTools: toolList(field("disallowedTools")?.value) ?? [],
+    omitsClaudeMd: [true, "true"].includes(field("omitClaudeMd")?.value as string | boolean),
+    reportsToFile: /\b(write|save)\b.{0,60}\b(to|in|into) a file\b/i.test(matter.body),
+  };
+}

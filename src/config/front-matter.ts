@@ -1,0 +1,58 @@
+import { isMap, isScalar, LineCounter, parseDocument } from "yaml";
+import type { Field } from "./types.js";
+
+const FENCED = /^---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s;
+/** A top-level value, not quoted and no collection, that holds a colon or a sign that YAML reserves. */
+const LOOSE_VALUE = /^([\w-]+):[ \t]+(?![ \t"'|>[{&])((?=[*@`%]|.*:(?:[ \t]|$)).*?)[ \t]*$/gm;
+/** YAML's parser takes seconds over a megabyte of nesting; real front matter is a few hundred bytes. */
+const LONGEST = 256 * 1024;
+
+export type FrontMatter =
+  | { fields: Field[]; body: string }
+  | { fault: "no-front-matter" | "late-front-matter" | "broken-yaml"; detail: string | null; line: number | null };
+
+/** Throws when the YAML is too costly to read, as an alias bomb is. */
+export function parseFrontMatter(fileText: string): FrontMatter {
+  const text = fileText.replaceAll("\r\n", "\n");
+  const fenced = FENCED.exec(text);
+  if (!fenced) {
+    if (text.startsWith("---")) return { fault: "broken-yaml", detail: "the closing --- is missing", line: 1 };
+    const isLate = /^[ \t]*---[ \t]*\n(?:[\w-]+:.*\n){0,20}name:/m.test(text);
+    return { fault: isLate ? "late-front-matter" : "no-front-matter", detail: null, line: null };
+  }
+  const yaml = fenced[1] ?? "";
+  if (yaml.length > LONGEST) throw new Error("its front matter is larger than the limit of 256 KB");
+  const body = text.slice(fenced[0].length);
+  const strict = parseYaml(yaml, body);
+  if ("fields" in strict) return strict;
+  // Claude Code accepts such values, as people write them in descriptions.
+  return parseYaml(
+    yaml.replace(LOOSE_VALUE, (line, key: string, value: string) =>
+      // The colon may be in a comment, which is no part of the value.
+      /^[^:*@`%]*\s#/.test(value) ? line : `${key}: ${JSON.stringify(value)}`,
+    ),
+    body,
+  );
+}
+
+function parseYaml(yaml: string, body: string): FrontMatter {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(yaml, { lineCounter, prettyErrors: false, uniqueKeys: false, logLevel: "silent" });
+  // The opening fence is line 1.
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line + 1;
+  const [error] = document.errors;
+  if (error) return { fault: "broken-yaml", detail: error.code.toLowerCase().replaceAll("_", " "), line: lineAt(error.pos[0]) };
+  if (!isMap(document.contents)) return { fields: [], body };
+
+  let values: Map<unknown, unknown>;
+  try {
+    values = document.toJS({ mapAsMap: true });
+  } catch (failure) {
+    if (/excessive alias/i.test(String(failure))) throw new Error("its YAML aliases expand without bound");
+    return { fault: "broken-yaml", detail: "an alias has no anchor", line: null };
+  }
+  const fields = document.contents.items.flatMap(({ key }) =>
+    isScalar(key) ? [{ key: String(key.value), value: values.get(key.value), line: lineAt(key.range?.[0] ?? 0) }] : [],
+  );
+  return { fields, body };
+}

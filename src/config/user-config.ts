@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import english from "zod/v4/locales/en.js";
+import type * as z from "zod/mini";
+import { reasonOf, SubcostError } from "../base/errors.js";
+import { foldersUpwards, statOf } from "../base/files.js";
+import { nearestOf } from "../base/spelling.js";
+import { readJsonFile } from "./json-file.js";
+import { priceFileSchema, type UserConfig, userConfigSchema } from "./user-config-schema.js";
+
+const FILE_NAME = "subcost.config.json";
+
+/** The nearest `subcost.config.json`, from the project upwards. */
+export function findUserConfig(projectFolder: string): UserConfig {
+  const path = foldersUpwards(projectFolder)
+    .map((folder) => join(folder, FILE_NAME))
+    .find(statOf);
+  return path ? readValid(path, userConfigSchema) : {};
+}
+
+export function readPriceFile(path: string): NonNullable<UserConfig["prices"]> {
+  const { multiplier, models } = readValid(path, priceFileSchema);
+  return { multiplier, models };
+}
+
+function readValid<Schema extends z.ZodMiniObject>(path: string, schema: Schema): z.infer<Schema> {
+  let value: unknown;
+  try {
+    const file = readJsonFile(path);
+    if (!file) throw new Error("there is no such file");
+    value = file.value;
+  } catch (error) {
+    throw new SubcostError(`Cannot read ${path}: ${reasonOf(error)}.`);
+  }
+  const parsed = schema.safeParse(value, { error: wordIssue });
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ path: keys, message }) => `  ${[keys.join("."), message].filter(Boolean).join(": ")}`);
+  throw new SubcostError([`${path} is not valid:`, ...faults].join("\n"));
+}
+
+function wordIssue(issue: z.core.$ZodRawIssue): ReturnType<z.core.$ZodErrorMap> {
+  if (issue.code === "invalid_value" && issue.path?.at(-1) === "version") return "this subcost reads version 1 only";
+  if (issue.code !== "unrecognized_keys") return english().localeError(issue);
+  const known = Object.keys((issue.inst as z.ZodMiniObject).shape);
+  return issue.keys.map((key) => `unknown key "${key}". Did you mean "${nearestOf(key, known)}"?`).join(" ");
+}

@@ -1,0 +1,9 @@
+export { SubcostError } from "./base/errors.js";
+export type { Warning } from "./base/warning.js";
+export type { Advice } from "./insight/schema.js";
+export { type CheckOptions, type CheckResult, check } from "./report/check.js";
+export { type ReportOptions, report } from "./report/report.js";
+export type { Agent, Report, Session } from "./report/schema.js";
+export { type Summary, type SummaryOptions, summary } from "./report/summary.js";
+export type { Spend } from "./spend/schema.js";
+export type { Check, Finding } from "./verdict/schema.js";

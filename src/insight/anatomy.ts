@@ -1,0 +1,82 @@
+import { distinct, groupBy, sumBy } from "../base/lists.js";
+import { promptSize, tokensIn } from "../logs/tokens.js";
+import type { AgentLog, PartKind, PromptPart } from "../logs/types.js";
+import type { Anatomy, ToolUse } from "./schema.js";
+
+type Part = Anatomy["parts"][number];
+
+/** Past this, the billed prompt holds something that the log does not show, such as an image or history. */
+const LARGEST_STRETCH = 2;
+const ORDER: readonly PartKind[] = ["system", "tool", "mcpTool", "instructions", "listing", "task"];
+
+export interface WeighedPart extends PromptPart {
+  tokens: number;
+}
+
+export function startupTokens({ requests: [first] }: AgentLog): number {
+  return first ? promptSize(first.tokens) : 0;
+}
+
+/** The logged parts of the first prompt in tokens. They fill the billed prompt only when the build logs them all. */
+export function weighParts(agent: AgentLog): WeighedPart[] {
+  const parts = agent.replaysHistory || agent.isFork ? [] : agent.promptParts;
+  const stretch = startupTokens(agent) / tokensIn(sumBy(parts, (part) => part.chars));
+  const has = (...kinds: PartKind[]): boolean => parts.some((part) => kinds.includes(part.kind));
+  const isComplete = has("system") && has("tool", "mcpTool") && stretch <= LARGEST_STRETCH;
+  const scale = isComplete ? stretch : Math.min(stretch, 1);
+  return parts.map((part) => ({ ...part, tokens: tokensIn(part.chars) * scale }));
+}
+
+export function anatomyOf(agent: AgentLog): Anatomy | undefined {
+  const weighed = weighParts(agent);
+  if (weighed.length === 0 || startupTokens(agent) === 0) return undefined;
+  const exact = ORDER.flatMap((kind) =>
+    [...groupBy(weighed.filter((part) => part.kind === kind), nameOf)].map(
+      ([name, group]): Part => ({
+        kind: kind === "tool" ? "tools" : kind === "mcpTool" ? "mcpTools" : kind,
+        name,
+        tokens: sumBy(group, (part) => part.tokens),
+      }),
+    ),
+  );
+  const unattributed = startupTokens(agent) - sumBy(exact, (part) => part.tokens);
+  const parts = roundKeepingSum([...exact, { kind: "unattributed", name: null, tokens: unattributed }]);
+  const tokensOf = (...kinds: Part["kind"][]): number => sumBy(parts, (p) => (kinds.includes(p.kind) ? p.tokens : 0));
+  return {
+    system: tokensOf("system"),
+    tools: tokensOf("tools"),
+    mcpTools: tokensOf("mcpTools"),
+    instructions: tokensOf("instructions"),
+    other: tokensOf("listing", "task", "unattributed"),
+    parts,
+  };
+}
+
+function nameOf({ kind, name }: PromptPart): string | null {
+  return kind === "mcpTool" ? (name.split("__")[1] ?? name) : kind === "instructions" || kind === "listing" ? name : null;
+}
+
+function roundKeepingSum(parts: readonly Part[]): Part[] {
+  let sum = 0;
+  const rounded = parts.map((part) => {
+    const before = Math.round(sum);
+    sum += part.tokens;
+    return { ...part, tokens: Math.round(sum) - before };
+  });
+  return rounded.filter((part) => part.tokens > 0);
+}
+
+export function toolsGiven(agent: AgentLog): WeighedPart[] {
+  return weighParts(agent).filter((part) => part.kind === "tool" || part.kind === "mcpTool");
+}
+
+export function toolsUsed(agent: AgentLog): string[] {
+  return distinct(agent.requests.flatMap((request) => request.toolsUsed ?? []));
+}
+
+export function toolUseOf(agent: AgentLog): ToolUse {
+  const [given, used] = [toolsGiven(agent), toolsUsed(agent)];
+  if (given.length === 0) return { given: null, used, unusedTokens: null };
+  const unusedTokens = Math.round(sumBy(given, (tool) => (used.includes(tool.name) ? 0 : tool.tokens)));
+  return { given: given.map((tool) => tool.name), used, unusedTokens };
+}

@@ -1,0 +1,59 @@
+import { tokensIn } from "../logs/tokens.js";
+import type { AgentLog, Delivery, Request } from "../logs/types.js";
+import { costWithin } from "../spend/charge.js";
+import type { PriceList } from "../spend/price-list.js";
+import { freshTokenCost, missedTokens } from "./cache.js";
+import type { HandBack } from "./schema.js";
+
+/** What one token costs from a request on: it is written once, then read by each later one up to a compaction. */
+interface Carriage {
+  usdPerToken: number;
+  requests: number;
+  isUnpriced: boolean;
+}
+
+const NOT_CARRIED: Carriage = { usdPerToken: 0, requests: 0, isUnpriced: false };
+
+/** What each agent's reports cost its parent. `requestsOf` lets advice price them under other settings. */
+export function handBacksOf(
+  agents: readonly AgentLog[],
+  prices: PriceList,
+  requestsOf: (agent: AgentLog) => readonly Request[] = (agent) => agent.requests,
+): Map<AgentLog, HandBack> {
+  const byId = new Map<string | undefined, AgentLog>(agents.map((agent) => [agent.id, agent]));
+  const byCall = new Map(agents.flatMap((agent) => (agent.launch.callId ? [[agent.launch.callId, agent] as const] : [])));
+  const handBacks = new Map<AgentLog, HandBack>();
+  const charge = ({ agentId, callId, chars }: Delivery, carriage: Carriage): void => {
+    const agent = byId.get(agentId) ?? byCall.get(callId ?? "");
+    if (!agent) return;
+    const sum = handBacks.get(agent) ?? { tokens: 0, costUsd: 0, carriedBy: 0, isUnpriced: false };
+    handBacks.set(agent, {
+      tokens: sum.tokens + Math.round(tokensIn(chars)),
+      costUsd: sum.costUsd + tokensIn(chars) * carriage.usdPerToken,
+      carriedBy: Math.max(sum.carriedBy, carriage.requests),
+      isUnpriced: sum.isUnpriced || carriage.isUnpriced,
+    });
+  };
+
+  for (const parent of agents) {
+    // A fork's transcript can end with a replay of what its parent received.
+    for (const delivery of parent.isFork ? [] : parent.lateDeliveries) charge(delivery, NOT_CARRIED);
+    const requests = requestsOf(parent);
+    if (!requests.some((request) => request.deliveries)) continue;
+    // Backwards, so that what the later requests add is known at each one.
+    let later = NOT_CARRIED;
+    for (const [index, request] of [...requests.entries()].reverse()) {
+      const carried = (usd: number): Carriage => ({
+        usdPerToken: usd + later.usdPerToken,
+        requests: later.requests + 1,
+        isUnpriced: later.isUnpriced || !prices.priceOf(request.model),
+      });
+      const fresh = freshTokenCost(request, prices);
+      for (const delivery of request.deliveries ?? []) charge(delivery, carried(fresh));
+      const previous = requests[index - 1];
+      const wasRead = previous && request.tokens.cacheRead > 0 && missedTokens(previous, request) === 0;
+      later = request.afterCompaction ? NOT_CARRIED : carried(wasRead ? costWithin(request, { cacheRead: 1 }, prices) : fresh);
+    }
+  }
+  return handBacks;
+}

@@ -1,0 +1,112 @@
+import * as z from "zod/mini";
+
+/** Estimated tokens. The five figures add up to the startup prompt, and so do the parts. */
+export const anatomySchema = z.object({
+  system: z.number(),
+  tools: z.number(),
+  mcpTools: z.number(),
+  instructions: z.number(),
+  other: z.number(),
+  parts: z.array(
+    z.object({
+      kind: z.enum(["system", "tools", "mcpTools", "instructions", "listing", "task", "unattributed"]),
+      /** An MCP server, a file's path or a listing's type. */
+      name: z.nullable(z.string()),
+      tokens: z.number(),
+    }),
+  ),
+});
+
+export const toolUseSchema = z.object({
+  /** Null when the build does not log them. */
+  given: z.nullable(z.array(z.string())),
+  used: z.array(z.string()),
+  /** Estimated. */
+  unusedTokens: z.nullable(z.number()),
+});
+
+/** Estimated: what the parent paid to carry an agent's report. */
+export const handBackSchema = z.object({
+  tokens: z.number(),
+  costUsd: z.number(),
+  /** The parent's requests that held it. */
+  carriedBy: z.number(),
+  isUnpriced: z.boolean(),
+});
+
+export const cacheMissSchema = z.object({
+  cause: z.enum(["compaction", "model-change", "effort-change", "idle", "unknown"]),
+  /** Written again, where they could have been read. */
+  tokens: z.number(),
+  /** Estimated. */
+  costUsd: z.number(),
+  gapMs: z.nullable(z.number()),
+});
+
+/** Estimated: what the subagents would cost under each cache lifetime. */
+export const whatIfSchema = z.object({
+  cache5mUsd: z.number(),
+  cache1hUsd: z.number(),
+  inUse: z.enum(["5m", "1h", "mixed"]),
+  /** Whether the replay of the lifetimes in use comes close to the real cost. */
+  isReliable: z.boolean(),
+});
+
+export const clientDifferenceSchema = z.object({
+  /** Claude Code's figure less subcost's. */
+  usd: z.number(),
+  reasons: z.array(
+    z.enum([
+      "unlogged-calls",
+      "includes-origin",
+      "placeholders",
+      "missing-logs",
+      "unknown-model",
+      "served-other",
+      "billing-rules",
+      "custom-prices",
+      "written-earlier",
+    ]),
+  ),
+});
+
+const fixSchema = z.object({
+  action: z.enum(["create", "add-field", "add-setting", "add-variable", "append", "replace"]),
+  file: z.string(),
+  line: z.nullable(z.number()),
+  text: z.string(),
+});
+
+const common = {
+  /** Null when it concerns several types. */
+  type: z.nullable(z.string()),
+  runs: z.number(),
+  /** Estimated, with the advice of the kinds listed before this one already taken. */
+  savingUsd: z.number(),
+  fix: fixSchema,
+};
+
+export const adviceSchema = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("model"),
+    ...common,
+    ran: z.array(z.string()),
+    costUsd: z.number(),
+    suggested: z.string(),
+    options: z.array(z.object({ name: z.string(), model: z.string(), costUsd: z.number() })),
+  }),
+  z.object({ kind: z.literal("tools"), ...common, given: z.number(), used: z.array(z.string()), tokens: z.number() }),
+  z.object({ kind: z.literal("claude-md"), ...common, tokens: z.number(), share: z.number() }),
+  z.object({ kind: z.literal("cache-lifetime"), ...common, lifetime: z.enum(["5m", "1h"]), costUsd: z.number() }),
+  z.object({ kind: z.literal("hand-back"), ...common, tokens: z.number(), costUsd: z.number() }),
+  z.object({ kind: z.literal("batch"), ...common, startupUsd: z.number(), workUsd: z.number() }),
+]);
+
+export type Anatomy = z.infer<typeof anatomySchema>;
+export type ToolUse = z.infer<typeof toolUseSchema>;
+export type HandBack = z.infer<typeof handBackSchema>;
+export type CacheMiss = z.infer<typeof cacheMissSchema>;
+export type WhatIf = z.infer<typeof whatIfSchema>;
+export type ClientDifference = z.infer<typeof clientDifferenceSchema>;
+export type Fix = z.infer<typeof fixSchema>;
+export type Advice = z.infer<typeof adviceSchema>;

@@ -1,0 +1,84 @@
+import { anatomyOf, toolUseOf } from "../insight/anatomy.js";
+import { cacheMisses, warmingSiblings } from "../insight/cache.js";
+import { handBacksOf } from "../insight/hand-back.js";
+import { promptSize } from "../logs/tokens.js";
+import type { AgentLog } from "../logs/types.js";
+import { aggregate } from "../spend/aggregate.js";
+import { chargesOf } from "../spend/charge.js";
+import type { PriceList } from "../spend/price-list.js";
+import { sumSpend } from "../spend/spend.js";
+import type { AuditedSession, Run } from "../verdict/audit.js";
+import { effortLevelsOf } from "../verdict/judge-effort.js";
+import { viewOfLadder } from "../verdict/ladder.js";
+import type { Agent, AgentDetail } from "./schema.js";
+import { durationOf, isoTime } from "./totals.js";
+
+const SHORTEST_ID = 7;
+
+export function agentsOf(session: AuditedSession, prices: PriceList, wantsDetail: (agent: AgentLog) => boolean): Agent[] {
+  const { agents } = session.log;
+  const handBacks = handBacksOf(agents, prices);
+  const siblings = warmingSiblings(agents);
+  const shortIds = shortIdsOf(agents.map((agent) => agent.id));
+  const depths = new Map<string | null, number>();
+  return session.runs.map((run): Agent => {
+    const { log, judged, policy } = run;
+    const depth = log.role === "main" ? 0 : (depths.get(log.parentId) ?? 0) + 1;
+    depths.set(log.id, depth);
+    return {
+      id: log.id,
+      shortId: shortIds.get(log.id) ?? log.id,
+      role: log.role,
+      type: log.type,
+      description: log.description,
+      parentId: log.parentId,
+      depth,
+      version: log.version ?? null,
+      startedAt: isoTime(log.startedAt),
+      durationMs: durationOf(log),
+      ...aggregate(log.requests, prices),
+      efforts: effortLevelsOf(log),
+      check: judged?.model.check,
+      effortCheck: judged?.effort.check,
+      policyCheck: policy?.check,
+      anatomy: anatomyOf(log),
+      handBack: handBacks.get(log),
+      detail: wantsDetail(log) ? detailOf(run, siblings.get(log), prices) : undefined,
+    };
+  });
+}
+
+function detailOf({ log, judged }: Run, sibling: AgentLog | undefined, prices: PriceList): AgentDetail {
+  const misses = cacheMisses(log.requests, prices);
+  return {
+    file: log.file,
+    launchedVia: log.launch.via,
+    modelLadder: judged ? viewOfLadder(judged.model.ladder) : [],
+    effortLadder: judged ? viewOfLadder(judged.effort.ladder) : [],
+    tools: toolUseOf(log),
+    warmedBy: sibling?.id ?? null,
+    requests: log.requests.map((request, index) => ({
+      time: isoTime(request.time),
+      model: request.model,
+      effort: request.effort ?? null,
+      contextTokens: promptSize(request.tokens),
+      ...sumSpend(chargesOf(request, prices), (charge) => charge.spend),
+      cacheMiss: misses[index] ?? null,
+    })),
+  };
+}
+
+function shortIdsOf(ids: readonly string[]): Map<string, string> {
+  const sorted = ids.toSorted();
+  const shared = (id: string, other = ""): number => {
+    const at = id.split("").findIndex((letter, index) => letter !== other[index]);
+    return at < 0 ? id.length : at;
+  };
+  return new Map(
+    sorted.map((id, index) => {
+      // A helper's id begins with its kind, which says nothing about which one it is.
+      const floor = Math.max(SHORTEST_ID, id.lastIndexOf("-") + 4);
+      return [id, id.slice(0, Math.max(floor, shared(id, sorted[index - 1]) + 1, shared(id, sorted[index + 1]) + 1))];
+    }),
+  );
+}

@@ -1,0 +1,66 @@
+import { distinct } from "../base/lists.js";
+import { subagentRuns } from "../verdict/audit.js";
+import { entriesFor, findingsOf } from "../verdict/findings.js";
+import type { Cause, Verdict } from "../verdict/names.js";
+import type { Finding } from "../verdict/schema.js";
+import { type AuditOptions, audit, basisOf } from "./audit.js";
+import { type BudgetResult, type Budgets, checkBudgets } from "./budgets.js";
+import { findOrLatest } from "./report.js";
+import type { Basis } from "./schema.js";
+
+export interface CheckOptions extends AuditOptions, Budgets {
+  /** Verdicts and causes that pass. */
+  allow?: readonly (Verdict | Cause)[];
+  /** Model verdicts that fail, beside `mismatch` and `overridden`. */
+  failOn?: readonly Verdict[];
+  /** Agent types of which at least one must have run. */
+  requiredTypes?: readonly string[];
+}
+
+export interface CheckResult extends Basis {
+  kind: "check";
+  /** `inconclusive`: agents ran, and not one could be judged. */
+  outcome: "passed" | "failed" | "inconclusive";
+  /** Subagents that could be judged, and that could not. */
+  checked: number;
+  unchecked: number;
+  findings: (Finding & { fails: boolean })[];
+  budgets: BudgetResult[];
+  missingTypes: string[];
+  typesThatRan: string[];
+}
+
+/** A gate: whether everything that was named applied, and every budget held. */
+export async function check(targets: readonly string[] = [], options: CheckOptions = {}): Promise<CheckResult> {
+  const { allow = [], failOn = [], requiredTypes = [] } = options;
+  const audited = await audit(findOrLatest(targets, options), "counts", options);
+  const runs = subagentRuns(audited.runs);
+
+  const fails = ({ subject, verdict, cause }: Finding): boolean =>
+    subject === "policy" ||
+    ((verdict !== "unknown" || failOn.includes(verdict)) && !allow.some((name) => name === verdict || name === cause));
+  const findings = [
+    ...findingsOf(runs, audited.prices),
+    ...(failOn.includes("default") ? entriesFor("default", runs) : []),
+    ...entriesFor("unknown", runs),
+  ].map((finding) => ({ ...finding, fails: fails(finding) }));
+  const budgets = audited.sessions.flatMap((session) => checkBudgets(session, options, audited.prices));
+  const typesThatRan = distinct(runs.map((run) => run.log.type));
+  const missingTypes = requiredTypes.filter((type) => !typesThatRan.includes(type));
+  const checked = runs.filter((run) => run.judged?.model.check.verdict !== "unknown" || run.policy).length;
+
+  const failed =
+    findings.some((finding) => finding.fails) || budgets.some(({ status }) => status !== "within") || missingTypes.length > 0;
+  const somethingRan = runs.length > 0 || audited.warnings.some(({ kind }) => kind === "missing-transcript");
+  return {
+    kind: "check",
+    ...basisOf(audited, runs),
+    outcome: failed ? "failed" : somethingRan && checked === 0 ? "inconclusive" : "passed",
+    checked,
+    unchecked: runs.length - checked,
+    findings,
+    budgets,
+    missingTypes,
+    typesThatRan,
+  };
+}

@@ -1,0 +1,133 @@
+import * as z from "zod/mini";
+import { warningSchema } from "../base/warning.js";
+import {
+  adviceSchema,
+  anatomySchema,
+  cacheMissSchema,
+  clientDifferenceSchema,
+  handBackSchema,
+  toolUseSchema,
+  whatIfSchema,
+} from "../insight/schema.js";
+import { spendSchema } from "../spend/schema.js";
+import { checkSchema, findingSchema, ladderSchema, policyCheckSchema } from "../verdict/schema.js";
+
+const time = z.nullable(z.iso.datetime());
+const text = z.nullable(z.string());
+
+const pricesSchema = z.object({ asOf: z.iso.date(), isCustom: z.boolean() });
+
+const requestSchema = z.extend(spendSchema, {
+  time,
+  model: z.string(),
+  effort: text,
+  /** The size of its prompt. */
+  contextTokens: z.number(),
+  cacheMiss: z.nullable(cacheMissSchema),
+});
+
+/** What `show` and the HTML page add to an agent. */
+const detailSchema = z.object({
+  file: z.string(),
+  launchedVia: z.enum(["call", "skill", "workflow", "unknown"]),
+  modelLadder: ladderSchema,
+  effortLadder: ladderSchema,
+  tools: toolUseSchema,
+  /** The agent that likely left the cache that this one started from. */
+  warmedBy: text,
+  requests: z.array(requestSchema),
+});
+
+const agentSchema = z.object({
+  id: z.string(),
+  /** The shortest start of the id that tells it from the session's others. */
+  shortId: z.string(),
+  role: z.enum(["main", "subagent", "helper"]),
+  type: text,
+  description: text,
+  parentId: text,
+  depth: z.number(),
+  version: text,
+  startedAt: time,
+  durationMs: z.nullable(z.number()),
+  models: z.array(z.extend(spendSchema, { id: z.string(), startup: spendSchema, work: spendSchema })),
+  efforts: z.array(z.string()),
+  total: spendSchema,
+  startup: spendSchema,
+  work: spendSchema,
+  check: z.optional(checkSchema),
+  effortCheck: z.optional(checkSchema),
+  policyCheck: z.optional(policyCheckSchema),
+  anatomy: z.optional(anatomySchema),
+  handBack: z.optional(handBackSchema),
+  detail: z.optional(detailSchema),
+});
+
+/** Agents added up. */
+const groupSchema = z.object({
+  count: z.number(),
+  total: spendSchema,
+  startup: spendSchema,
+  work: spendSchema,
+  /** Of the cost. */
+  startupShare: z.number(),
+});
+
+/** Subagents by their model verdict, and those whose effort or expectation was not met. */
+const tallySchema = z.object({
+  agents: z.number(),
+  match: z.number(),
+  overridden: z.number(),
+  default: z.number(),
+  mismatch: z.number(),
+  unknown: z.number(),
+  /** Mismatched or overridden. */
+  wrongModel: z.number(),
+  wrongEffort: z.number(),
+  unmetPolicy: z.number(),
+});
+
+const sessionSchema = z.object({
+  id: z.string(),
+  /** Its working folder. */
+  project: text,
+  version: text,
+  startedAt: time,
+  total: spendSchema,
+  main: groupSchema,
+  subagents: groupSchema,
+  helpers: groupSchema,
+  models: z.array(z.extend(spendSchema, { id: z.string(), tokens: z.number(), tokenShare: z.number() })),
+  tally: tallySchema,
+  agents: z.array(agentSchema),
+  findings: z.array(findingSchema),
+  unjudged: z.array(findingSchema),
+  advice: z.array(adviceSchema),
+  /** Estimated: what placeholder counts leave out. */
+  missingOutput: z.optional(z.object({ tokens: z.number(), costUsd: z.number() })),
+  whatIf: z.optional(whatIfSchema),
+  clientCostUsd: z.optional(z.number()),
+  clientDifference: z.optional(clientDifferenceSchema),
+});
+
+export const reportSchema = z.object({
+  schemaVersion: z.literal(1),
+  kind: z.literal("report"),
+  prices: pricesSchema,
+  total: spendSchema,
+  subagents: groupSchema,
+  tally: tallySchema,
+  unpricedModels: z.array(z.string()),
+  sessions: z.array(sessionSchema),
+  warnings: z.array(warningSchema),
+});
+
+export type Report = z.infer<typeof reportSchema>;
+export type Session = z.infer<typeof sessionSchema>;
+export type Agent = z.infer<typeof agentSchema>;
+export type AgentDetail = z.infer<typeof detailSchema>;
+export type AgentGroup = z.infer<typeof groupSchema>;
+export type Tally = z.infer<typeof tallySchema>;
+
+/** What every command's value says about how far its figures can be trusted. */
+export type Basis = Pick<Report, "schemaVersion" | "prices" | "unpricedModels" | "warnings">;

@@ -1,0 +1,110 @@
+import { basename } from "node:path";
+import { median, memoize, shareOf, smallest, sortBy, sumBy } from "../base/lists.js";
+import { startupTokens } from "../insight/anatomy.js";
+import type { Request } from "../logs/types.js";
+import { chargesOf } from "../spend/charge.js";
+import type { PriceList } from "../spend/price-list.js";
+import type { Spend } from "../spend/schema.js";
+import { addSpend, noSpend } from "../spend/spend.js";
+import { accuses } from "../verdict/names.js";
+import type { Grouping } from "./groupings.js";
+import type { RunInPeriod } from "./period.js";
+import { durationOf, isoTime } from "./totals.js";
+
+export interface SummaryRow extends Spend {
+  /** Its value for each grouping. Null where the logs have none. */
+  key: Partial<Record<Grouping, string | null>>;
+  /** With a grouping by session. */
+  session?: { startedAt: string | null; project: string | null };
+  /** Subagents; in a row that only the main conversation or helpers can be in, those. */
+  runs: number;
+  medianStartupTokens: number | null;
+  medianDurationMs: number | null;
+  /** Of the total cost. */
+  share: number;
+  wrongModel: number;
+  unnamedModel: number;
+}
+
+type KeyOf = (run: RunInPeriod, request: Request, model: string) => string | null;
+
+const QUARTER_HOUR = 15 * 60_000;
+
+/** Every time zone's day begins on a quarter of an hour. */
+const dayOfQuarter = memoize((quarter: number): string => {
+  const time = quarter * QUARTER_HOUR;
+  return new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+});
+
+const KEYS: Record<Grouping, KeyOf> = {
+  type: ({ log }) => (log.role === "main" ? "main" : log.type),
+  model: (_run, _request, model) => model,
+  session: ({ session }) => session.log.id,
+  project: ({ session }) => session.log.cwd ?? basename(session.log.folder),
+  branch: (_run, { gitBranch }) => gitBranch || null,
+  day: (_run, { time }) => (time === undefined ? null : dayOfQuarter(Math.floor(time / QUARTER_HOUR))),
+  verdict: ({ log, judged }) => judged?.model.check.verdict ?? log.role,
+};
+
+interface Bucket {
+  keys: (string | null)[];
+  spend: Spend;
+  runs: [RunInPeriod, ...RunInPeriod[]];
+}
+
+/** Days and sessions come in order of time, and all else dearest first. */
+export function rowsBy(by: readonly Grouping[], runs: readonly RunInPeriod[], prices: PriceList): SummaryRow[] {
+  const buckets = bucketsOf(by, runs, prices);
+  const totalUsd = sumBy(buckets, ({ spend }) => spend.costUsd);
+  const usdByLeadingKey = new Map<string | null | undefined, number>();
+  for (const { keys, spend } of buckets) usdByLeadingKey.set(keys[0], (usdByLeadingKey.get(keys[0]) ?? 0) + spend.costUsd);
+  const rankOf = (row: SummaryRow, grouping: Grouping, index: number): (string | number)[] => {
+    const key = row.key[grouping] ?? null;
+    if (grouping === "day") return [key ?? ""];
+    if (grouping === "session") return [row.session?.startedAt ?? "", key ?? ""];
+    return [-(index === 0 ? (usdByLeadingKey.get(key) ?? 0) : row.costUsd), key ?? ""];
+  };
+  const rows = buckets.map((bucket) => rowOf(bucket, by, totalUsd));
+  return sortBy(rows, (row) => by.flatMap((grouping, index) => rankOf(row, grouping, index)));
+}
+
+function bucketsOf(by: readonly Grouping[], runs: readonly RunInPeriod[], prices: PriceList): Bucket[] {
+  const buckets = new Map<string, Bucket>();
+  for (const run of runs) {
+    let bucket: Bucket | undefined;
+    for (const request of run.log.requests) {
+      for (const { model, spend } of chargesOf(request, prices)) {
+        // A run mostly stays in one bucket.
+        if (!bucket?.keys.every((key, index) => key === KEYS[by[index] ?? "type"](run, request, model))) {
+          const keys = by.map((grouping) => KEYS[grouping](run, request, model));
+          const id = JSON.stringify(keys);
+          bucket = buckets.get(id) ?? { keys, spend: noSpend(), runs: [run] };
+          buckets.set(id, bucket);
+          if (bucket.runs.at(-1) !== run) bucket.runs.push(run);
+        }
+        if (bucket) addSpend(bucket.spend, spend);
+      }
+    }
+  }
+  return [...buckets.values()];
+}
+
+function rowOf({ keys, spend, runs }: Bucket, by: readonly Grouping[], totalUsd: number): SummaryRow {
+  const keepsRolesApart = by.length === 0 || by.includes("type") || by.includes("verdict");
+  const counted = keepsRolesApart ? runs : runs.filter(({ log }) => log.role === "subagent");
+  const verdicts = counted.map((run) => run.judged?.model.check.verdict);
+  const { agents, cwd } = runs[0].session.log;
+  return {
+    key: Object.fromEntries(by.map((grouping, index) => [grouping, keys[index] ?? null])),
+    session: by.includes("session")
+      ? { startedAt: isoTime(smallest(agents.map((agent) => agent.startedAt))), project: cwd ?? null }
+      : undefined,
+    runs: counted.length,
+    ...spend,
+    medianStartupTokens: median(counted.map((run) => startupTokens(run.whole))),
+    medianDurationMs: median(counted.flatMap((run) => durationOf(run.whole) ?? [])),
+    share: shareOf(spend.costUsd, totalUsd),
+    wrongModel: verdicts.filter(accuses).length,
+    unnamedModel: verdicts.filter((verdict) => verdict === "default").length,
+  };
+}

@@ -1,0 +1,25 @@
+import { type Alias, aliasOf, meets } from "../logs/model-names.js";
+import { tokensFrom } from "../logs/tokens.js";
+import type { Request, Tokens } from "../logs/types.js";
+import { NEW_TOKENIZER_RATIO } from "./list-prices.js";
+import { newestOf, type PriceList } from "./price-list.js";
+
+/** The model that a name would have meant: where an alias points, a model of its family that ran, or the newest. */
+export function modelFor(name: string, modelsSeen: readonly string[], remaps?: ReadonlyMap<Alias, string>): string {
+  const alias = aliasOf(name);
+  if (!alias) return name;
+  return remaps?.get(alias) ?? modelsSeen.findLast((model) => meets(model, alias)) ?? newestOf(alias);
+}
+
+/** How many tokens on one model stand for a token on another. */
+export function tokenRatio(from: string, to: string, prices: PriceList): number {
+  const [before, after] = [prices.priceOf(from)?.tokenizer, prices.priceOf(to)?.tokenizer];
+  return before && after ? NEW_TOKENIZER_RATIO ** (after - before) : 1;
+}
+
+/** The same text sent to another model. An estimate: that model would not have done quite the same work. */
+export function onModel(request: Request, model: string, prices: PriceList): Request {
+  const ratio = tokenRatio(request.model, model, prices);
+  const scaled = (tokens: Tokens): Tokens => (ratio === 1 ? tokens : tokensFrom((kind) => tokens[kind] * ratio));
+  return { ...request, model, tokens: scaled(request.tokens) };
+}

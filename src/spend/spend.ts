@@ -1,0 +1,38 @@
+import type { Spend } from "./schema.js";
+
+export function noSpend(): Spend {
+  return {
+    requests: 0,
+    input: 0,
+    cacheWrite5m: 0,
+    cacheWrite1h: 0,
+    cacheRead: 0,
+    output: 0,
+    costUsd: 0,
+    costByKind: { input: 0, cacheWrite: 0, cacheRead: 0, output: 0, webSearch: 0 },
+    placeholderOutputs: 0,
+    unpricedRequests: 0,
+  };
+}
+
+export function addSpend(sum: Spend, more: Spend): Spend {
+  sum.requests += more.requests;
+  sum.input += more.input;
+  sum.cacheWrite5m += more.cacheWrite5m;
+  sum.cacheWrite1h += more.cacheWrite1h;
+  sum.cacheRead += more.cacheRead;
+  sum.output += more.output;
+  sum.costUsd += more.costUsd;
+  sum.costByKind.input += more.costByKind.input;
+  sum.costByKind.cacheWrite += more.costByKind.cacheWrite;
+  sum.costByKind.cacheRead += more.costByKind.cacheRead;
+  sum.costByKind.output += more.costByKind.output;
+  sum.costByKind.webSearch += more.costByKind.webSearch;
+  sum.placeholderOutputs += more.placeholderOutputs;
+  sum.unpricedRequests += more.unpricedRequests;
+  return sum;
+}
+
+export function sumSpend<Item>(items: readonly Item[], spendOf: (item: Item) => Spend): Spend {
+  return items.reduce((sum, item) => addSpend(sum, spendOf(item)), noSpend());
+}

@@ -1,0 +1,41 @@
+import { buildHas } from "../logs/builds.js";
+import { meets } from "../logs/model-names.js";
+
+/** Stands for the parent's model in a rule. */
+export const INHERIT = "inherit";
+
+export interface BuiltIn {
+  /** The models that its own rule can give, the usual one first. Undefined when it has no rule of its own. */
+  rule?(version: string | undefined, parentModel: string | undefined): string[];
+  /** Whether a user can ask for it by name. */
+  isListed: boolean;
+  /** The tools that a definition needs in order to stand in for it. Undefined when it gets them all. */
+  tools?: string[];
+}
+
+const READ_ONLY_TOOLS = ["Read", "Grep", "Glob", "Bash"];
+
+function exploreRule(version: string | undefined, parentModel: string | undefined): string[] {
+  if (!buildHas(version, "exploreInherits")) return ["haiku"];
+  const isAboveOpus = parentModel !== undefined && (meets(parentModel, "fable") || parentModel.includes("mythos"));
+  // The cap does not hold on cloud providers, and a log does not always say who the provider was.
+  return isAboveOpus ? ["opus", INHERIT] : [INHERIT];
+}
+
+export const BUILT_INS = new Map<string | null, BuiltIn>([
+  ["general-purpose", { isListed: true }],
+  ["Explore", { isListed: true, rule: exploreRule, tools: READ_ONLY_TOOLS }],
+  [
+    "Plan",
+    {
+      isListed: true,
+      tools: READ_ONLY_TOOLS,
+      // Which 2.0 build first let it inherit is not known, so both count as the default there.
+      rule: (version) => (buildHas(version, "planInherits") ? [INHERIT] : ["sonnet", INHERIT]),
+    },
+  ],
+  ["statusline-setup", { isListed: true, rule: () => ["sonnet"], tools: ["Read", "Edit"] }],
+  ["claude-code-guide", { isListed: true, rule: () => ["haiku"], tools: ["Read", "Grep", "Glob", "WebFetch", "WebSearch"] }],
+  ["workflow-subagent", { isListed: false }],
+  ["fork", { isListed: false }],
+]);

@@ -1,0 +1,120 @@
+import { distinct, groupBy, sortBy, sumBy } from "../base/lists.js";
+import { meets } from "../logs/model-names.js";
+import type { Request } from "../logs/types.js";
+import { costOf } from "../spend/charge.js";
+import type { PriceList } from "../spend/price-list.js";
+import { modelFor, onModel } from "../spend/reprice.js";
+import type { Run } from "./audit.js";
+import { INHERIT } from "./built-ins.js";
+import { effortLevelsOf } from "./judge-effort.js";
+import { judgedRequests } from "./judge-model.js";
+import type { Judgement } from "./judgement.js";
+import { viewOfRung } from "./ladder.js";
+import { accuses, type Verdict } from "./names.js";
+import type { Finding } from "./schema.js";
+
+/** What was named and did not apply: model, effort, and the user's own expectations. The dearest comes first. */
+export function findingsOf(runs: readonly Run[], prices: PriceList): Finding[] {
+  return merge(
+    runs.flatMap((run) => [
+      ...(run.judged && accuses(run.judged.model.check.verdict) ? [modelFinding(run, run.judged.model, prices)] : []),
+      ...(run.judged && accuses(run.judged.effort.check.verdict) ? [effortFinding(run, run.judged.effort)] : []),
+      ...policyFindings(run, prices),
+    ]),
+  );
+}
+
+/** The runs with a model verdict that accuses nothing, in the shape of findings. */
+export function entriesFor(verdict: Verdict, runs: readonly Run[]): Finding[] {
+  return merge(
+    runs.flatMap((run) => {
+      if (run.judged?.model.check.verdict !== verdict) return [];
+      const ran = distinct(run.log.requests.map((request) => request.model));
+      const entry = { ...findingFrom("model", run, run.judged.model), ran };
+      // These causes are the same story whatever the agent was.
+      const isGeneric = entry.cause === "no-call" || entry.cause === "no-requests" || entry.cause === "no-parent";
+      return [isGeneric ? { ...entry, type: null, named: null, ran: [] } : entry];
+    }),
+  );
+}
+
+function findingFrom(subject: Finding["subject"], { log }: Run, { check, named, culprit }: Judgement): Finding {
+  return {
+    subject,
+    verdict: check.verdict,
+    cause: check.cause,
+    type: log.type,
+    agentIds: [log.id],
+    named: named ? viewOfRung(named) : null,
+    culprit: culprit ? viewOfRung(culprit) : null,
+    meant: null,
+    ran: [],
+    extraCost: null,
+  };
+}
+
+function modelFinding(run: Run, judged: Judgement, prices: PriceList): Finding {
+  const { targets = [], value } = judged.named ?? {};
+  const { remaps } = run.session.judge.onDisk;
+  const requests = judgedRequests(run.log);
+  const strays = requests.filter(({ model }) => !targets.some((name) => meets(model, name, remaps)));
+  return {
+    ...findingFrom("model", run, judged),
+    meant: value === INHERIT ? (targets[0] ?? null) : null,
+    ran: distinct(requests.map((request) => request.model)),
+    extraCost: extraCostOf(run, strays, targets[0], prices),
+  };
+}
+
+function effortFinding(run: Run, judged: Judgement): Finding {
+  return { ...findingFrom("effort", run, judged), ran: effortLevelsOf(run.log) };
+}
+
+function policyFindings(run: Run, prices: PriceList): Finding[] {
+  if (!run.policy || run.policy.check.met) return [];
+  const { check, strays } = run.policy;
+  const meant = check.expected === INHERIT ? run.log.launch.parentModels[0] : undefined;
+  return [
+    {
+      subject: "policy",
+      verdict: "mismatch",
+      cause: null,
+      type: run.log.type,
+      agentIds: [run.log.id],
+      named: { source: "call", value: check.expected, key: "expect", location: null },
+      culprit: run.judged?.model.ladder.winner ? viewOfRung(run.judged.model.ladder.winner) : null,
+      meant: meant ?? null,
+      ran: distinct(run.log.requests.map((request) => request.model)),
+      extraCost: extraCostOf(run, strays, meant ?? check.expected, prices),
+    },
+  ];
+}
+
+function extraCostOf(run: Run, strays: Request[], name: string | undefined, prices: PriceList): Finding["extraCost"] {
+  if (name === undefined) return null;
+  const own = run.log.requests.map((request) => request.model);
+  const comparedWith = modelFor(name, [...run.session.models, ...own], run.session.judge.onDisk.remaps);
+  if (![comparedWith, ...strays.map((request) => request.model)].every((model) => prices.priceOf(model))) return null;
+  const usd = sumBy(strays, (request) => costOf(request, prices) - costOf(onModel(request, comparedWith, prices), prices));
+  return { usd, comparedWith };
+}
+
+/** Agents with the same finding share one entry. Which transcript holds a call makes no difference. */
+function merge(findings: readonly Finding[]): Finding[] {
+  const sameness = ({ agentIds: _, extraCost, named, culprit, ...rest }: Finding): string =>
+    JSON.stringify([
+      rest,
+      extraCost?.comparedWith,
+      ...[named, culprit].map((rung) => (rung?.source === "call" ? [rung.value, rung.key] : rung)),
+    ]);
+  const merged = [...groupBy(findings, sameness).values()].map((group) => {
+    const [first] = group;
+    const usd = sumBy(group, (finding) => finding.extraCost?.usd ?? 0);
+    return {
+      ...first,
+      agentIds: group.flatMap((finding) => finding.agentIds),
+      extraCost: first.extraCost && { ...first.extraCost, usd },
+    };
+  });
+  return sortBy(merged, (finding) => [finding.subject === "model" ? 0 : 1, -(finding.extraCost?.usd ?? 0)]);
+}

@@ -1,0 +1,43 @@
+import { distinct } from "../base/lists.js";
+import type { AgentLog } from "../logs/types.js";
+import { EFFORT_LEVELS, effortLadder, isEffortLevel } from "./effort-ladder.js";
+import { judgedRequests, lacksDefinition } from "./judge-model.js";
+import { type Judgement, judgement, noExpectation } from "./judgement.js";
+import { losersOf, misspelledRung, type Situation, silentRung } from "./ladder.js";
+
+export function effortLevelsOf(agent: AgentLog): string[] {
+  return distinct(judgedRequests(agent).map((request) => request.effort?.toLowerCase()));
+}
+
+/** Holds the effort that ran against the ladder, taking the config at its word. */
+export function judgeEffort(agent: AgentLog, situation: Situation): Judgement {
+  const ladder = effortLadder(situation);
+  const { winner, rungs } = ladder;
+  const levels = effortLevelsOf(agent);
+  const [first] = levels;
+  if (agent.requests.length === 0) return judgement("unknown", "no-requests", ladder);
+  if (first === undefined || !levels.every(isEffortLevel)) return judgement("unknown", null, ladder);
+  if (agent.type === null && !agent.isFork) return noExpectation("no-call", ladder);
+
+  const definitionDecides = rungs.indexOf(winner) >= rungs.findIndex((rung) => rung.source === "definition");
+  if (definitionDecides && winner.isNamed && winner.value !== first && lacksDefinition(agent, situation)) {
+    return noExpectation("no-definition", ladder);
+  }
+  const misspelled = definitionDecides ? misspelledRung(situation.definition, "effort", isEffortLevel) : undefined;
+  if (misspelled && misspelled.value !== first && agent.launch.effortIsKnown) {
+    return judgement("mismatch", "ignored-field", ladder, { expected: misspelled });
+  }
+  if (!winner.isNamed) return judgement("default", null, ladder, { expected: { ...silentRung("parent"), value: first } });
+
+  const stray = levels.find((level) => level !== winner.value);
+  if (stray === undefined) {
+    const loser = losersOf(ladder).find((rung) => rung.value !== first);
+    return loser
+      ? judgement("overridden", ladder.overrideCause, ladder, { named: loser, culprit: winner })
+      : judgement("match", null, ladder);
+  }
+  if (stray !== first) return judgement("mismatch", "switched", ladder);
+  if (definitionDecides && !agent.launch.effortIsKnown) return judgement("unknown", "unexplained", ladder);
+  const isLower = EFFORT_LEVELS.indexOf(stray) < EFFORT_LEVELS.indexOf(winner.value ?? "");
+  return judgement("mismatch", isLower ? "capped" : "unexplained", ladder);
+}

@@ -1,0 +1,114 @@
+import { aliasOf, claudeModelOf, isFloatingName, isModelName, isSameModel, meets } from "../logs/model-names.js";
+import type { AgentLog, Request } from "../logs/types.js";
+import { BUILT_INS, INHERIT } from "./built-ins.js";
+import { type Judgement, judgement, noExpectation } from "./judgement.js";
+import { losersOf, misspelledRung, namedRung, type Rung, type Situation, silentRung } from "./ladder.js";
+import { type ModelLadder, modelLadder } from "./model-ladder.js";
+import type { Cause } from "./names.js";
+
+/** Nothing on disk or in the logs says what this agent's type would have asked for. */
+export function lacksDefinition(agent: AgentLog, { definition, type }: Situation): boolean {
+  return !definition && !agent.isFork && !(agent.isBuiltIn ?? BUILT_INS.has(type));
+}
+
+/** The requests that are held against a name: an inline skill may have chosen the model of the others. */
+export function judgedRequests({ requests }: AgentLog): Request[] {
+  return requests.filter((request, index) => index === 0 || !request.inSkillTurn);
+}
+
+/** Holds what ran against the ladder, taking the config at its word. */
+export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
+  const ladder = modelLadder(situation);
+  const requests = judgedRequests(agent);
+  const [first] = requests;
+  if (!first) return judgement("unknown", "no-requests", ladder);
+  if (agent.type === null && !agent.isFork) return noExpectation("no-call", ladder);
+
+  const { winner, rungs } = ladder;
+  const isMet = (rung: Rung, model = first.model): boolean =>
+    rung.targets.some((name) => meets(model, name, situation.settings.remaps));
+  const definitionDecides = rungs.indexOf(winner) >= rungs.findIndex((rung) => rung.source === "definition");
+  if (definitionDecides && lacksDefinition(agent, situation)) return noExpectation("no-definition", ladder);
+  if (definitionDecides && !agent.isFork && !situation.definition && !BUILT_INS.has(agent.type)) {
+    return judgement("default", null, ladder, { expected: { ...silentRung("built-in"), value: first.model } });
+  }
+
+  const misspelled = definitionDecides ? misspelledRung(situation.definition, "model", isModelName) : undefined;
+  if (misspelled && misspelled.value !== INHERIT && !isMet(misspelled) && agent.launch.modelIsKnown) {
+    return judgement("mismatch", "ignored-field", ladder, { expected: misspelled });
+  }
+  if (winner.targets.length === 0) return judgement("unknown", "no-parent", ladder);
+
+  const expected = !winner.isNamed && !isMet(winner) && ladder.substitute ? ladder.substitute : winner;
+  const target = expected.targets.find((name) => meets(first.model, name, situation.settings.remaps));
+  const strays = requests.filter(({ model }) => !target || !meets(model, target, situation.settings.remaps));
+  if (strays.length > 0) return judgeStrays({ agent, situation, ladder, first, strays, isMet });
+
+  const loser = losersOf(ladder).find((rung) => rung.targets.length > 0 && !isMet(rung) && canBeJudged(rung, first));
+  if (loser) return judgement("overridden", ladder.overrideCause, ladder, { named: loser, culprit: winner });
+  if (winner.isNamed) return judgement("match", null, ladder);
+  const [agreeing] = losersOf(ladder);
+  if (agreeing) return judgement("match", null, ladder, { expected: agreeing });
+  return judgement("default", null, ladder, { expected: { ...expected, value: target ?? expected.value } });
+}
+
+/** An id that is no Claude model may be what a name was pointed at in a shell, which leaves no trace. */
+function canBeJudged({ value }: Rung, { model, requestedModel }: Request): boolean {
+  if (value === null || isFloatingName(value)) return false;
+  return claudeModelOf(model) !== null || (requestedModel !== undefined && !isSameModel(requestedModel, model));
+}
+
+interface Strays {
+  agent: AgentLog;
+  situation: Situation;
+  ladder: ModelLadder;
+  first: Request;
+  /** The requests that ran on another model than expected. */
+  strays: Request[];
+  isMet(rung: Rung, model?: string): boolean;
+}
+
+function judgeStrays({ agent, situation, ladder, first, strays, isMet }: Strays): Judgement {
+  const { winner, substitute } = ladder;
+  const { launch } = agent;
+  const beganRight = strays[0] !== first;
+  const requestedOf = (request: Request): string | undefined =>
+    request.requestedModel ?? (beganRight ? undefined : launch.resolvedModel);
+  const unknown = (cause: Cause): Judgement => judgement("unknown", cause, ladder);
+
+  const provable = strays.filter((request) => {
+    const requestedModel = requestedOf(request);
+    // What an ARN or a gateway's own name stands for cannot be known, so whatever answers may be right.
+    const isOpaque = requestedModel !== undefined && !claudeModelOf(requestedModel) && !aliasOf(requestedModel);
+    return !(isOpaque && isMet(winner, requestedModel)) && canBeJudged(winner, { ...request, requestedModel });
+  });
+  const [stray] = provable;
+  if (!stray) return unknown("unexplained");
+
+  const requested = requestedOf(stray);
+  if (requested !== undefined && isMet(winner, requested)) {
+    return judgement("mismatch", "served-other", ladder, { grounds: [] });
+  }
+  if (beganRight) return judgement("mismatch", "switched", ladder);
+  if (agent.isFork && winner.isNamed) return judgement("mismatch", "fork", ladder);
+  if (!launch.modelIsKnown && !agent.isFork) {
+    return unknown(launch.via === "skill" || launch.via === "workflow" ? "unexplained" : "no-parent");
+  }
+  if (!winner.isNamed) return judgeUnnamed(ladder, isMet);
+  if (substitute && (substitute.targets.length === 0 || isMet(substitute))) {
+    const { allowList } = situation.settings;
+    const culprit = namedRung("env", allowList && { ...allowList, value: allowList.value.join(", ") }, "availableModels");
+    return judgement("mismatch", "not-allowed", ladder, { culprit });
+  }
+  return judgement("mismatch", "unexplained", ladder);
+}
+
+/** Under FORCE alone the winner names nothing, but the call or the definition may have. */
+function judgeUnnamed(ladder: ModelLadder, isMet: Strays["isMet"]): Judgement {
+  const [named] = losersOf(ladder);
+  if (!named) return judgement("unknown", "unexplained", ladder);
+  const grounds = [...named.grounds, ...ladder.winner.grounds];
+  return isMet(named)
+    ? judgement("match", null, ladder, { expected: named })
+    : judgement("mismatch", "unexplained", ladder, { expected: named, grounds });
+}

@@ -1,0 +1,114 @@
+import { isDefinition } from "../config/definitions.js";
+import type { ClaudeConfig, Definition, Place } from "../config/types.js";
+import type { AgentLog } from "../logs/types.js";
+import { judgeEffort } from "./judge-effort.js";
+import { judgeModel } from "./judge-model.js";
+import { asUnknown, type Judgement } from "./judgement.js";
+import { type Situation, silentRung } from "./ladder.js";
+import { accuses } from "./names.js";
+import { SettingsView } from "./settings-view.js";
+
+export interface Judgements {
+  model: Judgement;
+  effort: Judgement;
+  situation: Situation;
+}
+
+type Judge = (agent: AgentLog, situation: Situation) => Judgement;
+
+export function definitionOf(type: string | null, config: ClaudeConfig): Definition | undefined {
+  return config.agentFiles.find((file): file is Definition => isDefinition(file) && file.name === type);
+}
+
+/** Decides how far the config can be believed: it shows today, and a verdict is about the day of the run. */
+export class AgentJudge {
+  readonly config: ClaudeConfig;
+  readonly onDisk: SettingsView;
+  readonly withShell: SettingsView;
+  readonly #trustsConfig: boolean;
+
+  constructor(config: ClaudeConfig, trustsConfig: boolean) {
+    this.config = config;
+    this.onDisk = new SettingsView(config.settings);
+    this.withShell = new SettingsView(config.settings, config.shell);
+    this.#trustsConfig = trustsConfig;
+  }
+
+  judge(agent: AgentLog): Judgements {
+    const { type, version, isFork, launch } = agent;
+    // The meta file knows when the built-in ran although a definition has its name.
+    const definition = agent.isBuiltIn || isFork ? undefined : definitionOf(type, this.config);
+    const situation: Situation = { type, version, isFork, launch, definition, settings: this.onDisk };
+    return {
+      model: this.#weigh(judgeModel, agent, situation),
+      effort: this.#weigh(judgeEffort, agent, situation),
+      situation,
+    };
+  }
+
+  #weigh(judge: Judge, agent: AgentLog, situation: Situation): Judgement {
+    const judged = judge(agent, situation);
+    if (!accuses(judged.check.verdict) && judged.check.cause !== "unexplained") return judged;
+
+    // subcost's own environment may explain what ran, and never accuses.
+    const inShell = judge(agent, { ...situation, settings: this.withShell });
+    if (judged.check.cause === "unexplained" && isSettled(inShell)) return inShell;
+    const hinted = judged.check.cause === "unexplained" ? withHint(judged, inShell) : judged;
+    return accuses(judged.check.verdict) ? this.#uphold(hinted, judge, agent, situation) : hinted;
+  }
+
+  #uphold(judged: Judgement, judge: Judge, agent: AgentLog, situation: Situation): Judgement {
+    const isNewer = (place: Place): boolean => !this.#trustsConfig && place.modifiedAt > (agent.startedAt ?? 0);
+    const { definition } = situation;
+    const unreadable = this.config.settings.find((file) => !file.isReadable)?.place;
+    if (unreadable && (judged.check.cause === "unexplained" || judged.check.source === "env")) {
+      return asUnknown(judged, "unexplained", blame(unreadable));
+    }
+    if (judged.check.cause === "served-other") return judged;
+
+    // A definition that is silent today may have spoken then, so it grounds whatever ranks below it.
+    const { rungs, winner } = judged.ladder;
+    const reachesDefinition = rungs.slice(0, rungs.indexOf(winner) + 1).some((rung) => rung.source === "definition");
+    const restsOnDefinition = reachesDefinition || judged.named?.source === "definition";
+    const hiding = restsOnDefinition ? this.#hiddenDefinition(agent.type, isNewer) : undefined;
+    if (hiding) return asUnknown(judged, "no-definition", blame(hiding));
+    if (restsOnDefinition && definition && isNewer(definition.place)) {
+      return asUnknown(judged, "config-changed", blame(definition.place));
+    }
+    const changed = judged.grounds.find(isNewer);
+    if (!changed) return judged;
+
+    // Without the changed settings, the call or an older definition may still settle it.
+    const older = new SettingsView(this.config.settings.filter((file) => !isNewer(file.place)));
+    const alone = judge(agent, { ...situation, settings: older });
+    const isOwnName = alone.check.source === "call" || (alone.check.source === "definition" && !!definition && !isNewer(definition.place));
+    const holds = alone.check.verdict === "match" || (accuses(alone.check.verdict) && !alone.grounds.some(isNewer));
+    return isOwnName && holds ? withHint(alone, judged) : asUnknown(judged, "config-changed", blame(changed));
+  }
+
+  /** A stronger file that gives no definition now, but may have given this one at the run. */
+  #hiddenDefinition(type: string | null, isNewer: (place: Place) => boolean): Place | undefined {
+    for (const file of this.config.agentFiles) {
+      if (isDefinition(file)) {
+        if (file.name === type) return undefined;
+      } else if (file.names.some((name) => name === type)) {
+        if (file.reason === "unreadable" || file.reason === "broken-yaml" || isNewer(file.place)) return file.place;
+      }
+    }
+    return undefined;
+  }
+}
+
+function isSettled({ check }: Judgement): boolean {
+  return check.verdict === "match" || check.verdict === "default";
+}
+
+/** Notes the setting under which the run would have been an override, for a cause that is otherwise unexplained. */
+function withHint(judged: Judgement, underSetting: Judgement): Judgement {
+  const explains = judged.check.cause === "unexplained" && underSetting.check.verdict === "overridden";
+  return explains ? { ...judged, culprit: underSetting.culprit } : judged;
+}
+
+function blame(place: Place): Judgement["culprit"] {
+  return { ...silentRung(place.file.endsWith(".md") ? "definition" : "env"), place };
+}

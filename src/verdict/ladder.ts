@@ -1,0 +1,90 @@
+import { scalarText } from "../config/definitions.js";
+import type { Definition, Place, Written } from "../config/types.js";
+import { isNearMiss } from "../base/spelling.js";
+import type { Launch } from "../logs/types.js";
+import type { Cause } from "./names.js";
+import type { LadderView, RungView, Source } from "./schema.js";
+import type { SettingsView } from "./settings-view.js";
+
+/** All that decides an agent's model and effort, for a run in the logs or for one that is yet to come. */
+export interface Situation {
+  type: string | null;
+  version?: string;
+  isFork: boolean;
+  launch: Pick<Launch, "via" | "model" | "effort" | "parentModels" | "mainModels" | "file">;
+  definition?: Definition;
+  settings: SettingsView;
+}
+
+export interface Rung {
+  source: Source;
+  /** What it says, as written, or the default that it gives. Null when it is silent. */
+  value: string | null;
+  /** False for Claude Code's own defaults. */
+  isNamed: boolean;
+  /** The names that meet it, the likeliest first. Empty when that depends on a parent that is not known. */
+  targets: string[];
+  key: string | null;
+  place: Place | null;
+  /** The files that have to be as they were at the run for it to hold. */
+  grounds: Place[];
+}
+
+export interface Ladder {
+  /** Strongest first. */
+  rungs: Rung[];
+  winner: Rung;
+  /** What it is called when the winner beats a name in the call or the definition. */
+  overrideCause: Cause;
+}
+
+export function silentRung(source: Source, key: string | null = null): Rung {
+  return { source, value: null, isNamed: false, targets: [], key, place: null, grounds: [] };
+}
+
+export function namedRung(source: Source, written: Written | undefined, key: string | null = null): Rung {
+  if (!written) return silentRung(source, key);
+  const value = written.value.trim().toLowerCase();
+  const { place } = written;
+  return { source, value, isNamed: true, targets: [value], key, place, grounds: place ? [place] : [] };
+}
+
+export function callRung(value: string | undefined, { launch }: Situation): Rung {
+  const place = launch.file ? { file: launch.file, line: null, modifiedAt: 0 } : null;
+  const key = launch.via === "skill" || launch.via === "workflow" ? launch.via : null;
+  return { ...namedRung("call", value ? { value, place } : undefined, key), grounds: [] };
+}
+
+export function envRung(name: string, { settings }: Situation): Rung {
+  const variable = settings.variable(name);
+  return { ...namedRung("env", variable, name), grounds: variable?.grounds ?? [] };
+}
+
+/** A value that the definition gives under a near miss of a field's name, where Claude Code does not look. */
+export function misspelledRung(
+  definition: Definition | undefined,
+  key: string,
+  isPlausible: (value: string) => boolean,
+): Rung | undefined {
+  if (!definition || definition.fields.some((field) => field.key === key)) return undefined;
+  for (const field of definition.fields) {
+    const value = scalarText(field.value);
+    if (value && isNearMiss(field.key, key) && isPlausible(value)) {
+      return namedRung("definition", { value, place: { ...definition.place, line: field.line } }, field.key);
+    }
+  }
+  return undefined;
+}
+
+/** The call and the definition, where they named something and lost. */
+export function losersOf({ rungs, winner }: Ladder): Rung[] {
+  return rungs.filter((rung) => rung !== winner && rung.isNamed && rung.source !== "env");
+}
+
+export function viewOfRung({ source, value, key, place }: Rung): RungView {
+  return { source, value, key, location: place && { file: place.file, line: place.line } };
+}
+
+export function viewOfLadder({ rungs, winner }: Ladder): LadderView {
+  return rungs.map((rung) => ({ ...viewOfRung(rung), won: rung === winner }));
+}

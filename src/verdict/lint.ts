@@ -1,0 +1,105 @@
+import { sumBy } from "../base/lists.js";
+import { isNearMiss } from "../base/spelling.js";
+import { isDefinition, scalarText } from "../config/definitions.js";
+import type { Definition, Field, Place, SkippedFile, SkipReason } from "../config/types.js";
+import { ALIASES, aliasOf, claudeModelOf, isFloatingName, isModelName, plainName } from "../logs/model-names.js";
+import { tokensIn } from "../logs/tokens.js";
+import { INHERIT } from "./built-ins.js";
+import { EFFORT_LEVELS, isEffortLevel } from "./effort-ladder.js";
+import { forecast, type Premise } from "./forecast.js";
+import { type AgentJudge, definitionOf } from "./judge.js";
+import type { Location } from "./schema.js";
+import { FORCE } from "./settings-view.js";
+
+const KNOWN_FIELDS = (
+  "name description tools disallowedTools model effort permissionMode maxTurns skills mcpServers hooks memory " +
+  "background isolation color initialPrompt omitClaudeMd autoCompactWindow experimental"
+).split(" ");
+export const DESCRIPTION_TOKEN_LIMIT = 15_000;
+
+export type Fault =
+  | { kind: "skipped"; reason: SkipReason | "unreadable"; detail: string | null }
+  | { kind: "misspelled-field"; field: string; suggestion: string }
+  | { kind: "unknown-field"; field: string }
+  | { kind: "unknown-model" | "unknown-effort"; value: string; suggestion: string | null }
+  | { kind: "hidden" | "duplicate"; name: string; by: Location }
+  | { kind: "defeated"; value: string; by: string; at: Location | null; runsOn: string | null }
+  | { kind: "long-descriptions"; tokens: number };
+
+/** Something that Claude Code passes over in silence. A remark may well be intended. */
+export type Problem = Fault & { severity: "problem" | "remark"; location: Location | null };
+
+type IsKnownModel = (id: string) => boolean;
+
+export function lintDefinitions(judge: AgentJudge, premise: Premise, isKnownModel: IsKnownModel): Problem[] {
+  const { agentFiles } = judge.config;
+  const inForce = agentFiles.filter(isDefinition).filter((file) => definitionOf(file.name, judge.config) === file);
+  const tokens = Math.round(tokensIn(sumBy(inForce, (definition) => definition.descriptionChars)));
+  return [
+    ...agentFiles.flatMap((file) => {
+      if (!isDefinition(file)) return [skipped(file)];
+      const winner = definitionOf(file.name, judge.config) ?? file;
+      if (winner !== file) return [hidden(file, winner)];
+      const fields = file.fields.flatMap((field) => lintField(field, file));
+      return [...fields, ...lintModel(file, isKnownModel), ...lintEffort(file), ...defeated(file, judge, premise)];
+    }),
+    ...(tokens > DESCRIPTION_TOKEN_LIMIT ? [problem({ kind: "long-descriptions", tokens }, null)] : []),
+  ];
+}
+
+function problem(fault: Fault, place: Location | null | undefined, isReal = true): Problem {
+  return { ...fault, severity: isReal ? "problem" : "remark", location: place ? locationOf(place) : null };
+}
+
+function locationOf({ file, line }: Location | Place): Location {
+  return { file, line };
+}
+
+function skipped({ reason, detail, place }: SkippedFile): Problem {
+  // A README beside the definitions was never meant to be one.
+  const isNotes = reason === "no-front-matter" && /(^|[\\/])(readme|claude|agents|changelog)\.md$/i.test(place.file);
+  return problem({ kind: "skipped", reason, detail }, place, !isNotes);
+}
+
+/** Replacing a user's definition in a project is usual; it matters when the two name different models. */
+function hidden(file: Definition, winner: Definition): Problem {
+  const isDuplicate = file.folder === winner.folder;
+  const differs = !!file.model && plainName(file.model.value) !== plainName(winner.model?.value ?? "");
+  const by = locationOf(winner.place);
+  return problem({ kind: isDuplicate ? "duplicate" : "hidden", name: file.name, by }, file.place, isDuplicate || differs);
+}
+
+function lintField({ key, value, line }: Field, { place, fields }: Definition): Problem[] {
+  if (KNOWN_FIELDS.includes(key)) return [];
+  const near = KNOWN_FIELDS.find((known) => isNearMiss(key, known) && !fields.some((field) => field.key === known));
+  // Other tools read these files too, and `mode: subagent` is theirs.
+  const suggestion = near === "model" && key === "mode" && !isModelName(scalarText(value) ?? "") ? undefined : near;
+  const fault: Fault = suggestion ? { kind: "misspelled-field", field: key, suggestion } : { kind: "unknown-field", field: key };
+  return [problem(fault, { ...place, line }, suggestion !== undefined)];
+}
+
+function lintModel({ model }: Definition, isKnownModel: IsKnownModel): Problem[] {
+  if (!model) return [];
+  const name = plainName(model.value);
+  if (aliasOf(name) || name === INHERIT || isFloatingName(name) || isKnownModel(model.value)) return [];
+  const suggestion = [...ALIASES, INHERIT].find((alias) => isNearMiss(name, alias) || name.startsWith(alias)) ?? null;
+  // It may be a model newer than the price table, or one in the user's own cloud account.
+  const mayExist = name.startsWith("arn:") || (claudeModelOf(name) !== null && /\d/.test(name));
+  return [problem({ kind: "unknown-model", value: model.value, suggestion }, model.place, !mayExist)];
+}
+
+function lintEffort({ effort }: Definition): Problem[] {
+  if (!effort || isEffortLevel(effort.value) || /^\d+$/.test(effort.value)) return [];
+  const suggestion = EFFORT_LEVELS.find((level) => isNearMiss(effort.value, level)) ?? null;
+  return [problem({ kind: "unknown-effort", value: effort.value, suggestion }, effort.place, suggestion !== null)];
+}
+
+function defeated({ name, model: named }: Definition, judge: AgentJudge, premise: Premise): Problem[] {
+  const { isDefeated, model, runsOn, situation } = forecast(name, judge, premise);
+  if (!named || !isDefeated) return [];
+  const isBarred = model.winner.source === "definition";
+  const by = isBarred ? "availableModels" : model.overrideCause === "forced" ? FORCE : (model.winner.key ?? "");
+  const place = isBarred ? situation.settings.allowList?.place : situation.settings.variable(by)?.place;
+  const at = place ? locationOf(place) : null;
+  return [problem({ kind: "defeated", value: named.value, by, at, runsOn: runsOn.targets[0] ?? null }, named.place)];
+}

@@ -1,0 +1,78 @@
+import { buildHas } from "../logs/builds.js";
+import { isSameModel } from "../logs/model-names.js";
+import { BUILT_INS, INHERIT } from "./built-ins.js";
+import { callRung, envRung, type Ladder, namedRung, type Rung, type Situation, silentRung } from "./ladder.js";
+import { FORCE, SUBAGENT_MODEL } from "./settings-view.js";
+
+const WORKFLOW_MODEL = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL";
+
+export interface ModelLadder extends Ladder {
+  /** What runs in the winner's place, when the allow-list leaves the winner out. */
+  substitute?: Rung;
+}
+
+/** Who decides an agent's model, by the rules of its build. */
+export function modelLadder(situation: Situation): ModelLadder {
+  const { version, launch, definition, settings } = situation;
+  const call = inheriting(callRung(launch.model, situation), situation);
+  const defined = inheriting(namedRung("definition", definition?.model), situation);
+  const parent = defaultRung("parent", launch.parentModels);
+  if (situation.isFork) return { rungs: [call, parent], winner: call.isNamed ? call : parent, overrideCause: "call" };
+
+  const env = variableRung(SUBAGENT_MODEL, situation);
+  const builtIn = builtInRung(situation);
+  const isForced = buildHas(version, "force") && settings.isOn(FORCE) && !isInheritingSkill(call, situation);
+  const usual = buildHas(version, "envRanksBelowDefinition")
+    ? [call, defined, builtIn, env]
+    : [env, call, defined, builtIn];
+  const inWorkflow = launch.via === "workflow" && buildHas(version, "workflowEnv");
+  // Before agents inherited, a default of Sonnet stood where the parent's model stands now.
+  const last = buildHas(version, "unnamedInherits") ? parent : defaultRung("built-in", ["sonnet"]);
+  const rungs = isForced
+    ? [forcedRung(env, builtIn, situation), call, defined]
+    : [...(inWorkflow ? [variableRung(WORKFLOW_MODEL, situation)] : []), ...usual, last];
+
+  const winner = (isForced ? rungs[0] : rungs.find((rung) => rung.isNamed || rung.value !== null)) ?? last;
+  const isBarred = winner.source !== "parent" && winner.value !== null && !settings.allows(winner.value);
+  return {
+    rungs,
+    winner,
+    overrideCause: isForced ? "forced" : winner.source === "call" ? "call" : "env-first",
+    substitute: isBarred ? (env.value !== null && settings.allows(env.value) ? env : parent) : undefined,
+  };
+}
+
+function defaultRung(source: Rung["source"], targets: string[]): Rung {
+  return { ...silentRung(source), value: targets[0] ?? null, targets };
+}
+
+function inheriting(rung: Rung, { launch }: Situation): Rung {
+  return rung.value === INHERIT ? { ...rung, targets: launch.parentModels } : rung;
+}
+
+function variableRung(name: string, situation: Situation): Rung {
+  const rung = envRung(name, situation);
+  const isUnset = rung.value === INHERIT && buildHas(situation.version, "envInheritIsUnset");
+  return isUnset ? silentRung("env", name) : inheriting(rung, situation);
+}
+
+function builtInRung({ type, definition, version, launch }: Situation): Rung {
+  const names = definition ? undefined : BUILT_INS.get(type)?.rule?.(version, launch.parentModels[0]);
+  if (!names) return silentRung("built-in");
+  const targets = names.flatMap((name) => (name === INHERIT ? launch.parentModels : [name]));
+  return { ...defaultRung("built-in", targets), value: targets[0] ?? INHERIT };
+}
+
+/** The variable's model, or without one the main model, under which Explore keeps its cap. */
+function forcedRung(env: Rung, builtIn: Rung, situation: Situation): Rung {
+  const force = envRung(FORCE, situation);
+  if (env.isNamed) return { ...env, grounds: [...env.grounds, ...force.grounds] };
+  const cap = situation.type === "Explore" ? builtIn.targets.filter((name) => name === "opus") : [];
+  const { key, place, grounds } = force;
+  return { ...defaultRung("parent", [...cap, ...situation.launch.mainModels]), key, place, grounds };
+}
+
+/** A skill's `inherit` is logged as the model that it came to. */
+function isInheritingSkill(call: Rung, { launch }: Situation): boolean {
+  return launch.via === "skill" && call.targets.some((name) => launch.parentModels.some((m) => isSameModel(m, name)));
+}

@@ -1,0 +1,27 @@
+export const VERDICTS = ["match", "overridden", "default", "mismatch", "unknown"] as const;
+
+export const CAUSES = [
+  "call",
+  "env-first",
+  "forced",
+  "served-other",
+  "switched",
+  "fork",
+  "not-allowed",
+  "ignored-field",
+  "capped",
+  "unexplained",
+  "config-changed",
+  "no-definition",
+  "no-parent",
+  "no-call",
+  "no-requests",
+] as const;
+
+export type Verdict = (typeof VERDICTS)[number];
+export type Cause = (typeof CAUSES)[number];
+
+/** Whether a verdict says that something named did not apply. */
+export function accuses(verdict: Verdict | undefined): boolean {
+  return verdict === "mismatch" || verdict === "overridden";
+}

@@ -1,0 +1,56 @@
+import * as z from "zod/mini";
+import { CAUSES, VERDICTS } from "./names.js";
+
+export const sourceSchema = z.enum(["call", "definition", "env", "built-in", "parent"]);
+const verdictSchema = z.enum(VERDICTS);
+const causeSchema = z.enum(CAUSES);
+
+export const checkSchema = z.object({
+  verdict: verdictSchema,
+  /** The name as written, in lower case, or the default's model. */
+  expected: z.nullable(z.string()),
+  source: z.nullable(sourceSchema),
+  cause: z.nullable(causeSchema),
+});
+
+export const policyCheckSchema = z.object({ expected: z.string(), met: z.boolean() });
+
+export const locationSchema = z.object({ file: z.string(), line: z.nullable(z.number()) });
+
+/** One source of a model or an effort level, and what it says. */
+export const rungSchema = z.object({
+  source: sourceSchema,
+  /** Null when it says nothing. */
+  value: z.nullable(z.string()),
+  /** The variable or the field, where the source has more than one. */
+  key: z.nullable(z.string()),
+  location: z.nullable(locationSchema),
+});
+
+export const ladderSchema = z.array(z.extend(rungSchema, { won: z.boolean() }));
+
+export const findingSchema = z.object({
+  subject: z.enum(["model", "effort", "policy"]),
+  verdict: verdictSchema,
+  cause: z.nullable(causeSchema),
+  type: z.nullable(z.string()),
+  agentIds: z.array(z.string()),
+  /** What was asked for, and where. For `overridden`, the name that lost. */
+  named: z.nullable(rungSchema),
+  /** The setting or file that brought it about, or that may have. */
+  culprit: z.nullable(rungSchema),
+  /** The model that the name stood for, where it is no model's name itself. */
+  meant: z.nullable(z.string()),
+  /** The models, or effort levels, that ran. */
+  ran: z.array(z.string()),
+  /** Estimated: what ran, less the same tokens on the named model. Negative when it was cheaper. */
+  extraCost: z.nullable(z.object({ usd: z.number(), comparedWith: z.string() })),
+});
+
+export type Source = z.infer<typeof sourceSchema>;
+export type Check = z.infer<typeof checkSchema>;
+export type PolicyCheck = z.infer<typeof policyCheckSchema>;
+export type Location = z.infer<typeof locationSchema>;
+export type RungView = z.infer<typeof rungSchema>;
+export type LadderView = z.infer<typeof ladderSchema>;
+export type Finding = z.infer<typeof findingSchema>;
