@@ -49,7 +49,9 @@ function loadConfig(
     [folders[0] && join(folders[0], ".claude", "settings.json"), "project"],
     [configFolder && join(configFolder, "settings.json"), "user"],
   ];
-  const settings = settingsPaths.map(([path, scope]) => (path ? readSettings(path, scope, warnings) : null)).filter(isPresent);
+  const settings = settingsPaths
+    .map(([path, scope]) => (path ? readSettings(path, scope, warnings) : null))
+    .filter(isPresent);
 
   const sources: AgentsFolder[] = [
     ...(managed ? [{ folder: join(managed, ".claude", "agents"), scope: "managed" as const }] : []),
@@ -65,7 +67,14 @@ function loadConfig(
     const detail = file.reason === "broken-yaml" ? `its YAML is broken: ${file.detail}` : file.detail;
     warnings.push(warning("unreadable-config", file.place.file, detail));
   }
-  return { workingFolder, configFolder, agentFiles, settings, shell: logsAreOwn ? environment.variables : {}, warnings };
+  return {
+    workingFolder,
+    configFolder,
+    agentFiles,
+    settings,
+    shell: logsAreOwn ? environment.variables : {},
+    warnings,
+  };
 }
 
 /** From the working folder up to the repository's root. The home folder's `.claude` is the user's, never a project's. */

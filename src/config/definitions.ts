@@ -66,7 +66,15 @@ function definitionIn({ text, modifiedAt }: TextFile, entry: string, source: Age
   const file = join(folder, entry);
   const stem = basename(entry, ".md");
   const qualified = (name: string): string =>
-    plugin ? [plugin, ...dirname(entry).split("/").filter((part) => part !== "."), name].join(":") : name;
+    plugin
+      ? [
+          plugin,
+          ...dirname(entry)
+            .split("/")
+            .filter((part) => part !== "."),
+          name,
+        ].join(":")
+      : name;
   const skipped = (reason: SkippedFile["reason"], line: number | null, detail: string | null = null): SkippedFile => {
     const names = distinct([stem, /^name:[ \t]*["']?([^\s"']+)/m.exec(text)?.[1]]).map(qualified);
     return { reason, detail, scope, place: { file, line, modifiedAt }, names };

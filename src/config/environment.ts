@@ -16,7 +16,11 @@ const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
 
 export function environmentOf(variables: Environment["variables"] = process.env): Environment {
   const homeFolder = variables.HOME || homedir();
-  return { variables, homeFolder, ownConfigFolder: resolve(variables.CLAUDE_CONFIG_DIR || join(homeFolder, ".claude")) };
+  return {
+    variables,
+    homeFolder,
+    ownConfigFolder: resolve(variables.CLAUDE_CONFIG_DIR || join(homeFolder, ".claude")),
+  };
 }
 
 /** This machine's managed settings say nothing about another machine's logs, unless a folder is named for them. */

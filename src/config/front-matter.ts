@@ -41,7 +41,8 @@ function parseYaml(yaml: string, body: string): FrontMatter {
   // The opening fence is line 1.
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line + 1;
   const [error] = document.errors;
-  if (error) return { fault: "broken-yaml", detail: error.code.toLowerCase().replaceAll("_", " "), line: lineAt(error.pos[0]) };
+  if (error)
+    return { fault: "broken-yaml", detail: error.code.toLowerCase().replaceAll("_", " "), line: lineAt(error.pos[0]) };
   if (!isMap(document.contents)) return { fields: [], body };
 
   let values: Map<unknown, unknown>;

@@ -29,7 +29,9 @@ export function readSettings(path: string, scope: Scope, warnings: Warning[]): S
       value,
       place: { ...place, line: lineOfKey(file, key) },
     });
-    const variables = Object.entries(env).filter(([key, value]) => VARIABLES_OF_INTEREST.test(key) && value !== undefined);
+    const variables = Object.entries(env).filter(
+      ([key, value]) => VARIABLES_OF_INTEREST.test(key) && value !== undefined,
+    );
     return {
       scope,
       place,

@@ -40,7 +40,8 @@ export interface Definition {
   reportsToFile: boolean;
 }
 
-export type SkipReason = "no-front-matter" | "late-front-matter" | "broken-yaml" | "no-name" | "bad-name" | "no-description";
+export type SkipReason =
+  "no-front-matter" | "late-front-matter" | "broken-yaml" | "no-name" | "bad-name" | "no-description";
 
 /** A Markdown file that gives no definition: Claude Code skips it, or subcost cannot read it. */
 export interface SkippedFile {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import english from "zod/v4/locales/en.js";
 import type * as z from "zod/mini";
+import english from "zod/v4/locales/en.js";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { foldersUpwards, statOf } from "../base/files.js";
 import { nearestOf } from "../base/spelling.js";
@@ -33,7 +33,9 @@ function readValid<Schema extends z.ZodMiniObject>(path: string, schema: Schema)
   }
   const parsed = schema.safeParse(value, { error: wordIssue });
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map(({ path: keys, message }) => `  ${[keys.join("."), message].filter(Boolean).join(": ")}`);
+  const faults = parsed.error.issues.map(
+    ({ path: keys, message }) => `  ${[keys.join("."), message].filter(Boolean).join(": ")}`,
+  );
   throw new SubcostError([`${path} is not valid:`, ...faults].join("\n"));
 }
 

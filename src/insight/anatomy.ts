@@ -31,7 +31,12 @@ export function anatomyOf(agent: AgentLog): Anatomy | undefined {
   const weighed = weighParts(agent);
   if (weighed.length === 0 || startupTokens(agent) === 0) return undefined;
   const exact = ORDER.flatMap((kind) =>
-    [...groupBy(weighed.filter((part) => part.kind === kind), nameOf)].map(
+    [
+      ...groupBy(
+        weighed.filter((part) => part.kind === kind),
+        nameOf,
+      ),
+    ].map(
       ([name, group]): Part => ({
         kind: kind === "tool" ? "tools" : kind === "mcpTool" ? "mcpTools" : kind,
         name,
@@ -53,7 +58,11 @@ export function anatomyOf(agent: AgentLog): Anatomy | undefined {
 }
 
 function nameOf({ kind, name }: PromptPart): string | null {
-  return kind === "mcpTool" ? (name.split("__")[1] ?? name) : kind === "instructions" || kind === "listing" ? name : null;
+  return kind === "mcpTool"
+    ? (name.split("__")[1] ?? name)
+    : kind === "instructions" || kind === "listing"
+      ? name
+      : null;
 }
 
 function roundKeepingSum(parts: readonly Part[]): Part[] {

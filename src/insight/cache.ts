@@ -63,7 +63,8 @@ export function warmingSiblings(agents: readonly AgentLog[]): Map<AgentLog, Agen
     const key = JSON.stringify([agent.type, first.model]);
     const sibling = latest.get(key);
     const gap = (first.time ?? 0) - (sibling?.endedAt ?? 0);
-    if (sibling && first.tokens.cacheRead > 0 && gap <= LIFETIME_MS[lifetimeOf(sibling.requests)]) siblings.set(agent, sibling);
+    if (sibling && first.tokens.cacheRead > 0 && gap <= LIFETIME_MS[lifetimeOf(sibling.requests)])
+      siblings.set(agent, sibling);
     latest.set(key, agent);
   }
   return siblings;

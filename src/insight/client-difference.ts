@@ -1,3 +1,4 @@
+import { lacksLogs } from "../base/warn.js";
 import { isSameModel } from "../logs/model-names.js";
 import { promptSize } from "../logs/tokens.js";
 import type { SessionLog } from "../logs/types.js";
@@ -16,11 +17,10 @@ export function clientDifferenceOf(session: SessionLog, total: Spend, prices: Pr
 
   const requests = session.agents.flatMap((agent) => agent.requests);
   const isBranch = session.agents.some((agent) => agent.role === "main" && agent.replaysHistory);
-  const lacksLogs = session.warnings.some((warning) => warning.lowersTotal);
   const extraTokens = client.promptTokens - promptSize(total);
   const applies: Record<ClientDifference["reasons"][number], boolean> = {
     "includes-origin": usd > 0 && isBranch,
-    "missing-logs": usd > 0 && lacksLogs,
+    "missing-logs": usd > 0 && lacksLogs(session),
     "unlogged-calls": usd > 0 && extraTokens > 0 && !isBranch,
     placeholders: usd > 0 && total.placeholderOutputs > 0,
     "unknown-model": usd > 0 && total.unpricedRequests > 0,

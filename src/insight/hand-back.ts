@@ -21,7 +21,9 @@ export function handBacksOf(
   requestsOf: (agent: AgentLog) => readonly Request[] = (agent) => agent.requests,
 ): Map<AgentLog, HandBack> {
   const byId = new Map<string | undefined, AgentLog>(agents.map((agent) => [agent.id, agent]));
-  const byCall = new Map(agents.flatMap((agent) => (agent.launch.callId ? [[agent.launch.callId, agent] as const] : [])));
+  const byCall = new Map(
+    agents.flatMap((agent) => (agent.launch.callId ? [[agent.launch.callId, agent] as const] : [])),
+  );
   const handBacks = new Map<AgentLog, HandBack>();
   const charge = ({ agentId, callId, chars }: Delivery, carriage: Carriage): void => {
     const agent = byId.get(agentId) ?? byCall.get(callId ?? "");
@@ -52,7 +54,9 @@ export function handBacksOf(
       for (const delivery of request.deliveries ?? []) charge(delivery, carried(fresh));
       const previous = requests[index - 1];
       const wasRead = previous && request.tokens.cacheRead > 0 && missedTokens(previous, request) === 0;
-      later = request.afterCompaction ? NOT_CARRIED : carried(wasRead ? costWithin(request, { cacheRead: 1 }, prices) : fresh);
+      later = request.afterCompaction
+        ? NOT_CARRIED
+        : carried(wasRead ? costWithin(request, { cacheRead: 1 }, prices) : fresh);
     }
   }
   return handBacks;

@@ -51,9 +51,17 @@ export function whatIfOf(subagents: readonly AgentLog[], prices: PriceList): Wha
   const active = subagents.filter((agent) => agent.requests.length > 0);
   const [inUse, other] = distinct(active.map((agent) => lifetimeOf(agent.requests)));
   if (!inUse) return undefined;
-  const costs = replay(active.map((agent) => ({ agent, requests: agent.requests })), prices);
+  const costs = replay(
+    active.map((agent) => ({ agent, requests: agent.requests })),
+    prices,
+  );
   const isWhole = active.every(({ requests }) => requests.every(({ model, time }) => time && prices.priceOf(model)));
-  return { cache5mUsd: costs["5m"], cache1hUsd: costs["1h"], inUse: other ? "mixed" : inUse, isReliable: isWhole && isReliable(costs) };
+  return {
+    cache5mUsd: costs["5m"],
+    cache1hUsd: costs["1h"],
+    inUse: other ? "mixed" : inUse,
+    isReliable: isWhole && isReliable(costs),
+  };
 }
 
 /** The requests of the agents of one type, in time order. */
@@ -77,8 +85,12 @@ function stepsOf(agents: readonly Replayed[]): Step[] {
 
 function sharedPrefixOf(agents: readonly Replayed[]): number {
   const fromAnatomy = ({ agent, trimmed = 0 }: Replayed): number =>
-    sumBy(weighParts(agent), ({ kind, tokens }) => (["system", "tool", "mcpTool"].includes(kind) ? tokens : 0)) - trimmed;
-  return largest(agents.map(({ requests }) => requests[0]?.tokens.cacheRead)) || (largest([0, ...agents.map(fromAnatomy)]) ?? 0);
+    sumBy(weighParts(agent), ({ kind, tokens }) => (["system", "tool", "mcpTool"].includes(kind) ? tokens : 0)) -
+    trimmed;
+  return (
+    largest(agents.map(({ requests }) => requests[0]?.tokens.cacheRead)) ||
+    (largest([0, ...agents.map(fromAnatomy)]) ?? 0)
+  );
 }
 
 function costUnder(lifetime: Lifetime, { request, previous, sharedPrefix, sharedAt }: Step, prices: PriceList): number {

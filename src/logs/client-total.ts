@@ -8,7 +8,10 @@ const amount = lenient(z.number().check(z.gte(0)));
 const costStateLine = z.object({
   totalCostUSD: amount,
   modelUsage: lenient(
-    z.record(z.string(), z.object({ inputTokens: amount, cacheReadInputTokens: amount, cacheCreationInputTokens: amount })),
+    z.record(
+      z.string(),
+      z.object({ inputTokens: amount, cacheReadInputTokens: amount, cacheCreationInputTokens: amount }),
+    ),
   ),
 });
 

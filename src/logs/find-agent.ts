@@ -25,7 +25,10 @@ export function findAgent(typed: string, target: string | undefined, search: Sea
     const [agentId] = ids;
     if (ids.length > 1) throw ambiguous(prefix, "agents", ids);
     if (agentId) {
-      return { agentId, sessions: newestFirst(sessions.filter(({ files }) => files.some((f) => f.agentId === agentId))) };
+      return {
+        agentId,
+        sessions: newestFirst(sessions.filter(({ files }) => files.some((f) => f.agentId === agentId))),
+      };
     }
   }
   throw new SubcostError(

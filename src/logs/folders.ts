@@ -141,5 +141,7 @@ export function latestSessionIn(folders: readonly string[]): SessionFiles[] {
   const latest = sortBy(transcripts, ({ path, stats }) => [-(stats?.mtimeMs ?? 0), path]).find(({ path }) =>
     peek(path, "cwd"),
   );
-  return latest ? sessionAt(dirname(latest.path), sessionIdOf(latest.path)) : newestFirst(sessionsIn(folders)).slice(0, 1);
+  return latest
+    ? sessionAt(dirname(latest.path), sessionIdOf(latest.path))
+    : newestFirst(sessionsIn(folders)).slice(0, 1);
 }

@@ -54,7 +54,9 @@ export function linkAgents(agents: readonly Unlinked[], sites: readonly CallSite
     const isFree = ({ call }: CallSite): boolean => !taken.has(call) && !call.agentId;
     const open = sites.filter((site) => isPresent(rule.ofCall(site.call)) && (!rule.isWeak || isFree(site)));
     const sitesByKey = groupBy(open, ({ call }) => rule.ofCall(call));
-    const ambiguousKeys = new Set([...sitesByKey].flatMap(([key, group]) => (rule.isWeak && differ(group) ? [key] : [])));
+    const ambiguousKeys = new Set(
+      [...sitesByKey].flatMap(([key, group]) => (rule.isWeak && differ(group) ? [key] : [])),
+    );
 
     for (const agent of agents) {
       if (links.has(agent) || (rule.isWeak && agent.meta?.toolUseId)) continue;

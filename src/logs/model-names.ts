@@ -8,7 +8,10 @@ const FLOATING_NAMES: readonly string[] = ["default", "best", "opusplan"];
 const CLAUDE_ID = /claude-(?:\d[\d.-]*-)?(haiku|sonnet|opus|fable|mythos)(?:[-.]\d{1,2}(?!\d))*/;
 
 export function plainName(name: string): string {
-  return name.trim().toLowerCase().replace(/\[1m\]$/, "");
+  return name
+    .trim()
+    .toLowerCase()
+    .replace(/\[1m\]$/, "");
 }
 
 export function aliasOf(name: string): Alias | undefined {

@@ -29,7 +29,13 @@ const lengthOf = (texts: readonly string[] | undefined): number => sumBy(texts ?
 function toolParts(tools: readonly (z.infer<typeof tool> | undefined)[]): PromptPart[] {
   return tools.flatMap((item) =>
     item && !item.defer_loading
-      ? [{ kind: item.name.startsWith("mcp__") ? "mcpTool" : "tool", name: item.name, chars: JSON.stringify(item).length }]
+      ? [
+          {
+            kind: item.name.startsWith("mcp__") ? "mcpTool" : "tool",
+            name: item.name,
+            chars: JSON.stringify(item).length,
+          },
+        ]
       : [],
   );
 }

@@ -4,7 +4,7 @@ import type { Warning } from "../base/warning.js";
 import { buildHas } from "./builds.js";
 import { launchOf } from "./launch.js";
 import { type CallSite, callSitesOf, type Link, linkAgents, type Unlinked } from "./links.js";
-import { isFork, helperTypeById, type ReadFile } from "./ownership.js";
+import { helperTypeById, isFork, type ReadFile } from "./ownership.js";
 import { promptSize } from "./tokens.js";
 import { inTreeOrder } from "./tree.js";
 import type { AgentLog, Request, SessionFiles, SessionLog } from "./types.js";
@@ -146,5 +146,7 @@ function missingTranscripts(sites: CallSite[], links: Map<Unlinked, Link>, byId:
   return sites
     .filter(({ call }) => call.launched && !linked.has(call))
     .filter(({ call }) => (call.agentId ? !byId.has(call.agentId) : call.workflowRunId || !hasStrays))
-    .map(({ call, caller }) => warning("missing-transcript", caller.file, call.agentId ?? call.workflowRunId ?? call.name));
+    .map(({ call, caller }) =>
+      warning("missing-transcript", caller.file, call.agentId ?? call.workflowRunId ?? call.name),
+    );
 }

@@ -78,7 +78,8 @@ function sessionsAtPath(path: string, search: Search): SessionFiles[] {
   if (!isFolder(path)) return path.endsWith(".jsonl") ? sessionAt(dirname(path), sessionIdOf(path)) : [];
 
   const readings = [
-    () => (isFolder(join(path, "subagents")) || statOf(`${path}.jsonl`) ? sessionAt(dirname(path), basename(path)) : []),
+    () =>
+      isFolder(join(path, "subagents")) || statOf(`${path}.jsonl`) ? sessionAt(dirname(path), basename(path)) : [],
     () => sessionsIn(projectFolders(join(path, "projects"))),
     () => latestSessionIn(distinct([namedLogFolder(search.projectsFolder, path)])),
     () => (basename(path) === "projects" ? sessionsIn([path, ...projectFolders(path)]) : sessionsIn([path])),

@@ -15,7 +15,11 @@ import { durationOf, isoTime } from "./totals.js";
 
 const SHORTEST_ID = 7;
 
-export function agentsOf(session: AuditedSession, prices: PriceList, wantsDetail: (agent: AgentLog) => boolean): Agent[] {
+export function agentsOf(
+  session: AuditedSession,
+  prices: PriceList,
+  wantsDetail: (agent: AgentLog) => boolean,
+): Agent[] {
   const { agents } = session.log;
   const handBacks = handBacksOf(agents, prices);
   const siblings = warmingSiblings(agents);

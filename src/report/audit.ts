@@ -59,7 +59,11 @@ export async function audit(found: readonly SessionFiles[], depth: Depth, option
   const judgeWith = memoize((config: ClaudeConfig) => new AgentJudge(config, options.trustConfig ?? false));
 
   const sessions = (await readSessions(found, depth, options.onProgress)).map((log) =>
-    auditSession(log, judgeWith(loadConfig(project ?? log.cwd, configFolder ?? configFolderOf(log.folder))), expectations),
+    auditSession(
+      log,
+      judgeWith(loadConfig(project ?? log.cwd, configFolder ?? configFolderOf(log.folder))),
+      expectations,
+    ),
   );
   const judged = sessions.filter(({ runs }) => runs.some((run) => run.judged));
   const configWarnings = distinct(judged.map(({ judge }) => judge)).flatMap(({ config }) => config.warnings);

@@ -1,4 +1,5 @@
 import { largest } from "../base/lists.js";
+import { lacksLogs } from "../base/warn.js";
 import { startupTokens } from "../insight/anatomy.js";
 import { aggregate } from "../spend/aggregate.js";
 import type { PriceList } from "../spend/price-list.js";
@@ -28,7 +29,10 @@ export interface BudgetResult {
 
 export function checkBudgets(session: AuditedSession, budgets: Budgets, prices: PriceList): BudgetResult[] {
   const agents = subagentRuns(session.runs).map((run) => run.log);
-  const result = (budget: keyof Budgets, measure: (limit: number) => Partial<BudgetResult> & { actual: number }): BudgetResult[] => {
+  const result = (
+    budget: keyof Budgets,
+    measure: (limit: number) => Partial<BudgetResult> & { actual: number },
+  ): BudgetResult[] => {
     const limit = budgets[budget];
     if (limit === undefined) return [];
     const measured = measure(limit);
@@ -39,7 +43,7 @@ export function checkBudgets(session: AuditedSession, budgets: Budgets, prices: 
     ...result("maxCost", () => {
       const spend = sumSpend(agents, (agent) => aggregate(agent.requests, prices).total);
       const isUnpriced = spend.unpricedRequests > 0;
-      const isFloor = isUnpriced || spend.placeholderOutputs > 0 || session.log.warnings.some((each) => each.lowersTotal);
+      const isFloor = isUnpriced || spend.placeholderOutputs > 0 || lacksLogs(session.log);
       return { actual: spend.costUsd, isFloor, status: isUnpriced ? "unpriced" : "within" };
     }),
     ...result("maxAgents", () => ({ actual: agents.length })),

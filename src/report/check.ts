@@ -50,7 +50,9 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
   const checked = runs.filter((run) => run.judged?.model.check.verdict !== "unknown" || run.policy).length;
 
   const failed =
-    findings.some((finding) => finding.fails) || budgets.some(({ status }) => status !== "within") || missingTypes.length > 0;
+    findings.some((finding) => finding.fails) ||
+    budgets.some(({ status }) => status !== "within") ||
+    missingTypes.length > 0;
   const somethingRan = runs.length > 0 || audited.warnings.some(({ kind }) => kind === "missing-transcript");
   return {
     kind: "check",

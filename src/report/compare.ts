@@ -79,13 +79,19 @@ export async function compare(labels: readonly string[], options: ShowOptions = 
   const sides = selections.map(({ trials }, index) => sideOf(labels[index] ?? "", trials, prices));
   for (const measure of Object.keys(MEASURES) as Measure[]) {
     const base = sides[0]?.measures[measure]?.median;
-    for (const spread of sides.map((side) => side.measures[measure])) if (spread && base) spread.ratio = spread.median / base;
+    for (const spread of sides.map((side) => side.measures[measure]))
+      if (spread && base) spread.ratio = spread.median / base;
   }
   const warnings = distinct(selections.map(({ audited }) => audited)).flatMap((audited) => audited.warnings);
   const runs = selections.flatMap(({ trials }) => trials.flat());
   return {
     kind: "compare",
-    ...basisOf({ sessions: [], runs, prices, warnings: [...new Map(warnings.map((w) => [JSON.stringify(w), w])).values()] }),
+    ...basisOf({
+      sessions: [],
+      runs,
+      prices,
+      warnings: [...new Map(warnings.map((w) => [JSON.stringify(w), w])).values()],
+    }),
     sides,
     caveats: caveatsOf(sides, prices),
   };
@@ -106,7 +112,9 @@ async function select(label: string, inScope: () => Promise<Audit>, options: Sho
 function selectRuns(selector: "type" | "model", name: string, audited: Audit): Selection {
   const runs = subagentRuns(audited.runs).filter(({ log }) => log.requests.length > 0);
   const chosen = runs.filter(({ log, session }) =>
-    selector === "type" ? log.type === name : log.requests.every(({ model }) => meets(model, name, session.judge.onDisk.remaps)),
+    selector === "type"
+      ? log.type === name
+      : log.requests.every(({ model }) => meets(model, name, session.judge.onDisk.remaps)),
   );
   if (chosen.length > 0) return { audited, trials: chosen.map((run) => [run]) };
   const known = distinct(runs.map(({ log }) => (selector === "type" ? log.type : log.requests[0]?.model)));
@@ -151,7 +159,11 @@ function caveatsOf(sides: readonly Side[], prices: PriceList): Caveat[] {
   const applies: Record<Caveat, boolean> = {
     "few-runs": hasFewRuns,
     overlap: !hasFewRuns && others.some((cost) => !!cost && !!first && cost.min <= first.max && first.min <= cost.max),
-    tokenizers: differ(({ models }) => distinct(models.map((model) => prices.priceOf(model)?.tokenizer)).sort().join()),
+    tokenizers: differ(({ models }) =>
+      distinct(models.map((model) => prices.priceOf(model)?.tokenizer))
+        .sort()
+        .join(),
+    ),
     "warm-and-cold": differ((side) => side.warmStarts / side.runs),
     floors: sides.some((side) => side.placeholderOutputs > 0),
   };

@@ -50,7 +50,9 @@ export async function definitions(options: AuditOptions & Premise = {}): Promise
   const config = configLoader(environmentOf(options.env))(workingFolder, configFolder);
   const judge = new AgentJudge(config, true);
   // Logs only add detail here, so that ones that cannot be read must not stop it.
-  const sessions = await readSessions(sessionsIn(logFoldersOf(projectsFolder, workingFolder)), "counts").catch(() => []);
+  const sessions = await readSessions(sessionsIn(logFoldersOf(projectsFolder, workingFolder)), "counts").catch(
+    () => [],
+  );
   const logs = sessions.flatMap((session) => session.agents).filter((agent) => agent.requests.length > 0);
   const latest = sortBy(logs, (agent) => [agent.role === "main" ? 1 : 0, agent.endedAt ?? 0]).at(-1);
   const lastRequest = latest?.requests.at(-1);
@@ -80,7 +82,10 @@ export async function definitions(options: AuditOptions & Premise = {}): Promise
     version: premise.version ?? null,
     mainModel: premise.mainModel ?? null,
     agents,
-    countByModel: sortBy(counts, ([, group]) => [-group.length]).map(([model, group]) => ({ model, count: group.length })),
+    countByModel: sortBy(counts, ([, group]) => [-group.length]).map(([model, group]) => ({
+      model,
+      count: group.length,
+    })),
     problems: lintDefinitions(judge, premise, isKnownModel),
     warnings: config.warnings.filter(({ file }) => !config.agentFiles.some(({ place }) => place.file === file)),
   };

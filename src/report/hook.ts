@@ -26,7 +26,7 @@ export interface HookNotice {
 export async function hookNotice(event: HookEvent, options: AuditOptions & Budgets): Promise<HookNotice | null> {
   const isStop = event.name === "Stop";
   // Claude Code's internal agents have no type.
-  if (!isStop && (event.name !== "SubagentStop" || event.agentType === "")) return null;
+  if (!isStop && (event.name !== "SubagentStop" || !event.agentId || event.agentType === "")) return null;
   const { audited, runs } = isStop ? await endedInTurn(event, options) : await stoppedAgent(event, options);
   const [first] = runs;
   if (!audited || !first) return null;
@@ -34,7 +34,9 @@ export async function hookNotice(event: HookEvent, options: AuditOptions & Budge
   const ids = runs.map((run) => run.log.id);
   const budgets = checkBudgets(first.session, options, audited.prices)
     .map((result) => ({ ...result, agentIds: result.agentIds.filter((id) => ids.includes(id)) }))
-    .filter(({ status, budget, agentIds }) => status === "over" && (budget !== "maxStartupTokens" || agentIds.length > 0));
+    .filter(
+      ({ status, budget, agentIds }) => status === "over" && (budget !== "maxStartupTokens" || agentIds.length > 0),
+    );
   const findings = findingsOf(runs, audited.prices);
   if (!isStop) return findings.length + budgets.length > 0 ? { findings, budgets } : null;
   return { spend: groupOf(runs.map((run) => aggregate(run.log.requests, audited.prices))), findings, budgets };

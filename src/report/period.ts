@@ -51,7 +51,8 @@ export async function auditPeriod(targets: readonly string[], options: PeriodOpt
   const whole = audited.runs.filter(({ log }) => log.requests.length > 0).map((run) => ({ ...run, whole: run.log }));
   if (since === null && until === null) return { ...audited, runs: whole, since, until, logsBeginAt: null };
 
-  const isWithin = ({ time }: Request): boolean => time !== undefined && time >= (since ?? time) && time <= (until ?? time);
+  const isWithin = ({ time }: Request): boolean =>
+    time !== undefined && time >= (since ?? time) && time <= (until ?? time);
   const runs = whole
     .map((run) => ({ ...run, log: { ...run.log, requests: run.log.requests.filter(isWithin) } }))
     .filter(({ log }) => log.requests.length > 0);

@@ -1,4 +1,5 @@
 import { groupBy, shareOf, smallest, sortBy } from "../base/lists.js";
+import { lacksLogs } from "../base/warn.js";
 import { advise } from "../insight/advice/advise.js";
 import { clientDifferenceOf } from "../insight/client-difference.js";
 import { missingOutputOf } from "../insight/missing-output.js";
@@ -33,7 +34,10 @@ export async function report(targets: readonly string[] = [], options: ReportOpt
     kind: "report",
     ...basisOf(audited),
     total: sumSpend(sessions, (session) => session.total),
-    subagents: groupWithRole(sessions.flatMap((session) => session.agents), "subagent"),
+    subagents: groupWithRole(
+      sessions.flatMap((session) => session.agents),
+      "subagent",
+    ),
     tally: tallyOf(audited.runs),
     sessions,
   };
@@ -53,6 +57,7 @@ function sessionOf(session: AuditedSession, prices: PriceList, wantsDetail: (age
     version: log.agents.find((agent) => agent.version)?.version ?? null,
     startedAt: isoTime(smallest(log.agents.map((agent) => agent.startedAt))),
     total,
+    lacksLogs: lacksLogs(log),
     main: groupWithRole(agents, "main"),
     subagents: groupWithRole(agents, "subagent"),
     helpers: groupWithRole(agents, "helper"),
@@ -62,15 +67,26 @@ function sessionOf(session: AuditedSession, prices: PriceList, wantsDetail: (age
     findings: findingsOf(runs, prices),
     unjudged: entriesFor("unknown", runs),
     advice: advise(runs, total.costUsd, prices, "sizes"),
-    missingOutput: missingOutputOf(log.agents.flatMap((agent) => agent.requests), prices),
-    whatIf: whatIfOf(subagentRuns(runs).map((run) => run.log), prices),
+    missingOutput: missingOutputOf(
+      log.agents.flatMap((agent) => agent.requests),
+      prices,
+    ),
+    whatIf: whatIfOf(
+      subagentRuns(runs).map((run) => run.log),
+      prices,
+    ),
     clientCostUsd: log.clientTotal?.costUsd,
     clientDifference: clientDifferenceOf(log, total, prices),
   };
 }
 
 function modelsOf(agents: readonly Agent[], total: Spend): Session["models"] {
-  const models = [...groupBy(agents.flatMap((agent) => agent.models), (model) => model.id)].map(([id, uses]) => {
+  const models = [
+    ...groupBy(
+      agents.flatMap((agent) => agent.models),
+      (model) => model.id,
+    ),
+  ].map(([id, uses]) => {
     const spend = sumSpend(uses, (use) => use);
     return { id, ...spend, tokens: allTokens(spend), tokenShare: shareOf(allTokens(spend), allTokens(total)) };
   });

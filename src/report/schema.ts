@@ -94,6 +94,8 @@ const sessionSchema = z.object({
   version: text,
   startedAt: time,
   total: spendSchema,
+  /** Lines or transcripts are missing or unreadable, so the total may be low. */
+  lacksLogs: z.boolean(),
   main: groupSchema,
   subagents: groupSchema,
   helpers: groupSchema,

@@ -24,12 +24,17 @@ export interface Show extends Basis, Pick<Session, "project" | "missingOutput"> 
 }
 
 /** Of an agent's copies, the one in the session that made its requests. */
-export async function auditAgent(id: string, depth: Depth, options: ShowOptions): Promise<{ audited: Audit; run: Run }> {
+export async function auditAgent(
+  id: string,
+  depth: Depth,
+  options: ShowOptions,
+): Promise<{ audited: Audit; run: Run }> {
   const { agentId, sessions } = findAgent(id, options.in, searchOf(options));
   const audited = await audit(sessions, depth, options);
   const copies = audited.runs.filter(({ log }) => log.id === agentId);
   const [run] = sortBy(copies, ({ log }) => [-log.requests.length, -(log.startedAt ?? 0)]);
-  if (!run) throw new SubcostError(`The main transcript of session ${sessions[0]?.id} is gone; only its agents remain.`);
+  if (!run)
+    throw new SubcostError(`The main transcript of session ${sessions[0]?.id} is gone; only its agents remain.`);
   return { audited, run };
 }
 

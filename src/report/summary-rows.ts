@@ -57,7 +57,8 @@ export function rowsBy(by: readonly Grouping[], runs: readonly RunInPeriod[], pr
   const buckets = bucketsOf(by, runs, prices);
   const totalUsd = sumBy(buckets, ({ spend }) => spend.costUsd);
   const usdByLeadingKey = new Map<string | null | undefined, number>();
-  for (const { keys, spend } of buckets) usdByLeadingKey.set(keys[0], (usdByLeadingKey.get(keys[0]) ?? 0) + spend.costUsd);
+  for (const { keys, spend } of buckets)
+    usdByLeadingKey.set(keys[0], (usdByLeadingKey.get(keys[0]) ?? 0) + spend.costUsd);
   const rankOf = (row: SummaryRow, grouping: Grouping, index: number): (string | number)[] => {
     const key = row.key[grouping] ?? null;
     if (grouping === "day") return [key ?? ""];

@@ -50,7 +50,11 @@ export async function summary(targets: readonly string[] = [], options: SummaryO
   const rows = rowsBy(by, runs, prices);
   const total = sumSpend(rows, (row) => row);
   const rowOfRole = (role: AgentLog["role"]): SummaryRow | null => {
-    const [row] = rowsBy([], runs.filter(({ log }) => log.role === role), prices);
+    const [row] = rowsBy(
+      [],
+      runs.filter(({ log }) => log.role === role),
+      prices,
+    );
     return row ? { ...row, share: shareOf(row.costUsd, total.costUsd) } : null;
   };
   return {

@@ -17,7 +17,9 @@ export interface Charge {
 /** The request's own charge comes first. */
 export function chargesOf(request: Request, prices: PriceList): [Charge, ...Charge[]] {
   const { model, billing } = request;
-  const own = stepsOf(request).map((step) => priceTokens(step, model, request, prices)).reduce(addSpend);
+  const own = stepsOf(request)
+    .map((step) => priceTokens(step, model, request, prices))
+    .reduce(addSpend);
   own.requests = 1;
   own.placeholderOutputs = request.final ? 0 : 1;
   own.costByKind.webSearch = (billing?.webSearches ?? 0) * WEB_SEARCH_USD * prices.multiplier;
@@ -56,7 +58,9 @@ function furtherWorkOf({ billing }: Request): Iteration[] {
   const iterations = billing?.iterations ?? [];
   const wasDeclined = ({ type, tokens }: Iteration): boolean =>
     type === "message" && tokens.output > 0 && iterations.some(isFallback);
-  return iterations.filter((each) => each.type === "advisor_message" || each.type === "compaction" || wasDeclined(each));
+  return iterations.filter(
+    (each) => each.type === "advisor_message" || each.type === "compaction" || wasDeclined(each),
+  );
 }
 
 function isFallback({ type }: Iteration): boolean {

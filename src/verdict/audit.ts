@@ -25,7 +25,12 @@ export function auditSession(log: SessionLog, judge: AgentJudge, expectations: E
   const session: AuditedSession = { log, judge, runs: [], models };
   session.runs = log.agents.map((agent) =>
     agent.role === "subagent"
-      ? { log: agent, session, judged: judge.judge(agent), policy: judgePolicy(agent, expectations, judge.withShell.remaps) }
+      ? {
+          log: agent,
+          session,
+          judged: judge.judge(agent),
+          policy: judgePolicy(agent, expectations, judge.withShell.remaps),
+        }
       : { log: agent, session },
   );
   return session;

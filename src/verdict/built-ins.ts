@@ -35,7 +35,10 @@ export const BUILT_INS = new Map<string | null, BuiltIn>([
     },
   ],
   ["statusline-setup", { isListed: true, rule: () => ["sonnet"], tools: ["Read", "Edit"] }],
-  ["claude-code-guide", { isListed: true, rule: () => ["haiku"], tools: ["Read", "Grep", "Glob", "WebFetch", "WebSearch"] }],
+  [
+    "claude-code-guide",
+    { isListed: true, rule: () => ["haiku"], tools: ["Read", "Grep", "Glob", "WebFetch", "WebSearch"] },
+  ],
   ["workflow-subagent", { isListed: false }],
   ["fork", { isListed: false }],
 ]);

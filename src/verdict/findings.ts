@@ -95,7 +95,10 @@ function extraCostOf(run: Run, strays: Request[], name: string | undefined, pric
   const own = run.log.requests.map((request) => request.model);
   const comparedWith = modelFor(name, [...run.session.models, ...own], run.session.judge.onDisk.remaps);
   if (![comparedWith, ...strays.map((request) => request.model)].every((model) => prices.priceOf(model))) return null;
-  const usd = sumBy(strays, (request) => costOf(request, prices) - costOf(onModel(request, comparedWith, prices), prices));
+  const usd = sumBy(
+    strays,
+    (request) => costOf(request, prices) - costOf(onModel(request, comparedWith, prices), prices),
+  );
   return { usd, comparedWith };
 }
 

@@ -37,5 +37,11 @@ export function forecast(type: string | null, judge: AgentJudge, { version, main
   const [wanted, got] = [defined?.targets[0], runsOn.targets[0]];
   const agree = (a: string, b: string): boolean => meets(a, b, situation.settings.remaps);
   const isSame = wanted && got ? agree(wanted, got) || agree(got, wanted) : wanted === got;
-  return { situation, model, effort: effortLadder(situation), runsOn, isDefeated: !!defined && defined !== runsOn && !isSame };
+  return {
+    situation,
+    model,
+    effort: effortLadder(situation),
+    runsOn,
+    isDefeated: !!defined && defined !== runsOn && !isSame,
+  };
 }

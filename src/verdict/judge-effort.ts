@@ -27,7 +27,8 @@ export function judgeEffort(agent: AgentLog, situation: Situation): Judgement {
   if (misspelled && misspelled.value !== first && agent.launch.effortIsKnown) {
     return judgement("mismatch", "ignored-field", ladder, { expected: misspelled });
   }
-  if (!winner.isNamed) return judgement("default", null, ladder, { expected: { ...silentRung("parent"), value: first } });
+  if (!winner.isNamed)
+    return judgement("default", null, ladder, { expected: { ...silentRung("parent"), value: first } });
 
   const stray = levels.find((level) => level !== winner.value);
   if (stray === undefined) {

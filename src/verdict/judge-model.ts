@@ -97,7 +97,11 @@ function judgeStrays({ agent, situation, ladder, first, strays, isMet }: Strays)
   if (!winner.isNamed) return judgeUnnamed(ladder, isMet);
   if (substitute && (substitute.targets.length === 0 || isMet(substitute))) {
     const { allowList } = situation.settings;
-    const culprit = namedRung("env", allowList && { ...allowList, value: allowList.value.join(", ") }, "availableModels");
+    const culprit = namedRung(
+      "env",
+      allowList && { ...allowList, value: allowList.value.join(", ") },
+      "availableModels",
+    );
     return judgement("mismatch", "not-allowed", ladder, { culprit });
   }
   return judgement("mismatch", "unexplained", ladder);

@@ -81,7 +81,9 @@ export class AgentJudge {
     // Without the changed settings, the call or an older definition may still settle it.
     const older = new SettingsView(this.config.settings.filter((file) => !isNewer(file.place)));
     const alone = judge(agent, { ...situation, settings: older });
-    const isOwnName = alone.check.source === "call" || (alone.check.source === "definition" && !!definition && !isNewer(definition.place));
+    const isOwnName =
+      alone.check.source === "call" ||
+      (alone.check.source === "definition" && !!definition && !isNewer(definition.place));
     const holds = alone.check.verdict === "match" || (accuses(alone.check.verdict) && !alone.grounds.some(isNewer));
     return isOwnName && holds ? withHint(alone, judged) : asUnknown(judged, "config-changed", blame(changed));
   }

@@ -1,6 +1,6 @@
+import { isNearMiss } from "../base/spelling.js";
 import { scalarText } from "../config/definitions.js";
 import type { Definition, Place, Written } from "../config/types.js";
-import { isNearMiss } from "../base/spelling.js";
 import type { Launch } from "../logs/types.js";
 import type { Cause } from "./names.js";
 import type { LadderView, RungView, Source } from "./schema.js";

@@ -66,7 +66,11 @@ function hidden(file: Definition, winner: Definition): Problem {
   const isDuplicate = file.folder === winner.folder;
   const differs = !!file.model && plainName(file.model.value) !== plainName(winner.model?.value ?? "");
   const by = locationOf(winner.place);
-  return problem({ kind: isDuplicate ? "duplicate" : "hidden", name: file.name, by }, file.place, isDuplicate || differs);
+  return problem(
+    { kind: isDuplicate ? "duplicate" : "hidden", name: file.name, by },
+    file.place,
+    isDuplicate || differs,
+  );
 }
 
 function lintField({ key, value, line }: Field, { place, fields }: Definition): Problem[] {
@@ -74,7 +78,9 @@ function lintField({ key, value, line }: Field, { place, fields }: Definition): 
   const near = KNOWN_FIELDS.find((known) => isNearMiss(key, known) && !fields.some((field) => field.key === known));
   // Other tools read these files too, and `mode: subagent` is theirs.
   const suggestion = near === "model" && key === "mode" && !isModelName(scalarText(value) ?? "") ? undefined : near;
-  const fault: Fault = suggestion ? { kind: "misspelled-field", field: key, suggestion } : { kind: "unknown-field", field: key };
+  const fault: Fault = suggestion
+    ? { kind: "misspelled-field", field: key, suggestion }
+    : { kind: "unknown-field", field: key };
   return [problem(fault, { ...place, line }, suggestion !== undefined)];
 }
 

@@ -13,7 +13,12 @@ import { startupAdvice } from "./startup.js";
 const TRIVIAL = { usd: 0.01, share: 0.02 };
 
 /** The largest saving first. `counts` keeps to the advice that follows from token counts alone. */
-export function advise(allRuns: readonly Run[], totalUsd: number, prices: PriceList, from: "counts" | "sizes"): Advice[] {
+export function advise(
+  allRuns: readonly Run[],
+  totalUsd: number,
+  prices: PriceList,
+  from: "counts" | "sizes",
+): Advice[] {
   const plan = new Plan(prices, Math.max(TRIVIAL.usd, totalUsd * TRIVIAL.share));
   const runs = allRuns.filter(
     ({ log }) =>

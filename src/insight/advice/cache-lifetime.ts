@@ -17,7 +17,9 @@ interface Group {
 /** One setting for all types, or a field in the definitions of those that gain: whichever saves more. */
 export function cacheLifetimeAdvice(runs: readonly Run[], plan: Plan): Advice[] {
   // Builds that cannot choose a lifetime give no evidence for a choice.
-  const eligible = runs.filter(({ log }) => buildHas(log.version, "cacheTtlSetting") && log.requests.every((r) => r.time));
+  const eligible = runs.filter(
+    ({ log }) => buildHas(log.version, "cacheTtlSetting") && log.requests.every((r) => r.time),
+  );
   return [...groupBy(eligible, ({ log }) => lifetimeOf(log.requests))].flatMap(([inUse, users]) => {
     const lifetime: Lifetime = inUse === "5m" ? "1h" : "5m";
     const groups = byType(users).map((group): Group => ({ runs: group, costs: replayAll(group, plan) }));
@@ -29,7 +31,9 @@ export function cacheLifetimeAdvice(runs: readonly Run[], plan: Plan): Advice[] 
       return [{ kind: "cache-lifetime", type, runs: count, savingUsd, fix, lifetime, costUsd: costs.real }];
     };
     const forAll = advise(groups, null, settingFix(users, lifetime));
-    const forEach = groups.flatMap((group) => advise([group], group.runs[0].log.type, definitionFix(group.runs[0], lifetime)));
+    const forEach = groups.flatMap((group) =>
+      advise([group], group.runs[0].log.type, definitionFix(group.runs[0], lifetime)),
+    );
     const saving = (advice: Advice[]): number => sumBy(advice, (each) => each.savingUsd);
     return saving(forEach) > saving(forAll) ? forEach : forAll;
   });
@@ -55,13 +59,17 @@ function sumReplays(replays: readonly Replay[]): Replay {
 function settingFix(runs: Runs, lifetime: Lifetime): Fix | null {
   const set = runs.at(-1)?.session.judge.withShell.cacheTtl();
   if ((set?.value ?? "5m") === lifetime) return null;
-  if (!set?.place) return set ? settingsFix(runs, "add-variable", set.key, lifetime) : settingsFix(runs, "add-setting", SETTING, lifetime);
+  if (!set?.place)
+    return set
+      ? settingsFix(runs, "add-variable", set.key, lifetime)
+      : settingsFix(runs, "add-setting", SETTING, lifetime);
   return { action: "replace", file: set.place.file, line: set.place.line, text: `"${set.key}": "${lifetime}"` };
 }
 
 /** A setting beats the definition, so the field helps only where there is none. */
 function definitionFix(run: Run, lifetime: Lifetime): Fix | null {
   const definition = ownDefinitionOf(run);
-  if (!definition || run.session.judge.withShell.cacheTtl() || (definition.cacheTtl?.value ?? "5m") === lifetime) return null;
+  if (!definition || run.session.judge.withShell.cacheTtl() || (definition.cacheTtl?.value ?? "5m") === lifetime)
+    return null;
   return fieldFix(definition, "experimental", `{ cacheTtl: ${lifetime} }`);
 }

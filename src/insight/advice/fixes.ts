@@ -26,8 +26,18 @@ export function fieldFix({ place, fields }: Definition, key: string, value: stri
   return { action: line === null ? "add-field" : "replace", file: place.file, line, text: `${key}: ${value}` };
 }
 
-export function settingsFix(runs: readonly Run[], action: "add-setting" | "add-variable", key: string, value: string): Fix {
-  return { action, file: join(claudeFolderFor(runs).folder, "settings.json"), line: null, text: `"${key}": "${value}"` };
+export function settingsFix(
+  runs: readonly Run[],
+  action: "add-setting" | "add-variable",
+  key: string,
+  value: string,
+): Fix {
+  return {
+    action,
+    file: join(claudeFolderFor(runs).folder, "settings.json"),
+    line: null,
+    text: `"${key}": "${value}"`,
+  };
 }
 
 /** A standing instruction for the main conversation, for what no setting can do. */
@@ -35,7 +45,11 @@ export function instructionFix(runs: readonly Run[], text: string): Fix {
   return { action: "append", file: claudeFolderFor(runs).memoryFile, line: null, text };
 }
 
-export function definitionFix(runs: readonly Run[], fields: Record<string, string> & { name: string }, body: string): Fix {
+export function definitionFix(
+  runs: readonly Run[],
+  fields: Record<string, string> & { name: string },
+  body: string,
+): Fix {
   const lines = Object.entries(fields).map(([key, value]) => `${key}: ${value}`);
   const file = join(claudeFolderFor(runs).folder, "agents", `${fields.name}.md`);
   return { action: "create", file, line: null, text: ["---", ...lines, "---", body].join("\n") };

@@ -24,7 +24,17 @@ export function handBackAdvice(runs: readonly Run[], plan: Plan): Advice[] {
     if (!plan.isWorthwhile(savingUsd) || ownDefinitionOf(group[0])?.reportsToFile) return [];
     const tokens = Math.round(median(sizes.map((size) => size.tokens)) ?? 0);
     const costUsd = sumBy(sizes, (size) => size.costUsd);
-    return [{ kind: "hand-back", type: group[0].log.type, runs: group.length, savingUsd, fix: fixFor(group), tokens, costUsd }];
+    return [
+      {
+        kind: "hand-back",
+        type: group[0].log.type,
+        runs: group.length,
+        savingUsd,
+        fix: fixFor(group),
+        tokens,
+        costUsd,
+      },
+    ];
   });
 }
 

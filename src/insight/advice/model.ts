@@ -33,7 +33,19 @@ export function modelAdvice(runs: readonly Run[], plan: Plan): Advice[] {
     plan.apply(group, toModel(choice.model, plan));
     const savingUsd = costUsd - choice.costUsd;
     const fix = fixFor(group, choice.name);
-    return [{ kind: "model", type: log.type, runs: group.length, savingUsd, fix, ran, costUsd, suggested: choice.name, options }];
+    return [
+      {
+        kind: "model",
+        type: log.type,
+        runs: group.length,
+        savingUsd,
+        fix,
+        ran,
+        costUsd,
+        suggested: choice.name,
+        options,
+      },
+    ];
   });
 }
 
@@ -42,7 +54,8 @@ function inherited({ log, judged }: Run): boolean {
   const { rungs, winner } = judged.model.ladder;
   // A built-in that subcost has no rule for may have a model of its own.
   const hasKnownRule = judged.situation.definition !== undefined || BUILT_INS.has(log.type);
-  const followsParent = winner === rungs.at(-1) ? winner.source === "parent" : log.type === "Explore" || log.type === "Plan";
+  const followsParent =
+    winner === rungs.at(-1) ? winner.source === "parent" : log.type === "Explore" || log.type === "Plan";
   return hasKnownRule && followsParent;
 }
 

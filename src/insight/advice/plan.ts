@@ -31,7 +31,9 @@ export class Plan {
   }
 
   cost(runs: readonly Run[], change: Change = (request) => request): number {
-    return sumBy(runs, (run) => sumBy(this.requestsOf(run.log), (request) => costOf(change(request, run), this.prices)));
+    return sumBy(runs, (run) =>
+      sumBy(this.requestsOf(run.log), (request) => costOf(change(request, run), this.prices)),
+    );
   }
 
   isWorthwhile(savingUsd: number): boolean {
@@ -39,7 +41,11 @@ export class Plan {
   }
 
   apply(runs: readonly Run[], change: Change): void {
-    for (const run of runs) this.#requests.set(run.log, this.requestsOf(run.log).map((request) => change(request, run)));
+    for (const run of runs)
+      this.#requests.set(
+        run.log,
+        this.requestsOf(run.log).map((request) => change(request, run)),
+      );
   }
 
   /** Takes the change and returns what it saves, or leaves it and returns null when that is too little. */
@@ -77,6 +83,7 @@ export function withoutSpan(request: Request, offset: number, length: number): R
 
 /** One name can mean different definitions in different projects. */
 export function byType(runs: readonly Run[]): Runs[] {
-  const key = ({ log, session }: Run): string => `${definitionOf(log.type, session.judge.config)?.place.file}\n${log.type}`;
+  const key = ({ log, session }: Run): string =>
+    `${definitionOf(log.type, session.judge.config)?.place.file}\n${log.type}`;
   return [...groupBy(runs, key).values()];
 }

@@ -1,0 +1,35 @@
+import { Command, InvalidArgumentError } from "commander";
+import { definitionsView } from "../render/views/definitions.js";
+import { definitions } from "../report/definitions.js";
+import { EXIT } from "./exit-codes.js";
+import { type AuditFlags, type OutputFlags, withConfigFlags, withExamples, withOutputFlags } from "./flags.js";
+import { optionsFrom } from "./options.js";
+import { emit } from "./output.js";
+
+type Flags = AuditFlags & OutputFlags & { build?: string; mainModel?: string; check?: boolean };
+
+export function agentsCommand(): Command {
+  const command = new Command("agents")
+    .summary("what each definition will run on, before anything is spent")
+    .description(
+      "Every agent type in reach of this project, the model and effort it will get, and what Claude Code passes over in silence.",
+    )
+    .option("--build <version>", "the Claude Code build to assume, in place of the latest log's", buildNumber)
+    .option("--main-model <model>", "the main model to assume, in place of the latest log's")
+    .option("--check", "exit 1 when there is a problem")
+    .action(run);
+  withOutputFlags(withConfigFlags(command), ["table", "json", "markdown", "csv"]);
+  return withExamples(command, "subcost agents --check", "subcost agents --build 2.1.250 --main-model sonnet");
+}
+
+function buildNumber(text: string): string {
+  if (!/^\d+\.\d+\.\d+$/.test(text)) throw new InvalidArgumentError("Give a version such as 2.1.358.");
+  return text;
+}
+
+async function run(flags: Flags): Promise<void> {
+  const value = await definitions({ ...optionsFrom(flags), version: flags.build, mainModel: flags.mainModel });
+  const hasProblem = value.warnings.length > 0 || value.problems.some(({ severity }) => severity === "problem");
+  if (flags.check && hasProblem) process.exitCode = EXIT.checkFailed;
+  await emit(value, { document: definitionsView, csv: (formats) => formats.definitionsCsv }, flags);
+}

@@ -1,0 +1,23 @@
+import { Command } from "commander";
+import { showView } from "../render/views/show.js";
+import { show } from "../report/show.js";
+import { type AuditFlags, type OutputFlags, withExamples, withOutputFlags, withVerdictFlags } from "./flags.js";
+import { optionsFrom } from "./options.js";
+import { emit } from "./output.js";
+
+export function showCommand(): Command {
+  const command = new Command("show")
+    .summary("why one agent cost what it did")
+    .description("One agent's launch, startup, tools, requests and hand-back.")
+    .argument("<agent-id>", "an agent's id or the start of it, or main")
+    .option("--in <target>", "where to look, in place of this project and then all others")
+    .option("--all", "list every request")
+    .action(run);
+  withOutputFlags(withVerdictFlags(command), ["table", "json", "markdown", "csv"]);
+  return withExamples(command, "subcost show a3f9c21", "subcost show main --in 7c1e4a52");
+}
+
+async function run(id: string, flags: AuditFlags & OutputFlags & { in?: string }): Promise<void> {
+  const value = await show(id, { ...optionsFrom(flags), in: flags.in });
+  await emit(value, { document: showView, csv: (formats) => formats.showCsv }, flags);
+}

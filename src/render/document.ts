@@ -1,0 +1,93 @@
+/** A page of output before it has a format. Its text is raw: each format makes it safe in its own way. */
+export type Document = Block[];
+
+export type Tone = "bad" | "warn" | "good" | "dim" | "strong";
+
+export type Block = { kind: "lead" | "heading" | "paragraph" | "note"; text: string } | Item | Table;
+
+/** A finding, a suggestion or a problem. */
+export interface Item {
+  kind: "item";
+  title: string;
+  tone?: Tone;
+  lines: string[];
+  /** Lines to paste into a file. */
+  code?: string[];
+}
+
+export interface Column {
+  title: string;
+  /** A heading over neighbouring columns. */
+  group?: string;
+  isNumeric?: boolean;
+  /** When a terminal is too narrow, the column with the lowest rank gives way first. */
+  dropRank?: number;
+  /** Having given way, it goes on a line of its own under each row. */
+  dropsBelow?: boolean;
+  /** It may shrink to this width, by wrapping its text or by cutting it. */
+  shrink?: { to: number; by: "wrap" | "cut" };
+}
+
+export interface Cell {
+  text: string;
+  tone?: Tone;
+  /** What to sort by, where the text would not do. */
+  value?: number;
+}
+
+export interface Row {
+  cells: Cell[];
+  isTotal?: boolean;
+}
+
+export interface Table {
+  kind: "table";
+  columns: Column[];
+  rows: Row[];
+  /** The same in two narrower tables, for a terminal that it does not fit. */
+  halves?: [Table, Table];
+}
+
+export interface ColumnOf<Subject> extends Column {
+  cell(subject: Subject, index: number): Cell | string;
+}
+
+/** A column that is `false` is left out. */
+export function table<Subject>(
+  columns: readonly (ColumnOf<Subject> | false)[],
+  subjects: readonly Subject[],
+  totals: readonly Subject[] = [],
+): Table {
+  const kept = columns.filter((column) => column !== false);
+  const rows = [...subjects, ...totals].map((subject, index) => ({
+    cells: kept
+      .map((column) => column.cell(subject, index))
+      .map((cell) => (typeof cell === "string" ? { text: cell } : cell)),
+    isTotal: index >= subjects.length,
+  }));
+  return { kind: "table", columns: kept, rows };
+}
+
+export function section(title: string, blocks: Document): Document {
+  return blocks.length > 0 ? [{ kind: "heading", text: title }, ...blocks] : [];
+}
+
+export function lead(text: string): Block {
+  return { kind: "lead", text };
+}
+
+export function paragraph(text: string): Block {
+  return { kind: "paragraph", text };
+}
+
+export function note(text: string): Block {
+  return { kind: "note", text };
+}
+
+/** What a view needs to know about its reader. */
+export interface ViewOptions {
+  /** Paths are shown from here, or from the home folder. */
+  workingFolder: string;
+  homeFolder: string;
+  listsAll?: boolean;
+}

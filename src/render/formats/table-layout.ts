@@ -1,0 +1,55 @@
+import stringWidth from "string-width";
+import { largest, smallest, sumBy } from "../../base/lists.js";
+import type { Column, Table } from "../document.js";
+
+export const GAP = 2;
+
+export interface Placed extends Column {
+  /** Its position among a row's cells. */
+  index: number;
+  width: number;
+}
+
+export interface Layout {
+  shown: Placed[];
+  /** Columns that go on a line under each row. */
+  below: Placed[];
+  /** Nothing had to be dropped or shrunk. */
+  isRoomy: boolean;
+}
+
+export function widthOf(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+}
+
+export function spanOf(columns: readonly { width: number }[]): number {
+  return sumBy(columns, ({ width }) => width + GAP) - GAP;
+}
+
+/** Drops columns by rank until the rest can fit, then narrows the widest of those that can shrink. */
+export function layOut({ columns, rows }: Table, available: number): Layout {
+  const all = columns.map((column, index) => {
+    const widths = [column.title, ...rows.map((row) => row.cells[index]?.text ?? "")].map(widthOf);
+    return { ...column, index, width: Math.max(1, largest(widths) ?? 0) };
+  });
+  const isRoomy = spanOf(all) <= available;
+  const leastOf = ({ width, shrink }: Placed): number => Math.min(width, shrink?.to ?? width);
+  // A column that is only nice to have is not worth cutting or wrapping the others for.
+  const neededBy = (rank: number, column: Placed): number =>
+    column.dropRank === rank || rank > 2 ? leastOf(column) : Math.min(column.width, leastOf(column) * 2);
+
+  let shown: Placed[] = all;
+  for (;;) {
+    const rank = smallest(shown.map((column) => column.dropRank));
+    if (rank === null || spanOf(shown.map((column) => ({ width: neededBy(rank, column) }))) <= available) break;
+    shown = shown.filter((column) => column.dropRank !== rank);
+  }
+  for (const column of shown)
+    if (column.shrink) column.width = Math.min(column.width, Math.max(available, column.shrink.to));
+  for (let excess = spanOf(shown) - available; excess > 0; excess--) {
+    const yielding = shown.filter((column) => column.width > leastOf(column));
+    const [widest] = yielding.sort((a, b) => (b.dropRank ? 1 : 0) - (a.dropRank ? 1 : 0) || b.width - a.width);
+    if (widest) widest.width--;
+  }
+  return { shown, below: all.filter((column) => column.dropsBelow && !shown.includes(column)), isRoomy };
+}

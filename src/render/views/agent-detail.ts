@@ -1,0 +1,150 @@
+import { shareOf } from "../../base/lists.js";
+import type { Anatomy, CacheMiss } from "../../insight/schema.js";
+import { cacheWrites, promptSize } from "../../logs/tokens.js";
+import type { Agent, AgentDetail } from "../../report/schema.js";
+import { type Document, note, paragraph, section, table, type ViewOptions } from "../document.js";
+import { startOfId } from "../words/findings.js";
+import {
+  costCell,
+  count,
+  countCell,
+  decimalsFor,
+  duration,
+  modelName,
+  moment,
+  outputCell,
+  percent,
+  sentences,
+  shortPath,
+  some,
+  tokenCell,
+  tokens,
+  usd,
+  whole,
+} from "../words/units.js";
+
+const BAR_WIDTH = 20;
+const LISTED_TOOLS = 30;
+const LISTED_REQUESTS = 60;
+
+type Part = Anatomy["parts"][number];
+
+const PART_WORDS: Record<Part["kind"], (name: string, options: ViewOptions) => string> = {
+  system: () => "System prompt",
+  tools: () => "Built-in tools",
+  mcpTools: (server) => `MCP tools: ${server}`,
+  instructions: shortPath,
+  listing: (type) => `Listing: ${type.replace(/_(listing|delta)/g, "").replaceAll("_", " ")}`,
+  task: () => "The task",
+  unattributed: () => "Unattributed: this build does not log it",
+};
+
+const MISS_WORDS: Record<CacheMiss["cause"], (miss: CacheMiss) => string> = {
+  compaction: () => "compaction",
+  "model-change": () => "model changed",
+  "effort-change": () => "effort changed",
+  idle: ({ gapMs }) => `idle ${duration(gapMs)}`,
+  unknown: () => "cause not logged",
+};
+
+function startSentence({ startup }: Agent, { warmedBy }: AgentDetail): string {
+  if (startup.cacheRead === 0) return "It started cold: none of that was in the cache.";
+  const source = warmedBy
+    ? `likely left by its sibling ${startOfId(warmedBy)}`
+    : "left by its parent or by an earlier session";
+  return `It started warm: ${whole(startup.cacheRead)} came from a cache ${source}.`;
+}
+
+export function startupSection(agent: Agent, detail: AgentDetail, options: ViewOptions): Document {
+  if (agent.startup.requests === 0) return [];
+  const size = promptSize(agent.startup);
+  const share = (part: Part): number => shareOf(part.tokens, size);
+  const parts = table<Part>(
+    [
+      {
+        title: "Part (estimated)",
+        shrink: { to: 20, by: "wrap" },
+        cell: ({ kind, name }) => PART_WORDS[kind](name ?? "", options),
+      },
+      { title: "Tokens", isNumeric: true, cell: (part) => countCell(part.tokens) },
+      { title: "Share", isNumeric: true, cell: (part) => ({ text: percent(share(part)), value: part.tokens }) },
+      { title: "", dropRank: 1, cell: (part) => "█".repeat(Math.round(share(part) * BAR_WIDTH)) || "▏" },
+    ],
+    agent.anatomy?.parts ?? [],
+  );
+  return section("Startup", [
+    paragraph(`The first prompt was ${count(size, "token")}. ${startSentence(agent, detail)}`),
+    agent.anatomy ? parts : note("The log does not show what it was made of."),
+  ]);
+}
+
+export function toolsSection({ tools: { given, used, unusedTokens }, requests }: AgentDetail): Document {
+  if (requests.length === 0) return [];
+  const unused = given?.filter((name) => !used.includes(name));
+  return section("Tools", [
+    paragraph(`Used: ${some(used, LISTED_TOOLS) || "none"}.`),
+    given && unused
+      ? paragraph(
+          unused.length > 0
+            ? `Given ${whole(given.length)}. Never used, an estimated ${tokens(unusedTokens ?? 0)} tokens in every request: ${some(unused, LISTED_TOOLS)}.`
+            : "It used every tool that it was given.",
+        )
+      : note("The log does not show which tools it was given."),
+  ]);
+}
+
+export function requestsSection(agent: Agent, { requests }: AgentDetail, { listsAll }: ViewOptions): Document {
+  const numbered = requests.map((request, index) => ({ ...request, number: index + 1 }));
+  const isListed = ({ number, cacheMiss }: (typeof numbered)[number]): boolean =>
+    listsAll || cacheMiss !== null || number <= LISTED_REQUESTS / 2 || number > requests.length - LISTED_REQUESTS / 2;
+  const listed = numbered.filter(isListed);
+  const hasMisses = requests.some((request) => request.cacheMiss);
+  const rows = table<(typeof numbered)[number]>(
+    [
+      { title: "#", isNumeric: true, cell: ({ number }) => countCell(number) },
+      { title: "Time", cell: ({ time }) => moment(time, "clock") },
+      { title: "Model", shrink: { to: 11, by: "wrap" }, cell: ({ model }) => modelName(model) },
+      { title: "Context", isNumeric: true, cell: (request) => tokenCell(request.contextTokens) },
+      { title: "Write", isNumeric: true, cell: (request) => tokenCell(cacheWrites(request)) },
+      { title: "Read", isNumeric: true, cell: (request) => tokenCell(request.cacheRead) },
+      { title: "Output", isNumeric: true, cell: outputCell },
+      { title: "Cost", isNumeric: true, cell: (request) => costCell(request, decimalsFor(agent.total)) },
+      hasMisses && {
+        title: "Likely cause and estimated cost",
+        dropRank: 1,
+        dropsBelow: true,
+        cell: ({ cacheMiss: miss, unpricedRequests }) => ({
+          text: miss
+            ? `cache miss: ${MISS_WORDS[miss.cause](miss)}${unpricedRequests > 0 ? "" : `, about ${usd(miss.costUsd)}`}`
+            : "",
+          tone: "warn",
+        }),
+      },
+    ],
+    listed,
+  );
+  const omitted = requests.length - listed.length;
+  return section("Requests", [
+    ...(requests.length > 0 ? [rows] : []),
+    ...(omitted > 0
+      ? [note(`${count(omitted, "request")} from the middle, none a cache miss, are left out. --all lists them.`)]
+      : []),
+  ]);
+}
+
+export function handBackSection({ handBack }: Agent): Document {
+  if (!handBack) return [];
+  const { tokens: size, costUsd, carriedBy, isUnpriced } = handBack;
+  const paid = isUnpriced ? "an unpriced amount" : `an estimated ${usd(costUsd)}`;
+  const carrying = carriedBy > 1 ? ` and re-read it on ${count(carriedBy - 1, "later request")}` : "";
+  return section("Hand-back", [
+    paragraph(
+      sentences(
+        `It returned about ${count(size, "token")}.`,
+        carriedBy > 0
+          ? `The parent paid ${paid} to write that once${carrying}.`
+          : "The parent has made no request since.",
+      ),
+    ),
+  ]);
+}

@@ -1,0 +1,59 @@
+import { distinct } from "../../base/lists.js";
+import type { CheckResult } from "../../report/check.js";
+import { type Document, type Item, lead, type ViewOptions } from "../document.js";
+import { budgetSentence } from "../words/budgets.js";
+import { findingItem } from "../words/findings.js";
+import { warningNotes } from "../words/notes.js";
+import { count, some, whole } from "../words/units.js";
+import { SESSION_ID_LENGTH } from "./report.js";
+
+const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
+  passed: "Passed",
+  failed: "Failed",
+  inconclusive: "Could not check",
+};
+
+function budgetItems({ budgets }: CheckResult): Item[] {
+  const hasSeveralSessions = distinct(budgets.map((result) => result.sessionId)).length > 1;
+  return budgets
+    .filter(({ status, isFloor }) => status !== "within" || isFloor)
+    .map((result) => ({
+      kind: "item",
+      title: `${result.status === "within" ? "budget met on a floor" : "budget not met"}${hasSeveralSessions ? `: session ${result.sessionId.slice(0, SESSION_ID_LENGTH)}` : ""}`,
+      tone: result.status === "within" ? undefined : "bad",
+      lines: [budgetSentence(result)],
+    }));
+}
+
+export function checkView(result: CheckResult, options: ViewOptions): Document {
+  const { outcome, checked, unchecked, findings, missingTypes, typesThatRan } = result;
+  const missing = missingTypes.map(
+    (type): Item => ({
+      kind: "item",
+      title: `expectation not met: no ${type} agent ran`,
+      tone: "bad",
+      lines: [
+        typesThatRan.length > 0
+          ? `The types that ran: ${some(typesThatRan, 20)}.`
+          : "No subagent of any known type ran.",
+      ],
+    }),
+  );
+  const items = findings.map((finding) => {
+    const item = findingItem(finding, options);
+    return finding.fails || finding.verdict === "unknown"
+      ? item
+      : { ...item, title: `allowed: ${item.title}`, tone: undefined };
+  });
+  const counts = `${count(checked, "agent")} checked, ${whole(unchecked)} could not be judged`;
+  const tail = outcome === "inconclusive" ? " --expect <type>=<model> needs no config on disk." : "";
+  return [
+    ...items,
+    ...missing,
+    ...budgetItems(result),
+    ...warningNotes(result.warnings, options),
+    lead(
+      `${OUTCOME_WORDS[outcome]}: ${outcome === "passed" && checked === 0 ? `no subagent ran (${counts})` : counts}.${tail}`,
+    ),
+  ];
+}

@@ -1,0 +1,100 @@
+import type { SkippedFile } from "../../config/types.js";
+import type { AgentType, Definitions } from "../../report/definitions.js";
+import { DESCRIPTION_TOKEN_LIMIT, type Problem } from "../../verdict/lint.js";
+import { type Document, type Item, lead, note, section, table, type ViewOptions } from "../document.js";
+import { warningNotes } from "../words/notes.js";
+import { count, located, modelName, NOTHING, shortPath, some, tokenCell, whole } from "../words/units.js";
+
+const SKIP_WORDS: Record<SkippedFile["reason"], (detail: string | null) => string> = {
+  "no-front-matter": () => "Claude Code skips it: it has no front matter.",
+  "late-front-matter": () => "Claude Code skips it: its --- is not on line 1. Delete what stands before that.",
+  "broken-yaml": (detail) => `Claude Code skips it: its YAML is broken (${detail}).`,
+  "no-name": () => "Claude Code skips it: it has no name. Add one.",
+  "bad-name": (name) => `Claude Code skips it: a name may not hold ":" or start with "-", and this one is "${name}".`,
+  "no-description": () => "Claude Code skips it: it has no description. Add one.",
+  unreadable: (detail) => `subcost cannot read it: ${detail}.`,
+};
+
+function problemSentence(problem: Problem, options: ViewOptions): string {
+  switch (problem.kind) {
+    case "skipped":
+      return SKIP_WORDS[problem.reason](problem.detail);
+    case "misspelled-field":
+      return `Claude Code ignores the field "${problem.field}". Write "${problem.suggestion}".`;
+    case "unknown-field":
+      return `subcost does not know the field "${problem.field}". Claude Code ignores it, unless it is a new one.`;
+    case "unknown-model":
+      return `"${problem.value}" is no model that subcost knows. ${problem.suggestion ? `Did you mean "${problem.suggestion}"?` : "If it is right, give it a price in subcost.config.json."}`;
+    case "unknown-effort":
+      return `"${problem.value}" is no effort level that subcost knows.${problem.suggestion ? ` Did you mean "${problem.suggestion}"?` : ""}`;
+    case "hidden":
+      return `This ${problem.name} is hidden by ${located(problem.by, options)}, and never runs here.`;
+    case "duplicate":
+      return `${located(problem.by, options)} is also named ${problem.name}, and Claude Code loads only one of them. Rename one.`;
+    case "defeated":
+      return `"model: ${problem.value}" is defeated by ${problem.by} in ${problem.at ? located(problem.at, options) : "this shell"}: it will run on ${modelName(problem.runsOn ?? "the main model")}.`;
+    case "long-descriptions":
+      return `Together the descriptions are an estimated ${whole(problem.tokens)} tokens, past ${whole(DESCRIPTION_TOKEN_LIMIT)}. Every session carries them: shorten the longest.`;
+  }
+}
+
+function problemItems(problems: readonly Problem[], severity: Problem["severity"], options: ViewOptions): Item[] {
+  return problems
+    .filter((problem) => problem.severity === severity)
+    .map((problem) => ({
+      kind: "item",
+      title: problem.location ? located(problem.location, options) : "All definitions",
+      tone: severity === "problem" ? "bad" : undefined,
+      lines: [problemSentence(problem, options)],
+    }));
+}
+
+function toolsText({ tools, disallowedTools }: AgentType): string {
+  const granted = tools ? some(tools, 6) || "none" : "all";
+  return disallowedTools.length > 0 ? `${granted} but ${some(disallowedTools)}` : granted;
+}
+
+export function definitionsView(value: Definitions, options: ViewOptions): Document {
+  const { agents, countByModel, problems, version, mainModel } = value;
+  const real = problemItems(problems, "problem", options);
+  const counts = countByModel
+    .map(({ model, count: amount }) => `${whole(amount)} on ${model ?? "the main model"}`)
+    .join(", ");
+  const wrap = { to: 12, by: "wrap" } as const;
+  return [
+    lead(
+      `${count(agents.length, "agent type")}: ${counts}. ${real.length > 0 ? count(real.length, "problem") : "No problems"}.`,
+    ),
+    note(
+      `For ${version ? `Claude Code ${version}` : "the newest Claude Code"} with ${mainModel ? modelName(mainModel) : "an unknown model"} as the main model, when the call names none. --build and --main-model try others.`,
+    ),
+    table<AgentType>(
+      [
+        { title: "Agent", shrink: { to: 17, by: "wrap" }, cell: ({ name }) => name },
+        {
+          title: "Model",
+          shrink: wrap,
+          cell: ({ model }) => `${modelName(model.runsOn ?? "main model")} (${model.source})`,
+        },
+        {
+          title: "Effort",
+          shrink: wrap,
+          cell: ({ effort }) => (effort.value ? `${effort.value} (${effort.source})` : "default"),
+        },
+        { title: "Tools", shrink: wrap, cell: toolsText },
+        { title: "Startup", isNumeric: true, cell: (agent) => tokenCell(agent.medianStartupTokens) },
+        {
+          title: "Lives in",
+          dropRank: 1,
+          dropsBelow: true,
+          cell: ({ file }) => ({ text: file ? shortPath(file, options) : "built-in", tone: "dim" }),
+        },
+      ],
+      agents,
+    ),
+    note(`Startup is the median first prompt in this project's logs, in tokens; ${NOTHING} means no run yet.`),
+    ...section("Problems", real),
+    ...section("Remarks", problemItems(problems, "remark", options)),
+    ...warningNotes(value.warnings, options),
+  ];
+}

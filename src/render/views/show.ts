@@ -1,0 +1,113 @@
+import type { Show } from "../../report/show.js";
+import { accuses } from "../../verdict/names.js";
+import type { Check, LadderView } from "../../verdict/schema.js";
+import { type Document, lead, note, paragraph, section, table, type ViewOptions } from "../document.js";
+import { findingItem, placeOf, startOfId } from "../words/findings.js";
+import { basisNotes, floorNotes } from "../words/notes.js";
+import {
+  cost,
+  count,
+  duration,
+  isUnpriced,
+  modelName,
+  modelNames,
+  moment,
+  NOTHING,
+  sentences,
+} from "../words/units.js";
+import { handBackSection, requestsSection, startupSection, toolsSection } from "./agent-detail.js";
+import { typeName } from "./agent-tables.js";
+import { SESSION_ID_LENGTH } from "./report.js";
+
+type Rung = LadderView[number];
+
+const VIA_WORDS: Record<Show["agent"]["detail"]["launchedVia"], string> = {
+  call: "with an Agent call",
+  skill: "through a forked skill",
+  workflow: "through a workflow",
+  unknown: "by a call that is not in the logs",
+};
+
+function ladderTable(
+  subject: "Model" | "Effort",
+  ladder: LadderView,
+  check: Check | undefined,
+  options: ViewOptions,
+): Document {
+  if (!check) return [];
+  const name = ({ source, key }: Rung): string =>
+    (source === "call" ? key : source === "env" || source === "parent" ? key : null) ??
+    (source === "parent" && subject === "Effort" ? "session" : source);
+  const outcome = `wins: ${check.verdict}`;
+  return [
+    table<Rung>(
+      [
+        { title: `${subject}, strongest first`, shrink: { to: 26, by: "wrap" }, cell: name },
+        {
+          title: "Says",
+          shrink: { to: 11, by: "wrap" },
+          cell: ({ value, won }) => modelName(value ?? (won ? check.expected : null) ?? NOTHING),
+        },
+        {
+          title: "",
+          cell: ({ won }) => ({ text: won ? outcome : "", tone: accuses(check.verdict) ? "bad" : "strong" }),
+        },
+        ladder.some((rung) => rung.location && rung.source !== "call") && {
+          title: "Written in",
+          dropRank: 1,
+          dropsBelow: true,
+          cell: (rung) => (rung.location && rung.source !== "call" ? placeOf(rung, options) : ""),
+        },
+      ],
+      ladder,
+    ),
+  ];
+}
+
+function launchSection({ agent, parentType }: Show, options: ViewOptions): Document {
+  const { parentId, detail, check, effortCheck, efforts, role } = agent;
+  if (role !== "subagent") return role === "helper" ? [paragraph("Claude Code launched this helper itself.")] : [];
+  const parent =
+    parentId === "main"
+      ? "The main conversation"
+      : parentId
+        ? sentences(parentType, startOfId(parentId))
+        : "Another agent";
+  return section("Launch", [
+    paragraph(`${parent} launched it ${VIA_WORDS[detail.launchedVia]}.`),
+    ...ladderTable("Model", detail.modelLadder, check, options),
+    ...(efforts.length > 0
+      ? ladderTable("Effort", detail.effortLadder, effortCheck, options)
+      : [note("Its requests log no effort.")]),
+  ]);
+}
+
+export function showView(show: Show, options: ViewOptions): Document {
+  const { agent, sessionId } = show;
+  const { detail, total, startup } = agent;
+  const ran = `ran on ${modelNames(agent.models.map((model) => model.id))}${agent.efforts.length > 0 ? ` at ${agent.efforts.join(", ")} effort` : ""}`;
+  const spent = isUnpriced(total) ? "and is unpriced" : `and cost ${cost(total)}, of which startup ${cost(startup)}`;
+  const facts = [
+    agent.id,
+    `session ${sessionId.slice(0, SESSION_ID_LENGTH)}`,
+    agent.startedAt && moment(agent.startedAt, "minute"),
+    agent.version && `Claude Code ${agent.version}`,
+  ];
+  return [
+    lead(
+      `${typeName(agent)}${agent.description ? ` "${agent.description}"` : ""} ` +
+        (total.requests > 0
+          ? `${ran}, made ${count(total.requests, "request")} in ${duration(agent.durationMs)}, ${spent}.`
+          : "made no request."),
+    ),
+    note(facts.filter(Boolean).join(" · ")),
+    ...launchSection(show, options),
+    ...show.findings.map((finding) => findingItem(finding, options, () => agent.shortId)),
+    ...startupSection(agent, detail, options),
+    ...toolsSection(detail),
+    ...requestsSection(agent, detail, options),
+    ...handBackSection(agent),
+    ...floorNotes(total, show.missingOutput),
+    ...basisNotes(show, options),
+  ];
+}

@@ -1,0 +1,21 @@
+import type { BudgetResult } from "../../report/budgets.js";
+import { startOfId } from "./findings.js";
+import { count, FLOOR, some, usd, whole } from "./units.js";
+
+const BUDGET_WORDS: Record<BudgetResult["budget"], (result: BudgetResult) => string> = {
+  maxCost: ({ actual, limit, status, isFloor }) => {
+    const budget = `the budget of $${limit}`;
+    const spent = `Subagents cost ${isFloor ? FLOOR : ""}${usd(actual)}`;
+    if (status === "unpriced")
+      return `Some requests are unpriced, so ${budget} cannot pass. --prices <file> adds a price.`;
+    return status === "over" ? `${spent}, over ${budget}.` : `${spent}, within ${budget}, but that is only a floor.`;
+  },
+  maxAgents: ({ actual, limit }) => `${count(actual, "subagent")} ran, over the budget of ${whole(limit)}.`,
+  maxStartupTokens: ({ actual, limit, agentIds }) =>
+    `${count(agentIds.length, "subagent")} (${some(agentIds.map(startOfId))}) started with more than the budget of ${whole(limit)} tokens; the session's largest startup is ${whole(actual)}.`,
+};
+
+/** For a budget that did not pass, or that passed on a floor. */
+export function budgetSentence(result: BudgetResult): string {
+  return BUDGET_WORDS[result.budget](result);
+}

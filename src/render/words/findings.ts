@@ -1,0 +1,170 @@
+import type { Cause, Verdict } from "../../verdict/names.js";
+import type { Finding, RungView } from "../../verdict/schema.js";
+import type { Item, Tone, ViewOptions } from "../document.js";
+import { count, located, modelName, modelNames, NO_TYPE, sentences, some, usd } from "./units.js";
+
+export const VERDICT_TONES: Record<Verdict, Tone | undefined> = {
+  match: "good",
+  overridden: "warn",
+  mismatch: "bad",
+  default: undefined,
+  unknown: "dim",
+};
+
+/** The user's own names and places, ready to go into a sentence. */
+interface Terms {
+  /** `model` or `effort` */
+  field: string;
+  name: string;
+  /** Where the name is written. */
+  where: string;
+  key: string;
+  culprit: { key: string; value: string; where: string } | null;
+  verdict: Verdict;
+}
+
+interface Wording {
+  why(terms: Terms): string;
+  fix?(terms: Terms): string;
+}
+
+const CAUSE_WORDS: Record<Cause, Wording> = {
+  call: {
+    why: ({ culprit }) => `The call asked for ${culprit?.value}, and a call beats the definition.`,
+    fix: ({ field }) =>
+      `tell Claude, in CLAUDE.md, to pass no ${field} to this agent. If it was meant, check --allow call passes it.`,
+  },
+  "env-first": {
+    why: ({ culprit }) => `${culprit?.key}=${culprit?.value} ranks first in this build.`,
+    fix: ({ culprit }) => `remove ${culprit?.key} from ${culprit?.where}.`,
+  },
+  forced: {
+    why: () => "CLAUDE_CODE_SUBAGENT_MODEL_FORCE is on, and beats every name.",
+    fix: ({ culprit }) => `remove CLAUDE_CODE_SUBAGENT_MODEL_FORCE (see ${culprit?.where}).`,
+  },
+  "served-other": {
+    why: () =>
+      "Claude Code asked for the right model and another answered: a gateway swapped it, or a refusal fell back.",
+    fix: () => "check how your gateway routes this model.",
+  },
+  switched: {
+    why: ({ field }) =>
+      field === "model"
+        ? "It began on the right model and changed, as after an overload or a resume."
+        : "It began on the right level and changed, as after a resume or a change of model.",
+    fix: () => "launch a new agent in place of resuming one, and check --fallback-model.",
+  },
+  fork: {
+    why: () => "A fork always runs on its parent's model.",
+    fix: ({ name }) => `launch a type such as general-purpose on ${name}, and not a fork.`,
+  },
+  "not-allowed": {
+    why: ({ name }) => `availableModels leaves ${name} out.`,
+    fix: ({ name, culprit }) => `add "${name}" to availableModels in ${culprit?.where}.`,
+  },
+  "ignored-field": {
+    why: ({ key }) => `Claude Code ignores the field "${key}".`,
+    fix: ({ field, name }) => `write that line as "${field}: ${name}".`,
+  },
+  capped: {
+    why: () => "The model lacks that level, or your organisation caps it.",
+    fix: () => "name the level that ran, or a model that has the higher one.",
+  },
+  unexplained: {
+    why: ({ culprit }) => {
+      if (!culprit) return "No rule or file accounts for it.";
+      return culprit.key
+        ? `${culprit.key}, now set in ${culprit.where}, would account for it.`
+        : `${culprit.where} cannot be read, and may account for it.`;
+    },
+    fix: ({ field, verdict }) =>
+      field === "effort"
+        ? "look for CLAUDE_CODE_EFFORT_LEVEL in the shell that starts Claude Code."
+        : `look for CLAUDE_CODE_SUBAGENT_MODEL${verdict === "unknown" ? " or ANTHROPIC_DEFAULT_*_MODEL" : "_FORCE"} in the shell that starts Claude Code, and at your organisation's model allow-list.`,
+  },
+  "config-changed": {
+    why: ({ culprit }) => `${culprit?.where} was modified after the run, so it proves nothing.`,
+    fix: () => "pass --trust-config if these are the files that the run used.",
+  },
+  "no-definition": {
+    why: ({ culprit }) =>
+      culprit
+        ? `Its definition may be ${culprit.where}, which cannot be read as one.`
+        : "Its definition was not found: it came from --agents or --plugin-dir, or is on another machine.",
+    fix: ({ culprit }) =>
+      culprit ? "`subcost agents` says what is wrong with it." : "pass --project or --config-dir, or use --expect.",
+  },
+  "no-parent": { why: () => "The transcript with the call and the parent's model is gone." },
+  "no-call": { why: () => "No meta file or call says what these were launched as." },
+  "no-requests": { why: () => "No reply ever arrived." },
+};
+
+/** Where a rung is written, in a few words. */
+export function placeOf({ source, key, location }: RungView, options: ViewOptions): string {
+  if (source === "call") return key === "expect" ? "your expectation" : `the ${key ?? "call"}`;
+  if (location) return located(location, options);
+  return source === "env" ? "this shell" : source === "parent" ? "the parent's model" : "Claude Code's default";
+}
+
+function termsOf({ subject, named, culprit, verdict }: Finding, options: ViewOptions): Terms {
+  return {
+    field: subject === "effort" ? "effort" : "model",
+    name: modelName(named?.value ?? ""),
+    where: named ? placeOf(named, options) : "",
+    key: named?.key ?? "",
+    culprit: culprit && {
+      key: culprit.key ?? "",
+      value: modelName(culprit.value ?? ""),
+      where: placeOf(culprit, options),
+    },
+    verdict,
+  };
+}
+
+function whatRan(finding: Finding, { name, where, field }: Terms): string | null {
+  const { named, meant, ran, extraCost } = finding;
+  if (ran.length === 0) return null;
+  if (!named?.value) return `Ran on ${modelNames(ran)}.`;
+  const expected = `Expected ${field === "effort" ? "effort " : ""}${name}${meant ? `, so ${modelName(meant)}` : ""} (${where})`;
+  const difference =
+    extraCost && Math.abs(extraCost.usd) > 1e-9
+      ? `, for an estimated ${usd(Math.abs(extraCost.usd))} ${extraCost.usd > 0 ? "more" : "less"}`
+      : "";
+  return `${expected}, ran on ${modelNames(ran)}${difference}.`;
+}
+
+function wordingOf({ subject, cause, culprit }: Finding): Wording {
+  if (cause) return CAUSE_WORDS[cause];
+  const isNamed =
+    subject === "policy" && culprit !== null && culprit.source !== "parent" && culprit.source !== "built-in";
+  return {
+    why: (terms) =>
+      isNamed
+        ? `${terms.culprit?.value} is named in ${terms.culprit?.where}.`
+        : "Nothing that subcost can see names a model.",
+    fix: ({ name }) =>
+      `name ${subject === "policy" ? name : "a model"} ${isNamed ? "there" : "in the agent's definition or in the call"}.`,
+  };
+}
+
+export type ShortId = (id: string) => string;
+
+export const startOfId: ShortId = (id) => id.slice(0, Math.max(9, id.lastIndexOf("-") + 5));
+
+export function findingItem(finding: Finding, options: ViewOptions, shortId: ShortId = startOfId): Item {
+  const { subject, verdict, cause, type, agentIds } = finding;
+  const terms = termsOf(finding, options);
+  const wording = wordingOf(finding);
+  const label = subject === "policy" ? "expectation not met" : `${subject === "effort" ? "effort " : ""}${verdict}`;
+  const who = agentIds.length === 1 ? (type ?? NO_TYPE) : count(agentIds.length, type ? `${type} agent` : "agent");
+  const fix = wording.fix?.(terms);
+  return {
+    kind: "item",
+    title: `${label}${cause ? ` (${cause})` : ""}: ${who}, ${some(agentIds.map(shortId), 2)}`,
+    tone: VERDICT_TONES[verdict] === "dim" ? undefined : VERDICT_TONES[verdict],
+    lines: [
+      sentences(whatRan(finding, terms), wording.why(terms)),
+      ...(fix ? [`${verdict === "unknown" ? "Try" : "Fix"}: ${fix}`] : []),
+    ],
+  };
+}

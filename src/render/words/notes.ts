@@ -1,0 +1,112 @@
+import { basename } from "node:path";
+import { distinct, groupBy, sumBy } from "../../base/lists.js";
+import type { Warning } from "../../base/warning.js";
+import type { ClientDifference } from "../../insight/schema.js";
+import type { Basis, Session } from "../../report/schema.js";
+import type { Spend } from "../../spend/schema.js";
+import { type Document, note, type ViewOptions } from "../document.js";
+import { count, FLOOR, sentences, shortPath, some, tokens, usd, whole } from "./units.js";
+
+interface Tallied {
+  total: number;
+  files: string;
+  details: string;
+  /** Each file with its reason. */
+  reasons: string;
+}
+
+const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
+  "unreadable-lines": ({ total, files }) =>
+    `Skipped ${count(total, "line")} that could not be read as JSON, in ${files}.`,
+  "unreadable-file": ({ total, reasons }) =>
+    `Could not read ${count(total, "transcript")}, so spend may be missing: ${reasons}.`,
+  "unreadable-meta": ({ total, reasons }) => `Did without ${count(total, "meta file")}: ${reasons}.`,
+  "unreadable-config": ({ total, reasons }) => `Did without ${count(total, "config file")}: ${reasons}.`,
+  "no-usage": ({ total, files, details }) =>
+    `Left out ${count(total, "reply", "replies")} with no token counts, in ${files}: subcost does not understand these logs${details && ` of Claude Code ${details}`}.`,
+  "bad-counts": ({ total, files }) =>
+    `Found token counts that are not plain whole numbers on ${count(total, "line")}, in ${files}. Those that cannot be read count as 0.`,
+  "bad-timestamps": ({ total, files }) =>
+    `Found no valid time on ${count(total, "line")}, in ${files}. A request with none is priced at today's rates.`,
+  "missing-transcript": ({ total, details }) =>
+    `Found no transcript for ${count(total, "launch", "launches")}${details && ` (${details})`}, so that spend is not counted.`,
+  "missing-origin": ({ total, details }) =>
+    `Counted ${count(total, "request")} here that a branch copied from a session whose log is gone (${details}).`,
+  "parent-loop": ({ details }) => `Some agents name each other as parent; the loop is cut at ${details}.`,
+  "undated-requests": ({ total }) => `Left out ${count(total, "request")} with no time, which no period can hold.`,
+};
+
+/** One note for each kind of warning. */
+export function warningNotes(warnings: readonly Warning[], options: ViewOptions): Document {
+  const nameOf = ({ kind, file }: Warning): string =>
+    kind === "unreadable-config" ? shortPath(file ?? "", options) : basename(file ?? "");
+  return [...groupBy(warnings, (warning) => warning.kind)].map(([kind, group]) =>
+    note(
+      WARNING_WORDS[kind]({
+        total: sumBy(group, (warning) => warning.count),
+        files: some(distinct(group.map(nameOf))),
+        details: some(distinct(group.map((warning) => warning.detail))),
+        reasons: some(group.map((warning) => `${nameOf(warning)} (${warning.detail})`)),
+      }),
+    ),
+  );
+}
+
+export function floorNotes(total: Spend, missing?: Session["missingOutput"]): Document {
+  if (total.placeholderOutputs === 0) return [];
+  const estimate =
+    missing && `${tokens(missing.tokens)} output tokens${missing.costUsd > 0 ? ` (${usd(missing.costUsd)})` : ""}`;
+  return [
+    note(
+      sentences(
+        `${FLOOR} marks a floor: Claude Code never logged the final output count of ${whole(total.placeholderOutputs)} of ${count(total.requests, "request")}.`,
+        missing &&
+          `From the length of the logged replies, an estimated ${estimate} are missing, and more if they thought at length.`,
+      ),
+    ),
+  ];
+}
+
+/** What qualifies every figure: unpriced models, unreadable input, and what the prices are. */
+export function basisNotes(basis: Basis, options: ViewOptions): Document {
+  const { unpricedModels, prices, warnings } = basis;
+  const unpriced = `No price is known for ${some(unpricedModels)}: costs leave those tokens out. --prices <file> adds one.`;
+  const source = `${prices.isCustom ? "your own prices over " : ""}API list prices as of ${prices.asOf}`;
+  return [
+    ...(unpricedModels.length > 0 ? [note(unpriced)] : []),
+    ...warningNotes(warnings, options),
+    note(`Costs are ${source}, not a subscription's bill.`),
+  ];
+}
+
+const DIFFERENCE_WORDS: Record<ClientDifference["reasons"][number], string> = {
+  "unlogged-calls": "it counts calls that no transcript holds, such as titles and summaries",
+  "includes-origin": "it includes the session that this one branched from",
+  placeholders: "it has the output counts that never reached the log",
+  "missing-logs": "some logs are missing or unreadable",
+  "unknown-model": "it prices an unknown model as Opus",
+  "served-other": "it prices the model that it asked for, not the one that answered",
+  "billing-rules": "it ignores batch rates, compaction and declined attempts",
+  "custom-prices": "it does not know your own prices",
+  "written-earlier": "it does not cover every request in the transcripts",
+};
+
+export function clientNotes({ clientCostUsd, clientDifference }: Session): Document {
+  if (clientCostUsd === undefined) return [];
+  const own = `Claude Code's own total is ${usd(clientCostUsd)}`;
+  if (!clientDifference) return [note(`${own}, within 1% of this one.`)];
+  const { usd: difference, reasons } = clientDifference;
+  const why =
+    reasons.map((reason) => DIFFERENCE_WORDS[reason]).join("; ") ||
+    "the logs show no reason; that build's price table may differ";
+  return [note(`${own}, ${usd(Math.abs(difference))} ${difference > 0 ? "more" : "less"}: ${why}.`)];
+}
+
+/** The answer to "would a one-hour cache have paid?", when it is no and so makes no suggestion. */
+export function cacheNotes({ whatIf, advice }: Session): Document {
+  if (!whatIf?.isReliable || whatIf.inUse !== "5m" || advice.some(({ kind }) => kind === "cache-lifetime")) return [];
+  const extra = whatIf.cache1hUsd - whatIf.cache5mUsd;
+  return extra >= 0.01
+    ? [note(`Keep the five-minute cache: one hour would have cost an estimated ${usd(extra)} more.`)]
+    : [];
+}

@@ -1,0 +1,121 @@
+import { sep } from "node:path";
+import { claudeModelOf } from "../../logs/model-names.js";
+import type { Spend } from "../../spend/schema.js";
+import type { Location } from "../../verdict/schema.js";
+import type { Cell, ViewOptions } from "../document.js";
+
+export const FLOOR = "≥";
+export const NOTHING = "-";
+export const NO_TYPE = "(no type)";
+
+/** Not `toLocaleString`: loading a locale takes longer than a small report does. */
+export function whole(value: number): string {
+  return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function count(amount: number, singular: string, plural = `${singular}s`): string {
+  return `${whole(amount)} ${amount === 1 ? singular : plural}`;
+}
+
+export function tokens(value: number): string {
+  if (value < 999.5) return String(Math.round(value));
+  const [size, unit] = value < 999_500 ? [1e3, "k"] : value < 999_500_000 ? [1e6, "M"] : [1e9, "B"];
+  return `${(value / size).toFixed(value / size < 99.95 ? 1 : 0)}${unit}`;
+}
+
+export function usd(value: number, decimals = value > 0 && value < 0.0995 ? 3 : 2): string {
+  const step = 10 ** -decimals;
+  if (value > 0 && value < step / 2) return `<$${step.toFixed(decimals)}`;
+  const [dollars = "0", cents] = value.toFixed(decimals).split(".");
+  return `$${whole(Number(dollars))}.${cents}`;
+}
+
+/** One precision for a whole column, so that its points line up. */
+export function decimalsFor(total: Spend): number {
+  return total.costUsd < 10 ? 3 : 2;
+}
+
+export function isUnpriced(spend: Spend): boolean {
+  return spend.unpricedRequests > 0 && spend.costUsd === spend.costByKind.webSearch;
+}
+
+/** A cost, marked as a floor when it is one. */
+export function cost(spend: Spend, decimals?: number, lacksLogs = false): string {
+  if (isUnpriced(spend)) return "unpriced";
+  const amount = usd(spend.costUsd, decimals);
+  if (!lacksLogs && spend.placeholderOutputs + spend.unpricedRequests === 0) return amount;
+  return amount.startsWith("<") ? ">$0" : `${FLOOR}${amount}`;
+}
+
+export function percent(share: number): string {
+  if (share > 0 && share < 0.005) return "<1%";
+  return share < 1 && share >= 0.995 ? ">99%" : `${Math.round(share * 100)}%`;
+}
+
+export function duration(ms: number | null): string {
+  if (ms === null) return NOTHING;
+  const seconds = Math.round(ms / 1000);
+  const pair = (big: number, bigUnit: string, small: number, smallUnit: string): string =>
+    `${Math.floor(big)}${bigUnit}${String(Math.floor(small)).padStart(2, "0")}${smallUnit}`;
+  if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return pair(seconds / 60, "m", seconds % 60, "s");
+  if (seconds < 86_400) return pair(seconds / 3600, "h", (seconds / 60) % 60, "m");
+  return pair(seconds / 86_400, "d", (seconds / 3600) % 24, "h");
+}
+
+/** Local time: `2026-12-01 14:02:33`, or the part of it that is asked for. */
+export function moment(iso: string | null, part: "day" | "minute" | "clock"): string {
+  if (iso === null) return NOTHING;
+  const date = new Date(iso);
+  const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().replace("T", " ");
+  return part === "clock" ? local.slice(11, 19) : local.slice(0, part === "day" ? 10 : 16);
+}
+
+/** `haiku-4-5` for any spelling of that model; another id stays as it is. */
+export function modelName(id: string): string {
+  return claudeModelOf(id)?.key.replace(/^claude-/, "") ?? id;
+}
+
+export function modelNames(ids: readonly string[]): string {
+  return [...new Set(ids.map(modelName))].join(", ") || NOTHING;
+}
+
+export function shortPath(path: string, { workingFolder, homeFolder }: ViewOptions): string {
+  if (path.startsWith(workingFolder + sep)) return path.slice(workingFolder.length + 1);
+  return path === homeFolder || path.startsWith(homeFolder + sep) ? `~${path.slice(homeFolder.length)}` : path;
+}
+
+export function located({ file, line }: Location, options: ViewOptions): string {
+  return `${shortPath(file, options)}${line === null ? "" : `:${line}`}`;
+}
+
+/** `a, b, c and 4 more` */
+export function some(names: readonly string[], most = 3): string {
+  const rest = names.length - most;
+  return rest > 0 ? `${names.slice(0, most).join(", ")} and ${whole(rest)} more` : names.join(", ");
+}
+
+export function sentences(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(" ");
+}
+
+export function tokenCell(value: number | null): Cell {
+  return value === null ? { text: NOTHING } : { text: tokens(value), value, tone: value === 0 ? "dim" : undefined };
+}
+
+export function countCell(value: number): Cell {
+  return { text: whole(value), value, tone: value === 0 ? "dim" : undefined };
+}
+
+export function outputCell({ output, placeholderOutputs }: Spend): Cell {
+  return { text: `${placeholderOutputs > 0 ? FLOOR : ""}${tokens(output)}`, value: output };
+}
+
+export function costCell(spend: Spend, decimals: number, lacksLogs = false): Cell {
+  return { text: cost(spend, decimals, lacksLogs), value: spend.costUsd };
+}
+
+export function durationCell(ms: number | null): Cell {
+  return { text: duration(ms), value: ms ?? undefined };
+}

@@ -1,0 +1,46 @@
+import { distinct, groupBy, median } from "../base/lists.js";
+import type { Agent, AgentGroup, Session } from "./schema.js";
+import { groupOf } from "./totals.js";
+
+/** Up to this many agents are worth a line each. */
+const MOST_LISTED = 50;
+
+/** One agent, or several unremarkable ones of the same type, model and verdict. */
+export interface AgentRow extends AgentGroup {
+  agents: [Agent, ...Agent[]];
+  models: string[];
+  efforts: string[];
+  /** The median, for several. */
+  durationMs: number | null;
+}
+
+/** The rows of a session's table. An agent with a finding always has its own, and so do those above it. */
+export function agentRows({ agents, findings }: Session, listsAll: boolean): AgentRow[] {
+  if (listsAll) return agents.map((agent) => rowOf([agent]));
+  const shown = agents.filter((agent) => agent.role !== "helper" || agent.total.requests > 0);
+  const isStray = (agent: Agent): boolean => agent.role === "subagent" && agent.type === null;
+  const isRoutine = (agent: Agent): boolean => agent.role === "helper" || isStray(agent);
+  const isCrowded = shown.filter((agent) => !isRoutine(agent)).length > MOST_LISTED;
+  const flagged = new Set<string | null>(findings.flatMap((finding) => finding.agentIds));
+  for (const agent of shown.toReversed()) {
+    if (flagged.has(agent.id) || (!isCrowded && !isRoutine(agent))) flagged.add(agent.id).add(agent.parentId);
+  }
+  const keyOf = (agent: Agent): string =>
+    isStray(agent) ? "" : JSON.stringify([agent.type, agent.models.map((model) => model.id), agent.check]);
+  const isListed = (agent: Agent): boolean => agent.role === "main" || flagged.has(agent.id);
+  const groups = groupBy(
+    shown.filter((agent) => !isListed(agent)),
+    keyOf,
+  );
+  return [...shown.filter(isListed).map((agent) => rowOf([agent])), ...[...groups.values()].map(rowOf)];
+}
+
+function rowOf(agents: [Agent, ...Agent[]]): AgentRow {
+  return {
+    ...groupOf(agents),
+    agents,
+    models: distinct(agents.flatMap((agent) => agent.models.map((model) => model.id))),
+    efforts: distinct(agents.flatMap((agent) => agent.efforts)),
+    durationMs: median(agents.flatMap((agent) => agent.durationMs ?? [])),
+  };
+}
