@@ -21,11 +21,20 @@ export function isPresent<Item>(item: Item | null | undefined): item is Item {
 
 /** The distinct values in order of appearance, without the absent ones. */
 export function distinct<Item>(items: Iterable<Item | null | undefined>): Item[] {
-  return [...new Set(items)].filter(isPresent);
+  const seen = new Set<Item>();
+  for (const item of items) if (isPresent(item)) seen.add(item);
+  return Array.from(seen);
+}
+
+/** `flatMap` for long lists: the built-in one is ten times slower on Node 20. */
+export function gather<Item, Part>(items: Iterable<Item>, partsOf: (item: Item) => readonly Part[]): Part[] {
+  const parts: Part[] = [];
+  for (const item of items) for (const part of partsOf(item)) parts.push(part);
+  return parts;
 }
 
 export function median(values: readonly number[]): number | null {
-  const sorted = values.toSorted((a, b) => a - b);
+  const sorted = Float64Array.from(values).sort();
   const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
   return low === undefined || high === undefined ? null : (low + high) / 2;
 }
@@ -40,13 +49,18 @@ export function largest(values: readonly (number | null | undefined)[]): number 
 }
 
 /** Sorts by each key in turn. Text goes by code unit, so that no locale changes a result. */
-export function sortBy<Item>(items: Iterable<Item>, keysOf: (item: Item) => (number | string)[]): Item[] {
-  return Array.from(items, (item) => ({ item, keys: keysOf(item) }))
-    .sort((a, b) => {
-      const at = a.keys.findIndex((key, index) => key !== b.keys[index]);
-      return at < 0 ? 0 : (a.keys[at] ?? "") < (b.keys[at] ?? "") ? -1 : 1;
-    })
+export function sortBy<Item>(items: readonly Item[], keysOf: (item: Item) => (number | string)[]): Item[] {
+  return items
+    .map((item) => ({ item, keys: keysOf(item) }))
+    .sort((a, b) => compareKeys(a.keys, b.keys))
     .map(({ item }) => item);
+}
+
+function compareKeys(a: readonly (number | string)[], b: readonly (number | string)[]): number {
+  for (let index = 0; index < a.length; index++) {
+    if (a[index] !== b[index]) return (a[index] ?? "") < (b[index] ?? "") ? -1 : 1;
+  }
+  return 0;
 }
 
 export function shareOf(part: number, whole: number): number {
@@ -56,7 +70,10 @@ export function shareOf(part: number, whole: number): number {
 export function memoize<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
+    const value = known.get(key);
+    if (value !== undefined || known.has(key)) return value as Value;
+    const computed = compute(key);
+    known.set(key, computed);
+    return computed;
   };
 }

@@ -1,42 +1,38 @@
 import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 import { lenient, text } from "../base/lenient.js";
-import { type Block, level, usage } from "./line-schema.js";
+import { type Block, usageSchema } from "./line-schema.js";
 import type { Call } from "./types.js";
-import { readUsage } from "./usage.js";
+import { countOf, hasCounts, tokensOf } from "./usage.js";
 
-const LAUNCHING_TOOLS = new Map<string | undefined, Call["tool"]>([
+const LAUNCHING_TOOLS = new Map<string | null | undefined, Call["tool"]>([
   ["Agent", "agent"],
   ["Task", "agent"],
   ["Skill", "skill"],
   ["Workflow", "workflow"],
 ]);
 
-const inputSchema = z.compile(
-  lenient(
-    z.object({
-      subagent_type: text,
-      description: text,
-      prompt: text,
-      name: text,
-      model: text,
-      effort: level,
-      skill: text,
-    }),
-  ),
+const inputSchema = lenient(
+  z.object({
+    subagent_type: text,
+    description: text,
+    prompt: text,
+    name: text,
+    model: text,
+    effort: text,
+    skill: text,
+  }),
 );
 
-const resultSchema = z.compile(
-  lenient(
-    z.object({
-      status: text,
-      agentId: text,
-      runId: text,
-      taskId: text,
-      resolvedModel: text,
-      usage: lenient(usage),
-    }),
-  ),
+const resultSchema = lenient(
+  z.object({
+    status: text,
+    agentId: text,
+    runId: text,
+    taskId: text,
+    resolvedModel: text,
+    usage: lenient(usageSchema),
+  }),
 );
 
 /** Prompts are only ever compared, so none is kept. */
@@ -64,12 +60,12 @@ export function callIn(block: Block): Call | null {
 /** Adds to a call what its result says. Returns whether the result is the agent's report, and no mere receipt. */
 export function answerCall(call: Call, block: Block, toolUseResult: unknown): boolean {
   const result = resultSchema.parse(toolUseResult) ?? {};
-  call.failed = block.is_error;
+  call.failed = block.is_error ?? undefined;
   call.agentId = result.agentId;
   call.workflowRunId = result.runId;
   call.noticeId = result.status === "async_launched" ? (result.agentId ?? result.taskId) : undefined;
   call.resolvedModel = result.resolvedModel;
-  call.lastUsage = readUsage(result.usage)?.tokens;
+  call.lastUsage = hasCounts(result.usage) ? tokensOf(result.usage, countOf) : undefined;
   call.launched = Boolean(result.agentId ?? result.runId) || result.status === "teammate_spawned";
   return !call.failed && (result.status === "completed" || result.status === "forked");
 }

@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import glob from "fast-glob";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { foldersUpwards, isFolder, statOf } from "../base/files.js";
-import { distinct, groupBy, largest, sortBy } from "../base/lists.js";
+import { distinct, gather, groupBy, largest, sortBy } from "../base/lists.js";
 import { metaPathOf, peek } from "./read-file.js";
 import type { LogFile, SessionFiles } from "./types.js";
 
@@ -53,11 +53,11 @@ function filesIn(folder: string, sessionId?: string): Found[] {
   const session = sessionId === undefined ? "*" : glob.escapePath(sessionId);
   const entries = list(folder, ["*.jsonl", "agent-*.meta.json", `${session}/subagents/**/agent-*`]);
   const known = new Set(entries);
-  return entries.flatMap((entry) => {
+  return gather(entries, (entry) => {
     const parts = entry.split("/");
     const name = parts.at(-1) ?? "";
     if (!name.endsWith(".jsonl") || name === "journal.jsonl") return [];
-    const path = join(folder, entry);
+    const path = folder + sep + parts.join(sep);
     const id = parts.length > 1 ? (parts[0] ?? "") : sessionIdOf(path);
     const workflowRunId = parts[2] === "workflows" ? parts[3] : undefined;
     const file = { path, agentId: agentIdOf(name) ?? "main", workflowRunId, hasMeta: known.has(metaPathOf(entry)) };
@@ -76,7 +76,7 @@ export function mergeSessions(sessions: readonly SessionFiles[]): SessionFiles[]
 
 /** The sessions in project log folders: all of them, or the one with an id. */
 export function sessionsIn(folders: readonly string[], sessionId?: string): SessionFiles[] {
-  const found = folders.flatMap((folder) => filesIn(folder, sessionId));
+  const found = gather(folders, (folder) => filesIn(folder, sessionId));
   return [...groupBy(found, (each) => each.sessionId)].map(([id, group]) => ({
     id,
     folders: distinct(group.map((each) => each.folder)),

@@ -1,4 +1,4 @@
-import { blocksOf, lineSchema, textOf, timeOf } from "./line-schema.js";
+import { blocksOf, lineOf, textOf, timeOf } from "./line-schema.js";
 import { readLines } from "./lines.js";
 import { notificationsIn, queuedNotifications } from "./notifications.js";
 import type { AgentLog } from "./types.js";
@@ -14,7 +14,7 @@ export function readLastTurn(path: string): Turn {
   let turn: Turn = { startedAt: 0, noticeIds: new Set() };
   let wasAnswered = true;
   const add = (value: object): void => {
-    const line = lineSchema.parse(value);
+    const line = lineOf(value);
     const blocks = line.type === "user" ? blocksOf(line.message?.content) : [];
     const notices = line.type === "attachment" ? queuedNotifications(value) : notificationsIn(textOf(blocks));
     const isMessage = blocks.length > 0 && !blocks.some((block) => block.type === "tool_result");
@@ -27,7 +27,6 @@ export function readLastTurn(path: string): Turn {
   };
   readLines(path, {
     markers: ['user"', 'assistant"', "task-notification"],
-    ignoredTypes: ["progress", "api-request-blob"],
     wantsEveryLine: () => false,
     add,
     addUnreadable: () => {},

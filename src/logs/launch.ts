@@ -1,4 +1,4 @@
-import { distinct } from "../base/lists.js";
+import { distinct, gather } from "../base/lists.js";
 import { buildHas } from "./builds.js";
 import type { Link, Unlinked } from "./links.js";
 import type { Launch, Meta, Request } from "./types.js";
@@ -16,26 +16,23 @@ export function launchOf(agent: Unlinked, { link, parent, main, version, isFork 
   const { meta } = agent;
   const via = viaOf(agent, link);
   const callRequest = link && via !== "workflow" ? link.request : undefined;
-  const parentModels = callRequest ? modelsAt(link?.caller, callRequest) : modelsAround(parent, agent.startedAt);
+  const around = callRequest ? modelsAt(link?.caller, callRequest) : modelsAround(parent, agent.startedAt);
   // A workflow launches agents long after its call, and may hold on to the model of that moment.
-  if (link && !callRequest) parentModels.push(...modelsAt(link.caller, link.request));
-  const context = {
+  const parentModels = link && !callRequest ? distinct([...around, ...modelsAt(link.caller, link.request)]) : around;
+  const call = link?.call.tool === "agent" && !link.isAmbiguous ? link.call : undefined;
+  const inMeta = !call && meta && !isFork ? namedInMeta(meta, via, version) : undefined;
+  return {
     via,
     callId: link?.call.id,
     noticeId: link?.call.noticeId,
+    model: (call ?? inMeta)?.model,
+    effort: (call ?? meta)?.effort,
+    modelIsKnown: call !== undefined || (inMeta?.modelIsKnown ?? false),
+    effortIsKnown: !!call || meta?.effort !== undefined || (via === "call" && !buildHas(version, "callEffort")),
     resolvedModel: link?.isAmbiguous ? undefined : link?.call.resolvedModel,
-    parentModels: distinct(parentModels),
-    mainModels: parent === main ? distinct(parentModels) : modelsAround(main, agent.startedAt),
+    parentModels,
+    mainModels: parent === main ? parentModels : modelsAround(main, agent.startedAt),
     file: link?.caller.file,
-  };
-  if (link?.call.tool === "agent" && !link.isAmbiguous) {
-    return { ...context, model: link.call.model, effort: link.call.effort, modelIsKnown: true, effortIsKnown: true };
-  }
-  return {
-    ...context,
-    ...(meta && !isFork ? namedInMeta(meta, via, version) : { modelIsKnown: false }),
-    effort: meta?.effort,
-    effortIsKnown: meta?.effort !== undefined || (via === "call" && !buildHas(version, "callEffort")),
   };
 }
 
@@ -68,5 +65,5 @@ function modelsAround(agent: Unlinked | undefined, time: number | undefined): st
   const requests = agent?.requests ?? [];
   if (time === undefined) return distinct(requests.map((request) => request.model));
   const before = requests.findLastIndex((request) => (request.time ?? 0) <= time);
-  return distinct(requests.slice(Math.max(before, 0), before + 2).flatMap((request) => modelsAt(agent, request)));
+  return distinct(gather(requests.slice(Math.max(before, 0), before + 2), (request) => modelsAt(agent, request)));
 }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { anything, flag, lenient, text } from "../base/lenient.js";
+import { isSound } from "./sound-line.js";
 
 // Counts stay unknown here: usage.ts has to tell a bad one from an absent one.
 const counts = {
@@ -10,7 +11,7 @@ const counts = {
   cache_creation: lenient(z.object({ ephemeral_5m_input_tokens: anything, ephemeral_1h_input_tokens: anything })),
 };
 
-export const usage = z.object({
+export const usageSchema = z.object({
   ...counts,
   speed: text,
   inference_geo: text,
@@ -33,43 +34,50 @@ const block = z.object({
 
 const content = lenient(z.union([z.array(lenient(block)), z.string()]));
 
-/** An effort level is a word, or on some builds a number. */
-export const level = lenient(z.union([z.string(), z.pipe(z.number(), z.transform(String))]));
+/** The fields that lines of every type share, and those of messages. A new one goes into `isSound` too. */
+export const lineSchema = z.object({
+  type: text,
+  subtype: text,
+  uuid: text,
+  timestamp: text,
+  cwd: text,
+  version: text,
+  gitBranch: text,
+  sessionId: text,
+  requestSessionId: text,
+  forkedFrom: lenient(z.object({ sessionId: text })),
+  requestId: text,
+  requestedModel: text,
+  effort: text,
+  isMeta: flag,
+  isCompactSummary: flag,
+  toolUseResult: anything,
+  message: lenient(z.object({ id: text, model: text, stop_reason: text, content, usage: lenient(usageSchema) })),
+});
 
-/** The fields that lines of every type share, and those of messages. Compiled, since every reply passes through it. */
-export const lineSchema = z.compile(
-  z.object({
-    type: text,
-    subtype: text,
-    uuid: text,
-    timestamp: text,
-    cwd: text,
-    version: text,
-    gitBranch: text,
-    sessionId: text,
-    requestSessionId: text,
-    forkedFrom: lenient(z.object({ sessionId: text })),
-    requestId: text,
-    requestedModel: text,
-    effort: level,
-    isMeta: flag,
-    isCompactSummary: flag,
-    toolUseResult: anything,
-    message: lenient(z.object({ id: text, model: text, stop_reason: text, content, usage: lenient(usage) })),
-  }),
-);
+/** A line that is used as it came keeps its nulls. */
+type Nullable<Value> = Value extends undefined
+  ? undefined | null
+  : Value extends object
+    ? { [Key in keyof Value]: Nullable<Value[Key]> }
+    : Value;
 
-export type Line = z.infer<typeof lineSchema>;
-export type Block = z.infer<typeof block>;
-export type Usage = z.infer<typeof usage>;
-export type Counts = Pick<Usage, keyof typeof counts>;
+export type Line = Nullable<z.infer<typeof lineSchema>>;
+export type Block = Nullable<z.infer<typeof block>>;
+export type Usage = Nullable<z.infer<typeof usageSchema>>;
 
-export function blocksOf(body: z.infer<typeof content>): Block[] {
-  return typeof body === "string" ? [{ type: "text", text: body }] : (body ?? []).filter((item) => item !== undefined);
+/** zod's copy of a line costs more than parsing it did, so only a line with an odd field gets one. */
+export function lineOf(value: object): Line {
+  return isSound(value) ? (value as Line) : lineSchema.parse(value);
+}
+
+export function blocksOf(body: Nullable<z.infer<typeof content>>): Block[] {
+  if (typeof body === "string") return [{ type: "text", text: body }];
+  return body?.every(Boolean) ? (body as Block[]) : (body ?? []).flatMap((item) => item ?? []);
 }
 
 export function textOf(blocks: readonly Block[]): string {
-  return blocks.map((item) => item.text ?? "").join("");
+  return blocks.reduce((text, item) => text + (item.text ?? ""), "");
 }
 
 /** The text of a tool result or a queued prompt: a string, or a list of blocks. */
@@ -77,8 +85,8 @@ export function textWithin(value: unknown): string {
   return textOf(blocksOf(content.parse(value)));
 }
 
-export function timeOf({ timestamp = "" }: Line): number | undefined {
+export function timeOf({ timestamp }: Line): number | undefined {
   // Date.parse alone would make a date of almost any text with a digit in it.
-  const time = /^\d{4}-\d\d-\d\d[T ]/.test(timestamp) ? Date.parse(timestamp) : Number.NaN;
+  const time = timestamp && /^\d{4}-\d\d-\d\d[T ]/.test(timestamp) ? Date.parse(timestamp) : Number.NaN;
   return Number.isNaN(time) ? undefined : time;
 }

@@ -1,14 +1,15 @@
 import { readSync } from "node:fs";
 import { MEGABYTE, withRegularFile } from "../base/files.js";
+import { memoize } from "../base/lists.js";
 import { LongLine } from "./long-line.js";
 
 /** Takes the lines of a file, and says which ones are worth parsing. */
 export interface LineSink {
   /** Unless it wants every line, a line that holds none of these cannot change its result. */
   readonly markers: readonly string[];
-  /** A line of one of these types never can. */
-  readonly ignoredTypes: readonly string[];
   wantsEveryLine(): boolean;
+  /** For now, a line that holds one of these matters too. */
+  awaitedIds?(): Iterable<string> | undefined;
   /** Ends the reading early. */
   isDone?(): boolean;
   add(line: object): void;
@@ -22,13 +23,20 @@ export interface ReadSizes {
 }
 
 const USUAL_SIZES: ReadSizes = { chunk: MEGABYTE / 2, longestHeldLine: 8 * MEGABYTE };
-const [LINE_FEED, SPACE, OPEN_BRACE, CLOSE_BRACE] = [0x0a, 0x20, 0x7b, 0x7d];
-const BLANKS: readonly (number | undefined)[] = [SPACE, 0x09, 0x0d];
+const TAB = 0x09;
+const LINE_FEED = 0x0a;
+const CARRIAGE_RETURN = 0x0d;
+const SPACE = 0x20;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
 const BYTE_ORDER_MARK = 0xefbbbf;
 const HEAD_BYTES = 512;
 
-/** `type`, when only plain values stand before it: then it is surely the line's own, and not a nested object's. */
-const LEADING_TYPE = /^\{(?:"[^"\\]*":(?:"[^"\\]*"|[\w.-]+),)*?"type":"([^"\\]*)"/;
+/** These lines repeat messages that stand elsewhere, so no sink ever gets one. */
+const ECHO_TYPES: readonly unknown[] = ["progress", "api-request-blob", "queue-operation"];
+/** A `type` with only plain values before it: then it is surely the line's own, and not a nested object's. */
+const LEADING_TYPE = /^\{(?:"(?!type")[^"\\]*":(?:"[^"\\]*"|[\w.-]+),)*(?:"type":"([\w-]+)")?/;
+const needleOf = memoize((marker: string): Buffer => Buffer.from(marker));
 
 // One buffer serves every file: fresh memory costs more than the reading does.
 let sharedBuffer = Buffer.alloc(0);
@@ -69,9 +77,14 @@ export function readLines(path: string, sink: LineSink, sizes: ReadSizes = USUAL
   });
 }
 
+function isBlank(byte: number | undefined): boolean {
+  return byte === SPACE || byte === TAB || byte === CARRIAGE_RETURN;
+}
+
 /** Searches whole lines for the markers, and parses only the lines that matter. */
 function scan(bytes: Buffer, sink: LineSink): void {
-  const nextMarker = markerSearch(bytes, sink.markers);
+  let markerAt = -1;
+  const found = sink.markers.map((marker) => ({ needle: needleOf(marker), at: -1 }));
   for (let next = 0; next < bytes.length && !sink.isDone?.(); ) {
     let start = next;
     let end = bytes.indexOf(LINE_FEED, start);
@@ -79,42 +92,51 @@ function scan(bytes: Buffer, sink: LineSink): void {
     next = end + 1;
 
     if (bytes[start] !== OPEN_BRACE && end - start >= 3 && bytes.readUIntBE(start, 3) === BYTE_ORDER_MARK) start += 3;
-    while (start < end && BLANKS.includes(bytes[start])) start++;
-    while (start < end && BLANKS.includes(bytes[end - 1])) end--;
+    while (start < end && isBlank(bytes[start])) start++;
+    while (start < end && isBlank(bytes[end - 1])) end--;
     if (start === end) continue;
 
-    if (bytes[start] !== OPEN_BRACE || bytes[end - 1] !== CLOSE_BRACE) sink.addUnreadable();
-    else if (sink.wantsEveryLine() || nextMarker(start) < end) {
-      const type = LEADING_TYPE.exec(bytes.toString("latin1", start, Math.min(end, start + HEAD_BYTES)))?.[1];
-      if (type === undefined || !sink.ignoredTypes.includes(type)) deliver(parse(bytes, start, end), sink);
+    if (bytes[start] !== OPEN_BRACE || bytes[end - 1] !== CLOSE_BRACE) {
+      sink.addUnreadable();
+      continue;
     }
+    if (!sink.wantsEveryLine()) {
+      if (markerAt < start) markerAt = nextMarker(bytes, start, found);
+      if (markerAt >= end && !holdsAny(bytes, start, end, sink.awaitedIds?.())) continue;
+    }
+    const type = LEADING_TYPE.exec(bytes.toString("latin1", start, Math.min(end, start + HEAD_BYTES)))?.[1];
+    if (!ECHO_TYPES.includes(type)) deliver(parse(bytes.toString("utf8", start, end)), sink);
   }
 }
 
-/** Gives the position of the next marker, searching each stretch of bytes once. */
-function markerSearch(bytes: Buffer, markers: readonly string[]): (from: number) => number {
-  const found = markers.map(() => -1);
-  return (from) => {
-    let nearest = bytes.length;
-    markers.forEach((marker, index) => {
-      let at = found[index] ?? -1;
-      if (at < from) at = bytes.indexOf(marker, from, "latin1");
-      found[index] = at < 0 ? bytes.length : at;
-      if (at >= 0 && at < nearest) nearest = at;
-    });
-    return nearest;
-  };
+function holdsAny(bytes: Buffer, start: number, end: number, ids: Iterable<string> | undefined): boolean {
+  if (!ids) return false;
+  const line = bytes.subarray(start, end);
+  // An id with other characters could be written with escapes.
+  for (const id of ids) if (line.includes(id) || /[^\w.:-]/.test(id)) return true;
+  return false;
 }
 
-function parse(bytes: Buffer, start: number, end: number): object | null {
+/** Each marker remembers where it was found, so that no stretch of bytes is searched twice. */
+function nextMarker(bytes: Buffer, from: number, found: readonly { needle: Buffer; at: number }[]): number {
+  let nearest = bytes.length;
+  for (const marker of found) {
+    if (marker.at < from) marker.at = bytes.indexOf(marker.needle, from);
+    if (marker.at < 0) marker.at = bytes.length;
+    nearest = Math.min(nearest, marker.at);
+  }
+  return nearest;
+}
+
+function parse(text: string): object | null {
   try {
-    return JSON.parse(bytes.toString("utf8", start, end));
+    return JSON.parse(text);
   } catch {
     return null;
   }
 }
 
 function deliver(line: object | null, sink: LineSink): void {
-  if (line) sink.add(line);
-  else sink.addUnreadable();
+  if (!line) sink.addUnreadable();
+  else if (!ECHO_TYPES.includes((line as { type?: unknown }).type)) sink.add(line);
 }

@@ -19,9 +19,11 @@ export interface CallSite {
 }
 
 export function callSitesOf(agents: readonly Unlinked[]): CallSite[] {
-  return agents.flatMap((caller) =>
-    caller.requests.flatMap((request) => request.calls?.map((call) => ({ call, request, caller })) ?? []),
-  );
+  const sites: CallSite[] = [];
+  for (const caller of agents) {
+    for (const request of caller.requests) request.calls?.forEach((call) => void sites.push({ call, request, caller }));
+  }
+  return sites;
 }
 
 interface LinkRule {
@@ -50,7 +52,7 @@ export function linkAgents(agents: readonly Unlinked[], sites: readonly CallSite
   const links = new Map<Unlinked, Link>();
   const taken = new Set<Call>();
   for (const rule of RULES) {
-    if (links.size === agents.length) break;
+    if (links.size === agents.length || sites.length === 0) break;
     const isFree = ({ call }: CallSite): boolean => !taken.has(call) && !call.agentId;
     const open = sites.filter((site) => isPresent(rule.ofCall(site.call)) && (!rule.isWeak || isFree(site)));
     const sitesByKey = groupBy(open, ({ call }) => rule.ofCall(call));
@@ -61,12 +63,14 @@ export function linkAgents(agents: readonly Unlinked[], sites: readonly CallSite
     for (const agent of agents) {
       if (links.has(agent) || (rule.isWeak && agent.meta?.toolUseId)) continue;
       const key = rule.ofAgent(agent);
+      const candidates = sitesByKey.get(key);
+      if (!candidates) continue;
       const fits = (site: CallSite): boolean => site.caller !== agent && (!rule.isWeak || isFree(site));
-      const candidates = sitesByKey.get(key) ?? [];
       // A call fails when it is denied, but also when its agent is interrupted.
       const site = candidates.find((each) => fits(each) && !each.call.failed) ?? candidates.find(fits);
       if (!site) continue;
-      links.set(agent, { ...site, isAmbiguous: ambiguousKeys.has(key) });
+      const { call, request, caller } = site;
+      links.set(agent, { call, request, caller, isAmbiguous: ambiguousKeys.has(key) });
       taken.add(site.call);
     }
   }

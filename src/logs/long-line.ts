@@ -79,7 +79,8 @@ export class LongLine {
         }
         break;
       case "endString":
-        if (this.#text !== null) this.#assembler.consume({ name: "stringValue", value: detached(this.#text) });
+        // A slice would keep the whole piece that it was cut from in memory.
+        if (this.#text !== null) this.#assembler.consume({ name: "stringValue", value: structuredClone(this.#text) });
         break;
       default:
         if (this.#keepsNextValue()) this.#assembler.consume(token);
@@ -101,9 +102,4 @@ export class LongLine {
     if (keeps) this.#values++;
     return keeps;
   }
-}
-
-/** A slice of a string keeps the whole piece that it was cut from in memory. */
-function detached(text: string): string {
-  return structuredClone(text);
 }

@@ -7,12 +7,12 @@ export type Alias = (typeof ALIASES)[number];
 const FLOATING_NAMES: readonly string[] = ["default", "best", "opusplan"];
 const CLAUDE_ID = /claude-(?:\d[\d.-]*-)?(haiku|sonnet|opus|fable|mythos)(?:[-.]\d{1,2}(?!\d))*/;
 
-export function plainName(name: string): string {
-  return name
+export const plainName = memoize((name: string): string =>
+  name
     .trim()
     .toLowerCase()
-    .replace(/\[1m\]$/, "");
-}
+    .replace(/\[1m\]$/, ""),
+);
 
 export function aliasOf(name: string): Alias | undefined {
   const plain = plainName(name);

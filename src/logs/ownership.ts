@@ -1,9 +1,9 @@
-import { groupBy, sortBy } from "../base/lists.js";
+import { gather, groupBy, sortBy } from "../base/lists.js";
 import { absorb, sizeKey } from "./requests.js";
 import type { LogFile, Request, Transcript } from "./types.js";
 
 /** A file that was read, in its session. */
-export interface ReadFile extends LogFile {
+export interface ReadFile extends Omit<LogFile, "hasMeta"> {
   sessionId: string;
   transcript: Transcript;
 }
@@ -41,21 +41,20 @@ function seniority(file: ReadFile): (number | string)[] {
 
 /**
  * Finds the copies of each request over all files, and leaves the request with whoever made it first.
- * Returns the requests that are kept; each holds the best counts of all its copies.
+ * The one that is kept takes the best counts of them all. Returns the others.
  */
-export function ownRequests(files: readonly ReadFile[]): Set<Request> {
-  const kept = new Set<Request>();
-  for (const copies of groupCopies(sortBy(files, seniority))) {
-    const origin = copies.find(({ request }) => request.origin)?.request.origin;
-    const owner = (origin && firstInOrigin(copies)) || copies[0];
+export function findReplays(files: readonly ReadFile[]): Set<Request> {
+  const replays = new Set<Request>();
+  for (const copies of groupCopies(files)) {
+    const owner = (copies.some(({ request }) => request.origin) && firstInOrigin(copies)) || copies[0];
     for (const { request } of copies) {
       if (request === owner.request) continue;
       absorb(owner.request, request);
       if (request.replyChars) owner.request.replyChars = Math.max(owner.request.replyChars ?? 0, request.replyChars);
+      replays.add(request);
     }
-    kept.add(owner.request);
   }
-  return kept;
+  return replays;
 }
 
 /** One marked copy settles it for all. A branch of a branch names a session whose own copy is marked too. */
@@ -66,11 +65,20 @@ function firstInOrigin(copies: readonly Copy[]): Copy | undefined {
   return named.find(isOriginal) ?? named[0] ?? copies.find(isOriginal);
 }
 
+/** The requests that stand in more than one place, each with its most senior copy first. */
 function groupCopies(files: readonly ReadFile[]): [Copy, ...Copy[]][] {
-  const copies = files.flatMap((file) => file.transcript.requests.map((request) => ({ request, file })));
-  const byMessageId = groupBy(copies, ({ request }) => request.messageId);
-  return [...byMessageId.values()].flatMap((group) =>
-    group.length === 1 || group.some(({ request }) => !request.lineIds) ? [group] : splitSharedId(group),
+  const [seen, repeated] = [new Set<string>(), new Set<string>()];
+  for (const { transcript } of files) {
+    for (const { messageId } of transcript.requests)
+      if (seen.size === seen.add(messageId).size) repeated.add(messageId);
+  }
+  const isRepeated = (request: Request): boolean => repeated.has(request.messageId);
+  const holders = files.filter(({ transcript }) => transcript.requests.some(isRepeated));
+  const copies = gather(sortBy(holders, seniority), (file) =>
+    file.transcript.requests.filter(isRepeated).map((request) => ({ request, file })),
+  );
+  return gather(groupBy(copies, ({ request }) => request.messageId).values(), (group) =>
+    group.some(({ request }) => !request.lineIds) ? [group] : splitSharedId(group),
   );
 }
 

@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { type ReadJob, readTranscript } from "./read-file.js";
+import { unpackTranscripts } from "./shapes.js";
 import type { Transcript } from "./types.js";
 
 /** Below this, starting a thread takes longer than it saves. */
@@ -56,6 +57,8 @@ async function readInWorker(work: Work, collect: (batch: Batch) => void): Promis
   const { Worker } = await import("node:worker_threads");
   // A host program's own flags, such as --input-type, would break the worker.
   const worker = new Worker(new URL("./worker.js", import.meta.url), { workerData: work, execArgv: [] });
-  worker.on("message", (batch: string) => collect(JSON.parse(batch)));
+  worker.on("message", ([first, packed]: [number, string]) =>
+    collect({ first, transcripts: unpackTranscripts(packed) }),
+  );
   await new Promise((resolve, reject) => worker.on("error", reject).on("exit", resolve));
 }

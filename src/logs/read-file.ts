@@ -3,7 +3,7 @@ import { reasonOf } from "../base/errors.js";
 import { readSmallFile } from "../base/files.js";
 import { flag, lenient, text } from "../base/lenient.js";
 import { warning } from "../base/warn.js";
-import { level, lineSchema } from "./line-schema.js";
+import { lineOf } from "./line-schema.js";
 import { type ReadSizes, readLines } from "./lines.js";
 import { TranscriptBuilder } from "./transcript.js";
 import type { Depth, LogFile, Meta, Transcript } from "./types.js";
@@ -14,22 +14,20 @@ export interface ReadJob {
   depth: Depth;
 }
 
-const metaSchema = z.compile(
-  z.object({
-    agentType: text,
-    description: text,
-    name: text,
-    toolUseId: text,
-    parentAgentId: text,
-    spawnDepth: lenient(z.number()),
-    model: text,
-    effort: level,
-    modelNotNamed: flag,
-    isBuiltIn: flag,
-    isFork: flag,
-    inWorkflowRun: flag,
-  }),
-);
+const metaSchema = z.object({
+  agentType: text,
+  description: text,
+  name: text,
+  toolUseId: text,
+  parentAgentId: text,
+  spawnDepth: lenient(z.number()),
+  model: text,
+  effort: text,
+  modelNotNamed: flag,
+  isBuiltIn: flag,
+  isFork: flag,
+  inWorkflowRun: flag,
+});
 
 /** Never throws: what could be read is kept, and the rest becomes a warning. */
 export function readTranscript({ file, sessionId, depth }: ReadJob, sizes?: ReadSizes): Transcript {
@@ -43,11 +41,10 @@ export function readTranscript({ file, sessionId, depth }: ReadJob, sizes?: Read
   const transcript = builder.finish();
   if (failure) transcript.warnings.push(warning("unreadable-file", file.path, failure));
 
-  const metaPath = metaPathOf(file.path);
   try {
-    if (file.hasMeta) transcript.meta = readMeta(metaPath);
+    if (file.hasMeta) transcript.meta = readMeta(metaPathOf(file.path));
   } catch (error) {
-    transcript.warnings.push(warning("unreadable-meta", metaPath, reasonOf(error)));
+    transcript.warnings.push(warning("unreadable-meta", metaPathOf(file.path), reasonOf(error)));
   }
   return transcript;
 }
@@ -71,11 +68,10 @@ export function peek(path: string, field: "cwd" | "sessionId"): string | undefin
   let found: string | undefined;
   const sink = {
     markers: [`"${field}"`],
-    ignoredTypes: [],
     wantsEveryLine: (): boolean => false,
     isDone: (): boolean => found !== undefined,
     add: (line: object): void => {
-      found = lineSchema.parse(line)[field];
+      found = lineOf(line)[field] ?? undefined;
     },
     addUnreadable: (): void => {},
   };

@@ -1,12 +1,12 @@
 import { SubcostError } from "../base/errors.js";
-import { distinct, groupBy, smallest, sortBy } from "../base/lists.js";
+import { distinct, gather, groupBy, smallest, sortBy } from "../base/lists.js";
 import { warning } from "../base/warn.js";
 import type { Warning } from "../base/warning.js";
 import { sessionAt } from "./folders.js";
-import { ownRequests, type ReadFile } from "./ownership.js";
+import { findReplays, type ReadFile } from "./ownership.js";
 import { type Progress, readTranscripts } from "./pool.js";
 import { assembleSession } from "./session.js";
-import type { Depth, SessionFiles, SessionLog } from "./types.js";
+import type { Depth, SessionFiles, SessionLog, Transcript } from "./types.js";
 
 /** Reads sessions, oldest first, counting each request once and for whoever made it. */
 export async function readSessions(
@@ -17,13 +17,13 @@ export async function readSessions(
   const files = await readFiles(found, depth, onProgress);
   const origins = await readOrigins(found, files);
   const all = [...files, ...origins];
-  const owned = ownRequests(all);
+  const replays = findReplays(all);
   const present = new Set(all.map((file) => file.sessionId));
   const filesOf = groupBy(files, (file) => file.sessionId);
 
   const sessions = found.map((each) => {
-    const session = assembleSession(each, filesOf.get(each.id) ?? [], owned);
-    session.warnings.push(...originWarnings(session, present));
+    const session = assembleSession(each, filesOf.get(each.id) ?? [], replays);
+    session.warnings = session.warnings.concat(originWarnings(session, present));
     return session;
   });
   refuseIfNothingWasRead(sessions);
@@ -31,11 +31,10 @@ export async function readSessions(
 }
 
 async function readFiles(found: readonly SessionFiles[], depth: Depth, onProgress?: Progress): Promise<ReadFile[]> {
-  const jobs = found.flatMap(({ id, files }) => files.map((file) => ({ file, sessionId: id, depth })));
+  const jobs = gather(found, ({ id, files }) => files.map((file) => ({ file, sessionId: id, depth })));
   const transcripts = await readTranscripts(jobs, onProgress);
-  return jobs.flatMap(({ file, sessionId }, index) => {
-    const transcript = transcripts[index];
-    return transcript ? [{ ...file, sessionId, transcript }] : [];
+  return jobs.map(({ file: { path, agentId, workflowRunId }, sessionId }, index) => {
+    return { path, agentId, workflowRunId, sessionId, transcript: transcripts[index] as Transcript };
   });
 }
 
@@ -53,8 +52,9 @@ async function readOrigins(found: readonly SessionFiles[], files: readonly ReadF
 }
 
 function originWarnings({ agents }: SessionLog, present: Set<string>): Warning[] {
-  return agents.flatMap((agent) => {
+  return gather(agents, (agent) => {
     const stranded = agent.requests.filter(({ origin }) => origin && !present.has(origin));
+    if (stranded.length === 0) return [];
     return [...groupBy(stranded, ({ origin }) => origin)].map(([origin, requests]) =>
       warning("missing-origin", agent.file, origin, requests.length),
     );
@@ -63,7 +63,7 @@ function originWarnings({ agents }: SessionLog, present: Set<string>): Warning[]
 
 /** $0 would be a wrong answer for logs that hold something subcost cannot read. */
 function refuseIfNothingWasRead(sessions: readonly SessionLog[]): void {
-  const agents = sessions.flatMap((session) => session.agents);
+  const agents = gather(sessions, (session) => session.agents);
   if (agents.some((agent) => agent.requests.length > 0)) return;
   const warnings = sessions.flatMap((session) => session.warnings);
   const lacking = warnings.filter(({ kind }) => kind === "no-usage");

@@ -1,6 +1,6 @@
 import { distinct, isPresent } from "../base/lists.js";
 import { promptSize } from "./tokens.js";
-import type { Request } from "./types.js";
+import type { Call, Request } from "./types.js";
 
 /** Whether `copy` holds the counts to keep. Early lines hold a placeholder or zeros. */
 function outranks(copy: Request, kept: Request): boolean {
@@ -23,13 +23,17 @@ export function absorb(kept: Request, copy: Request): void {
   kept.origin ??= copy.origin;
   kept.requestedModel ??= copy.requestedModel;
   kept.effort ??= copy.effort;
-  for (const call of copy.calls ?? []) {
-    kept.calls ??= [];
+  if (copy.calls) absorbCalls(kept, copy.calls);
+  if (copy.toolsUsed) kept.toolsUsed = distinct([...(kept.toolsUsed ?? []), ...copy.toolsUsed]);
+}
+
+function absorbCalls(kept: Request, calls: readonly Call[]): void {
+  kept.calls ??= [];
+  for (const call of calls) {
     const known = kept.calls.find(({ id }) => id === call.id);
     if (!known) kept.calls.push(call);
     else if (!known.launched && call.launched) Object.assign(known, call);
   }
-  if (copy.toolsUsed) kept.toolsUsed = distinct([...(kept.toolsUsed ?? []), ...copy.toolsUsed]);
 }
 
 /** Joins the assistant lines of one file into requests. */
@@ -52,7 +56,7 @@ export class RequestLines {
       this.requests.push(line);
     }
     const owner = request ?? line;
-    this.#latest.set(line.messageId, owner);
+    if (!request || line.lineIds) this.#latest.set(line.messageId, owner);
     if (line.lineIds) this.#bySize.set(sizeKey(line), owner);
     return owner;
   }

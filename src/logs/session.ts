@@ -1,4 +1,4 @@
-import { distinct, groupBy, isPresent, largest, smallest, sortBy } from "../base/lists.js";
+import { distinct, gather, groupBy, isPresent, largest, smallest, sortBy } from "../base/lists.js";
 import { warning } from "../base/warn.js";
 import type { Warning } from "../base/warning.js";
 import { buildHas } from "./builds.js";
@@ -18,9 +18,9 @@ interface Joined extends Unlinked {
 }
 
 /** Turns a session's files into agents, each with its own requests and its launch. */
-export function assembleSession(found: SessionFiles, files: readonly ReadFile[], owned: Set<Request>): SessionLog {
+export function assembleSession(found: SessionFiles, files: readonly ReadFile[], replays: Set<Request>): SessionLog {
   const joined = sortBy(
-    [...groupBy(files, (file) => file.agentId).values()].map((group) => join(group, owned)),
+    [...groupBy(files, (file) => file.agentId).values()].map((group) => join(group, replays)),
     (agent) => [agent.id === "main" ? 0 : 1, agent.startedAt ?? Number.POSITIVE_INFINITY, agent.id],
   );
   const byId = new Map(joined.map((agent) => [agent.id, agent]));
@@ -45,20 +45,20 @@ export function assembleSession(found: SessionFiles, files: readonly ReadFile[],
     agents,
     clientTotal: main?.lead.transcript.clientTotal,
     warnings: [
-      ...files.flatMap((file) => file.transcript.warnings),
-      ...joined.flatMap(usageWarnings),
+      ...gather(files, (file) => file.transcript.warnings),
+      ...gather(joined, usageWarnings),
       ...missingTranscripts(sites, links, byId),
       ...loops.map((agent) => warning("parent-loop", agent.file, agent.id)),
     ],
   };
 }
 
-function join(group: [ReadFile, ...ReadFile[]], owned: Set<Request>): Joined {
+function join(group: [ReadFile, ...ReadFile[]], replays: Set<Request>): Joined {
   const lastTime = (file: ReadFile): number => file.transcript.requests.at(-1)?.time ?? 0;
   // A copied session goes on in the file that ends last.
   const [lead = group[0]] = group.length === 1 ? group : sortBy(group, (file) => [-lastTime(file), file.path]);
   const { transcript } = lead;
-  const own = group.flatMap((file) => file.transcript.requests.filter((request) => owned.has(request)));
+  const own = gather(group, (file) => file.transcript.requests.filter((request) => !replays.has(request)));
   const requests = group.length === 1 ? own : sortBy(own, (request) => [request.time ?? 0, request.messageId]);
   const [opening] = transcript.requests;
   const replaysHistory = opening !== undefined && opening.messageId !== requests[0]?.messageId;
@@ -135,8 +135,9 @@ function withReportedOutput(requests: Request[], link: Link | undefined): Reques
 
 function usageWarnings(agent: Joined): Warning[] {
   const lacking = agent.requests.filter((request) => request.lacksUsage);
+  if (lacking.length === 0) return [];
   const builds = distinct(lacking.map((request) => request.version)).join(", ");
-  return lacking.length > 0 ? [warning("no-usage", agent.file, builds || null, lacking.length)] : [];
+  return [warning("no-usage", agent.file, builds || null, lacking.length)];
 }
 
 function missingTranscripts(sites: CallSite[], links: Map<Unlinked, Link>, byId: Map<string, Joined>): Warning[] {

@@ -14,17 +14,17 @@ export function allTokens(tokens: Tokens): number {
   return promptSize(tokens) + tokens.output;
 }
 
-export function tokensFrom(countOf: (kind: keyof Tokens) => number): Tokens {
+export function scaled({ input, cacheWrite5m, cacheWrite1h, cacheRead, output }: Tokens, by: number): Tokens {
   return {
-    input: countOf("input"),
-    cacheWrite5m: countOf("cacheWrite5m"),
-    cacheWrite1h: countOf("cacheWrite1h"),
-    cacheRead: countOf("cacheRead"),
-    output: countOf("output"),
+    input: input * by,
+    cacheWrite5m: cacheWrite5m * by,
+    cacheWrite1h: cacheWrite1h * by,
+    cacheRead: cacheRead * by,
+    output: output * by,
   };
 }
 
-export const NO_TOKENS: Readonly<Tokens> = tokensFrom(() => 0);
+export const NO_TOKENS: Readonly<Tokens> = { input: 0, cacheWrite5m: 0, cacheWrite1h: 0, cacheRead: 0, output: 0 };
 
 const CHARS_PER_TOKEN = 3.6;
 

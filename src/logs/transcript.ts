@@ -1,39 +1,46 @@
-import { sumBy } from "../base/lists.js";
+import { isPresent, sumBy } from "../base/lists.js";
 import { warning } from "../base/warn.js";
 import type { Warning } from "../base/warning.js";
 import { answerCall, callIn, hashOf } from "./calls.js";
 import { readClientTotal } from "./client-total.js";
-import { type Block, blocksOf, type Line, lineSchema, textOf, textWithin, timeOf } from "./line-schema.js";
+import { type Block, blocksOf, type Line, lineOf, textOf, textWithin, timeOf } from "./line-schema.js";
 import type { LineSink } from "./lines.js";
 import { notificationsIn, queuedNotifications } from "./notifications.js";
 import { PromptParts } from "./prompt-parts.js";
 import { RequestLines } from "./requests.js";
+import { newRequest, newTranscript, shared } from "./shapes.js";
 import { NO_TOKENS } from "./tokens.js";
 import type { Call, Delivery, Depth, Request, Transcript } from "./types.js";
-import { readUsage } from "./usage.js";
+import { billingOf, type Counter, countOf, hasCounts, isCount, tokensOf } from "./usage.js";
 
 const MARKERS: Record<Depth, readonly string[]> = {
   counts: ['assistant"'],
   sizes: ['assistant"', "task-notification", "prompt_snapshot", "compact_boundary", "cost-state"],
 };
 
+/** Past this many calls without a result, parsing a line is quicker than searching it for each id. */
+const MOST_AWAITED = 8;
+
 /** The rules that turn the lines of one file, in order, into a transcript. */
 export class TranscriptBuilder implements LineSink {
-  readonly ignoredTypes = ["progress", "api-request-blob", "queue-operation"];
   readonly markers: readonly string[];
 
   readonly #path: string;
   readonly #sessionId: string;
-  readonly #transcript: Omit<Transcript, "requests" | "warnings"> = {};
   readonly #lines = new RequestLines();
-  readonly #openCalls = new Map<string | undefined, Call>();
-  readonly #faults = new Map<Warning["kind"], number>();
+  readonly #transcript = newTranscript(this.#lines.requests);
+  readonly #openCalls = new Map<string, Call | undefined>();
   /** Null when text is not measured. */
   readonly #parts: PromptParts | null;
   readonly #measuredLines = new Set<string>();
   #deliveries: Delivery[] = [];
   #inSkillTurn = false;
   #compacted = false;
+  #badCounts = 0;
+  readonly #counter: Counter = (value) => {
+    if (isPresent(value) && !isCount(value)) this.#badCounts++;
+    return countOf(value);
+  };
 
   constructor(path: string, sessionId: string, depth: Depth) {
     this.#path = path;
@@ -43,7 +50,11 @@ export class TranscriptBuilder implements LineSink {
   }
 
   wantsEveryLine(): boolean {
-    return this.#isOpening() || this.#openCalls.size > 0 || this.#inSkillTurn;
+    return this.#isOpening() || this.#inSkillTurn || this.#openCalls.size > MOST_AWAITED;
+  }
+
+  awaitedIds(): Iterable<string> | undefined {
+    return this.#openCalls.size > 0 ? this.#openCalls.keys() : undefined;
   }
 
   addUnreadable(): void {
@@ -51,11 +62,10 @@ export class TranscriptBuilder implements LineSink {
   }
 
   add(value: object): void {
-    const line = lineSchema.parse(value);
-    if (line.type && this.ignoredTypes.includes(line.type)) return;
+    const line = lineOf(value);
     if (this.#isOpening()) {
-      this.#transcript.cwd ??= line.cwd;
-      this.#transcript.version ??= line.version;
+      this.#transcript.cwd ??= shared(line.cwd);
+      this.#transcript.version ??= shared(line.version);
       this.#transcript.startedAt ??= timeOf(line);
       if (line.type === "fork-context-ref") this.#transcript.isFork = true;
     }
@@ -65,17 +75,15 @@ export class TranscriptBuilder implements LineSink {
   }
 
   finish(): Transcript {
-    return {
-      ...this.#transcript,
-      requests: this.#lines.requests,
-      warnings: [...this.#faults].map(([kind, count]) => warning(kind, this.#path, null, count)),
-      promptParts: this.#parts?.all(),
-      lateDeliveries: this.#parts ? this.#deliveries : undefined,
-    };
+    this.#transcript.promptParts = this.#parts?.all();
+    this.#transcript.lateDeliveries = this.#parts ? this.#deliveries : undefined;
+    return this.#transcript;
   }
 
   #count(kind: Warning["kind"]): void {
-    this.#faults.set(kind, (this.#faults.get(kind) ?? 0) + 1);
+    const known = this.#transcript.warnings.find((each) => each.kind === kind);
+    if (known) known.count++;
+    else this.#transcript.warnings.push(warning(kind, this.#path));
   }
 
   #beforeFirstRequest(): boolean {
@@ -94,39 +102,47 @@ export class TranscriptBuilder implements LineSink {
     const blocks = blocksOf(line.message?.content);
     const reply = this.#replyIn(line, blocks);
     const request = this.#lines.add(reply);
-    for (const call of reply.calls ?? []) {
-      this.#openCalls.set(call.id, request.calls?.find(({ id }) => id === call.id) ?? call);
+    if (reply.calls) {
+      for (const { id } of reply.calls)
+        this.#openCalls.set(
+          id,
+          request.calls?.find((call) => call.id === id),
+        );
     }
     if (this.#parts) this.#measureReply(request, request === reply, line, blocks);
   }
 
   #replyIn(line: Line, blocks: Block[]): Request {
-    const usage = readUsage(line.message?.usage);
-    const time = timeOf(line);
-    if (usage?.hasBadCounts) this.#count("bad-counts");
-    if (time === undefined) this.#count("bad-timestamps");
-    const calls = blocks.flatMap((block) => callIn(block) ?? []);
+    const { message, requestId } = line;
+    const usage = hasCounts(message?.usage) ? message.usage : undefined;
+    const tokens = usage ? tokensOf(usage, this.#counter) : NO_TOKENS;
+    const reply = newRequest(
+      message?.id || requestId || "",
+      message?.model || "unknown",
+      tokens,
+      !!message?.stop_reason,
+    );
+    reply.time = timeOf(line);
+    reply.requestedModel = shared(line.requestedModel);
+    reply.effort = shared(line.effort);
+    reply.version = shared(line.version);
+    reply.gitBranch = shared(line.gitBranch);
+    if (usage) reply.billing = billingOf(usage, this.#counter);
+    else reply.lacksUsage = true;
+    if (!requestId) reply.lineIds = line.uuid ? [line.uuid] : [];
+    if (this.#inSkillTurn) reply.inSkillTurn = true;
+    if (this.#transcript.isFork && this.#transcript.firstMessageHash === undefined) reply.inherited = true;
     const origin = line.forkedFrom?.sessionId ?? line.requestSessionId ?? line.sessionId;
-    const messageId = line.message?.id || line.requestId || "";
-    return {
-      messageId,
-      model: line.message?.model || "unknown",
-      tokens: usage?.tokens ?? NO_TOKENS,
-      final: Boolean(line.message?.stop_reason),
-      time,
-      endTime: undefined,
-      billing: usage?.billing,
-      requestedModel: line.requestedModel,
-      effort: line.effort,
-      version: line.version,
-      gitBranch: line.gitBranch,
-      calls: calls.length > 0 ? calls : undefined,
-      lineIds: line.requestId ? undefined : line.uuid ? [line.uuid] : [],
-      origin: origin === this.#sessionId ? undefined : origin,
-      inherited: (this.#transcript.isFork && this.#transcript.firstMessageHash === undefined) || undefined,
-      lacksUsage: usage ? undefined : true,
-      inSkillTurn: this.#inSkillTurn || undefined,
-    };
+    if (origin !== this.#sessionId) reply.origin = shared(origin);
+    for (const block of blocks) {
+      const call = callIn(block);
+      if (call) reply.calls = [...(reply.calls ?? []), call];
+    }
+
+    if (reply.time === undefined) this.#count("bad-timestamps");
+    if (this.#badCounts > 0) this.#count("bad-counts");
+    this.#badCounts = 0;
+    return reply;
   }
 
   #measureReply(request: Request, isFirstLine: boolean, line: Line, blocks: Block[]): void {
@@ -153,14 +169,14 @@ export class TranscriptBuilder implements LineSink {
     }
     for (const result of results) this.#addResult(result, results.length === 1 ? line.toolUseResult : undefined);
     if (results.length > 0) return;
-    const isPrompt = !line.isMeta && !line.isCompactSummary && notificationsIn(message).length === 0;
-    if (isPrompt) this.#inSkillTurn = false;
+    // Only a prompt ends a skill's turn.
+    this.#inSkillTurn &&= Boolean(line.isMeta || line.isCompactSummary) || notificationsIn(message).length > 0;
     if (this.#beforeFirstRequest()) this.#parts?.addTask(message.length);
     if (this.#parts) this.#deliveries.push(...notificationsIn(message));
   }
 
   #addResult(result: Block, toolUseResult: unknown): void {
-    const call = this.#openCalls.get(result.tool_use_id);
+    const call = this.#openCalls.get(result.tool_use_id ?? "");
     if (!call) return;
     this.#openCalls.delete(call.id);
     const isReport = answerCall(call, result, toolUseResult);

@@ -1,5 +1,6 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { readBatches } from "./pool.js";
+import { packTranscripts } from "./shapes.js";
 
-// JSON leaves absent fields out, and is quicker to read back than a structured clone.
-for (const batch of readBatches(workerData)) parentPort?.postMessage(JSON.stringify(batch));
+for (const { first, transcripts } of readBatches(workerData))
+  parentPort?.postMessage([first, packTranscripts(transcripts)]);

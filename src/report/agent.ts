@@ -4,9 +4,8 @@ import { handBacksOf } from "../insight/hand-back.js";
 import { promptSize } from "../logs/tokens.js";
 import type { AgentLog } from "../logs/types.js";
 import { aggregate } from "../spend/aggregate.js";
-import { chargesOf } from "../spend/charge.js";
+import { spendOf } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
-import { sumSpend } from "../spend/spend.js";
 import type { AuditedSession, Run } from "../verdict/audit.js";
 import { effortLevelsOf } from "../verdict/judge-effort.js";
 import { viewOfLadder } from "../verdict/ladder.js";
@@ -66,7 +65,7 @@ function detailOf({ log, judged }: Run, sibling: AgentLog | undefined, prices: P
       model: request.model,
       effort: request.effort ?? null,
       contextTokens: promptSize(request.tokens),
-      ...sumSpend(chargesOf(request, prices), (charge) => charge.spend),
+      ...spendOf([request], prices),
       cacheMiss: misses[index] ?? null,
     })),
   };

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { SubcostError } from "../base/errors.js";
 import { isFolder } from "../base/files.js";
-import { distinct, memoize } from "../base/lists.js";
+import { distinct, gather, memoize } from "../base/lists.js";
 import type { Warning } from "../base/warning.js";
 import { configFolderOf, configLoader } from "../config/claude-config.js";
 import { type Environment, environmentOf } from "../config/environment.js";
@@ -10,9 +10,11 @@ import type { Progress } from "../logs/pool.js";
 import { readSessions } from "../logs/read-sessions.js";
 import type { Search } from "../logs/targets.js";
 import type { Depth, SessionFiles } from "../logs/types.js";
-import { chargesOf } from "../spend/charge.js";
+import { charge } from "../spend/charge.js";
 import { PRICES_AS_OF } from "../spend/list-prices.js";
 import { type PriceList, type PriceOverrides, priceList } from "../spend/price-list.js";
+import type { Spend } from "../spend/schema.js";
+import { noSpend } from "../spend/spend.js";
 import { type AuditedSession, auditSession, type Run } from "../verdict/audit.js";
 import { AgentJudge } from "../verdict/judge.js";
 import type { Basis } from "./schema.js";
@@ -69,7 +71,7 @@ export async function audit(found: readonly SessionFiles[], depth: Depth, option
   const configWarnings = distinct(judged.map(({ judge }) => judge)).flatMap(({ config }) => config.warnings);
   return {
     sessions,
-    runs: sessions.flatMap((session) => session.runs),
+    runs: gather(sessions, (session) => session.runs),
     prices: priceList(options.prices),
     warnings: [
       ...sessions.flatMap(({ log }) => log.warnings),
@@ -80,9 +82,16 @@ export async function audit(found: readonly SessionFiles[], depth: Depth, option
 
 export function basisOf({ prices, warnings, runs }: Audit, shown: readonly Run[] = runs): Basis {
   const models = new Set<string>();
-  for (const request of shown.flatMap((run) => run.log.requests)) {
-    models.add(request.model);
-    if (request.billing?.iterations) for (const { model } of chargesOf(request, prices)) models.add(model);
+  const discarded = noSpend();
+  const noteModel = (model: string): Spend => {
+    models.add(model);
+    return discarded;
+  };
+  for (const { log } of shown) {
+    for (const request of log.requests) {
+      if (request.billing?.iterations) charge(request, prices, noteModel);
+      else models.add(request.model);
+    }
   }
   return {
     schemaVersion: 1,

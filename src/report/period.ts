@@ -48,7 +48,9 @@ export async function auditPeriod(targets: readonly string[], options: PeriodOpt
   const found = targets.length > 0 ? findTargets(targets, searchOf(options)) : findAll(searchOf(options));
   const recent = since === null ? found : found.filter(({ files }) => modifiedAt(files) >= since);
   const audited = await audit(recent, "counts", options);
-  const whole = audited.runs.filter(({ log }) => log.requests.length > 0).map((run) => ({ ...run, whole: run.log }));
+  const whole = audited.runs
+    .filter(({ log }) => log.requests.length > 0)
+    .map(({ log, session, judged, policy }) => ({ log, session, judged, policy, whole: log }));
   if (since === null && until === null) return { ...audited, runs: whole, since, until, logsBeginAt: null };
 
   const isWithin = ({ time }: Request): boolean =>

@@ -1,8 +1,7 @@
 import { promptSize } from "../logs/tokens.js";
 import type { AgentLog, Request } from "../logs/types.js";
-import { chargesOf } from "../spend/charge.js";
+import { spendOf } from "../spend/charge.js";
 import type { Spend } from "../spend/schema.js";
-import { sumSpend } from "../spend/spend.js";
 import type { Run } from "../verdict/audit.js";
 import type { Verdict } from "../verdict/names.js";
 import { type Audit, basisOf } from "./audit.js";
@@ -44,7 +43,7 @@ export function requestList(audited: Omit<Audit, "runs"> & { runs: (Run & { whol
       model: request.model,
       verdict: judged?.model.check.verdict ?? null,
       isFirst: request === whole.requests[0],
-      ...sumSpend(chargesOf(request, audited.prices), (charge) => charge.spend),
+      ...spendOf([request], audited.prices),
     })),
   );
   return { kind: "requests", ...basisOf(audited), requests };

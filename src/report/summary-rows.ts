@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import { median, memoize, shareOf, smallest, sortBy, sumBy } from "../base/lists.js";
+import { isPresent, median, memoize, shareOf, smallest, sortBy, sumBy } from "../base/lists.js";
 import { startupTokens } from "../insight/anatomy.js";
 import type { Request } from "../logs/types.js";
-import { chargesOf } from "../spend/charge.js";
+import { charge } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
-import { addSpend, noSpend } from "../spend/spend.js";
+import { noSpend } from "../spend/spend.js";
 import { accuses } from "../verdict/names.js";
 import type { Grouping } from "./groupings.js";
 import type { RunInPeriod } from "./period.js";
@@ -35,6 +35,8 @@ const dayOfQuarter = memoize((quarter: number): string => {
   const time = quarter * QUARTER_HOUR;
   return new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 });
+
+const NO_KEY: KeyOf = () => null;
 
 const KEYS: Record<Grouping, KeyOf> = {
   type: ({ log }) => (log.role === "main" ? "main" : log.type),
@@ -71,20 +73,25 @@ export function rowsBy(by: readonly Grouping[], runs: readonly RunInPeriod[], pr
 
 function bucketsOf(by: readonly Grouping[], runs: readonly RunInPeriod[], prices: PriceList): Bucket[] {
   const buckets = new Map<string, Bucket>();
+  const [firstKey = NO_KEY, secondKey = NO_KEY] = by.map((grouping) => KEYS[grouping]);
+  // Neighbouring requests mostly share a bucket.
+  let latest: Bucket | undefined;
+  const bucketOf = (run: RunInPeriod, first: string | null, second: string | null): Bucket => {
+    if (!latest || latest.keys[0] !== first || latest.keys[1] !== second) {
+      const id = JSON.stringify([first, second]);
+      latest = buckets.get(id) ?? { keys: [first, second], spend: noSpend(), runs: [run] };
+      buckets.set(id, latest);
+    }
+    if (latest.runs[latest.runs.length - 1] !== run) latest.runs.push(run);
+    return latest;
+  };
   for (const run of runs) {
-    let bucket: Bucket | undefined;
     for (const request of run.log.requests) {
-      for (const { model, spend } of chargesOf(request, prices)) {
-        // A run mostly stays in one bucket.
-        if (!bucket?.keys.every((key, index) => key === KEYS[by[index] ?? "type"](run, request, model))) {
-          const keys = by.map((grouping) => KEYS[grouping](run, request, model));
-          const id = JSON.stringify(keys);
-          bucket = buckets.get(id) ?? { keys, spend: noSpend(), runs: [run] };
-          buckets.set(id, bucket);
-          if (bucket.runs.at(-1) !== run) bucket.runs.push(run);
-        }
-        if (bucket) addSpend(bucket.spend, spend);
-      }
+      charge(
+        request,
+        prices,
+        (model) => bucketOf(run, firstKey(run, request, model), secondKey(run, request, model)).spend,
+      );
     }
   }
   return [...buckets.values()];
@@ -103,7 +110,7 @@ function rowOf({ keys, spend, runs }: Bucket, by: readonly Grouping[], totalUsd:
     runs: counted.length,
     ...spend,
     medianStartupTokens: median(counted.map((run) => startupTokens(run.whole))),
-    medianDurationMs: median(counted.flatMap((run) => durationOf(run.whole) ?? [])),
+    medianDurationMs: median(counted.map((run) => durationOf(run.whole)).filter(isPresent)),
     share: shareOf(spend.costUsd, totalUsd),
     wrongModel: verdicts.filter(accuses).length,
     unnamedModel: verdicts.filter((verdict) => verdict === "default").length,

@@ -1,5 +1,5 @@
 import type { Request } from "../logs/types.js";
-import { chargesOf } from "./charge.js";
+import { charge } from "./charge.js";
 import type { PriceList } from "./price-list.js";
 import type { Spend } from "./schema.js";
 import { addSpend, noSpend, sumSpend } from "./spend.js";
@@ -19,13 +19,19 @@ export interface AgentSpend extends Split {
 /** An agent's requests by the model that answered, with startup apart from work. */
 export function aggregate(requests: readonly Request[], prices: PriceList): AgentSpend {
   const byModel = new Map<string, Split>();
-  for (const request of requests) {
-    for (const { model, spend } of chargesOf(request, prices)) {
-      const split = byModel.get(model);
-      if (split) addSpend(split.work, spend);
-      else byModel.set(model, byModel.size === 0 ? splitFirst(spend) : { startup: noSpend(), work: spend });
-    }
+  const splitOf = (model: string): Split => {
+    const split = byModel.get(model) ?? { startup: noSpend(), work: noSpend() };
+    byModel.set(model, split);
+    return split;
+  };
+  const [first, ...later] = requests;
+  if (first) {
+    const opening = splitOf(first.model);
+    charge(first, prices, (model, isFurtherWork) => (isFurtherWork ? splitOf(model).work : opening.startup));
+    moveReplyToWork(opening);
   }
+  for (const request of later) charge(request, prices, (model) => splitOf(model).work);
+
   const models = [...byModel].map(([id, split]) => ({ id, ...totalOf(split), ...split }));
   const split = { startup: sumSpend(models, (each) => each.startup), work: sumSpend(models, (each) => each.work) };
   return { models, total: totalOf(split), ...split };
@@ -35,23 +41,13 @@ function totalOf({ startup, work }: Split): Spend {
   return addSpend(addSpend(noSpend(), startup), work);
 }
 
-export function splitFirst(spend: Spend): Split {
-  const { input, cacheWrite, cacheRead, output, webSearch } = spend.costByKind;
-  const empty = noSpend();
-  return {
-    startup: {
-      ...spend,
-      output: 0,
-      placeholderOutputs: 0,
-      costUsd: input + cacheWrite + cacheRead,
-      costByKind: { ...spend.costByKind, output: 0, webSearch: 0 },
-    },
-    work: {
-      ...empty,
-      output: spend.output,
-      placeholderOutputs: spend.placeholderOutputs,
-      costUsd: output + webSearch,
-      costByKind: { ...empty.costByKind, output, webSearch },
-    },
-  };
+function moveReplyToWork({ startup, work }: Split): void {
+  const { input, cacheWrite, cacheRead, output, webSearch } = startup.costByKind;
+  work.output += startup.output;
+  work.placeholderOutputs += startup.placeholderOutputs;
+  work.costUsd += output + webSearch;
+  work.costByKind.output += output;
+  work.costByKind.webSearch += webSearch;
+  Object.assign(startup, { output: 0, placeholderOutputs: 0, costUsd: input + cacheWrite + cacheRead });
+  Object.assign(startup.costByKind, { output: 0, webSearch: 0 });
 }

@@ -14,22 +14,37 @@ export interface PriceOverrides {
 export interface PriceList {
   /** Undefined for a model with no known price: none is ever borrowed from a relative. */
   priceOf(model: string): ModelPrice | undefined;
+  /** The rates in force at a time; today's when that is not known. */
+  tariffOf(model: string, time: number | undefined): Tariff | undefined;
   multiplier: number;
   isCustom: boolean;
 }
 
 export function priceList(overrides: PriceOverrides = {}): PriceList {
   const custom = new Map(Object.entries(overrides.models ?? {}));
-  const priceOf = (model: string): ModelPrice | undefined => {
+  const priceOf = memoize((model: string): ModelPrice | undefined => {
     const id = WRAPPED_ID.exec(model)?.[1] ?? model;
     const listed = LISTED.get(id);
     const own = [model, id, ...(listed?.ids ?? [])].map((spelling) => custom.get(spelling)).find(Boolean);
     if (!own) return listed;
     const { fast, longPrompt, ...rates } = own;
     return { ids: [model], tokenizer: listed?.tokenizer, rates, fast, longPrompt };
+  });
+  const historyOf = memoize((model: string) => tariffHistory(priceOf(model)));
+  const tariffOf = (model: string, time = Number.MAX_VALUE): Tariff | undefined => {
+    for (const tariff of historyOf(model)) if (time < tariff.endsAt) return tariff;
+    return undefined;
   };
   const multiplier = overrides.multiplier ?? 1;
-  return { priceOf: memoize(priceOf), multiplier, isCustom: custom.size > 0 || multiplier !== 1 };
+  return { priceOf, tariffOf, multiplier, isCustom: custom.size > 0 || multiplier !== 1 };
+}
+
+/** Oldest first, ending with today's. */
+function tariffHistory(price: ModelPrice | undefined): (Tariff & { endsAt: number })[] {
+  if (!price) return [];
+  const tariff = ({ rates, fast, longPrompt }: Tariff, endsAt: number) => ({ rates, fast, longPrompt, endsAt });
+  const past = (price.periods ?? []).map((period) => tariff({ ...price, ...period }, Date.parse(period.before)));
+  return [...past, tariff(price, Number.POSITIVE_INFINITY)];
 }
 
 export function newestOf(family: Alias): string {

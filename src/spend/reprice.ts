@@ -1,6 +1,7 @@
 import { type Alias, aliasOf, meets } from "../logs/model-names.js";
-import { tokensFrom } from "../logs/tokens.js";
-import type { Request, Tokens } from "../logs/types.js";
+import { withTokens } from "../logs/shapes.js";
+import { scaled } from "../logs/tokens.js";
+import type { Request } from "../logs/types.js";
 import { NEW_TOKENIZER_RATIO } from "./list-prices.js";
 import { newestOf, type PriceList } from "./price-list.js";
 
@@ -20,6 +21,5 @@ export function tokenRatio(from: string, to: string, prices: PriceList): number 
 /** The same text sent to another model. An estimate: that model would not have done quite the same work. */
 export function onModel(request: Request, model: string, prices: PriceList): Request {
   const ratio = tokenRatio(request.model, model, prices);
-  const scaled = (tokens: Tokens): Tokens => (ratio === 1 ? tokens : tokensFrom((kind) => tokens[kind] * ratio));
-  return { ...request, model, tokens: scaled(request.tokens) };
+  return withTokens(request, ratio === 1 ? request.tokens : scaled(request.tokens, ratio), model);
 }

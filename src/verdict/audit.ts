@@ -1,4 +1,3 @@
-import { distinct } from "../base/lists.js";
 import type { AgentLog, SessionLog } from "../logs/types.js";
 import type { AgentJudge, Judgements } from "./judge.js";
 import { type Expectations, judgePolicy, type PolicyJudgement } from "./policy.js";
@@ -21,8 +20,9 @@ export interface AuditedSession {
 }
 
 export function auditSession(log: SessionLog, judge: AgentJudge, expectations: Expectations): AuditedSession {
-  const models = distinct(log.agents.flatMap((agent) => agent.requests.map((request) => request.model)));
-  const session: AuditedSession = { log, judge, runs: [], models };
+  const models = new Set<string>();
+  for (const agent of log.agents) for (const request of agent.requests) models.add(request.model);
+  const session: AuditedSession = { log, judge, runs: [], models: [...models] };
   session.runs = log.agents.map((agent) =>
     agent.role === "subagent"
       ? {
@@ -31,7 +31,7 @@ export function auditSession(log: SessionLog, judge: AgentJudge, expectations: E
           judged: judge.judge(agent),
           policy: judgePolicy(agent, expectations, judge.withShell.remaps),
         }
-      : { log: agent, session },
+      : { log: agent, session, judged: undefined, policy: undefined },
   );
   return session;
 }

@@ -1,4 +1,4 @@
-import { distinct, groupBy, sortBy, sumBy } from "../base/lists.js";
+import { distinct, gather, groupBy, sortBy, sumBy } from "../base/lists.js";
 import { meets } from "../logs/model-names.js";
 import type { Request } from "../logs/types.js";
 import { costOf } from "../spend/charge.js";
@@ -16,7 +16,7 @@ import type { Finding } from "./schema.js";
 /** What was named and did not apply: model, effort, and the user's own expectations. The dearest comes first. */
 export function findingsOf(runs: readonly Run[], prices: PriceList): Finding[] {
   return merge(
-    runs.flatMap((run) => [
+    gather(runs, (run) => [
       ...(run.judged && accuses(run.judged.model.check.verdict) ? [modelFinding(run, run.judged.model, prices)] : []),
       ...(run.judged && accuses(run.judged.effort.check.verdict) ? [effortFinding(run, run.judged.effort)] : []),
       ...policyFindings(run, prices),
@@ -27,7 +27,7 @@ export function findingsOf(runs: readonly Run[], prices: PriceList): Finding[] {
 /** The runs with a model verdict that accuses nothing, in the shape of findings. */
 export function entriesFor(verdict: Verdict, runs: readonly Run[]): Finding[] {
   return merge(
-    runs.flatMap((run) => {
+    gather(runs, (run) => {
       if (run.judged?.model.check.verdict !== verdict) return [];
       const ran = distinct(run.log.requests.map((request) => request.model));
       const entry = { ...findingFrom("model", run, run.judged.model), ran };

@@ -3,7 +3,7 @@ import type { AgentLog } from "../logs/types.js";
 import { EFFORT_LEVELS, effortLadder, isEffortLevel } from "./effort-ladder.js";
 import { judgedRequests, lacksDefinition } from "./judge-model.js";
 import { type Judgement, judgement, noExpectation } from "./judgement.js";
-import { losersOf, misspelledRung, type Situation, silentRung } from "./ladder.js";
+import { defaultRung, losersOf, misspelledRung, type Situation } from "./ladder.js";
 
 export function effortLevelsOf(agent: AgentLog): string[] {
   return distinct(judgedRequests(agent).map((request) => request.effort?.toLowerCase()));
@@ -27,8 +27,7 @@ export function judgeEffort(agent: AgentLog, situation: Situation): Judgement {
   if (misspelled && misspelled.value !== first && agent.launch.effortIsKnown) {
     return judgement("mismatch", "ignored-field", ladder, { expected: misspelled });
   }
-  if (!winner.isNamed)
-    return judgement("default", null, ladder, { expected: { ...silentRung("parent"), value: first } });
+  if (!winner.isNamed) return judgement("default", null, ladder, { expected: defaultRung("parent", [first]) });
 
   const stray = levels.find((level) => level !== winner.value);
   if (stray === undefined) {

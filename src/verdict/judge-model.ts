@@ -2,7 +2,7 @@ import { aliasOf, claudeModelOf, isFloatingName, isModelName, isSameModel, meets
 import type { AgentLog, Request } from "../logs/types.js";
 import { BUILT_INS, INHERIT } from "./built-ins.js";
 import { type Judgement, judgement, noExpectation } from "./judgement.js";
-import { losersOf, misspelledRung, namedRung, type Rung, type Situation, silentRung } from "./ladder.js";
+import { defaultRung, losersOf, misspelledRung, namedRung, type Rung, type Situation } from "./ladder.js";
 import { type ModelLadder, modelLadder } from "./model-ladder.js";
 import type { Cause } from "./names.js";
 
@@ -30,7 +30,7 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
   const definitionDecides = rungs.indexOf(winner) >= rungs.findIndex((rung) => rung.source === "definition");
   if (definitionDecides && lacksDefinition(agent, situation)) return noExpectation("no-definition", ladder);
   if (definitionDecides && !agent.isFork && !situation.definition && !BUILT_INS.has(agent.type)) {
-    return judgement("default", null, ladder, { expected: { ...silentRung("built-in"), value: first.model } });
+    return judgement("default", null, ladder, { expected: defaultRung("built-in", [first.model]) });
   }
 
   const misspelled = definitionDecides ? misspelledRung(situation.definition, "model", isModelName) : undefined;
@@ -49,7 +49,7 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
   if (winner.isNamed) return judgement("match", null, ladder);
   const [agreeing] = losersOf(ladder);
   if (agreeing) return judgement("match", null, ladder, { expected: agreeing });
-  return judgement("default", null, ladder, { expected: { ...expected, value: target ?? expected.value } });
+  return judgement("default", null, ladder, { expected: defaultRung(expected.source, expected.targets, target) });
 }
 
 /** An id that is no Claude model may be what a name was pointed at in a shell, which leaves no trace. */

@@ -42,22 +42,31 @@ export function silentRung(source: Source, key: string | null = null): Rung {
   return { source, value: null, isNamed: false, targets: [], key, place: null, grounds: [] };
 }
 
-export function namedRung(source: Source, written: Written | undefined, key: string | null = null): Rung {
+export function defaultRung(source: Source, targets: string[], value = targets[0] ?? null): Rung {
+  return { source, value, isNamed: false, targets, key: null, place: null, grounds: [] };
+}
+
+export function namedRung(
+  source: Source,
+  written: Written | undefined,
+  key: string | null = null,
+  grounds?: Place[],
+): Rung {
   if (!written) return silentRung(source, key);
   const value = written.value.trim().toLowerCase();
   const { place } = written;
-  return { source, value, isNamed: true, targets: [value], key, place, grounds: place ? [place] : [] };
+  return { source, value, isNamed: true, targets: [value], key, place, grounds: grounds ?? (place ? [place] : []) };
 }
 
 export function callRung(value: string | undefined, { launch }: Situation): Rung {
   const place = launch.file ? { file: launch.file, line: null, modifiedAt: 0 } : null;
   const key = launch.via === "skill" || launch.via === "workflow" ? launch.via : null;
-  return { ...namedRung("call", value ? { value, place } : undefined, key), grounds: [] };
+  return namedRung("call", value ? { value, place } : undefined, key, []);
 }
 
 export function envRung(name: string, { settings }: Situation): Rung {
   const variable = settings.variable(name);
-  return { ...namedRung("env", variable, name), grounds: variable?.grounds ?? [] };
+  return namedRung("env", variable, name, variable?.grounds);
 }
 
 /** A value that the definition gives under a near miss of a field's name, where Claude Code does not look. */

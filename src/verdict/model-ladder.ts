@@ -1,7 +1,16 @@
 import { buildHas } from "../logs/builds.js";
 import { isSameModel } from "../logs/model-names.js";
 import { BUILT_INS, INHERIT } from "./built-ins.js";
-import { callRung, envRung, type Ladder, namedRung, type Rung, type Situation, silentRung } from "./ladder.js";
+import {
+  callRung,
+  defaultRung,
+  envRung,
+  type Ladder,
+  namedRung,
+  type Rung,
+  type Situation,
+  silentRung,
+} from "./ladder.js";
 import { FORCE, SUBAGENT_MODEL } from "./settings-view.js";
 
 const WORKFLOW_MODEL = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL";
@@ -42,10 +51,6 @@ export function modelLadder(situation: Situation): ModelLadder {
   };
 }
 
-function defaultRung(source: Rung["source"], targets: string[]): Rung {
-  return { ...silentRung(source), value: targets[0] ?? null, targets };
-}
-
 function inheriting(rung: Rung, { launch }: Situation): Rung {
   return rung.value === INHERIT ? { ...rung, targets: launch.parentModels } : rung;
 }
@@ -60,7 +65,7 @@ function builtInRung({ type, definition, version, launch }: Situation): Rung {
   const names = definition ? undefined : BUILT_INS.get(type)?.rule?.(version, launch.parentModels[0]);
   if (!names) return silentRung("built-in");
   const targets = names.flatMap((name) => (name === INHERIT ? launch.parentModels : [name]));
-  return { ...defaultRung("built-in", targets), value: targets[0] ?? INHERIT };
+  return defaultRung("built-in", targets, targets[0] ?? INHERIT);
 }
 
 /** The variable's model, or without one the main model, under which Explore keeps its cap. */

@@ -1,3 +1,4 @@
+import { memoize } from "../base/lists.js";
 import type { Place, SettingsFile, Written } from "../config/types.js";
 import { ALIASES, type Alias, aliasOf, claudeModelOf, meets, plainName } from "../logs/model-names.js";
 
@@ -17,6 +18,13 @@ export class SettingsView {
   readonly #files: readonly SettingsFile[];
   readonly #shell: Readonly<Record<string, string | undefined>>;
 
+  /** An empty value in a stronger file unsets it. */
+  readonly variable = memoize((name: string): Variable | undefined => {
+    const at = this.#files.findIndex((file) => file.env.has(name));
+    const written = this.#files[at]?.env.get(name) ?? { value: this.#shell[name]?.trim() ?? "", place: null };
+    return written.value ? { ...written, grounds: this.#files.slice(0, at + 1).map((file) => file.place) } : undefined;
+  });
+
   constructor(files: readonly SettingsFile[], shell: Readonly<Record<string, string | undefined>> = {}) {
     this.#files = files;
     this.#shell = shell;
@@ -30,13 +38,6 @@ export class SettingsView {
     const managed = listing.filter((file) => file.scope === "managed");
     const lists = (managed.length > 0 ? managed : listing).flatMap((file) => file.availableModels ?? []);
     this.allowList = lists[0] && { value: lists.flatMap((list) => list.value), place: lists[0].place };
-  }
-
-  /** An empty value in a stronger file unsets it. */
-  variable(name: string): Variable | undefined {
-    const at = this.#files.findIndex((file) => file.env.has(name));
-    const written = this.#files[at]?.env.get(name) ?? { value: this.#shell[name]?.trim() ?? "", place: null };
-    return written.value ? { ...written, grounds: this.#files.slice(0, at + 1).map((file) => file.place) } : undefined;
   }
 
   isOn(name: string): boolean {
