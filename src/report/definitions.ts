@@ -107,7 +107,7 @@ function agentType(name: string, judge: AgentJudge, premise: Premise, runs: read
     model: { ...viewOfRung(runsOn), runsOn: (alias && settings.remaps.get(alias)) ?? target },
     effort: viewOfRung(effort.winner),
     tools: definition ? definition.tools : (BUILT_INS.get(name)?.tools ?? null),
-    disallowedTools: definition?.disallowedTools ?? [],
+    disallowedTools: (definition ?? BUILT_INS.get(name))?.disallowedTools ?? [],
     runs: runs.length,
     medianStartupTokens: median(runs.map(startupTokens)),
   };

@@ -9,11 +9,12 @@ export interface BuiltIn {
   rule?(version: string | undefined, parentModel: string | undefined): string[];
   /** Whether a user can ask for it by name. */
   isListed: boolean;
-  /** The tools that a definition needs in order to stand in for it. Undefined when it gets them all. */
+  /** Undefined when it gets every tool that is not disallowed. */
   tools?: string[];
+  disallowedTools?: string[];
 }
 
-const READ_ONLY_TOOLS = ["Read", "Grep", "Glob", "Bash"];
+const READ_ONLY = { disallowedTools: ["Edit", "Write"] };
 
 function exploreRule(version: string | undefined, parentModel: string | undefined): string[] {
   if (!buildHas(version, "exploreInherits")) return ["haiku"];
@@ -24,12 +25,12 @@ function exploreRule(version: string | undefined, parentModel: string | undefine
 
 export const BUILT_INS = new Map<string | null, BuiltIn>([
   ["general-purpose", { isListed: true }],
-  ["Explore", { isListed: true, rule: exploreRule, tools: READ_ONLY_TOOLS }],
+  ["Explore", { isListed: true, rule: exploreRule, ...READ_ONLY }],
   [
     "Plan",
     {
       isListed: true,
-      tools: READ_ONLY_TOOLS,
+      ...READ_ONLY,
       // Which 2.0 build first let it inherit is not known, so both count as the default there.
       rule: (version) => (buildHas(version, "planInherits") ? [INHERIT] : ["sonnet", INHERIT]),
     },

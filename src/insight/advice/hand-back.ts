@@ -41,9 +41,9 @@ export function handBackAdvice(runs: readonly Run[], plan: Plan): Advice[] {
 function fixFor(runs: Runs): Fix {
   const [run] = runs;
   const definition = ownDefinitionOf(run);
-  const tools = definition ? definition.tools : BUILT_INS.get(run.log.type)?.tools;
+  const { tools, disallowedTools } = definition ?? BUILT_INS.get(run.log.type) ?? {};
   const request =
-    (tools?.includes("Write") ?? true)
+    (tools?.includes("Write") ?? true) && !disallowedTools?.includes("Write")
       ? "write long results to a file, and answer with its path and a few lines"
       : "answer in a few lines, with paths in place of quotations";
   return definition

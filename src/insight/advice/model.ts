@@ -6,11 +6,13 @@ import type { Run } from "../../verdict/audit.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
 import { forecast } from "../../verdict/forecast.js";
 import { SUBAGENT_MODEL } from "../../verdict/settings-view.js";
+import { toolsUsed } from "../anatomy.js";
 import type { Advice, Fix } from "../schema.js";
 import { definitionFix, fieldFix, instructionFix, ownDefinitionOf, settingsFix } from "./fixes.js";
 import { byType, type Change, type Plan, type Runs } from "./plan.js";
 
 const CHEAPER: readonly Alias[] = ["sonnet", "haiku"];
+const SEARCH_TOOLS = ["Read", "Grep", "Glob", "Bash"];
 
 /** For agents that ran on their parent's dearer model because nothing named one. */
 export function modelAdvice(runs: readonly Run[], plan: Plan): Advice[] {
@@ -69,7 +71,7 @@ function fixFor(runs: Runs, alias: string): Fix {
   const definition = ownDefinitionOf(run);
   if (definition) return fieldFix(definition, "model", alias);
   if (type === "Explore") {
-    const tools = (BUILT_INS.get(type)?.tools ?? []).join(", ");
+    const tools = distinct([...SEARCH_TOOLS, ...runs.flatMap(({ log }) => toolsUsed(log))]).join(", ");
     const description = "Searches and reads the codebase, and changes nothing.";
     const fields = { name: type, description, model: alias, tools, omitClaudeMd: "true" };
     return definitionFix(runs, fields, "Find what is asked for without editing. Answer briefly, with paths.");

@@ -36,7 +36,7 @@ export function layOut({ columns, rows }: Table, available: number): Layout {
   const leastOf = ({ width, shrink }: Placed): number => Math.min(width, shrink?.to ?? width);
   // A column that is only nice to have is not worth cutting or wrapping the others for.
   const neededBy = (rank: number, column: Placed): number =>
-    column.dropRank === rank || rank > 2 ? leastOf(column) : Math.min(column.width, leastOf(column) * 2);
+    column.dropRank === rank || rank > 1 ? leastOf(column) : Math.min(column.width, leastOf(column) * 2);
 
   let shown: Placed[] = all;
   for (;;) {

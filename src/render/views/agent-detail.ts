@@ -36,7 +36,7 @@ const PART_WORDS: Record<Part["kind"], (name: string, options: ViewOptions) => s
   instructions: shortPath,
   listing: (type) => `Listing: ${type.replace(/_(listing|delta)/g, "").replaceAll("_", " ")}`,
   task: () => "The task",
-  unattributed: () => "Unattributed: this build does not log it",
+  unattributed: () => "Unattributed: not in the log",
 };
 
 const MISS_WORDS: Record<CacheMiss["cause"], (miss: CacheMiss) => string> = {
@@ -68,7 +68,11 @@ export function startupSection(agent: Agent, detail: AgentDetail, options: ViewO
       },
       { title: "Tokens", isNumeric: true, cell: (part) => countCell(part.tokens) },
       { title: "Share", isNumeric: true, cell: (part) => ({ text: percent(share(part)), value: part.tokens }) },
-      { title: "", dropRank: 1, cell: (part) => "█".repeat(Math.round(share(part) * BAR_WIDTH)) || "▏" },
+      {
+        title: "",
+        dropRank: 1,
+        cell: (part) => ({ text: "█".repeat(Math.round(share(part) * BAR_WIDTH)) || "▏", tone: "dim" }),
+      },
     ],
     agent.anatomy?.parts ?? [],
   );

@@ -122,7 +122,7 @@ export function spendTable(session: Session, rows: readonly AgentRow[], lacksLog
   ];
   return table<SpendRow>(
     [
-      { title: "Agent", shrink: { to: 11, by: "cut" }, cell: (row) => row.name },
+      { title: "Agent", shrink: { to: 12, by: "cut" }, cell: (row) => row.name },
       { title: "Id", dropRank: 2, cell: (row) => row.id },
       ...side("Startup", "startup"),
       ...side("Work", "work"),

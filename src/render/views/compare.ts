@@ -24,23 +24,24 @@ const CAVEAT_WORDS: Record<Caveat, string> = {
   floors: `${FLOOR} marks a floor: some output counts never reached the log, so those figures and their ratios are not exact.`,
 };
 
-function ratioText(ratio: number): string {
+function ratioText(ratio: number | null | undefined): string {
+  if (ratio === null || ratio === undefined) return "";
   return `${ratio > 0 && ratio < 0.005 ? "<0.01" : ratio.toFixed(2)}×`;
 }
 
-function measureText(side: Side, measure: Measure, isFirst: boolean): string {
+function measureText(side: Side, measure: Measure): string {
   const spread = side.measures[measure];
   const { unit, holdsOutput } = MEASURE_WORDS[measure];
   if (!spread) return measure === "costUsd" ? "unpriced" : NOTHING;
   const [low, high] = [unit(spread.min), unit(spread.max)];
   const floor = holdsOutput && side.placeholderOutputs > 0 ? FLOOR : "";
-  const ratio = isFirst || spread.ratio === null ? "" : ` ${ratioText(spread.ratio)}`;
-  return `${floor}${unit(spread.median)}${low === high ? "" : ` (${low}–${high})`}${ratio}`;
+  return `${floor}${unit(spread.median)}${low === high ? "" : ` (${low} – ${high})`}`;
 }
 
 interface Line {
   title: string;
-  text(side: Side, isFirst: boolean): string;
+  text(side: Side): string;
+  ratio?(side: Side): number | null | undefined;
 }
 
 function answerOf({ sides: [first, ...others] }: Comparison): string {
@@ -59,17 +60,15 @@ export function compareView(comparison: Comparison, options: ViewOptions): Docum
     ...(Object.keys(MEASURE_WORDS) as Measure[]).map(
       (measure): Line => ({
         title: MEASURE_WORDS[measure].title,
-        text: (side, isFirst) => measureText(side, measure, isFirst),
+        text: (side) => measureText(side, measure),
+        ratio: (side) => side.measures[measure]?.ratio,
       }),
     ),
   ];
-  const sides = comparison.sides.map(
-    (side, index): ColumnOf<Line> => ({
-      title: side.label,
-      shrink: { to: 10, by: "wrap" },
-      cell: (line) => line.text(side, index === 0),
-    }),
-  );
+  const sides = comparison.sides.flatMap((side, index): (ColumnOf<Line> | false)[] => [
+    { title: side.label, shrink: { to: 8, by: "wrap" }, cell: (line) => line.text(side) },
+    index > 0 && { title: "Ratio", isNumeric: true, cell: (line) => ratioText(line.ratio?.(side)) },
+  ]);
   return [
     lead(answerOf(comparison)),
     table<Line>([{ title: "Median (range)", cell: (line) => line.title }, ...sides], lines),

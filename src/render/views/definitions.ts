@@ -54,47 +54,58 @@ function toolsText({ tools, disallowedTools }: AgentType): string {
   return disallowedTools.length > 0 ? `${granted} but ${some(disallowedTools)}` : granted;
 }
 
+function typeTable(title: string, agents: readonly AgentType[], options: ViewOptions): Document {
+  const wrap = { to: 12, by: "wrap" } as const;
+  const rows = table<AgentType>(
+    [
+      { title, shrink: { to: 17, by: "wrap" }, cell: ({ name }) => name },
+      {
+        title: "Model",
+        shrink: { to: 22, by: "wrap" },
+        cell: ({ model }) => `${modelName(model.runsOn ?? "main model")} (${model.source})`,
+      },
+      {
+        title: "Effort",
+        shrink: wrap,
+        cell: ({ effort }) => (effort.value ? `${effort.value} (${effort.source})` : "default"),
+      },
+      { title: "Tools", shrink: wrap, cell: toolsText },
+      { title: "Startup", isNumeric: true, cell: (agent) => tokenCell(agent.medianStartupTokens) },
+      agents.some(({ file }) => file) && {
+        title: "File",
+        dropRank: 1,
+        dropsBelow: true,
+        cell: ({ file }) => ({ text: shortPath(file ?? "", options), tone: "dim" }),
+      },
+    ],
+    agents,
+  );
+  return agents.length > 0 ? [rows] : [];
+}
+
 export function definitionsView(value: Definitions, options: ViewOptions): Document {
   const { agents, countByModel, problems, version, mainModel } = value;
   const real = problemItems(problems, "problem", options);
-  const counts = countByModel
-    .map(({ model, count: amount }) => `${whole(amount)} on ${model ?? "the main model"}`)
-    .join(", ");
-  const wrap = { to: 12, by: "wrap" } as const;
+  const counts = countByModel.map(({ model, count: amount }) => `${whole(amount)} on ${model ?? "the main model"}`);
+  const premise = `${version ? `Claude Code ${version}` : "the newest Claude Code"}${mainModel ? ` on ${modelName(mainModel)}` : ""}`;
+  const hasProblems = real.length + value.warnings.length > 0;
   return [
     lead(
-      `${count(agents.length, "agent type")}: ${counts}. ${real.length > 0 ? count(real.length, "problem") : "No problems"}.`,
+      `${count(agents.length, "agent type")}: ${counts.join(", ")}. ${hasProblems ? count(real.length + value.warnings.length, "problem") : "No problems"}.`,
     ),
-    note(
-      `For ${version ? `Claude Code ${version}` : "the newest Claude Code"} with ${mainModel ? modelName(mainModel) : "an unknown model"} as the main model, when the call names none. --build and --main-model try others.`,
+    note(`For ${premise}, when the call names no model. --build and --main-model try others.`),
+    ...typeTable(
+      "Definition",
+      agents.filter(({ file }) => file),
+      options,
     ),
-    table<AgentType>(
-      [
-        { title: "Agent", shrink: { to: 17, by: "wrap" }, cell: ({ name }) => name },
-        {
-          title: "Model",
-          shrink: wrap,
-          cell: ({ model }) => `${modelName(model.runsOn ?? "main model")} (${model.source})`,
-        },
-        {
-          title: "Effort",
-          shrink: wrap,
-          cell: ({ effort }) => (effort.value ? `${effort.value} (${effort.source})` : "default"),
-        },
-        { title: "Tools", shrink: wrap, cell: toolsText },
-        { title: "Startup", isNumeric: true, cell: (agent) => tokenCell(agent.medianStartupTokens) },
-        {
-          title: "Lives in",
-          dropRank: 1,
-          dropsBelow: true,
-          cell: ({ file }) => ({ text: file ? shortPath(file, options) : "built-in", tone: "dim" }),
-        },
-      ],
-      agents,
+    ...typeTable(
+      "Built-in",
+      agents.filter(({ file }) => !file),
+      options,
     ),
-    note(`Startup is the median first prompt in this project's logs, in tokens; ${NOTHING} means no run yet.`),
-    ...section("Problems", real),
+    note(`Startup is the median first prompt in this project's logs (${NOTHING}: no run yet).`),
+    ...section("Problems", [...real, ...warningNotes(value.warnings, options)]),
     ...section("Remarks", problemItems(problems, "remark", options)),
-    ...warningNotes(value.warnings, options),
   ];
 }

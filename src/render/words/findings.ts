@@ -160,7 +160,7 @@ export function findingItem(finding: Finding, options: ViewOptions, shortId: Sho
   const fix = wording.fix?.(terms);
   return {
     kind: "item",
-    title: `${label}${cause ? ` (${cause})` : ""}: ${who}, ${some(agentIds.map(shortId), 2)}`,
+    title: `${label}${cause ? ` (${cause})` : ""}: ${who}, ${some([...new Set(agentIds.map(shortId))], 2)}`,
     tone: VERDICT_TONES[verdict] === "dim" ? undefined : VERDICT_TONES[verdict],
     lines: [
       sentences(whatRan(finding, terms), wording.why(terms)),
