@@ -18,13 +18,22 @@ export function startupTokens({ requests: [first] }: AgentLog): number {
 }
 
 /** The logged parts of the first prompt in tokens. They fill the billed prompt only when the build logs them all. */
-export function weighParts(agent: AgentLog): WeighedPart[] {
+function weighParts(agent: AgentLog): WeighedPart[] {
   const parts = agent.replaysHistory || agent.isFork ? [] : agent.promptParts;
   const stretch = startupTokens(agent) / tokensIn(sumBy(parts, (part) => part.chars));
   const has = (...kinds: PartKind[]): boolean => parts.some((part) => kinds.includes(part.kind));
   const isComplete = has("system") && has("tool", "mcpTool") && stretch <= LARGEST_STRETCH;
   const scale = isComplete ? stretch : Math.min(stretch, 1);
   return parts.map((part) => ({ ...part, tokens: tokensIn(part.chars) * scale }));
+}
+
+export function tokensOfParts(agent: AgentLog, kinds: readonly PartKind[]): number {
+  return sumBy(weighParts(agent), (part) => (kinds.includes(part.kind) ? part.tokens : 0));
+}
+
+/** What stands before the messages, and so is the same for every agent of a type. */
+export function sharedPrefixTokens(agent: AgentLog): number {
+  return tokensOfParts(agent, ["system", "tool", "mcpTool"]);
 }
 
 export function anatomyOf(agent: AgentLog): Anatomy | undefined {

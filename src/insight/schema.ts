@@ -95,10 +95,16 @@ export const adviceSchema = z.discriminatedUnion("kind", [
     suggested: z.string(),
     options: z.array(z.object({ name: z.string(), model: z.string(), costUsd: z.number() })),
   }),
+  z.object({ kind: z.literal("cache-lifetime"), ...common, lifetime: z.enum(["5m", "1h"]), costUsd: z.number() }),
   z.object({ kind: z.literal("tools"), ...common, given: z.number(), used: z.array(z.string()), tokens: z.number() }),
   z.object({ kind: z.literal("claude-md"), ...common, tokens: z.number(), share: z.number() }),
-  z.object({ kind: z.literal("cache-lifetime"), ...common, lifetime: z.enum(["5m", "1h"]), costUsd: z.number() }),
-  z.object({ kind: z.literal("hand-back"), ...common, tokens: z.number(), costUsd: z.number() }),
+  z.object({
+    kind: z.literal("hand-back"),
+    ...common,
+    tokens: z.number(),
+    costUsd: z.number(),
+    needsWriteTool: z.boolean(),
+  }),
   z.object({ kind: z.literal("batch"), ...common, startupUsd: z.number(), workUsd: z.number() }),
 ]);
 

@@ -1,4 +1,5 @@
 import { sortBy } from "../../base/lists.js";
+import type { Depth } from "../../logs/types.js";
 import type { PriceList } from "../../spend/price-list.js";
 import type { Run } from "../../verdict/audit.js";
 import type { Advice } from "../schema.js";
@@ -13,25 +14,18 @@ import { startupAdvice } from "./startup.js";
 const TRIVIAL = { usd: 0.01, share: 0.02 };
 
 /** The largest saving first. `counts` keeps to the advice that follows from token counts alone. */
-export function advise(
-  allRuns: readonly Run[],
-  totalUsd: number,
-  prices: PriceList,
-  from: "counts" | "sizes",
-): Advice[] {
+export function advise(allRuns: readonly Run[], totalUsd: number, prices: PriceList, from: Depth): Advice[] {
   const plan = new Plan(prices, Math.max(TRIVIAL.usd, totalUsd * TRIVIAL.share));
   const runs = allRuns.filter(
     ({ log }) =>
       log.role === "subagent" && log.requests.length > 0 && log.requests.every(({ model }) => prices.priceOf(model)),
   );
   // The order matters: each step is priced with the earlier ones taken.
-  const advice = modelAdvice(runs, plan);
-  if (from === "sizes") advice.push(...startupAdvice(runs, plan));
-  const lifetimes = cacheLifetimeAdvice(runs, plan);
-  advice.push(...lifetimes);
-  if (from === "sizes") {
-    const isMoved = ({ log }: Run): boolean => lifetimes.some(({ type }) => type === null || type === log.type);
-    advice.push(...handBackAdvice(runs, plan), ...batchAdvice(runs, plan, isMoved));
-  }
+  const steps = [
+    modelAdvice,
+    cacheLifetimeAdvice,
+    ...(from === "sizes" ? [startupAdvice, handBackAdvice, batchAdvice] : []),
+  ];
+  const advice = steps.flatMap((step) => step(runs, plan));
   return sortBy(advice, ({ savingUsd }) => [-savingUsd]);
 }

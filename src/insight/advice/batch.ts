@@ -8,10 +8,9 @@ import type { Plan } from "./plan.js";
 const MANY = 5;
 
 /** For many agents that each cost more to start than to run. A batch still starts once for each type and model. */
-export function batchAdvice(runs: readonly Run[], plan: Plan, hasLifetimeAdvice: (run: Run) => boolean): Advice[] {
+export function batchAdvice(runs: readonly Run[], plan: Plan): Advice[] {
   const light = runs
-    // Another cache lifetime saves on these same startups.
-    .filter((run) => run.log.launch.via === "call" && !run.log.isFork && !hasLifetimeAdvice(run))
+    .filter((run) => run.log.launch.via === "call" && !run.log.isFork)
     .map((run) => ({ run, ...aggregate(plan.requestsOf(run.log), plan.prices) }))
     .filter(({ startup, work }) => startup.costUsd > work.costUsd && work.placeholderOutputs === 0);
   const batches = [...groupBy(light, ({ run, models }) => `${models[0]?.id}\n${run.log.type}`).values()].filter(

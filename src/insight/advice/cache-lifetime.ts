@@ -1,58 +1,71 @@
-import { groupBy, sumBy } from "../../base/lists.js";
+import { gather, groupBy, sumBy } from "../../base/lists.js";
 import { buildHas } from "../../logs/builds.js";
 import type { Run } from "../../verdict/audit.js";
 import { type Lifetime, lifetimeOf } from "../cache.js";
 import type { Advice, Fix } from "../schema.js";
-import { isReliable, type Replay, replay } from "../what-if.js";
+import { costOfAll, isFaithful, type Replayed, replay } from "../what-if.js";
 import { fieldFix, ownDefinitionOf, settingsFix } from "./fixes.js";
 import { byType, type Plan, type Runs } from "./plan.js";
 
 const SETTING = "subagentPromptCacheTtl";
 
-interface Group {
+interface Trial {
   runs: Runs;
-  costs: Replay;
+  realUsd: number;
+  /** Replayed under the lifetime in use, and under the other one. */
+  asRunUsd: number;
+  otherUsd: number;
+  replayed: Replayed[];
+}
+
+interface Option {
+  advice: Advice;
+  trials: Trial[];
 }
 
 /** One setting for all types, or a field in the definitions of those that gain: whichever saves more. */
 export function cacheLifetimeAdvice(runs: readonly Run[], plan: Plan): Advice[] {
   // Builds that cannot choose a lifetime give no evidence for a choice.
   const eligible = runs.filter(
-    ({ log }) => buildHas(log.version, "cacheTtlSetting") && log.requests.every((r) => r.time),
+    ({ log }) => buildHas(log.version, "cacheTtlSetting") && log.requests.every(({ time }) => time),
   );
   return [...groupBy(eligible, ({ log }) => lifetimeOf(log.requests))].flatMap(([inUse, users]) => {
     const lifetime: Lifetime = inUse === "5m" ? "1h" : "5m";
-    const groups = byType(users).map((group): Group => ({ runs: group, costs: replayAll(group, plan) }));
-    const advise = (chosen: Group[], type: string | null, fix: Fix | null): Advice[] => {
-      const costs = sumReplays(chosen.map((group) => group.costs));
-      const savingUsd = costs.asRun - costs[lifetime];
-      if (!fix || !isReliable(costs) || !plan.isWorthwhile(savingUsd)) return [];
-      const count = sumBy(chosen, (group) => group.runs.length);
-      return [{ kind: "cache-lifetime", type, runs: count, savingUsd, fix, lifetime, costUsd: costs.real }];
+    const trials = byType(users).map((group) => trialOf(group, lifetime, plan));
+    const option = (chosen: Trial[], type: string | null, fix: Fix | null): Option[] => {
+      const [costUsd, asRunUsd] = [sumBy(chosen, (trial) => trial.realUsd), sumBy(chosen, (trial) => trial.asRunUsd)];
+      const savingUsd = asRunUsd - sumBy(chosen, (trial) => trial.otherUsd);
+      if (!fix || !isFaithful(asRunUsd, costUsd) || !plan.isWorthwhile(savingUsd)) return [];
+      const count = sumBy(chosen, (trial) => trial.runs.length);
+      return [
+        { trials: chosen, advice: { kind: "cache-lifetime", type, runs: count, savingUsd, fix, lifetime, costUsd } },
+      ];
     };
-    const forAll = advise(groups, null, settingFix(users, lifetime));
-    const forEach = groups.flatMap((group) =>
-      advise([group], group.runs[0].log.type, definitionFix(group.runs[0], lifetime)),
+    const forAll = option(trials, null, settingFix(users, lifetime));
+    const forEach = trials.flatMap((trial) =>
+      option([trial], trial.runs[0].log.type, definitionFix(trial.runs[0], lifetime)),
     );
-    const saving = (advice: Advice[]): number => sumBy(advice, (each) => each.savingUsd);
-    return saving(forEach) > saving(forAll) ? forEach : forAll;
+    const saving = (options: Option[]): number => sumBy(options, ({ advice }) => advice.savingUsd);
+    const taken = saving(forEach) > saving(forAll) ? forEach : forAll;
+    for (const { agent, requests } of taken.flatMap((each) => each.trials).flatMap((trial) => trial.replayed)) {
+      plan.replace(agent, requests);
+    }
+    return taken.map(({ advice }) => advice);
   });
 }
 
-function replayAll(runs: Runs, plan: Plan): Replay {
-  return sumReplays(
-    [...groupBy(runs, (run) => run.session).values()].map((inSession) =>
-      replay(
-        inSession.map(({ log }) => ({ agent: log, requests: plan.requestsOf(log), trimmed: plan.trimmed.get(log) })),
-        plan.prices,
-      ),
-    ),
+function trialOf(runs: Runs, lifetime: Lifetime, plan: Plan): Trial {
+  const sessions = [...groupBy(runs, (run) => run.session).values()].map((inSession) =>
+    inSession.map(({ log }) => ({ agent: log, requests: plan.requestsOf(log) })),
   );
-}
-
-function sumReplays(replays: readonly Replay[]): Replay {
-  const sum = (key: keyof Replay): number => sumBy(replays, (each) => each[key]);
-  return { real: sum("real"), asRun: sum("asRun"), "5m": sum("5m"), "1h": sum("1h") };
+  const replayed = gather(sessions, (agents) => replay(agents, lifetime));
+  return {
+    runs,
+    realUsd: plan.cost(runs),
+    asRunUsd: sumBy(sessions, (agents) => costOfAll(replay(agents), plan.prices)),
+    otherUsd: costOfAll(replayed, plan.prices),
+    replayed,
+  };
 }
 
 /** Null when today's config already gives that lifetime. */

@@ -24,16 +24,11 @@ export function handBackAdvice(runs: readonly Run[], plan: Plan): Advice[] {
     if (!plan.isWorthwhile(savingUsd) || ownDefinitionOf(group[0])?.reportsToFile) return [];
     const tokens = Math.round(median(sizes.map((size) => size.tokens)) ?? 0);
     const costUsd = sumBy(sizes, (size) => size.costUsd);
+    const { type } = group[0].log;
+    const { tools, disallowedTools } = ownDefinitionOf(group[0]) ?? {};
+    const needsWriteTool = tools?.includes("Write") === false || disallowedTools?.includes("Write") === true;
     return [
-      {
-        kind: "hand-back",
-        type: group[0].log.type,
-        runs: group.length,
-        savingUsd,
-        fix: fixFor(group),
-        tokens,
-        costUsd,
-      },
+      { kind: "hand-back", type, runs: group.length, savingUsd, fix: fixFor(group), tokens, costUsd, needsWriteTool },
     ];
   });
 }
@@ -41,12 +36,9 @@ export function handBackAdvice(runs: readonly Run[], plan: Plan): Advice[] {
 function fixFor(runs: Runs): Fix {
   const [run] = runs;
   const definition = ownDefinitionOf(run);
-  const { tools, disallowedTools } = definition ?? BUILT_INS.get(run.log.type) ?? {};
-  const request =
-    (tools?.includes("Write") ?? true) && !disallowedTools?.includes("Write")
-      ? "write long results to a file, and answer with its path and a few lines"
-      : "answer in a few lines, with paths in place of quotations";
-  return definition
-    ? { action: "append", file: definition.place.file, line: null, text: `Always ${request}.` }
-    : instructionFix(runs, `Tell ${run.log.type} agents to ${request}.`);
+  const toFile = "write long results to a file, and answer with its path and a few lines";
+  if (definition) return { action: "append", file: definition.place.file, line: null, text: `Always ${toFile}.` };
+  const isReadOnly = BUILT_INS.get(run.log.type)?.disallowedTools?.includes("Write");
+  const request = isReadOnly ? "answer in a few lines, with paths in place of quotations" : toFile;
+  return instructionFix(runs, `Tell ${run.log.type} agents to ${request}.`);
 }

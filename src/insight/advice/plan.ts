@@ -1,7 +1,7 @@
 import { groupBy, sumBy } from "../../base/lists.js";
 import { cacheWrites } from "../../logs/tokens.js";
 import type { AgentLog, Request } from "../../logs/types.js";
-import { costOf } from "../../spend/charge.js";
+import { spendOf } from "../../spend/charge.js";
 import type { PriceList } from "../../spend/price-list.js";
 import { tokenRatio } from "../../spend/reprice.js";
 import type { Run } from "../../verdict/audit.js";
@@ -18,8 +18,6 @@ export class Plan {
   readonly prices: PriceList;
   readonly #smallestSaving: number;
   readonly #requests = new Map<AgentLog, readonly Request[]>();
-  /** Tokens of tool definitions that each agent has lost. */
-  readonly trimmed = new Map<AgentLog, number>();
 
   constructor(prices: PriceList, smallestSaving: number) {
     this.prices = prices;
@@ -30,22 +28,25 @@ export class Plan {
     return this.#requests.get(agent) ?? agent.requests;
   }
 
-  cost(runs: readonly Run[], change: Change = (request) => request): number {
-    return sumBy(runs, (run) =>
-      sumBy(this.requestsOf(run.log), (request) => costOf(change(request, run), this.prices)),
-    );
+  #changed(run: Run, change: Change | undefined): readonly Request[] {
+    const requests = this.requestsOf(run.log);
+    return change ? requests.map((request) => change(request, run)) : requests;
+  }
+
+  cost(runs: readonly Run[], change?: Change): number {
+    return sumBy(runs, (run) => spendOf(this.#changed(run, change), this.prices).costUsd);
   }
 
   isWorthwhile(savingUsd: number): boolean {
     return savingUsd >= this.#smallestSaving;
   }
 
+  replace(agent: AgentLog, requests: readonly Request[]): void {
+    this.#requests.set(agent, requests);
+  }
+
   apply(runs: readonly Run[], change: Change): void {
-    for (const run of runs)
-      this.#requests.set(
-        run.log,
-        this.requestsOf(run.log).map((request) => change(request, run)),
-      );
+    for (const run of runs) this.replace(run.log, this.#changed(run, change));
   }
 
   /** Takes the change and returns what it saves, or leaves it and returns null when that is too little. */

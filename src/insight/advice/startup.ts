@@ -1,8 +1,9 @@
 import { distinct, median, memoize, shareOf, sumBy } from "../../base/lists.js";
-import type { AgentLog, PartKind } from "../../logs/types.js";
+import { promptSize } from "../../logs/tokens.js";
+import type { AgentLog } from "../../logs/types.js";
 import type { Run } from "../../verdict/audit.js";
 import { definitionOf } from "../../verdict/judge.js";
-import { startupTokens, toolsGiven, toolsUsed, weighParts } from "../anatomy.js";
+import { sharedPrefixTokens, startupTokens, tokensOfParts, toolsGiven, toolsUsed } from "../anatomy.js";
 import type { Advice, Fix } from "../schema.js";
 import { definitionFix, fieldFix, ownDefinitionOf } from "./fixes.js";
 import { byType, type Plan, type Runs, withoutSpan } from "./plan.js";
@@ -35,10 +36,6 @@ function fixFor(runs: Runs, key: string, value: string): Fix {
   return definitionFix(runs, { name: LEAN_AGENT, description, [key]: value }, "Do the task, then report briefly.");
 }
 
-function tokensOf(agent: AgentLog, kinds: readonly PartKind[]): number {
-  return sumBy(weighParts(agent), (part) => (kinds.includes(part.kind) ? part.tokens : 0));
-}
-
 function toolsAdvice(runs: Runs, plan: Plan): Advice | null {
   const used = distinct(runs.flatMap((run) => toolsUsed(run.log)));
   const kept = used.length > 0 ? used : FEWEST_TOOLS;
@@ -52,7 +49,6 @@ function toolsAdvice(runs: Runs, plan: Plan): Advice | null {
   const cut = (agent: AgentLog): number => plan.inPlannedTokens(agent, unused(agent));
   const savingUsd = plan.tryChange(runs, (request, { log }) => withoutSpan(request, 0, cut(log)));
   if (savingUsd === null) return null;
-  for (const { log } of runs) plan.trimmed.set(log, cut(log));
 
   // An entry such as `Agent(reader)` says more than the bare name does.
   const entries = kept.map((name) => definition?.tools?.find((entry) => entry.startsWith(`${name}(`)) ?? name);
@@ -74,15 +70,18 @@ function grants(entry: string, tool: string): boolean {
 }
 
 function claudeMdAdvice(runs: Runs, plan: Plan, toolsFix: Fix | undefined): Advice | null {
-  const instructions = memoize((agent: AgentLog) => tokensOf(agent, ["instructions"]));
-  const prefix = memoize((agent: AgentLog) => tokensOf(agent, ["system", "tool", "mcpTool"]));
+  const instructions = memoize((agent: AgentLog) => tokensOfParts(agent, ["instructions"]));
+  const prefix = memoize(sharedPrefixTokens);
   const share = shareOf(
     sumBy(runs, (run) => instructions(run.log)),
     sumBy(runs, (run) => startupTokens(run.log)),
   );
   if (share < LARGE_SHARE || ownDefinitionOf(runs[0])?.omitsClaudeMd) return null;
   const savingUsd = plan.tryChange(runs, (request, { log }) => {
-    const offset = plan.inPlannedTokens(log, prefix(log)) - (plan.trimmed.get(log) ?? 0);
+    // Whatever the plan has taken out of the first prompt was tools, which stand before the instructions.
+    const lost =
+      plan.inPlannedTokens(log, startupTokens(log)) - promptSize((plan.requestsOf(log)[0] ?? request).tokens);
+    const offset = plan.inPlannedTokens(log, prefix(log)) - lost;
     return withoutSpan(request, offset, plan.inPlannedTokens(log, instructions(log)));
   });
   if (savingUsd === null) return null;

@@ -1,4 +1,4 @@
-import { shareOf } from "../../base/lists.js";
+import { groupBy, shareOf } from "../../base/lists.js";
 import type { Anatomy, CacheMiss } from "../../insight/schema.js";
 import { cacheWrites, promptSize } from "../../logs/tokens.js";
 import type { Agent, AgentDetail } from "../../report/schema.js";
@@ -82,6 +82,15 @@ export function startupSection(agent: Agent, detail: AgentDetail, options: ViewO
   ]);
 }
 
+/** A server's tools take one entry. */
+function toolList(names: readonly string[]): string {
+  const groups = [...groupBy(names, (name) => /^mcp__.+?__/.exec(name)?.[0] ?? name)];
+  return some(
+    groups.map(([start, group]) => (group.length > 1 ? `${start}* (${group.length})` : group[0])),
+    LISTED_TOOLS,
+  );
+}
+
 export function toolsSection({ tools: { given, used, unusedTokens }, requests }: AgentDetail): Document {
   if (requests.length === 0) return [];
   const unused = given?.filter((name) => !used.includes(name));
@@ -90,7 +99,7 @@ export function toolsSection({ tools: { given, used, unusedTokens }, requests }:
     given && unused
       ? paragraph(
           unused.length > 0
-            ? `Given ${whole(given.length)}. Never used, an estimated ${tokens(unusedTokens ?? 0)} tokens in every request: ${some(unused, LISTED_TOOLS)}.`
+            ? `Given ${whole(given.length)}. Never used, an estimated ${tokens(unusedTokens ?? 0)} tokens in every request: ${toolList(unused)}.`
             : "It used every tool that it was given.",
         )
       : note("The log does not show which tools it was given."),

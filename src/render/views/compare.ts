@@ -16,7 +16,7 @@ const MEASURE_WORDS: Record<Measure, { title: string; unit(value: number): strin
 
 const CAVEAT_WORDS: Record<Caveat, string> = {
   "few-runs": "Too few runs to conclude: one run shows nothing of the spread. Run each side at least twice.",
-  overlap: "The ranges of cost overlap, so there are too few runs to conclude that the sides differ.",
+  overlap: "A side's range of cost overlaps the first's: too few runs to conclude that they differ.",
   tokenizers:
     "The sides use different tokenizers: the newer one counts about 1.3 times as many tokens for the same text. Compare cost, not tokens.",
   "warm-and-cold":

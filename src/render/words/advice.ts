@@ -30,9 +30,9 @@ const ADVICE_WORDS: Wording = {
     `${lifetime === "1h" ? "use a one-hour cache" : "go back to a five-minute cache"} for ${type ?? "subagents"}`,
     `Replayed with their real gaps, ${count(runs, "run")} ${lifetime === "1h" ? "lost more to expired caches than one-hour writes would cost" : "paid more for one-hour writes than they saved"}.`,
   ],
-  "hand-back": ({ type, runs, tokens: size, costUsd }) => [
+  "hand-back": ({ type, runs, tokens: size, costUsd, needsWriteTool }) => [
     `have ${type} answer briefly`,
-    `${count(runs, "report")} of about ${tokens(size)} tokens stayed in the parent's prompt, which paid about ${usd(costUsd)} to carry ${runs === 1 ? "it" : "them"}.`,
+    `${count(runs, "report")} of about ${tokens(size)} tokens stayed in the parent's prompt, which paid about ${usd(costUsd)} to carry ${runs === 1 ? "it" : "them"}.${needsWriteTool ? " Give it the Write tool too." : ""}`,
   ],
   batch: ({ runs, startupUsd, workUsd }) => [
     "launch fewer, larger agents",
@@ -63,7 +63,7 @@ function adviceItem(advice: Advice, options: ViewOptions): Item {
 export function adviceSection(advice: readonly Advice[], scope: string, options: ViewOptions): Document {
   const hidden = advice.length - MOST_SHOWN;
   const stacking = sentences(
-    advice.length > 1 && "Savings add up: each is priced with the others taken, a change of model first.",
+    advice.length > 1 && "These add up: no saving is counted twice.",
     hidden > 0 && `--json has ${hidden} more.`,
   );
   return section(`What to change (estimates for ${scope})`, [

@@ -1,7 +1,7 @@
 import type { Cause, Verdict } from "../../verdict/names.js";
 import type { Finding, RungView } from "../../verdict/schema.js";
 import type { Item, Tone, ViewOptions } from "../document.js";
-import { count, located, modelName, modelNames, NO_TYPE, sentences, some, usd } from "./units.js";
+import { count, located, modelName, modelNames, sentences, some, usd } from "./units.js";
 
 export const VERDICT_TONES: Record<Verdict, Tone | undefined> = {
   match: "good",
@@ -32,7 +32,7 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
   call: {
     why: ({ culprit }) => `The call asked for ${culprit?.value}, and a call beats the definition.`,
     fix: ({ field }) =>
-      `tell Claude, in CLAUDE.md, to pass no ${field} to this agent. If it was meant, check --allow call passes it.`,
+      `tell Claude, in CLAUDE.md, to pass no ${field} to this agent. If it was meant, use \`subcost check --allow call\`.`,
   },
   "env-first": {
     why: ({ culprit }) => `${culprit?.key}=${culprit?.value} ranks first in this build.`,
@@ -156,7 +156,7 @@ export function findingItem(finding: Finding, options: ViewOptions, shortId: Sho
   const terms = termsOf(finding, options);
   const wording = wordingOf(finding);
   const label = subject === "policy" ? "expectation not met" : `${subject === "effort" ? "effort " : ""}${verdict}`;
-  const who = agentIds.length === 1 ? (type ?? NO_TYPE) : count(agentIds.length, type ? `${type} agent` : "agent");
+  const who = agentIds.length === 1 && type ? type : count(agentIds.length, type ? `${type} agent` : "agent");
   const fix = wording.fix?.(terms);
   return {
     kind: "item",
