@@ -1,3 +1,4 @@
+import { sumBy } from "./lists.js";
 import type { Warning } from "./warning.js";
 
 const LOWERING: readonly Warning["kind"][] = [
@@ -16,4 +17,9 @@ export function warning(kind: Warning["kind"], file: string | null, detail: stri
 /** Whether spend may be missing from a total. */
 export function lacksLogs({ warnings }: { warnings: readonly Warning[] }): boolean {
   return warnings.some((each) => each.lowersTotal);
+}
+
+/** Subagents that ran, but have no transcript of their own to be judged by. */
+export function unseenAgents({ warnings }: { warnings: readonly Warning[] }): number {
+  return sumBy(warnings, ({ kind, count }) => (kind === "missing-transcript" || kind === "agents-in-main" ? count : 0));
 }

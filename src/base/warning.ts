@@ -10,6 +10,7 @@ export const warningSchema = z.object({
     "bad-counts",
     "bad-timestamps",
     "missing-transcript",
+    "agents-in-main",
     "missing-origin",
     "parent-loop",
     "undated-requests",

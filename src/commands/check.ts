@@ -49,7 +49,7 @@ export function checkCommand(): Command {
 async function run(targets: string[], flags: Flags): Promise<void> {
   const requiredTypes = (flags.expect ?? []).map(([type]) => type).filter((type) => type !== EVERY_OTHER_TYPE);
   const result = await check(targets, {
-    ...optionsFrom(flags),
+    ...optionsFrom(flags, { targets }),
     allow: flags.allow,
     failOn: flags.failOn,
     requiredTypes,

@@ -22,6 +22,6 @@ export function compareCommand(): Command {
 }
 
 async function run(first: string, others: string[], flags: AuditFlags & OutputFlags & { in?: string }): Promise<void> {
-  const value = await compare([first, ...others], { ...optionsFrom(flags), in: flags.in });
+  const value = await compare([first, ...others], { ...optionsFrom(flags, { targets: [flags.in] }), in: flags.in });
   await emit(value, { document: compareView, csv: (formats) => formats.compareCsv }, flags);
 }

@@ -50,7 +50,7 @@ function optionsDespiteFaults(
   cwd?: string,
 ): { options: ReturnType<typeof optionsFrom>; fault?: string } {
   try {
-    return { options: optionsFrom(flags, cwd) };
+    return { options: optionsFrom(flags, { workingFolder: cwd }) };
   } catch (error) {
     const { project, configDir, trustConfig } = flags;
     return {

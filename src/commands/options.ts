@@ -1,17 +1,34 @@
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
+import { distinct } from "../base/lists.js";
 import { findUserConfig, readPriceFile } from "../config/user-config.js";
+import type { UserConfig } from "../config/user-config-schema.js";
+import { sharedWorkingFolder } from "../logs/folders.js";
 import type { Progress } from "../logs/pool.js";
+import { findTargets } from "../logs/targets.js";
 import { whole } from "../render/words/units.js";
-import type { AuditOptions } from "../report/audit.js";
+import { type AuditOptions, searchOf } from "../report/audit.js";
 import type { Budgets } from "../report/budgets.js";
 import type { AuditFlags } from "./flags.js";
 
 const PATIENCE_MS = 1000;
 const CLEAR_LINE = "\r\u001b[K";
 
+interface Whereabouts {
+  workingFolder?: string;
+  /** When no config lies above the working folder, the project of these sessions is asked for its own. */
+  targets?: readonly (string | undefined)[];
+}
+
+function configFor(flags: AuditFlags, { workingFolder = process.cwd(), targets = [] }: Whereabouts): UserConfig {
+  const nearest = findUserConfig(resolve(flags.project ?? workingFolder));
+  if (nearest || flags.project || distinct(targets).length === 0) return nearest ?? {};
+  const project = sharedWorkingFolder(findTargets(distinct(targets), searchOf({ configDir: flags.configDir })));
+  return (project && isAbsolute(project) && findUserConfig(project)) || {};
+}
+
 /** The flags over `subcost.config.json`, as one value. */
-export function optionsFrom(flags: AuditFlags, workingFolder = process.cwd()): AuditOptions & Budgets {
-  const file = findUserConfig(resolve(flags.project ?? workingFolder));
+export function optionsFrom(flags: AuditFlags, whereabouts: Whereabouts = {}): AuditOptions & Budgets {
+  const file = configFor(flags, whereabouts);
   const prices = flags.prices === undefined ? undefined : readPriceFile(resolve(flags.prices));
   return {
     project: flags.project,

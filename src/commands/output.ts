@@ -40,16 +40,11 @@ export async function emit<Value extends { warnings: Warning[] }>(
 ): Promise<void> {
   const format = formatOf(flags, views.document ? "table" : "csv");
   const options = viewOptions(flags.all);
-  const text = await render(
-    value,
-    views,
-    format,
-    options,
-    terminalOf(flags.output === undefined ? process.stdout : null),
-  );
+  const file = flags.output === "-" ? undefined : flags.output;
+  const text = await render(value, views, format, options, terminalOf(file === undefined ? process.stdout : null));
   if (text === undefined) throw new SubcostError(`This output has no ${format} format. --help lists the formats.`);
-  if (flags.output === undefined) process.stdout.write(text);
-  else writeOutput(flags.output, text);
+  if (file === undefined) process.stdout.write(text);
+  else writeOutput(file, text);
   // CSV has no room for notes, and a total that is low must not go unsaid.
   if (format === "csv" && value.warnings.length > 0) {
     process.stderr.write(await toTable(warningNotes(value.warnings, options), terminalOf(process.stderr)));

@@ -31,7 +31,7 @@ export function reportCommand(): Command {
 }
 
 async function run(targets: string[], flags: Flags): Promise<void> {
-  const options = optionsFrom(flags);
+  const options = optionsFrom(flags, { targets });
   if (flags.requests) {
     const audited = await audit(findOrLatest(targets, options), "counts", options);
     return emit(requestList(audited), { csv: (formats) => formats.requestsCsv }, flags);

@@ -18,6 +18,6 @@ export function showCommand(): Command {
 }
 
 async function run(id: string, flags: AuditFlags & OutputFlags & { in?: string }): Promise<void> {
-  const value = await show(id, { ...optionsFrom(flags), in: flags.in });
+  const value = await show(id, { ...optionsFrom(flags, { targets: [flags.in] }), in: flags.in });
   await emit(value, { document: showView, csv: (formats) => formats.showCsv }, flags);
 }

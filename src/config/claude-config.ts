@@ -1,7 +1,8 @@
 import { realpathSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import glob from "fast-glob";
-import { foldersUpwards, isFolder, statOf } from "../base/files.js";
+import { reasonOf } from "../base/errors.js";
+import { foldersUpwards, statOf } from "../base/files.js";
+import { findUnder } from "../base/glob.js";
 import { isPresent, memoize } from "../base/lists.js";
 import { warning } from "../base/warn.js";
 import type { Warning } from "../base/warning.js";
@@ -40,16 +41,21 @@ function loadConfig(
 ): ClaudeConfig {
   const logsAreOwn = configFolder !== undefined && realPath(configFolder) === realPath(environment.ownConfigFolder);
   const managed = managedFolderOf(environment, logsAreOwn);
-  const { folders, root } = projectFoldersOf(workingFolder, environment.homeFolder);
+  // A session that ran in the home folder does take its `.claude` for the project's.
+  const ranAtHome = logsAreOwn && workingFolder === environment.homeFolder;
+  const { folders, root } = ranAtHome
+    ? { folders: [workingFolder], root: workingFolder }
+    : projectFoldersOf(workingFolder, environment.homeFolder);
   const warnings: Warning[] = [];
 
   const settingsPaths: [string | undefined, Scope][] = [
-    ...managedSettings(managed).map((path): [string, Scope] => [path, "managed"]),
+    ...managedSettings(managed, warnings).map((path): [string, Scope] => [path, "managed"]),
     [root && join(root, ".claude", "settings.local.json"), "project"],
     [folders[0] && join(folders[0], ".claude", "settings.json"), "project"],
     [configFolder && join(configFolder, "settings.json"), "user"],
   ];
   const settings = settingsPaths
+    .filter(([path], index) => settingsPaths.findLastIndex(([other]) => other === path) === index)
     .map(([path, scope]) => (path ? readSettings(path, scope, warnings) : null))
     .filter(isPresent);
 
@@ -77,7 +83,7 @@ function loadConfig(
   };
 }
 
-/** From the working folder up to the repository's root. The home folder's `.claude` is the user's, never a project's. */
+/** From the working folder up to the repository's root. The home folder's `.claude` is the user's, not a project's. */
 function projectFoldersOf(workingFolder: string | undefined, homeFolder: string): { folders: string[]; root?: string } {
   const upwards = workingFolder ? foldersUpwards(workingFolder) : [];
   const home = upwards.indexOf(homeFolder);
@@ -87,9 +93,11 @@ function projectFoldersOf(workingFolder: string | undefined, homeFolder: string)
 }
 
 /** Strongest first: a later drop-in file beats an earlier one, and all beat the base file. */
-function managedSettings(folder: string | undefined): string[] {
-  if (!folder || !isFolder(folder)) return [];
-  const dropIns = glob.sync("managed-settings.d/*.json", { cwd: folder, suppressErrors: true }).sort().reverse();
+function managedSettings(folder: string | undefined, warnings: Warning[]): string[] {
+  if (!folder) return [];
+  const onFault = (path: string, error: unknown): number =>
+    warnings.push(warning("unreadable-config", path, reasonOf(error)));
+  const dropIns = findUnder(folder, ["managed-settings.d/*.json"], onFault).reverse();
   return [...dropIns, "managed-settings.json"].map((name) => join(folder, name));
 }
 

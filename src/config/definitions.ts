@@ -1,19 +1,18 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import glob from "fast-glob";
 import { reasonOf } from "../base/errors.js";
-import { isFolder, readSmallFile, statOf, type TextFile } from "../base/files.js";
+import { readSmallFile, statOf, type TextFile } from "../base/files.js";
+import { findUnder } from "../base/glob.js";
 import { distinct } from "../base/lists.js";
 import { parseFrontMatter } from "./front-matter.js";
 import type { Definition, Field, Scope, SkippedFile, Written } from "./types.js";
-
-/** Deeper than anyone files definitions; it also ends a symlink loop. */
-const DEEPEST = 6;
 
 export interface AgentsFolder {
   folder: string;
   scope: Scope;
   plugin?: string;
+  /** When a plugin was last installed: its files can be older than that. */
+  installedAt?: number;
 }
 
 export function isDefinition(file: Definition | SkippedFile): file is Definition {
@@ -21,15 +20,12 @@ export function isDefinition(file: Definition | SkippedFile): file is Definition
 }
 
 export function readAgentsFolder(source: AgentsFolder): (Definition | SkippedFile)[] {
-  if (!isFolder(source.folder)) return [];
-  let entries: string[];
-  try {
-    entries = glob.sync("**/*.md", { cwd: source.folder, onlyFiles: false, deep: DEEPEST });
-  } catch (error) {
-    return [unreadable(source.folder, source.scope, error)];
-  }
+  const unlisted: SkippedFile[] = [];
+  const entries = findUnder(source.folder, ["**/*.md"], (path, error) =>
+    unlisted.push(unreadable(path, source, error)),
+  );
   const seen = new Set<string>();
-  return entries.sort(shallowFirst).flatMap((entry) => {
+  const files = entries.sort(shallowFirst).flatMap((entry) => {
     const path = join(source.folder, entry);
     try {
       const file = readSmallFile(path);
@@ -37,18 +33,19 @@ export function readAgentsFolder(source: AgentsFolder): (Definition | SkippedFil
       seen.add(realpathSync(path));
       return [definitionIn(file, entry, source)];
     } catch (error) {
-      return [unreadable(path, source.scope, error)];
+      return [unreadable(path, source, error)];
     }
   });
+  return [...files, ...unlisted];
 }
 
 function shallowFirst(a: string, b: string): number {
   return a.split("/").length - b.split("/").length || (a < b ? -1 : 1);
 }
 
-function unreadable(file: string, scope: Scope, error: unknown): SkippedFile {
+function unreadable(file: string, { scope, folder }: AgentsFolder, error: unknown): SkippedFile {
   const place = { file, line: null, modifiedAt: statOf(file)?.mtimeMs ?? 0 };
-  return { reason: "unreadable", detail: reasonOf(error), scope, place, names: [basename(file, ".md")] };
+  return { reason: "unreadable", detail: reasonOf(error), scope, folder, place, names: [basename(file, ".md")] };
 }
 
 export function scalarText(value: unknown): string | undefined {
@@ -61,8 +58,13 @@ function toolList(value: unknown): string[] | null {
   return items?.flatMap((item) => scalarText(item)?.match(/[^\s,(]+(?:\([^)]*\))?/g) ?? []) ?? null;
 }
 
-function definitionIn({ text, modifiedAt }: TextFile, entry: string, source: AgentsFolder): Definition | SkippedFile {
-  const { folder, scope, plugin } = source;
+function definitionIn(
+  { text, modifiedAt: savedAt }: TextFile,
+  entry: string,
+  source: AgentsFolder,
+): Definition | SkippedFile {
+  const { folder, scope, plugin, installedAt = 0 } = source;
+  const modifiedAt = Math.max(savedAt, installedAt);
   const file = join(folder, entry);
   const stem = basename(entry, ".md");
   const qualified = (name: string): string =>
@@ -77,7 +79,7 @@ function definitionIn({ text, modifiedAt }: TextFile, entry: string, source: Age
       : name;
   const skipped = (reason: SkippedFile["reason"], line: number | null, detail: string | null = null): SkippedFile => {
     const names = distinct([stem, /^name:[ \t]*["']?([^\s"']+)/m.exec(text)?.[1]]).map(qualified);
-    return { reason, detail, scope, place: { file, line, modifiedAt }, names };
+    return { reason, detail, scope, folder, place: { file, line, modifiedAt }, names };
   };
 
   const matter = parseFrontMatter(text);

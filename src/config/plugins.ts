@@ -22,7 +22,8 @@ export function pluginFolders(
 ): AgentsFolder[] {
   const path = join(configFolder, "plugins", "installed_plugins.json");
   try {
-    const plugins = Object.entries(installedSchema.parse(readJsonFile(path)?.value)?.plugins ?? {});
+    const list = readJsonFile(path);
+    const plugins = Object.entries(installedSchema.parse(list?.value)?.plugins ?? {});
     return plugins.flatMap(([key, installs]): AgentsFolder[] => {
       if (settings.find((file) => file.enabledPlugins.has(key))?.enabledPlugins.get(key) === false) return [];
       const all = [installs ?? []].flat();
@@ -30,7 +31,16 @@ export function pluginFolders(
         all.find(({ projectPath }) => projectPath && projectFolders.includes(projectPath)) ??
         all.find(({ projectPath }) => !projectPath) ??
         {};
-      return installPath ? [{ folder: join(installPath, "agents"), scope: "plugin", plugin: key.split("@")[0] }] : [];
+      return installPath
+        ? [
+            {
+              folder: join(installPath, "agents"),
+              scope: "plugin",
+              plugin: key.split("@")[0],
+              installedAt: list?.modifiedAt,
+            },
+          ]
+        : [];
     });
   } catch (error) {
     warnings.push(warning("unreadable-config", path, reasonOf(error)));

@@ -48,6 +48,7 @@ export interface SkippedFile {
   reason: SkipReason | "unreadable";
   detail: string | null;
   scope: Scope;
+  folder: string;
   place: Place;
   /** The names that it may have been meant to define. */
   names: string[];

@@ -10,11 +10,11 @@ import { priceFileSchema, type UserConfig, userConfigSchema } from "./user-confi
 const FILE_NAME = "subcost.config.json";
 
 /** The nearest `subcost.config.json`, from the project upwards. */
-export function findUserConfig(projectFolder: string): UserConfig {
+export function findUserConfig(projectFolder: string): UserConfig | undefined {
   const path = foldersUpwards(projectFolder)
     .map((folder) => join(folder, FILE_NAME))
     .find(statOf);
-  return path ? readValid(path, userConfigSchema) : {};
+  return path ? readValid(path, userConfigSchema) : undefined;
 }
 
 export function readPriceFile(path: string): NonNullable<UserConfig["prices"]> {

@@ -40,7 +40,7 @@ export function hashOf(prompt: string): string {
   return createHash("sha1").update(prompt.trim()).digest("base64");
 }
 
-export function callIn(block: Block): Call | null {
+export function callIn(block: Block, callerModel: string): Call | null {
   const tool = block.type === "tool_use" ? LAUNCHING_TOOLS.get(block.name) : undefined;
   if (!tool || !block.id) return null;
   const input = inputSchema.parse(block.input) ?? {};
@@ -53,6 +53,7 @@ export function callIn(block: Block): Call | null {
     name: input.name,
     model: input.model || undefined,
     effort: input.effort || undefined,
+    callerModel,
     promptHash: input.prompt === undefined ? undefined : hashOf(input.prompt),
   };
 }
@@ -66,6 +67,6 @@ export function answerCall(call: Call, block: Block, toolUseResult: unknown): bo
   call.noticeId = result.status === "async_launched" ? (result.agentId ?? result.taskId) : undefined;
   call.resolvedModel = result.resolvedModel;
   call.lastUsage = hasCounts(result.usage) ? tokensOf(result.usage, countOf) : undefined;
-  call.launched = Boolean(result.agentId ?? result.runId) || result.status === "teammate_spawned";
+  call.launched = Boolean(result.agentId ?? result.runId) || (call.tool === "agent" && !call.failed);
   return !call.failed && (result.status === "completed" || result.status === "forked");
 }

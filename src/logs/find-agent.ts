@@ -1,6 +1,6 @@
 import { SubcostError } from "../base/errors.js";
 import { distinct } from "../base/lists.js";
-import { logFoldersOf, newestFirst, sessionsIn } from "./folders.js";
+import { logFoldersOf, mergeSessions, newestFirst, sessionsAt } from "./folders.js";
 import { ambiguous, findAll, findLatest, findTargets, type Search } from "./targets.js";
 import type { SessionFiles } from "./types.js";
 
@@ -17,7 +17,8 @@ export function findAgent(typed: string, target: string | undefined, search: Sea
   if (prefix === "main") {
     return { agentId: "main", sessions: newestFirst(target ? inTarget() : findLatest(search)).slice(0, 1) };
   }
-  const inProject = (): SessionFiles[] => sessionsIn(logFoldersOf(search.projectsFolder, search.workingFolder));
+  const inProject = (): SessionFiles[] =>
+    mergeSessions(logFoldersOf(search.projectsFolder, search.workingFolder).flatMap(sessionsAt));
   for (const scope of target ? [inTarget] : [inProject, () => findAll(search)]) {
     const sessions = scope();
     const everyId = distinct(sessions.flatMap(({ files }) => files.map((file) => file.agentId)));

@@ -1,16 +1,14 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
-import glob from "fast-glob";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { foldersUpwards, isFolder, statOf } from "../base/files.js";
+import { findUnder, literal } from "../base/glob.js";
 import { distinct, gather, groupBy, largest, sortBy } from "../base/lists.js";
 import { metaPathOf, peek } from "./read-file.js";
 import type { LogFile, SessionFiles } from "./types.js";
 
 const MAIN_FILE = /^(.+?)(?:\.orphaned-.*)?\.jsonl$/s;
 const AGENT_FILE = /^agent-(.+)\.jsonl$/s;
-/** Deep enough for a workflow's agents; it also ends a symlink loop. */
-const DEEPEST = 6;
 
 interface Found {
   sessionId: string;
@@ -18,13 +16,11 @@ interface Found {
   file: LogFile;
 }
 
-/** Paths are relative to the folder, so that its own name is never read as a pattern. */
-export function list(folder: string, patterns: string[]): string[] {
-  try {
-    return isFolder(folder) ? glob.sync(patterns, { cwd: folder, onlyFiles: false, deep: DEEPEST }).sort() : [];
-  } catch (error) {
-    throw new SubcostError(`Cannot list ${(error as NodeJS.ErrnoException).path ?? folder}: ${reasonOf(error)}.`);
-  }
+/** A folder that cannot be listed may hold any amount of spend, so it ends the run. */
+function list(folder: string, patterns: string[]): string[] {
+  return findUnder(folder, patterns, (path, error) => {
+    throw new SubcostError(`Cannot list ${path}: ${reasonOf(error)}.`);
+  });
 }
 
 export function projectFolders(projectsFolder: string): string[] {
@@ -50,7 +46,7 @@ export function sessionIdOf(path: string): string {
 }
 
 function filesIn(folder: string, sessionId?: string): Found[] {
-  const session = sessionId === undefined ? "*" : glob.escapePath(sessionId);
+  const session = sessionId === undefined ? "*" : literal(sessionId);
   const entries = list(folder, ["*.jsonl", "agent-*.meta.json", `${session}/subagents/**/agent-*`]);
   const known = new Set(entries);
   return gather(entries, (entry) => {
@@ -84,13 +80,30 @@ export function sessionsIn(folders: readonly string[], sessionId?: string): Sess
   }));
 }
 
+function foldersBeside(folder: string): string[] {
+  const projects = projectsFolderOf(folder);
+  return (projects ? list(projects, ["*"]).map((name) => join(projects, name)) : []).filter(
+    (other) => other !== folder,
+  );
+}
+
 /** A session in a project's log folder, with its continuation in any folder beside that. */
 export function sessionAt(folder: string, sessionId: string): SessionFiles[] {
-  const projects = projectsFolderOf(folder);
-  const others = (projects ? list(projects, ["*"]).map((name) => join(projects, name)) : []).filter(
-    (other) => statOf(join(other, `${sessionId}.jsonl`)) ?? statOf(join(other, sessionId)),
+  const holdsIt = (other: string): unknown =>
+    statOf(join(other, `${sessionId}.jsonl`)) ?? statOf(join(other, sessionId));
+  return sessionsIn([folder, ...foldersBeside(folder).filter(holdsIt)], sessionId);
+}
+
+/** The sessions of a project's log folder, each with its continuation. */
+export function sessionsAt(folder: string): SessionFiles[] {
+  const sessions = sessionsIn([folder]);
+  const ids = new Set(sessions.map((session) => session.id));
+  const continued = foldersBeside(folder).flatMap((other) =>
+    distinct(findUnder(other, ["*"]).map((name) => name.replace(/\.jsonl$/, "")))
+      .filter((id) => ids.has(id) && isFolder(other))
+      .flatMap((id) => sessionsIn([other], id)),
   );
-  return sessionsIn(distinct([folder, ...others]), sessionId);
+  return mergeSessions([...sessions, ...continued]);
 }
 
 export function modifiedAt(files: readonly { path: string }[]): number {
@@ -106,7 +119,7 @@ function encodedName(workingFolder: string): string {
 }
 
 function mainTranscripts(folder: string): string[] {
-  return list(folder, ["*.jsonl"]).map((name) => join(folder, name));
+  return findUnder(folder, ["*.jsonl"]).map((name) => join(folder, name));
 }
 
 /** The log folder named after exactly this working folder. */
@@ -126,7 +139,9 @@ export function logFoldersOf(projectsFolder: string, workingFolder: string): str
   // Claude Code cuts long names, and people rename folders: the logs still say where they were made.
   const byCwd = groupBy(projectFolders(projectsFolder), (folder) => {
     const transcripts = mainTranscripts(folder);
-    for (const path of transcripts.length > 0 ? transcripts : filesIn(folder).map(({ file }) => file.path)) {
+    for (const path of transcripts.length > 0
+      ? transcripts
+      : findUnder(folder, ["*/subagents/*.jsonl"]).map((entry) => join(folder, entry))) {
       const cwd = peek(path, "cwd");
       if (cwd) return cwd;
     }
@@ -144,4 +159,16 @@ export function latestSessionIn(folders: readonly string[]): SessionFiles[] {
   return latest
     ? sessionAt(dirname(latest.path), sessionIdOf(latest.path))
     : newestFirst(sessionsIn(folders)).slice(0, 1);
+}
+
+/** The working folder that all these sessions share, if they do. */
+export function sharedWorkingFolder(sessions: readonly SessionFiles[]): string | undefined {
+  let shared: string | undefined;
+  for (const { files } of sessions) {
+    const first = files.find((file) => file.agentId === "main") ?? files[0];
+    const cwd = first && peek(first.path, "cwd");
+    if (cwd && shared && cwd !== shared) return undefined;
+    shared ??= cwd;
+  }
+  return shared;
 }

@@ -12,17 +12,19 @@ export interface Turn {
 /** The last turn of a main conversation: from a prompt, or a notice that woke it, to the end of the file. */
 export function readLastTurn(path: string): Turn {
   let turn: Turn = { startedAt: 0, noticeIds: new Set() };
-  let wasAnswered = true;
+  let last: "message" | "reply" | "result" = "reply";
   const add = (value: object): void => {
     const line = lineOf(value);
     const blocks = line.type === "user" ? blocksOf(line.message?.content) : [];
     const notices = line.type === "attachment" ? queuedNotifications(value) : notificationsIn(textOf(blocks));
-    const isMessage = blocks.length > 0 && !blocks.some((block) => block.type === "tool_result");
-    if (isMessage && wasAnswered && (notices.length > 0 || !(line.isMeta || line.isCompactSummary))) {
+    const isPrompt = blocks.length > 0 && notices.length === 0 && !line.isMeta && !line.isCompactSummary;
+    if (line.type === "assistant") last = "reply";
+    else if (blocks.some((block) => block.type === "tool_result")) last = "result";
+    // A notice begins a turn only when it finds the conversation at rest.
+    else if (isPrompt ? last !== "message" : line.type === "user" && notices.length > 0 && last === "reply") {
       turn = { startedAt: timeOf(line) ?? turn.startedAt, noticeIds: new Set() };
-      wasAnswered = false;
+      last = "message";
     }
-    if (line.type === "assistant") wasAnswered = true;
     for (const notice of notices) turn.noticeIds.add(notice.agentId);
   };
   readLines(path, {

@@ -16,7 +16,9 @@ export function launchOf(agent: Unlinked, { link, parent, main, version, isFork 
   const { meta } = agent;
   const via = viaOf(agent, link);
   const callRequest = link && via !== "workflow" ? link.request : undefined;
-  const around = callRequest ? modelsAt(link?.caller, callRequest) : modelsAround(parent, agent.startedAt);
+  const around = callRequest
+    ? distinct([...modelsAt(link?.caller, callRequest), link?.call.callerModel])
+    : modelsAround(parent, agent.launchedAt);
   // A workflow launches agents long after its call, and may hold on to the model of that moment.
   const parentModels = link && !callRequest ? distinct([...around, ...modelsAt(link.caller, link.request)]) : around;
   const call = link?.call.tool === "agent" && !link.isAmbiguous ? link.call : undefined;
@@ -31,7 +33,7 @@ export function launchOf(agent: Unlinked, { link, parent, main, version, isFork 
     effortIsKnown: !!call || meta?.effort !== undefined || (via === "call" && !buildHas(version, "callEffort")),
     resolvedModel: link?.isAmbiguous ? undefined : link?.call.resolvedModel,
     parentModels,
-    mainModels: parent === main ? parentModels : modelsAround(main, agent.startedAt),
+    mainModels: parent === main ? parentModels : modelsAround(main, agent.launchedAt),
     file: link?.caller.file,
   };
 }
@@ -53,11 +55,14 @@ function namedInMeta(meta: Meta, via: Launch["via"], version?: string): Pick<Lau
   return mayBeResolved && !isAlias ? { modelIsKnown: false } : { model: meta.model, modelIsKnown: true };
 }
 
-/** What was asked for and what answered; during a skill's turn, also the model from before it. */
+/** What was asked for and what answered. An inline skill can change the model, so both sides of one count too. */
 function modelsAt(agent: Unlinked | undefined, request: Request): string[] {
-  const earlier = request.inSkillTurn ? agent?.requests.slice(0, agent.requests.indexOf(request)) : undefined;
-  const beforeSkill = earlier?.findLast((each) => !each.inSkillTurn);
-  return distinct([request.requestedModel, request.model, beforeSkill?.model]);
+  const meetsSkill = request.inSkillTurn || request.calls?.some((call) => call.tool === "skill");
+  const requests = (meetsSkill && agent?.requests) || [];
+  const at = requests.indexOf(request);
+  const beforeSkill = requests.slice(0, at + 1).findLast((each) => !each.inSkillTurn);
+  const afterSkill = requests[at + 1]?.inSkillTurn ? requests[at + 1] : undefined;
+  return distinct([request.requestedModel, request.model, beforeSkill?.model, afterSkill?.model]);
 }
 
 /** With no call to go by, either of the requests around a moment may show the model of that moment. */

@@ -11,7 +11,8 @@ const counts = {
   cache_creation: lenient(z.object({ ephemeral_5m_input_tokens: anything, ephemeral_1h_input_tokens: anything })),
 };
 
-export const usageSchema = z.object({
+/** Its unknown fields are kept, so that a counter under a new name can be noticed. */
+export const usageSchema = z.looseObject({
   ...counts,
   speed: text,
   inference_geo: text,
@@ -50,9 +51,12 @@ export const lineSchema = z.object({
   requestedModel: text,
   effort: text,
   isMeta: flag,
+  isSidechain: flag,
   isCompactSummary: flag,
   toolUseResult: anything,
-  message: lenient(z.object({ id: text, model: text, stop_reason: text, content, usage: lenient(usageSchema) })),
+  message: lenient(
+    z.object({ id: text, role: text, model: text, stop_reason: text, content, usage: lenient(usageSchema) }),
+  ),
 });
 
 /** A line that is used as it came keeps its nulls. */

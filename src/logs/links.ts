@@ -9,7 +9,7 @@ export interface Unlinked {
   meta?: Meta;
   workflowRunId?: string;
   firstMessageHash?: string;
-  startedAt?: number;
+  launchedAt?: number;
 }
 
 export interface CallSite {
@@ -18,10 +18,14 @@ export interface CallSite {
   caller: Unlinked;
 }
 
-export function callSitesOf(agents: readonly Unlinked[]): CallSite[] {
+export function callSitesOf<Agent extends Unlinked>(
+  agents: readonly Agent[],
+  requestsOf: (agent: Agent) => readonly Request[],
+): CallSite[] {
   const sites: CallSite[] = [];
   for (const caller of agents) {
-    for (const request of caller.requests) request.calls?.forEach((call) => void sites.push({ call, request, caller }));
+    for (const request of requestsOf(caller))
+      request.calls?.forEach((call) => void sites.push({ call, request, caller }));
   }
   return sites;
 }

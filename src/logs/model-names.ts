@@ -5,7 +5,8 @@ export type Alias = (typeof ALIASES)[number];
 
 /** Names that Claude Code accepts and resolves by plan, mode or account, which no log shows. */
 const FLOATING_NAMES: readonly string[] = ["default", "best", "opusplan"];
-const CLAUDE_ID = /claude-(?:\d[\d.-]*-)?(haiku|sonnet|opus|fable|mythos)(?:[-.]\d{1,2}(?!\d))*/;
+/** The version stands after the family, or in older and in gateways' spellings before it. */
+const CLAUDE_ID = /claude((?:[-.]\d)*)-(haiku|sonnet|opus|fable|mythos)((?:[-.]\d{1,2}(?!\d))*)/;
 
 export const plainName = memoize((name: string): string =>
   name
@@ -25,12 +26,15 @@ export function isFloatingName(name: string): boolean {
 
 /** Which Claude model an id means, whatever the provider's spelling or the date. Null for any other id. */
 export const claudeModelOf = memoize((id: string): { key: string; family: string } | null => {
-  const [key, family] = CLAUDE_ID.exec(id.toLowerCase()) ?? [];
-  return key && family ? { key: key.replaceAll(".", "-").replace(/-0$/, ""), family } : null;
+  const [, before, family, after] = CLAUDE_ID.exec(id.toLowerCase()) ?? [];
+  return family
+    ? { key: `claude-${family}${(before || after || "").replaceAll(".", "-").replace(/-0$/, "")}`, family }
+    : null;
 });
 
+/** Whether a word could only have been meant as a model. */
 export function isModelName(name: string): boolean {
-  return Boolean(aliasOf(name) || claudeModelOf(name)) || isFloatingName(name) || plainName(name) === "inherit";
+  return Boolean(aliasOf(name) || claudeModelOf(name)) || plainName(name) === "inherit";
 }
 
 export function isSameModel(a: string, b: string): boolean {

@@ -78,18 +78,23 @@ function groupCopies(files: readonly ReadFile[]): [Copy, ...Copy[]][] {
     file.transcript.requests.filter(isRepeated).map((request) => ({ request, file })),
   );
   return gather(groupBy(copies, ({ request }) => request.messageId).values(), (group) =>
-    group.some(({ request }) => !request.lineIds) ? [group] : splitSharedId(group),
+    group.every(({ request }) => !request.lineIds) ? [group] : splitSharedId(group),
   );
 }
 
 /** With no request id, one message id can cover many requests: copies share a line, or an agent and a prompt size. */
 function splitSharedId(copies: readonly Copy[]): [Copy, ...Copy[]][] {
   const firstByKey = new Map<string, Copy>();
+  const sizesWithRequestId = new Set(
+    copies.filter(({ request }) => !request.lineIds).map(({ request }) => sizeKey(request)),
+  );
   const groups = groupBy(copies, (copy) => {
     const { request, file } = copy;
     const inSession = `session ${file.sessionId} ${sizeKey(request)}`;
     const inFile = `file ${file.agentId === "main" ? file.sessionId : file.agentId} ${sizeKey(request)}`;
     const keys = [inFile, ...(request.lineIds ?? []).map((id) => `line ${id}`)];
+    // A copy can have lost its request id, or gained one.
+    if (sizesWithRequestId.has(sizeKey(request))) keys.unshift("with a request id");
     // A fork gives the reply that it replays a new line id.
     const sought = request.inherited ? [...keys, inSession] : keys;
     const first = sought.map((key) => firstByKey.get(key)).find(Boolean) ?? copy;

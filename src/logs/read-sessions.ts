@@ -70,7 +70,7 @@ function refuseIfNothingWasRead(sessions: readonly SessionLog[]): void {
   if (lacking[0]) {
     const builds = distinct(lacking.map(({ detail }) => detail)).join(", ") || "of an unknown build";
     throw new SubcostError(
-      `subcost does not understand these logs: the replies that Claude Code ${builds} wrote in ${lacking[0].file} ` +
+      `This version does not understand these logs: the replies that Claude Code ${builds} wrote in ${lacking[0].file} ` +
         "hold no token counts where it looks for them.\nA newer subcost may read them.",
     );
   }

@@ -7,11 +7,12 @@ import { type CallSite, callSitesOf, type Link, linkAgents, type Unlinked } from
 import { helperTypeById, isFork, type ReadFile } from "./ownership.js";
 import { promptSize } from "./tokens.js";
 import { inTreeOrder } from "./tree.js";
-import type { AgentLog, Request, SessionFiles, SessionLog } from "./types.js";
+import type { AgentLog, Meta, Request, SessionFiles, SessionLog } from "./types.js";
 
 interface Joined extends Unlinked {
   /** The file that speaks for the agent when it has several. */
   lead: ReadFile;
+  startedAt?: number;
   version?: string;
   helperType?: string;
   replaysHistory: boolean;
@@ -25,10 +26,14 @@ export function assembleSession(found: SessionFiles, files: readonly ReadFile[],
   );
   const byId = new Map(joined.map((agent) => [agent.id, agent]));
   const main = byId.get("main");
-  const sites = callSitesOf(joined);
+  const sites = callSitesOf(joined, (agent) => agent.requests);
+  // A branch can resume an agent that its origin launched.
+  const inherited = callSitesOf(main ? [main] : [], ({ lead }) =>
+    lead.transcript.requests.filter((each) => replays.has(each)),
+  );
   const links = linkAgents(
     joined.filter((agent) => agent !== main && !agent.helperType),
-    sites,
+    [...sites, ...inherited],
   );
   const siteOrder = new Map(sites.map((site, index) => [site.call, index]));
   const launchOrder = sortBy(joined, (agent) => {
@@ -47,6 +52,9 @@ export function assembleSession(found: SessionFiles, files: readonly ReadFile[],
     warnings: [
       ...gather(files, (file) => file.transcript.warnings),
       ...gather(joined, usageWarnings),
+      ...joined
+        .filter((agent) => isEmptied(agent, links.get(agent)))
+        .map(({ file }) => warning("unreadable-file", file, "it is empty")),
       ...missingTranscripts(sites, links, byId),
       ...loops.map((agent) => warning("parent-loop", agent.file, agent.id)),
     ],
@@ -63,6 +71,7 @@ function join(group: [ReadFile, ...ReadFile[]], replays: Set<Request>): Joined {
   const [opening] = transcript.requests;
   const replaysHistory = opening !== undefined && opening.messageId !== requests[0]?.messageId;
   const version = requests[0]?.version ?? transcript.version;
+  const launchedAt = smallest([requests[0]?.time, ...group.map((file) => file.transcript.startedAt)]) ?? undefined;
   return {
     id: lead.agentId,
     file: lead.path,
@@ -73,9 +82,8 @@ function join(group: [ReadFile, ...ReadFile[]], replays: Set<Request>): Joined {
     meta: group.map((file) => file.transcript.meta).find(isPresent),
     workflowRunId: lead.workflowRunId,
     firstMessageHash: transcript.firstMessageHash,
-    startedAt: replaysHistory
-      ? (requests[0]?.time ?? transcript.startedAt)
-      : (smallest([requests[0]?.time, ...group.map((file) => file.transcript.startedAt)]) ?? undefined),
+    launchedAt,
+    startedAt: replaysHistory ? (requests[0]?.time ?? launchedAt) : launchedAt,
     helperType: helperTypeOf(lead, version),
   };
 }
@@ -107,7 +115,9 @@ function describe(agent: Joined, link: Link | undefined, byId: Map<string, Joine
     isFork: forked,
     replaysHistory: agent.replaysHistory,
     isBuiltIn: meta?.isBuiltIn,
+    typeIsName: isTeammate(meta) && (!call || link?.isAmbiguous === true),
     version,
+    launchedAt: agent.launchedAt,
     startedAt: agent.startedAt,
     endedAt: largest(requests.map((request) => request.endTime ?? request.time)) ?? undefined,
     promptParts: lead.transcript.promptParts ?? [],
@@ -115,12 +125,17 @@ function describe(agent: Joined, link: Link | undefined, byId: Map<string, Joine
   };
 }
 
+/** A teammate's meta file gives its name as its type. */
+function isTeammate(meta: Meta | undefined): boolean {
+  return meta?.name !== undefined && meta.name === meta.agentType;
+}
+
 function typeOf({ meta, lead, workflowRunId }: Joined, link: Link | undefined): string | null {
   const call = link?.call.tool === "agent" && !link.isAmbiguous ? link.call : undefined;
   const called = call && (call.type ?? (isFork(lead) ? "fork" : "general-purpose"));
-  // A teammate's meta file gives its name as its type.
-  const isTeammate = meta?.name !== undefined && meta.name === meta.agentType;
-  return (isTeammate ? called : undefined) || meta?.agentType || called || (workflowRunId ? "workflow-subagent" : null);
+  return (
+    (isTeammate(meta) ? called : undefined) || meta?.agentType || called || (workflowRunId ? "workflow-subagent" : null)
+  );
 }
 
 /** The parent's result can hold a later output count for the last request, though it too can be a placeholder. */
@@ -140,14 +155,26 @@ function usageWarnings(agent: Joined): Warning[] {
   return [warning("no-usage", agent.file, builds || null, lacking.length)];
 }
 
+/** Its call says that it worked, and its transcript holds nothing. */
+function isEmptied({ launchedAt, requests, lead }: Joined, link: Link | undefined): boolean {
+  const hasEnded = link?.call.launched && link.call.noticeId === undefined;
+  return !!hasEnded && launchedAt === undefined && requests.length === 0 && lead.transcript.warnings.length === 0;
+}
+
+/** Launches that no transcript answers to. */
 function missingTranscripts(sites: CallSite[], links: Map<Unlinked, Link>, byId: Map<string, Joined>): Warning[] {
   const linked = new Set([...links.values()].map((link) => link.call));
-  // Some teammates' transcripts cannot be tied to their call, though they are there and are counted.
-  const hasStrays = [...byId.values()].some((agent) => agent.id !== "main" && !agent.helperType && !links.has(agent));
-  return sites
-    .filter(({ call }) => call.launched && !linked.has(call))
-    .filter(({ call }) => (call.agentId ? !byId.has(call.agentId) : call.workflowRunId || !hasStrays))
-    .map(({ call, caller }) =>
-      warning("missing-transcript", caller.file, call.agentId ?? call.workflowRunId ?? call.name),
-    );
+  const unanswered = sites.filter(({ call }) => call.launched && !linked.has(call) && !byId.has(call.agentId ?? ""));
+  const idOf = ({ call }: CallSite): string | undefined => call.agentId ?? call.workflowRunId;
+  // A transcript that could not be tied to a call is counted all the same, and may be any nameless launch's.
+  const strays = [...byId.values()].filter((agent) => agent.id !== "main" && !agent.helperType && !links.has(agent));
+  const missing = [...unanswered.filter(idOf), ...unanswered.filter((site) => !idOf(site)).slice(strays.length)];
+  const areInMain = byId.get("main")?.lead.transcript.hasSidechains;
+  return missing.map((site) =>
+    warning(
+      areInMain && !idOf(site) ? "agents-in-main" : "missing-transcript",
+      site.caller.file,
+      idOf(site) ?? site.call.name,
+    ),
+  );
 }

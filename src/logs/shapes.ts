@@ -117,6 +117,7 @@ export function newTranscript(requests: Request[]): Transcript {
     startedAt: undefined,
     firstMessageHash: undefined,
     isWarmUp: undefined,
+    hasSidechains: undefined,
     isFork: undefined,
     promptParts: undefined,
     lateDeliveries: undefined,

@@ -26,15 +26,17 @@ export function isSound(value: object): boolean {
     isText(line.requestedModel) &&
     isText(line.effort) &&
     isFlag(line.isMeta) &&
+    isFlag(line.isSidechain) &&
     isFlag(line.isCompactSummary) &&
     (isFields(forkedFrom) ? isText(forkedFrom.sessionId) : isAbsent(forkedFrom)) &&
     (isFields(message) ? isSoundMessage(message) : isAbsent(message))
   );
 }
 
-function isSoundMessage({ id, model, stop_reason, content, usage }: Fields): boolean {
+function isSoundMessage({ id, role, model, stop_reason, content, usage }: Fields): boolean {
   return (
     isText(id) &&
+    isText(role) &&
     isText(model) &&
     isText(stop_reason) &&
     (Array.isArray(content) ? content.every(isSoundBlock) : isText(content)) &&

@@ -1,17 +1,18 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { SubcostError } from "../base/errors.js";
 import { foldersUpwards, isFolder, statOf } from "../base/files.js";
+import { findUnder } from "../base/glob.js";
 import { distinct, groupBy } from "../base/lists.js";
 import {
   agentIdOf,
   latestSessionIn,
-  list,
   logFoldersOf,
   mergeSessions,
   namedLogFolder,
   projectFolders,
   sessionAt,
   sessionIdOf,
+  sessionsAt,
   sessionsIn,
 } from "./folders.js";
 import type { SessionFiles } from "./types.js";
@@ -82,7 +83,7 @@ function sessionsAtPath(path: string, search: Search): SessionFiles[] {
       isFolder(join(path, "subagents")) || statOf(`${path}.jsonl`) ? sessionAt(dirname(path), basename(path)) : [],
     () => sessionsIn(projectFolders(join(path, "projects"))),
     () => latestSessionIn(distinct([namedLogFolder(search.projectsFolder, path)])),
-    () => (basename(path) === "projects" ? sessionsIn([path, ...projectFolders(path)]) : sessionsIn([path])),
+    () => (basename(path) === "projects" ? sessionsIn([path, ...projectFolders(path)]) : sessionsAt(path)),
     () => sessionsIn(projectFolders(path)),
   ];
   for (const reading of readings) {
@@ -94,7 +95,7 @@ function sessionsAtPath(path: string, search: Search): SessionFiles[] {
 
 function pathsWithId(prefix: string, projectsFolder: string): string[] {
   if (!ID.test(prefix)) return [];
-  return list(projectsFolder, [`*/${prefix}*.jsonl`, `*/${prefix}*/subagents`])
+  return findUnder(projectsFolder, [`*/${prefix}*.jsonl`, `*/${prefix}*/subagents`])
     .filter((entry) => !agentIdOf(basename(entry)))
     .map((entry) => join(projectsFolder, entry.replace(/\/subagents$/, "")));
 }

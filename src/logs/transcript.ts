@@ -11,7 +11,16 @@ import { RequestLines } from "./requests.js";
 import { newRequest, newTranscript, shared } from "./shapes.js";
 import { NO_TOKENS } from "./tokens.js";
 import type { Call, Delivery, Depth, Request, Transcript } from "./types.js";
-import { billingOf, type Counter, countOf, hasCounts, isCount, tokensOf } from "./usage.js";
+import {
+  billingOf,
+  type Counter,
+  countOf,
+  fallbackOf,
+  hasCounts,
+  hasRenamedCounts,
+  isCount,
+  tokensOf,
+} from "./usage.js";
 
 const MARKERS: Record<Depth, readonly string[]> = {
   counts: ['assistant"'],
@@ -71,6 +80,7 @@ export class TranscriptBuilder implements LineSink {
     }
     if (line.type === "assistant") this.#addReply(line);
     else if (line.type === "user") this.#addUserLine(line);
+    else if (line.message?.role === "assistant") this.#count("no-usage", line.version);
     else if (this.#parts) this.#addMeasuredLine(line, value, this.#parts);
   }
 
@@ -80,10 +90,10 @@ export class TranscriptBuilder implements LineSink {
     return this.#transcript;
   }
 
-  #count(kind: Warning["kind"]): void {
+  #count(kind: Warning["kind"], detail?: string | null): void {
     const known = this.#transcript.warnings.find((each) => each.kind === kind);
     if (known) known.count++;
-    else this.#transcript.warnings.push(warning(kind, this.#path));
+    else this.#transcript.warnings.push(warning(kind, this.#path, detail));
   }
 
   #beforeFirstRequest(): boolean {
@@ -99,6 +109,7 @@ export class TranscriptBuilder implements LineSink {
 
   #addReply(line: Line): void {
     if (line.message?.model === "<synthetic>") return;
+    if (line.isSidechain) this.#transcript.hasSidechains = true;
     const blocks = blocksOf(line.message?.content);
     const reply = this.#replyIn(line, blocks);
     const request = this.#lines.add(reply);
@@ -116,14 +127,15 @@ export class TranscriptBuilder implements LineSink {
     const { message, requestId } = line;
     const usage = hasCounts(message?.usage) ? message.usage : undefined;
     const tokens = usage ? tokensOf(usage, this.#counter) : NO_TOKENS;
+    const fallback = fallbackOf(usage);
     const reply = newRequest(
       message?.id || requestId || "",
-      message?.model || "unknown",
+      fallback?.servedBy || message?.model || "unknown",
       tokens,
-      !!message?.stop_reason,
+      !!message?.stop_reason && isPresent(usage?.output_tokens),
     );
     reply.time = timeOf(line);
-    reply.requestedModel = shared(line.requestedModel);
+    reply.requestedModel = shared(line.requestedModel ?? fallback?.declinedBy);
     reply.effort = shared(line.effort);
     reply.version = shared(line.version);
     reply.gitBranch = shared(line.gitBranch);
@@ -135,11 +147,12 @@ export class TranscriptBuilder implements LineSink {
     const origin = line.forkedFrom?.sessionId ?? line.requestSessionId ?? line.sessionId;
     if (origin !== this.#sessionId) reply.origin = shared(origin);
     for (const block of blocks) {
-      const call = callIn(block);
+      const call = callIn(block, reply.model);
       if (call) reply.calls = [...(reply.calls ?? []), call];
     }
 
     if (reply.time === undefined) this.#count("bad-timestamps");
+    if (usage && hasRenamedCounts(usage)) this.#count("no-usage", line.version);
     if (this.#badCounts > 0) this.#count("bad-counts");
     this.#badCounts = 0;
     return reply;

@@ -36,6 +36,8 @@ export interface Call {
   model?: string;
   effort?: string;
   promptHash?: string;
+  /** The model on its own line. Behind a gateway with one id for all replies, that line can join an earlier request. */
+  callerModel?: string;
   agentId?: string;
   workflowRunId?: string;
   /** For work in the background: the id that the notice of its end will carry. */
@@ -137,6 +139,8 @@ export interface Transcript {
   startedAt?: number;
   firstMessageHash?: string;
   isWarmUp?: boolean;
+  /** It holds replies of subagents, as a main file of 1.0 does. */
+  hasSidechains?: boolean;
   isFork?: boolean;
   promptParts?: PromptPart[];
   /** Reports that arrived after the last request. */
@@ -186,7 +190,11 @@ export interface AgentLog {
   /** Its transcript opens with requests that another agent made. */
   replaysHistory: boolean;
   isBuiltIn?: boolean;
+  /** A teammate whose call is lost: `type` is only the name that it was given. */
+  typeIsName: boolean;
   version?: string;
+  /** Earlier than `startedAt` when it was launched in the session that this one branched from. */
+  launchedAt?: number;
   startedAt?: number;
   endedAt?: number;
   promptParts: PromptPart[];

@@ -25,6 +25,17 @@ export function hasCounts(usage: Usage | null | undefined): usage is Usage {
   );
 }
 
+/** Whether a counter is absent while an unknown field with a name like its own holds something. */
+export function hasRenamedCounts(usage: Usage): boolean {
+  const hasField = (like: RegExp): boolean => Object.entries(usage).some(([key, value]) => like.test(key) && !!value);
+  const anyCache = usage.cache_read_input_tokens ?? usage.cache_creation_input_tokens ?? usage.cache_creation;
+  return (
+    (!isPresent(usage.input_tokens) && hasField(/^(input|prompt)/i)) ||
+    (!isPresent(usage.output_tokens) && hasField(/^(output|completion)/i)) ||
+    (!isPresent(usage.cache_read_input_tokens) && hasField(isPresent(anyCache) ? /cache.?read|cached/i : /cach/i))
+  );
+}
+
 export function tokensOf(usage: Usage, count: Counter): Tokens {
   const split1h = count(usage.cache_creation?.ephemeral_1h_input_tokens);
   const split5m = count(usage.cache_creation?.ephemeral_5m_input_tokens);
@@ -37,6 +48,16 @@ export function tokensOf(usage: Usage, count: Counter): Tokens {
     cacheRead: count(usage.cache_read_input_tokens),
     output: count(usage.output_tokens),
   };
+}
+
+/** For a reply that one model declined and another served. */
+export function fallbackOf(
+  usage: Usage | undefined,
+): { declinedBy?: string | null; servedBy?: string | null } | undefined {
+  const served = usage?.iterations?.find((step) => step?.type === "fallback_message");
+  return served
+    ? { declinedBy: usage?.iterations?.find((step) => step?.type === "message")?.model, servedBy: served.model }
+    : undefined;
 }
 
 function unless(value: string | null | undefined, usual: string): string | undefined {

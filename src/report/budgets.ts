@@ -1,5 +1,5 @@
 import { largest } from "../base/lists.js";
-import { lacksLogs } from "../base/warn.js";
+import { lacksLogs, unseenAgents } from "../base/warn.js";
 import { startupTokens } from "../insight/anatomy.js";
 import { aggregate } from "../spend/aggregate.js";
 import type { PriceList } from "../spend/price-list.js";
@@ -43,10 +43,11 @@ export function checkBudgets(session: AuditedSession, budgets: Budgets, prices: 
     ...result("maxCost", () => {
       const spend = sumSpend(agents, (agent) => aggregate(agent.requests, prices).total);
       const isUnpriced = spend.unpricedRequests > 0;
-      const isFloor = isUnpriced || spend.placeholderOutputs > 0 || lacksLogs(session.log);
+      const isFloor =
+        isUnpriced || spend.placeholderOutputs > 0 || lacksLogs(session.log) || unseenAgents(session.log) > 0;
       return { actual: spend.costUsd, isFloor, status: isUnpriced ? "unpriced" : "within" };
     }),
-    ...result("maxAgents", () => ({ actual: agents.length })),
+    ...result("maxAgents", () => ({ actual: agents.length + unseenAgents(session.log) })),
     ...result("maxStartupTokens", (limit) => ({
       actual: largest(agents.map(startupTokens)) ?? 0,
       agentIds: agents.filter((agent) => startupTokens(agent) > limit).map((agent) => agent.id),

@@ -1,4 +1,5 @@
 import { distinct } from "../base/lists.js";
+import { unseenAgents } from "../base/warn.js";
 import { subagentRuns } from "../verdict/audit.js";
 import { entriesFor, findingsOf } from "../verdict/findings.js";
 import type { Cause, Verdict } from "../verdict/names.js";
@@ -49,17 +50,18 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
   const missingTypes = requiredTypes.filter((type) => !typesThatRan.includes(type));
   const checked = runs.filter((run) => run.judged?.model.check.verdict !== "unknown" || run.policy).length;
 
+  const unseen = unseenAgents(audited);
   const failed =
+    (unseen > 0 && failOn.includes("unknown")) ||
     findings.some((finding) => finding.fails) ||
     budgets.some(({ status }) => status !== "within") ||
     missingTypes.length > 0;
-  const somethingRan = runs.length > 0 || audited.warnings.some(({ kind }) => kind === "missing-transcript");
   return {
     kind: "check",
     ...basisOf(audited, runs),
-    outcome: failed ? "failed" : somethingRan && checked === 0 ? "inconclusive" : "passed",
+    outcome: failed ? "failed" : runs.length + unseen > 0 && checked === 0 ? "inconclusive" : "passed",
     checked,
-    unchecked: runs.length - checked,
+    unchecked: runs.length + unseen - checked,
     findings,
     budgets,
     missingTypes,

@@ -2,7 +2,7 @@ import { SubcostError } from "../base/errors.js";
 import { statOf } from "../base/files.js";
 import { distinct, isPresent, largest, median, smallest } from "../base/lists.js";
 import { meets } from "../logs/model-names.js";
-import { findTargets, hasSessionId } from "../logs/targets.js";
+import { ambiguous, findTargets, hasSessionId } from "../logs/targets.js";
 import { allTokens, cacheWrites, promptSize } from "../logs/tokens.js";
 import { aggregate } from "../spend/aggregate.js";
 import { type PriceList, priceList } from "../spend/price-list.js";
@@ -50,6 +50,8 @@ export interface Side {
   measures: Record<Measure, Spread | null>;
   warmStarts: number;
   placeholderOutputs: number;
+  /** Logs of its runs are missing or unreadable, so every figure may be low. */
+  lacksLogs: boolean;
 }
 
 export type Caveat = "few-runs" | "overlap" | "tokenizers" | "warm-and-cold" | "floors";
@@ -105,7 +107,17 @@ async function select(label: string, inScope: () => Promise<Audit>, options: Sho
     const audited = await audit(findTargets([label], search), "counts", options);
     return { audited, trials: audited.sessions.map((session) => session.runs) };
   }
+  const scope = options.in === undefined ? undefined : await inScope();
+  const named = scope?.sessions.filter(({ log }) => log.id.startsWith(label)) ?? [];
+  if (named.length > 1)
+    throw ambiguous(
+      label,
+      "sessions",
+      named.map(({ log }) => log.id),
+    );
+  if (scope && named[0]) return { audited: scope, trials: [named[0].runs] };
   const { audited, run } = await auditAgent(label, "counts", options);
+  if (run.log.requests.length === 0) throw new SubcostError(`${run.log.file} holds no request to compare.`);
   return { audited, trials: [[run]] };
 }
 
@@ -135,6 +147,12 @@ function trialOf(runs: readonly Run[], prices: PriceList): Trial {
   };
 }
 
+function isIncomplete(runs: readonly Run[]): boolean {
+  return runs.some(({ log, session }) =>
+    session.log.warnings.some(({ lowersTotal, file }) => lowersTotal && (runs === session.runs || file === log.file)),
+  );
+}
+
 function sideOf(label: string, selected: readonly Run[][], prices: PriceList): Side {
   const trials = selected.map((runs) => trialOf(runs, prices));
   const spreadOf = (measure: (trial: Trial) => number | null): Spread | null => {
@@ -149,23 +167,25 @@ function sideOf(label: string, selected: readonly Run[][], prices: PriceList): S
     measures: Object.fromEntries(Object.entries(MEASURES).map(([key, of]) => [key, spreadOf(of)])) as Side["measures"],
     warmStarts: trials.filter((trial) => trial.isWarm).length,
     placeholderOutputs: groupOf(trials).total.placeholderOutputs,
+    lacksLogs: selected.some(isIncomplete),
   };
 }
 
 function caveatsOf(sides: readonly Side[], prices: PriceList): Caveat[] {
   const differ = (of: (side: Side) => unknown): boolean => new Set(sides.map(of)).size > 1;
   const [first, ...others] = sides.map((side) => side.measures.costUsd);
+  const tokenizers = sides.map(({ models }) =>
+    distinct(models.map((model) => prices.priceOf(model)?.tokenizer))
+      .sort()
+      .join(),
+  );
   const hasFewRuns = sides.some((side) => side.runs < ENOUGH_RUNS);
   const applies: Record<Caveat, boolean> = {
     "few-runs": hasFewRuns,
     overlap: !hasFewRuns && others.some((cost) => !!cost && !!first && cost.min <= first.max && first.min <= cost.max),
-    tokenizers: differ(({ models }) =>
-      distinct(models.map((model) => prices.priceOf(model)?.tokenizer))
-        .sort()
-        .join(),
-    ),
+    tokenizers: distinct(tokenizers.filter(Boolean)).length > 1,
     "warm-and-cold": differ((side) => side.warmStarts / side.runs),
-    floors: sides.some((side) => side.placeholderOutputs > 0),
+    floors: sides.some((side) => side.placeholderOutputs > 0 || side.lacksLogs),
   };
   return (Object.keys(applies) as Caveat[]).filter((caveat) => applies[caveat]);
 }

@@ -1,5 +1,5 @@
 import { SubcostError } from "../base/errors.js";
-import { smallest, sumBy } from "../base/lists.js";
+import { distinct, smallest, sumBy } from "../base/lists.js";
 import { warning } from "../base/warn.js";
 import { modifiedAt } from "../logs/folders.js";
 import { findAll, findTargets } from "../logs/targets.js";
@@ -59,6 +59,12 @@ export async function auditPeriod(targets: readonly string[], options: PeriodOpt
     .map((run) => ({ ...run, log: { ...run.log, requests: run.log.requests.filter(isWithin) } }))
     .filter(({ log }) => log.requests.length > 0);
   const undated = sumBy(whole, ({ log }) => log.requests.filter(({ time }) => time === undefined).length);
+  const within = new Set(runs.map((run) => run.session));
+  const outside = new Set(
+    distinct(whole.map((run) => run.session)).flatMap((session) =>
+      within.has(session) ? [] : session.log.warnings.filter(({ kind }) => kind !== "unreadable-file"),
+    ),
+  );
   const oldest = recent.length < found.length ? null : smallest(whole.map(({ log }) => log.startedAt));
   return {
     ...audited,
@@ -66,6 +72,9 @@ export async function auditPeriod(targets: readonly string[], options: PeriodOpt
     since,
     until,
     logsBeginAt: since !== null && oldest !== null && since < new Date(oldest).setHours(0, 0, 0, 0) ? oldest : null,
-    warnings: [...audited.warnings, ...(undated > 0 ? [warning("undated-requests", null, null, undated)] : [])],
+    warnings: [
+      ...audited.warnings.filter((each) => !outside.has(each)),
+      ...(undated > 0 ? [warning("undated-requests", null, null, undated)] : []),
+    ],
   };
 }

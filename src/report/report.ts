@@ -38,7 +38,7 @@ export async function report(targets: readonly string[] = [], options: ReportOpt
       sessions.flatMap((session) => session.agents),
       "subagent",
     ),
-    tally: tallyOf(audited.runs),
+    tally: tallyOf(audited),
     sessions,
   };
 }
@@ -62,7 +62,7 @@ function sessionOf(session: AuditedSession, prices: PriceList, wantsDetail: (age
     subagents: groupWithRole(agents, "subagent"),
     helpers: groupWithRole(agents, "helper"),
     models: modelsOf(agents, total),
-    tally: tallyOf(runs),
+    tally: tallyOf({ runs, warnings: log.warnings }),
     agents,
     findings: findingsOf(runs, prices),
     unjudged: entriesFor("unknown", runs),

@@ -1,4 +1,4 @@
-import { distinct, groupBy, median } from "../base/lists.js";
+import { distinct, groupBy, median, sortBy } from "../base/lists.js";
 import type { Agent, AgentGroup, Session } from "./schema.js";
 import { groupOf } from "./totals.js";
 
@@ -33,6 +33,13 @@ export function agentRows({ agents, findings }: Session, listsAll: boolean): Age
     keyOf,
   );
   return [...shown.filter(isListed).map((agent) => rowOf([agent])), ...[...groups.values()].map(rowOf)];
+}
+
+/** At most so many agents, in their order: those with a finding before all others, then the dearest. */
+export function notableAgents({ agents, findings }: Session, most: number): Agent[] {
+  const flagged = new Set(findings.flatMap((finding) => finding.agentIds));
+  const kept = new Set(sortBy(agents, (agent) => [flagged.has(agent.id) ? 0 : 1, -agent.total.costUsd]).slice(0, most));
+  return agents.filter((agent) => kept.has(agent));
 }
 
 function rowOf(agents: [Agent, ...Agent[]]): AgentRow {

@@ -85,6 +85,8 @@ const tallySchema = z.object({
   wrongModel: z.number(),
   wrongEffort: z.number(),
   unmetPolicy: z.number(),
+  /** Launches with no transcript of their own. They are not among `agents`. */
+  unseen: z.number(),
 });
 
 const sessionSchema = z.object({

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { isPresent, median, memoize, shareOf, smallest, sortBy, sumBy } from "../base/lists.js";
+import { lacksLogs } from "../base/warn.js";
 import { startupTokens } from "../insight/anatomy.js";
 import type { Request } from "../logs/types.js";
 import { charge } from "../spend/charge.js";
@@ -22,6 +23,8 @@ export interface SummaryRow extends Spend {
   medianDurationMs: number | null;
   /** Of the total cost. */
   share: number;
+  /** With a grouping by session or project: logs are missing or unreadable there, so the row may be low. */
+  lacksLogs: boolean;
   wrongModel: number;
   unnamedModel: number;
 }
@@ -112,6 +115,7 @@ function rowOf({ keys, spend, runs }: Bucket, by: readonly Grouping[], totalUsd:
     medianStartupTokens: median(counted.map((run) => startupTokens(run.whole))),
     medianDurationMs: median(counted.map((run) => durationOf(run.whole)).filter(isPresent)),
     share: shareOf(spend.costUsd, totalUsd),
+    lacksLogs: (by.includes("session") || by.includes("project")) && runs.some((run) => lacksLogs(run.session.log)),
     wrongModel: verdicts.filter(accuses).length,
     unnamedModel: verdicts.filter((verdict) => verdict === "default").length,
   };

@@ -67,7 +67,7 @@ export async function summary(targets: readonly string[] = [], options: SummaryO
     main: rowOfRole("main"),
     subagents: rowOfRole("subagent"),
     helpers: rowOfRole("helper"),
-    tally: tallyOf(runs),
+    tally: tallyOf(audited),
     rows,
     findings: findingsOf(runs, prices),
     advice: advise(runs, total.costUsd, prices, "counts"),

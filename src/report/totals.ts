@@ -1,4 +1,6 @@
 import { shareOf, sumBy } from "../base/lists.js";
+import { unseenAgents } from "../base/warn.js";
+import type { Warning } from "../base/warning.js";
 import type { AgentLog } from "../logs/types.js";
 import type { Split } from "../spend/aggregate.js";
 import { sumSpend } from "../spend/spend.js";
@@ -13,7 +15,7 @@ export function groupOf(agents: readonly Split[]): AgentGroup {
   return { count: agents.length, total, startup, work, startupShare: shareOf(startup.costUsd, total.costUsd) };
 }
 
-export function tallyOf(runs: readonly Run[]): Tally {
+export function tallyOf({ runs, warnings }: { runs: readonly Run[]; warnings: readonly Warning[] }): Tally {
   const subagents = subagentRuns(runs);
   const count = (test: (run: Run) => boolean): number => sumBy(subagents, (run) => Number(test(run)));
   const withVerdict = (verdict: Verdict): number => count((run) => run.judged?.model.check.verdict === verdict);
@@ -27,6 +29,7 @@ export function tallyOf(runs: readonly Run[]): Tally {
     wrongModel: count((run) => accuses(run.judged?.model.check.verdict)),
     wrongEffort: count((run) => accuses(run.judged?.effort.check.verdict)),
     unmetPolicy: count((run) => run.policy?.check.met === false),
+    unseen: unseenAgents({ warnings }),
   };
 }
 

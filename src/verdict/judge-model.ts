@@ -8,7 +8,7 @@ import type { Cause } from "./names.js";
 
 /** Nothing on disk or in the logs says what this agent's type would have asked for. */
 export function lacksDefinition(agent: AgentLog, { definition, type }: Situation): boolean {
-  return !definition && !agent.isFork && !(agent.isBuiltIn ?? BUILT_INS.has(type));
+  return !definition && !agent.isFork && (agent.typeIsName || !(agent.isBuiltIn ?? BUILT_INS.has(type)));
 }
 
 /** The requests that are held against a name: an inline skill may have chosen the model of the others. */
@@ -34,7 +34,13 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
   }
 
   const misspelled = definitionDecides ? misspelledRung(situation.definition, "model", isModelName) : undefined;
-  if (misspelled && misspelled.value !== INHERIT && !isMet(misspelled) && agent.launch.modelIsKnown) {
+  if (
+    misspelled &&
+    misspelled.value !== INHERIT &&
+    !isMet(misspelled) &&
+    canBeJudged(misspelled, first) &&
+    agent.launch.modelIsKnown
+  ) {
     return judgement("mismatch", "ignored-field", ladder, { expected: misspelled });
   }
   if (winner.targets.length === 0) return judgement("unknown", "no-parent", ladder);
@@ -55,7 +61,9 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
 /** An id that is no Claude model may be what a name was pointed at in a shell, which leaves no trace. */
 function canBeJudged({ value }: Rung, { model, requestedModel }: Request): boolean {
   if (value === null || isFloatingName(value)) return false;
-  return claudeModelOf(model) !== null || (requestedModel !== undefined && !isSameModel(requestedModel, model));
+  const claude = claudeModelOf(model);
+  const isVague = claude !== null && !/\d/.test(claude.key) && claude.family === claudeModelOf(value)?.family;
+  return (claude !== null && !isVague) || (requestedModel !== undefined && !isSameModel(requestedModel, model));
 }
 
 interface Strays {
@@ -102,7 +110,7 @@ function judgeStrays({ agent, situation, ladder, first, strays, isMet }: Strays)
       allowList && { ...allowList, value: allowList.value.join(", ") },
       "availableModels",
     );
-    return judgement("mismatch", "not-allowed", ladder, { culprit });
+    return judgement("mismatch", "not-allowed", ladder, { culprit, grounds: [...winner.grounds, ...culprit.grounds] });
   }
   return judgement("mismatch", "unexplained", ladder);
 }

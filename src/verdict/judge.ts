@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { isDefinition } from "../config/definitions.js";
 import type { ClaudeConfig, Definition, Place } from "../config/types.js";
 import type { AgentLog } from "../logs/types.js";
@@ -35,9 +36,25 @@ export class AgentJudge {
   }
 
   judge(agent: AgentLog): Judgements {
-    const { type, version, isFork, launch } = agent;
     // The meta file knows when the built-in ran although a definition has its name.
-    const definition = agent.isBuiltIn || isFork ? undefined : definitionOf(type, this.config);
+    const definition =
+      agent.isBuiltIn || agent.isFork || agent.typeIsName ? undefined : definitionOf(agent.type, this.config);
+    const judged = this.#judgeUnder(definition, agent);
+    if (!definition || !isAccused(judged)) return judged;
+    // Which of two files with one name in one folder Claude Code loads is not known.
+    const twins = this.config.agentFiles
+      .filter(isDefinition)
+      .filter(({ name, folder }) => name === definition.name && folder === definition.folder);
+    return (
+      twins
+        .slice(1)
+        .map((twin) => this.#judgeUnder(twin, agent))
+        .find((other) => !isAccused(other)) ?? judged
+    );
+  }
+
+  #judgeUnder(definition: Definition | undefined, agent: AgentLog): Judgements {
+    const { type, version, isFork, launch } = agent;
     const situation: Situation = { type, version, isFork, launch, definition, settings: this.onDisk };
     return {
       model: this.#weigh(judgeModel, agent, situation),
@@ -58,7 +75,7 @@ export class AgentJudge {
   }
 
   #uphold(judged: Judgement, judge: Judge, agent: AgentLog, situation: Situation): Judgement {
-    const isNewer = (place: Place): boolean => !this.#trustsConfig && place.modifiedAt > (agent.startedAt ?? 0);
+    const isNewer = (place: Place): boolean => !this.#trustsConfig && place.modifiedAt > (agent.launchedAt ?? 0);
     const { definition } = situation;
     const unreadable = this.config.settings.find((file) => !file.isReadable)?.place;
     if (unreadable && (judged.check.cause === "unexplained" || judged.check.source === "env")) {
@@ -70,7 +87,7 @@ export class AgentJudge {
     const { rungs, winner } = judged.ladder;
     const reachesDefinition = rungs.slice(0, rungs.indexOf(winner) + 1).some((rung) => rung.source === "definition");
     const restsOnDefinition = reachesDefinition || judged.named?.source === "definition";
-    const hiding = restsOnDefinition ? this.#hiddenDefinition(agent.type, isNewer) : undefined;
+    const hiding = restsOnDefinition ? this.#hiddenDefinition(situation, isNewer) : undefined;
     if (hiding) return asUnknown(judged, "no-definition", blame(hiding));
     if (restsOnDefinition && definition && isNewer(definition.place)) {
       return asUnknown(judged, "config-changed", blame(definition.place));
@@ -88,26 +105,33 @@ export class AgentJudge {
     return isOwnName && holds ? withHint(alone, judged) : asUnknown(judged, "config-changed", blame(changed));
   }
 
-  /** A stronger file that gives no definition now, but may have given this one at the run. */
-  #hiddenDefinition(type: string | null, isNewer: (place: Place) => boolean): Place | undefined {
-    for (const file of this.config.agentFiles) {
-      if (isDefinition(file)) {
-        if (file.name === type) return undefined;
-      } else if (file.names.some((name) => name === type)) {
-        if (file.reason === "unreadable" || file.reason === "broken-yaml" || isNewer(file.place)) return file.place;
-      }
-    }
-    return undefined;
+  /** A stronger file that does not give this type's definition now, but may have at the run. */
+  #hiddenDefinition({ type, definition }: Situation, isNewer: (place: Place) => boolean): Place | undefined {
+    const files = this.config.agentFiles;
+    const stronger = definition ? files.slice(0, files.indexOf(definition)) : files;
+    return stronger.find((file) => {
+      if (isDefinition(file))
+        return file.name !== type && basename(file.place.file, ".md") === type && isNewer(file.place);
+      if (file.reason === "unreadable" && file.folder !== definition?.folder) return true;
+      const isBroken = file.reason === "unreadable" || file.reason === "broken-yaml";
+      return file.names.some((name) => name === type) && (isBroken || isNewer(file.place));
+    })?.place;
   }
+}
+
+function isAccused({ model, effort }: Judgements): boolean {
+  return accuses(model.check.verdict) || accuses(effort.check.verdict);
 }
 
 function isSettled({ check }: Judgement): boolean {
   return check.verdict === "match" || check.verdict === "default";
 }
 
-/** Notes the setting under which the run would have been an override, for a cause that is otherwise unexplained. */
+/** Notes a setting that cannot be relied on, but that would account for what is otherwise unexplained. */
 function withHint(judged: Judgement, underSetting: Judgement): Judgement {
-  const explains = judged.check.cause === "unexplained" && underSetting.check.verdict === "overridden";
+  const explains =
+    judged.check.cause === "unexplained" &&
+    (underSetting.check.verdict === "overridden" || underSetting.check.cause === "not-allowed");
   return explains ? { ...judged, culprit: underSetting.culprit } : judged;
 }
 

@@ -1,6 +1,6 @@
-import { distinct } from "../../base/lists.js";
+import { distinct, gather } from "../../base/lists.js";
 import { buildHas } from "../../logs/builds.js";
-import { type Alias, isSameModel } from "../../logs/model-names.js";
+import { ALIASES, type Alias, meets } from "../../logs/model-names.js";
 import { modelFor, onModel } from "../../spend/reprice.js";
 import type { Run } from "../../verdict/audit.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
@@ -16,39 +16,50 @@ const SEARCH_TOOLS = ["Read", "Grep", "Glob", "Bash"];
 
 /** For agents that ran on their parent's dearer model because nothing named one. */
 export function modelAdvice(runs: readonly Run[], plan: Plan): Advice[] {
-  return byType(runs.filter(inherited)).flatMap((group): Advice[] => {
-    const [{ log, session }] = group;
+  return byType(runs.filter(inherited)).flatMap((candidates): Advice[] => {
+    const [{ log, session }] = candidates;
     const today = forecast(log.type, session.judge, { version: log.version });
     if (today.model.winner.isNamed || today.model.overrideCause === "forced") return [];
 
-    const ran = distinct(group.flatMap((run) => distinct(run.log.requests.map((request) => request.model))));
-    const seen = distinct(distinct(group.map((run) => run.session)).flatMap(({ models }) => models));
-    const costUsd = plan.cost(group);
-    const options = CHEAPER.filter((name) => today.situation.settings.allows(name))
-      .map((name) => ({ name, model: modelFor(name, seen, today.situation.settings.remaps) }))
-      .filter(({ model }) => plan.prices.priceOf(model) && !ran.every((each) => isSameModel(each, model)))
-      .map((option) => ({ ...option, costUsd: plan.cost(group, toModel(option.model, plan)) }))
-      .filter((option) => plan.isWorthwhile(costUsd - option.costUsd));
+    const seen = distinct(gather(distinct(candidates.map((run) => run.session)), ({ models }) => models));
+    const { settings } = today.situation;
+    const cheaper = CHEAPER.filter((name) => settings.allows(name))
+      .map((name) => ({ name, model: modelFor(name, seen, settings.remaps) }))
+      .filter(({ model }) => plan.prices.priceOf(model));
     // One step down is the safer bet. Explore only searches, and ran on Haiku in earlier builds.
-    const choice = log.type === "Explore" ? options.at(-1) : options[0];
-    if (!choice) return [];
-    plan.apply(group, toModel(choice.model, plan));
-    const savingUsd = costUsd - choice.costUsd;
-    const fix = fixFor(group, choice.name);
-    return [
-      {
-        kind: "model",
-        type: log.type,
-        runs: group.length,
-        savingUsd,
-        fix,
-        ran,
-        costUsd,
-        suggested: choice.name,
-        options,
-      },
-    ];
+    for (const choice of log.type === "Explore" ? cheaper.toReversed() : cheaper) {
+      const group = candidates.filter((run) => isDearer(run, choice.name));
+      const costUsd = plan.cost(group);
+      const options = cheaper
+        .filter(({ name }) => group.every((run) => isDearer(run, name)))
+        .map((option) => ({ ...option, costUsd: plan.cost(group, toModel(option.model, plan)) }));
+      const savingUsd = costUsd - (options.find(({ name }) => name === choice.name)?.costUsd ?? costUsd);
+      if (!plan.isWorthwhile(savingUsd)) continue;
+      plan.apply(group, toModel(choice.model, plan));
+      const ran = distinct(group.map((run) => run.log.requests[0]?.model));
+      const fix = fixFor(candidates, choice.name);
+      return [
+        {
+          kind: "model",
+          type: log.type,
+          runs: group.length,
+          savingUsd,
+          fix,
+          ran,
+          costUsd,
+          suggested: choice.name,
+          options,
+        },
+      ];
+    }
+    return [];
   });
+}
+
+/** Aliases run from the cheapest family to the dearest; a model of any other counts as dearer than all. */
+function isDearer({ log }: Run, alias: Alias): boolean {
+  const rank = ALIASES.findIndex((family) => meets(log.requests[0]?.model ?? "", family));
+  return rank < 0 || rank > ALIASES.indexOf(alias);
 }
 
 function inherited({ log, judged }: Run): boolean {

@@ -102,6 +102,7 @@ export function summaryCsv({ by, rows }: Summary): string {
     share: (row) => Number(row.share.toFixed(6)),
     wrong_model: (row) => row.wrongModel,
     unnamed_model: (row) => row.unnamedModel,
+    lacks_logs: (row) => row.lacksLogs,
   });
 }
 

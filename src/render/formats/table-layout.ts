@@ -53,3 +53,16 @@ export function layOut({ columns, rows }: Table, available: number): Layout {
   }
   return { shown, below: all.filter((column) => column.dropsBelow && !shown.includes(column)), isRoomy };
 }
+
+/** The last resort for a table that is still too wide: two tables that share its first column. */
+export function cutInTwo({ columns, rows }: Table): [Table, Table] | undefined {
+  let cut = Math.ceil((columns.length + 1) / 2);
+  while (columns[cut]?.group && columns[cut]?.group === columns[cut - 1]?.group) cut++;
+  if (columns.length < 3 || cut >= columns.length) return undefined;
+  const half = (keeps: (index: number) => boolean): Table => ({
+    kind: "table",
+    columns: columns.filter((_, index) => keeps(index)),
+    rows: rows.map((row) => ({ ...row, cells: row.cells.filter((_, index) => keeps(index)) })),
+  });
+  return [half((index) => index < cut), half((index) => index === 0 || index >= cut)];
+}

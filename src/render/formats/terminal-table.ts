@@ -2,7 +2,7 @@ import CliTable from "cli-table3";
 import wrapAnsi from "wrap-ansi";
 import type { Cell, Row, Table, Tone } from "../document.js";
 import { printable } from "../printable.js";
-import { GAP, type Layout, layOut, type Placed, spanOf, widthOf } from "./table-layout.js";
+import { cutInTwo, GAP, type Layout, layOut, type Placed, spanOf, widthOf } from "./table-layout.js";
 
 export type Paint = (text: string, tone?: Tone) => string;
 
@@ -21,9 +21,10 @@ export function terminalTable(raw: Table, available: number, paint: Paint): stri
     rows: raw.rows.map((row) => ({ ...row, cells: row.cells.map((cell) => ({ ...cell, text: clean(cell.text) })) })),
   };
   const layout = layOut(table, available);
-  if (!layout.isRoomy && raw.halves) {
-    return [...terminalTable(raw.halves[0], available, paint), "", ...terminalTable(raw.halves[1], available, paint)];
-  }
+  const halves = layout.isRoomy
+    ? undefined
+    : (raw.halves ?? (spanOf(layout.shown) > available ? cutInTwo(raw) : undefined));
+  if (halves) return [...terminalTable(halves[0], available, paint), "", ...terminalTable(halves[1], available, paint)];
   const rule = paint("─".repeat(spanOf(layout.shown)), "dim");
   const head: Row = { cells: table.columns.map(({ title }) => ({ text: title, tone: "strong" })) };
   const totals = table.rows.filter((row) => row.isTotal);

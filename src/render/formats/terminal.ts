@@ -25,9 +25,8 @@ function painter(hasColour: boolean): Paint {
 }
 
 function linesOf(block: Block, columns: number, paint: Paint): string[] {
-  // A path is never broken, so that it can be copied or clicked.
   const wrap = (text: string, tone?: Tone, indent = ""): string[] =>
-    wrapAnsi(printable(text), Math.min(columns, WIDEST_PROSE) - indent.length)
+    wrapAnsi(printable(text), Math.min(columns, WIDEST_PROSE) - indent.length, { hard: true })
       .split("\n")
       .filter(Boolean)
       .map((line) => indent + paint(line, tone));

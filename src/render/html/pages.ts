@@ -1,3 +1,4 @@
+import { notableAgents } from "../../report/rows.js";
 import type { Agent, Report, Session } from "../../report/schema.js";
 import type { Summary } from "../../report/summary.js";
 import { type Document, lead, note, section, type ViewOptions } from "../document.js";
@@ -15,12 +16,14 @@ import { summaryFindings, summaryLead, summaryNotes, summaryTable } from "../vie
 import { adviceSection } from "../words/advice.js";
 import { answerOf } from "../words/answer.js";
 import { basisNotes } from "../words/notes.js";
-import { cost, decimalsFor, modelNames } from "../words/units.js";
+import { cost, decimalsFor, modelNames, whole } from "../words/units.js";
 import { documentHtml } from "./blocks.js";
 import { html, type Markup } from "./markup.js";
 import { costChart, timelineChart } from "./session-charts.js";
 import { page } from "./shell.js";
 import { dailyChart, typeChart } from "./summary-charts.js";
+
+const MOST_DRAWN = 1000;
 
 function titled(title: string, content: Markup | null): Markup | null {
   return content && html`<h2>${title}</h2>${content}\n`;
@@ -42,8 +45,12 @@ function agentDetails(agent: Agent, anchor: string, decimals: number, options: V
 }
 
 function sessionArticle(session: Session, index: number, notes: Document, options: ViewOptions): Markup {
+  const agents = options.listsAll ? session.agents : notableAgents(session, MOST_DRAWN);
+  const isWhole = agents.length === session.agents.length;
+  const drawn = { ...session, agents };
+  const omission = `The charts and the list hold ${whole(agents.length)} of ${whole(session.agents.length)} agents: those with a finding, then the dearest. --all adds the rest.`;
   // An id from the logs never becomes part of a link.
-  const anchors = new Map(session.agents.map((agent, position) => [agent, `agent-${index}-${position}`]));
+  const anchors = new Map(agents.map((agent, position) => [agent, `agent-${index}-${position}`]));
   const linkTo = (agent: Agent): string => `#${anchors.get(agent)}`;
   const details = [...anchors].map(([agent, anchor]) =>
     agentDetails(agent, anchor, decimalsFor(session.total), options),
@@ -54,10 +61,11 @@ function sessionArticle(session: Session, index: number, notes: Document, option
       note(sessionLine(session, options)),
       ...findingSections(session, options),
       ...adviceSection(session.advice, "this session", options),
+      ...(isWhole ? [] : [note(omission)]),
     ]),
-    titled("Timeline", timelineChart(session, linkTo)),
-    titled("Cost per agent", costChart(session, linkTo)),
-    documentHtml(section("Models and tokens", sessionTables(session, { ...options, listsAll: true }))),
+    titled("Timeline", timelineChart(drawn, linkTo)),
+    titled("Cost per agent", costChart(drawn, linkTo)),
+    documentHtml(section("Models and tokens", sessionTables(session, { ...options, listsAll: isWhole }))),
     titled("Each agent", details.some(Boolean) ? html`${details}` : null),
     documentHtml(section("About these figures", [...sessionNotes(session), ...notes])),
   ]}</article>`;

@@ -25,7 +25,7 @@ const COST_PARTS: Record<string, (agent: Agent) => number> = {
 };
 
 function labelOf(agent: Agent): string {
-  return `${typeName(agent)}${agent.description ? `: ${agent.description}` : ""}`;
+  return `${typeName(agent)}${agent.description ? `: ${agent.description}` : agent.role === "main" ? "" : ` ${agent.shortId}`}`;
 }
 
 function isWrong({ check, policyCheck }: Agent): boolean {

@@ -51,7 +51,7 @@ function startSentence({ startup }: Agent, { warmedBy }: AgentDetail): string {
   if (startup.cacheRead === 0) return "It started cold: none of that was in the cache.";
   const source = warmedBy
     ? `likely left by its sibling ${startOfId(warmedBy)}`
-    : "left by its parent or by an earlier session";
+    : "left by another agent or an earlier session";
   return `It started warm: ${whole(startup.cacheRead)} came from a cache ${source}.`;
 }
 

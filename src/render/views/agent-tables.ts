@@ -123,7 +123,7 @@ export function spendTable(session: Session, rows: readonly AgentRow[], lacksLog
   return table<SpendRow>(
     [
       { title: "Agent", shrink: { to: 12, by: "cut" }, cell: (row) => row.name },
-      { title: "Id", dropRank: 2, cell: (row) => row.id },
+      subagents.count > 0 && { title: "Id", dropRank: 2, cell: (row) => row.id },
       ...side("Startup", "startup"),
       ...side("Work", "work"),
       { title: "Output", isNumeric: true, cell: (row) => outputCell(row.total) },

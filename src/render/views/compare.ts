@@ -21,7 +21,7 @@ const CAVEAT_WORDS: Record<Caveat, string> = {
     "The sides use different tokenizers: the newer one counts about 1.3 times as many tokens for the same text. Compare cost, not tokens.",
   "warm-and-cold":
     "Some runs started from a warm cache and others cold, and not evenly over the sides. That moves cost, but not startup tokens.",
-  floors: `${FLOOR} marks a floor: some output counts never reached the log, so those figures and their ratios are not exact.`,
+  floors: `${FLOOR} marks a floor: some output counts or transcripts are not in the logs, so those figures and their ratios are not exact.`,
 };
 
 function ratioText(ratio: number | null | undefined): string {
@@ -34,7 +34,7 @@ function measureText(side: Side, measure: Measure): string {
   const { unit, holdsOutput } = MEASURE_WORDS[measure];
   if (!spread) return measure === "costUsd" ? "unpriced" : NOTHING;
   const [low, high] = [unit(spread.min), unit(spread.max)];
-  const floor = holdsOutput && side.placeholderOutputs > 0 ? FLOOR : "";
+  const floor = side.lacksLogs || (holdsOutput && side.placeholderOutputs > 0) ? FLOOR : "";
   return `${floor}${unit(spread.median)}${low === high ? "" : ` (${low} – ${high})`}`;
 }
 

@@ -9,9 +9,9 @@ const MOST_FINDINGS = 5;
 
 function spendLine({ count: agents, total, startupShare }: NonNullable<HookNotice["spend"]>): string {
   const spent = isUnpriced(total)
-    ? "unpriced"
-    : `${cost(total)} at list prices, ${percent(startupShare)} of it startup`;
-  return `${count(agents, "subagent")} ended: ${spent}.`;
+    ? "an unpriced amount"
+    : `${cost(total)} in all at list prices, ${percent(startupShare)} of it startup`;
+  return `${count(agents, "subagent")} ended, having cost ${spent}.`;
 }
 
 /** The message that Claude Code shows the user. */

@@ -1,3 +1,4 @@
+import type { AgentDetail } from "../../report/schema.js";
 import type { Show } from "../../report/show.js";
 import { accuses } from "../../verdict/names.js";
 import type { Check, LadderView } from "../../verdict/schema.js";
@@ -21,11 +22,10 @@ import { SESSION_ID_LENGTH } from "./report.js";
 
 type Rung = LadderView[number];
 
-const VIA_WORDS: Record<Show["agent"]["detail"]["launchedVia"], string> = {
+const VIA_WORDS: Record<Exclude<AgentDetail["launchedVia"], "unknown">, string> = {
   call: "with an Agent call",
   skill: "through a forked skill",
   workflow: "through a workflow",
-  unknown: "by a call that is not in the logs",
 };
 
 function ladderTable(
@@ -34,11 +34,11 @@ function ladderTable(
   check: Check | undefined,
   options: ViewOptions,
 ): Document {
-  if (!check) return [];
+  if (!check || check.cause === "no-call") return [];
   const name = ({ source, key }: Rung): string =>
     (source === "call" ? key : source === "env" || source === "parent" ? key : null) ??
     (source === "parent" && subject === "Effort" ? "session" : source);
-  const outcome = `wins: ${check.verdict}`;
+  const outcome = check.verdict === "unknown" ? "wins, as far as is known" : `wins: ${check.verdict}`;
   return [
     table<Rung>(
       [
@@ -74,7 +74,11 @@ function launchSection({ agent, parentType }: Show, options: ViewOptions): Docum
         ? sentences(parentType, startOfId(parentId))
         : "Another agent";
   return section("Launch", [
-    paragraph(`${parent} launched it ${VIA_WORDS[detail.launchedVia]}.`),
+    paragraph(
+      detail.launchedVia === "unknown"
+        ? "The call that launched it is not in the logs."
+        : `${parent} launched it ${VIA_WORDS[detail.launchedVia]}.`,
+    ),
     ...ladderTable("Model", detail.modelLadder, check, options),
     ...(efforts.length > 0
       ? ladderTable("Effort", detail.effortLadder, effortCheck, options)
@@ -98,7 +102,7 @@ export function showView(show: Show, options: ViewOptions): Document {
       `${typeName(agent)}${agent.description ? ` "${agent.description}"` : ""} ` +
         (total.requests > 0
           ? `${ran}, made ${count(total.requests, "request")} in ${duration(agent.durationMs)}, ${spent}.`
-          : "made no request."),
+          : "has no request in its log."),
     ),
     note(facts.filter(Boolean).join(" · ")),
     ...launchSection(show, options),

@@ -55,7 +55,7 @@ export function keyText(grouping: Grouping, key: string | null | undefined, opti
 function keyColumns({ by }: Summary, options: ViewOptions): ColumnOf<Line>[] {
   return by.map((grouping, index) => ({
     title: `${grouping[0]?.toUpperCase()}${grouping.slice(1)}`,
-    shrink: { to: 14, by: "wrap" },
+    shrink: { to: grouping === "model" ? 26 : 14, by: "wrap" },
     cell: ({ key, label = "" }) =>
       key && !label ? keyText(grouping, key[grouping], options) : index === 0 ? label : "",
   }));
@@ -109,7 +109,13 @@ function spendColumns(summary: Summary): ColumnOf<Line>[] {
     numeric("write", (line) => tokenCell(cacheWrites(line)), "Cache"),
     numeric("read", (line) => tokenCell(line.cacheRead), "Cache"),
     numeric("Output", outputCell),
-    numeric("Cost", (line) => costCell(line, decimalsFor(summary.total), line.label === "Total" && lacksLogs(summary))),
+    numeric("Cost", (line) =>
+      costCell(
+        line,
+        decimalsFor(summary.total),
+        line.label === "Total" || line.label === "Subagents" ? lacksLogs(summary) : line.lacksLogs,
+      ),
+    ),
     numeric("Share", shareCell),
   ];
 }

@@ -3,7 +3,7 @@ import type { Spend } from "../../spend/schema.js";
 import { cost, count, isUnpriced, percent, sentences, whole } from "./units.js";
 
 export function verdictSentence(tally: Tally): string {
-  const { agents, wrongModel, match, unknown, wrongEffort, unmetPolicy } = tally;
+  const { agents, wrongModel, match, unknown, wrongEffort, unmetPolicy, unseen } = tally;
   const ofAll = (part: number): string => `${whole(part)} of ${count(agents, "agent")}`;
   const everyOne = agents === 1 ? "The one agent" : agents === 2 ? "Both agents" : `All ${whole(agents)} agents`;
   const parts = [
@@ -12,7 +12,8 @@ export function verdictSentence(tally: Tally): string {
     unknown > 0 && `${whole(unknown)} could not be judged`,
   ].filter(Boolean);
   const models = (): string => {
-    if (agents === 0) return "No subagents ran.";
+    if (agents === 0)
+      return unseen > 0 ? `${count(unseen, "subagent")} left no transcript to judge.` : "No subagents ran.";
     if (wrongModel > 0) return `${ofAll(wrongModel)} ran on another model than the one named.`;
     if (match === agents) return `${everyOne} ran on the model named.`;
     if (tally.default === agents) return `${everyOne} ran on a default model, since none was named.`;
@@ -40,6 +41,5 @@ export function costSentence(subagents: Spend | null, total: Spend, lacksLogs: b
 /** The one paragraph that leads a report. */
 export function answerOf(subject: { tally: Tally; subagents: AgentGroup; total: Spend }, lacksLogs: boolean): string {
   const { tally, subagents, total } = subject;
-  const verdicts = tally.agents === 0 && lacksLogs ? "No subagent's transcript was found." : verdictSentence(tally);
-  return sentences(verdicts, costSentence(subagents.total, total, lacksLogs, subagents.startupShare));
+  return sentences(verdictSentence(tally), costSentence(subagents.total, total, lacksLogs, subagents.startupShare));
 }

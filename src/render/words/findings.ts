@@ -89,14 +89,14 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
   "no-definition": {
     why: ({ culprit }) =>
       culprit
-        ? `Its definition may be ${culprit.where}, which cannot be read as one.`
+        ? `Its definition may be ${culprit.where}, which has changed or cannot be read.`
         : "Its definition was not found: it came from --agents or --plugin-dir, or is on another machine.",
     fix: ({ culprit }) =>
       culprit ? "`subcost agents` says what is wrong with it." : "pass --project or --config-dir, or use --expect.",
   },
   "no-parent": { why: () => "The transcript with the call and the parent's model is gone." },
   "no-call": { why: () => "No meta file or call says what these were launched as." },
-  "no-requests": { why: () => "No reply ever arrived." },
+  "no-requests": { why: () => "The log holds no reply." },
 };
 
 /** Where a rung is written, in a few words. */

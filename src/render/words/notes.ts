@@ -23,13 +23,15 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
   "unreadable-meta": ({ total, reasons }) => `Did without ${count(total, "meta file")}: ${reasons}.`,
   "unreadable-config": ({ total, reasons }) => `Did without ${count(total, "config file")}: ${reasons}.`,
   "no-usage": ({ total, files, details }) =>
-    `Left out ${count(total, "reply", "replies")} with no token counts, in ${files}: subcost does not understand these logs${details && ` of Claude Code ${details}`}.`,
+    `subcost does not understand these logs${details && ` of Claude Code ${details}`}: token counts are missing or have moved in ${count(total, "place")}, in ${files}.`,
   "bad-counts": ({ total, files }) =>
     `Found token counts that are not plain whole numbers on ${count(total, "line")}, in ${files}. Those that cannot be read count as 0.`,
   "bad-timestamps": ({ total, files }) =>
     `Found no valid time on ${count(total, "line")}, in ${files}. A request with none is priced at today's rates.`,
   "missing-transcript": ({ total, details }) =>
     `Found no transcript for ${count(total, "launch", "launches")}${details && ` (${details})`}, so that spend is not counted.`,
+  "agents-in-main": ({ total }) =>
+    `${count(total, "subagent")} ran in a build that logs them inside the main conversation, and count as part of it.`,
   "missing-origin": ({ total, details }) =>
     `Counted ${count(total, "request")} here that a branch copied from a session whose log is gone (${details}).`,
   "parent-loop": ({ details }) => `Some agents name each other as parent; the loop is cut at ${details}.`,
@@ -60,7 +62,7 @@ export function floorNotes(total: Spend, missing?: Session["missingOutput"]): Do
     note(
       sentences(
         `${FLOOR} marks a floor: Claude Code never logged the final output count of ${whole(total.placeholderOutputs)} of ${count(total.requests, "request")}.`,
-        missing &&
+        !!missing?.tokens &&
           `From the length of the logged replies, an estimated ${estimate} are missing, and more if they thought at length.`,
       ),
     ),
