@@ -1,0 +1,117 @@
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { CLI, Home } from "./support/home.js";
+import { HAIKU, OPUS } from "./support/logs.js";
+
+const RIGHT = { call: { model: "haiku" }, ran: [HAIKU] };
+const WRONG = { call: { model: "haiku" }, ran: [OPUS] };
+
+function setUp() {
+  const home = new Home();
+  const session = home.session({ id: "s" });
+  const event = (name, fields) =>
+    JSON.stringify({
+      hook_event_name: name,
+      transcript_path: join(home.logs, "s.jsonl"),
+      cwd: home.project,
+      ...fields,
+    });
+  const fire = (name, fields = {}, flags = []) => {
+    const { status, stdout } = home
+      .save(session)
+      .run(["hook", ...flags], { input: event(name, fields), cwd: home.path });
+    const { systemMessage = "", ...others } = JSON.parse(stdout || "{}");
+    expect({ status, others }).toEqual({ status: 0, others: {} });
+    return systemMessage;
+  };
+  const stopOf = ({ id }, flags) => fire("SubagentStop", { agent_id: id, agent_type: "general-purpose" }, flags);
+  return { home, session, event, fire, stopOf };
+}
+
+test("SubagentStop speaks only of an agent on the wrong model", () => {
+  const { session, stopOf } = setUp();
+  const [right, wrong] = [session.launch(RIGHT), session.launch(WRONG)];
+  expect(stopOf(right)).toBe("");
+  expect(stopOf(wrong)).toMatch(/^subcost: mismatch .*Expected haiku \(the call\), ran on opus-5-6/);
+});
+
+test("SubagentStop speaks of a budget from the project's config", () => {
+  const { home, session, stopOf } = setUp();
+  home.write({ "shop/subcost.config.json": { maxAgents: 1 } });
+  expect(stopOf(session.launch(RIGHT))).toBe("");
+  expect(stopOf(session.launch(RIGHT))).toContain("2 subagents ran, over the budget of 1");
+});
+
+test("Claude Code's own agents get no message, even over budget", () => {
+  const { session, fire } = setUp();
+  session.launch(WRONG);
+  for (const agent_type of ["", "main-agent"]) {
+    expect(fire("SubagentStop", { agent_id: "ainternal", agent_type }, ["--max-agents", "0"])).toBe("");
+  }
+});
+
+test("Stop sums the agents that ended in the turn, and is silent in the next", () => {
+  const { session, fire } = setUp();
+  session.launch(RIGHT);
+  session.launch(WRONG);
+  session.main.reply(OPUS);
+  expect(fire("Stop")).toMatch(/^subcost: 2 subagents ended, having cost \$0\.053 .*\nsubcost: mismatch/);
+  session.main.user("Thanks.").reply(OPUS);
+  expect(fire("Stop")).toBe("");
+});
+
+test("Stop tells of a background agent in the turn that its notice wakes", () => {
+  const { session, fire } = setUp();
+  const { id } = session.launch({ ...WRONG, background: true });
+  session.main.reply(OPUS);
+  expect(fire("Stop")).toBe("");
+  session.notify(id).reply(OPUS);
+  expect(fire("Stop")).toMatch(/1 subagent ended.*\n.*mismatch/);
+});
+
+test("a notice in the middle of a turn begins no new one", () => {
+  const { session, fire } = setUp();
+  const { id } = session.launch({ ...RIGHT, background: true });
+  session.launch(WRONG);
+  session.notify(id).reply(OPUS);
+  expect(fire("Stop")).toMatch(/2 subagents ended.*\n.*mismatch/);
+});
+
+test("a transcript that lags behind the event is waited for", async () => {
+  const { home, session, event } = setUp();
+  const { id, transcript } = session.launch({ ...WRONG, ran: [] });
+  home.save(session);
+  const hook = spawn(process.execPath, [CLI, "hook"], { env: home.env });
+  const output = text(hook.stdout);
+  hook.stdin.end(event("SubagentStop", { agent_id: id, agent_type: "general-purpose" }));
+  await sleep(250);
+  transcript.reply(OPUS);
+  home.write({ [join(home.logs, `s/subagents/agent-${id}.jsonl`)]: transcript.text() });
+  expect(await output).toContain("mismatch");
+});
+
+test("a broken config is named, and the verdict still comes", () => {
+  const { home, session, stopOf } = setUp();
+  home.write({ "shop/subcost.config.json": { maxcost: 1 } });
+  expect(stopOf(session.launch(WRONG))).toMatch(/mismatch.*\n.*maxcost/);
+});
+
+test.each([
+  [[], ""],
+  [[], "{ torn"],
+  [[], '{"hook_event_name":"Stop","transcript_path":"/nowhere/s.jsonl"}'],
+  [[], '{"hook_event_name":"Stop","transcript_path":"\\u0000"}'],
+  [["--no-such-flag"], "{}"],
+  [["--max-cost", "lots"], "{}"],
+])("it exits 0 and says nothing to Claude Code, whatever goes wrong: %j %s", (flags, input) => {
+  expect(new Home().run(["hook", ...flags], { input })).toMatchObject({ status: 0, stdout: "" });
+});
+
+test("--print-settings gives both events, and no async hook", () => {
+  const { hooks } = JSON.parse(new Home().run(["hook", "--print-settings"]).stdout);
+  const entry = [{ hooks: [{ type: "command", command: "subcost hook", timeout: 10 }] }];
+  expect(hooks).toEqual({ SubagentStop: entry, Stop: entry });
+});

@@ -1,0 +1,56 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Home, ROOT } from "./support/home.js";
+
+test("the tarball, installed outside the checkout, is the whole product and no more", { timeout: 600_000 }, () => {
+  const home = new Home();
+  const session = home.session();
+  // Enough files for worker threads.
+  for (let index = 0; index < 450; index++) session.launch();
+  home.save(session);
+
+  // npm keeps the user's home for its registry and cache. It packs a copy, since packing rebuilds dist/ under the other tests.
+  const npm = (cwd, ...args) =>
+    execFileSync("npm", args, {
+      cwd,
+      encoding: "utf8",
+      env: { ...process.env, HOME: process.env.SUBCOST_TEST_NPM_HOME },
+      stdio: "pipe",
+    });
+  const [copy, prefix] = [join(home.path, "copy"), join(home.path, "prefix")];
+  for (const name of ["package.json", "README.md", "src", "scripts", "test"])
+    cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
+  const [{ filename, files }] = JSON.parse(npm(copy, "pack", "--json", "--silent"));
+  npm(home.path, "install", "--global", "--prefix", prefix, "--prefer-offline", "--no-audit", join(copy, filename));
+  expect(files.map(({ path }) => path).filter((path) => !path.startsWith("dist/"))).toEqual([
+    "README.md",
+    "package.json",
+  ]);
+
+  const run = (file, args, cwd = home.project) =>
+    execFileSync(file, args, { cwd, env: home.env, encoding: "utf8", maxBuffer: 2 ** 28 });
+  const subcost = (...args) => run(join(prefix, "bin/subcost"), args);
+  expect(subcost("--version").trim()).toBe(JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).version);
+  expect(subcost()).toContain("All 450 agents");
+  expect(subcost("--format", "html")).toContain("<svg");
+
+  const program = `
+    import * as subcost from "subcost";
+    import { createRequire } from "node:module";
+    const schemaOf = (name) => Object.keys(createRequire(process.cwd() + "/")("subcost/schemas/" + name + ".schema.json").properties);
+    const { tally } = await subcost.report([${JSON.stringify(home.projects)}]);
+    const refusal = await subcost.report(["nowhere"]).catch((error) => error instanceof subcost.SubcostError);
+    console.log(JSON.stringify({ names: Object.keys(subcost), tally, refusal, report: schemaOf("report"), config: schemaOf("config") }));`;
+  expect(
+    JSON.parse(run(process.execPath, ["--input-type=module", "--eval", program], join(prefix, "lib"))),
+  ).toMatchObject({
+    names: ["SubcostError", "check", "report", "summary"],
+    tally: { agents: 450 },
+    refusal: true,
+    report: expect.arrayContaining(["sessions"]),
+    config: expect.arrayContaining(["expect"]),
+  });
+});

@@ -1,0 +1,90 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { onTestFinished } from "vitest";
+import { report } from "../../src/index.js";
+import { Session } from "./logs.js";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const CLI = join(ROOT, "dist/cli.js");
+export const BEFORE_THE_RUN = new Date("2020-01-01");
+export const AFTER_THE_RUN = new Date("2030-01-01");
+
+export function definition(name, fields = {}) {
+  const lines = Object.entries({ name, description: `The ${name}.`, ...fields }).map(
+    ([key, value]) => `${key}: ${value}`,
+  );
+  return ["---", ...lines, "---", "Do the task.", ""].join("\n");
+}
+
+/** A user's home folder with a repository, `shop`, in it. It is removed when the test ends. */
+export class Home {
+  constructor(projectName = "shop") {
+    this.path = realpathSync(mkdtempSync(join(tmpdir(), "subcost-")));
+    this.project = join(this.path, projectName);
+    this.projects = join(this.path, ".claude/projects");
+    this.logs = join(this.projects, this.project.replace(/[^A-Za-z0-9]/g, "-"));
+    this.env = {
+      HOME: this.path,
+      CLAUDE_CONFIG_DIR: join(this.path, ".claude"),
+      SUBCOST_MANAGED_DIR: join(this.path, "managed"),
+      PATH: process.env.PATH,
+      TZ: "UTC",
+    };
+    mkdirSync(join(this.project, ".git"), { recursive: true });
+    onTestFinished(() => rmSync(this.path, { recursive: true, force: true }));
+  }
+
+  session(options = {}) {
+    return new Session({ cwd: this.project, ...options });
+  }
+
+  /** Paths are from the home folder. An object is saved as JSON. */
+  write(files, modifiedAt = BEFORE_THE_RUN) {
+    for (const [name, content] of Object.entries(files)) {
+      const path = resolve(this.path, name);
+      mkdirSync(dirname(path), { recursive: true });
+      const isRaw = typeof content === "string" || Buffer.isBuffer(content);
+      writeFileSync(path, isRaw ? content : JSON.stringify(content, null, 2));
+      utimesSync(path, modifiedAt, modifiedAt);
+    }
+    return this;
+  }
+
+  save(session, folder = this.logs) {
+    const files = Object.entries(session.files()).map(([name, text]) => [join(folder, name), text]);
+    return this.write(Object.fromEntries(files), new Date(session.main?.time ?? Date.now()));
+  }
+
+  /** Through the library, from the source. */
+  report(options = {}, targets = [this.projects]) {
+    return report(targets, { ...options, env: { ...this.env, ...options.env } });
+  }
+
+  async agent(id, options) {
+    const { sessions } = await this.report(options);
+    return sessions.flatMap((session) => session.agents).find((agent) => agent.id === id);
+  }
+
+  /** Through the built command. */
+  run(args, { env = {}, input = "", cwd = this.project } = {}) {
+    const { status, stdout, stderr } = spawnSync(process.execPath, [CLI, ...args], {
+      cwd,
+      env: { ...this.env, ...env },
+      input,
+      encoding: "utf8",
+      maxBuffer: 2 ** 29,
+      timeout: 100_000,
+    });
+    return { status, stdout, stderr };
+  }
+
+  json(args, options) {
+    return JSON.parse(this.run([...args, "--json"], options).stdout);
+  }
+}
+
+/** Output with its wrapping undone, to look for a sentence in. */
+export const unwrapped = (text) => text.replace(/\s+/g, " ");

@@ -1,0 +1,21 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { defineConfig } from "vitest/config";
+
+// No test may see the Claude Code files of the machine that it runs on.
+const nowhere = join(tmpdir(), "subcost-test-nowhere");
+
+export default defineConfig({
+  test: {
+    include: ["test/*.test.ts"],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    env: {
+      TZ: "UTC",
+      SUBCOST_TEST_NPM_HOME: process.env.HOME ?? "",
+      HOME: nowhere,
+      CLAUDE_CONFIG_DIR: join(nowhere, ".claude"),
+      SUBCOST_MANAGED_DIR: join(nowhere, "managed"),
+    },
+  },
+});
