@@ -13,7 +13,7 @@ const executablePath = (process.env.PATH ?? "")
 if (!executablePath) process.stderr.write("Skipped the browser tests: there is no Chromium on the PATH.\n");
 
 describe.skipIf(!executablePath)("the HTML page", () => {
-  let browser;
+  let browser = null;
   beforeAll(async () => {
     browser = await chromium.launch({ executablePath, args: ["--disable-background-networking"] });
   });

@@ -1,4 +1,3 @@
-import { text } from "node:stream/consumers";
 import { Command } from "commander";
 import { reasonOf } from "../base/errors.js";
 import { parseHookEvent } from "../logs/hook-event.js";
@@ -30,6 +29,7 @@ async function run(flags: AuditFlags & { printSettings?: boolean }): Promise<voi
     process.stdout.write(toJson({ hooks: { SubagentStop: HOOKS, Stop: HOOKS } }));
     return;
   }
+  const { text } = await import("node:stream/consumers");
   const event = process.stdin.isTTY ? null : parseHookEvent(await text(process.stdin));
   if (!event) {
     process.stderr.write(

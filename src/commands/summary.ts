@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
 import { SubcostError } from "../base/errors.js";
 import { summaryView } from "../render/views/summary.js";
@@ -41,7 +40,7 @@ export function summaryCommand(): Command {
 
 async function run(targets: string[], flags: Flags): Promise<void> {
   // In a run of a second or two, V8 spends more on inlining than it wins, and on the cores that are reading.
-  setFlagsFromString("--no-turbo-inlining");
+  (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
   const { by, since, until } = flags;
   if (by && by.length > 2) throw new SubcostError("--by takes one grouping or two, such as day,model.");
   const options = { ...optionsFrom(flags), since, until };

@@ -1,9 +1,11 @@
 import { SubcostError } from "../base/errors.js";
-import { distinct, smallest, sumBy } from "../base/lists.js";
+import { distinct, gather, smallest, sumBy } from "../base/lists.js";
 import { warning } from "../base/warn.js";
 import { modifiedAt } from "../logs/folders.js";
 import { findAll, findTargets } from "../logs/targets.js";
 import type { Request } from "../logs/types.js";
+import { spendOf } from "../spend/charge.js";
+import type { Spend } from "../spend/schema.js";
 import type { Run } from "../verdict/audit.js";
 import { type Audit, type AuditOptions, audit, searchOf } from "./audit.js";
 
@@ -19,6 +21,7 @@ export interface PeriodOptions extends AuditOptions {
 export interface RunInPeriod extends Run {
   /** As it ran in full. */
   whole: Run["log"];
+  spend: Spend;
 }
 
 export interface PeriodAudit extends Audit {
@@ -48,16 +51,17 @@ export async function auditPeriod(targets: readonly string[], options: PeriodOpt
   const found = targets.length > 0 ? findTargets(targets, searchOf(options)) : findAll(searchOf(options));
   const recent = since === null ? found : found.filter(({ files }) => modifiedAt(files) >= since);
   const audited = await audit(recent, "counts", options);
-  const whole = audited.runs
-    .filter(({ log }) => log.requests.length > 0)
-    .map(({ log, session, judged, policy }) => ({ log, session, judged, policy, whole: log }));
-  if (since === null && until === null) return { ...audited, runs: whole, since, until, logsBeginAt: null };
-
+  const isUnbounded = since === null && until === null;
   const isWithin = ({ time }: Request): boolean =>
     time !== undefined && time >= (since ?? time) && time <= (until ?? time);
-  const runs = whole
-    .map((run) => ({ ...run, log: { ...run.log, requests: run.log.requests.filter(isWithin) } }))
-    .filter(({ log }) => log.requests.length > 0);
+  const whole = audited.runs.filter(({ log }) => log.requests.length > 0);
+  const runs = gather(whole, ({ log, session, judged, policy }): RunInPeriod[] => {
+    const cut = isUnbounded ? log : { ...log, requests: log.requests.filter(isWithin) };
+    if (cut.requests.length === 0) return [];
+    return [{ log: cut, session, judged, policy, whole: log, spend: spendOf(cut.requests, audited.prices) }];
+  });
+  if (isUnbounded) return { ...audited, runs, since, until, logsBeginAt: null };
+
   const undated = sumBy(whole, ({ log }) => log.requests.filter(({ time }) => time === undefined).length);
   const within = new Set(runs.map((run) => run.session));
   const outside = new Set(

@@ -6,7 +6,7 @@ import type { Request } from "../logs/types.js";
 import { charge } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
-import { noSpend } from "../spend/spend.js";
+import { addSpend, noSpend } from "../spend/spend.js";
 import { accuses } from "../verdict/names.js";
 import type { Grouping } from "./groupings.js";
 import type { RunInPeriod } from "./period.js";
@@ -29,8 +29,6 @@ export interface SummaryRow extends Spend {
   unnamedModel: number;
 }
 
-type KeyOf = (run: RunInPeriod, request: Request, model: string) => string | null;
-
 const QUARTER_HOUR = 15 * 60_000;
 
 /** Every time zone's day begins on a quarter of an hour. */
@@ -39,17 +37,23 @@ const dayOfQuarter = memoize((quarter: number): string => {
   return new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 });
 
-const NO_KEY: KeyOf = () => null;
+type Key = string | null;
 
-const KEYS: Record<Grouping, KeyOf> = {
+/** These hold for a whole run, which can then be added at once. */
+const RUN_KEYS: Partial<Record<Grouping, (run: RunInPeriod) => Key>> = {
   type: ({ log }) => (log.role === "main" ? "main" : log.type),
-  model: (_run, _request, model) => model,
   session: ({ session }) => session.log.id,
   project: ({ session }) => session.log.cwd ?? basename(session.log.folder),
-  branch: (_run, { gitBranch }) => gitBranch || null,
-  day: (_run, { time }) => (time === undefined ? null : dayOfQuarter(Math.floor(time / QUARTER_HOUR))),
   verdict: ({ log, judged }) => judged?.model.check.verdict ?? log.role,
 };
+
+function keyOf(grouping: Grouping | undefined, run: RunInPeriod, request?: Request, model?: string): Key {
+  if (grouping === "model") return model ?? null;
+  if (grouping === "branch") return request?.gitBranch || null;
+  if (grouping === "day")
+    return request?.time === undefined ? null : dayOfQuarter(Math.floor(request.time / QUARTER_HOUR));
+  return (grouping && RUN_KEYS[grouping]?.(run)) ?? null;
+}
 
 interface Bucket {
   keys: (string | null)[];
@@ -76,10 +80,10 @@ export function rowsBy(by: readonly Grouping[], runs: readonly RunInPeriod[], pr
 
 function bucketsOf(by: readonly Grouping[], runs: readonly RunInPeriod[], prices: PriceList): Bucket[] {
   const buckets = new Map<string, Bucket>();
-  const [firstKey = NO_KEY, secondKey = NO_KEY] = by.map((grouping) => KEYS[grouping]);
   // Neighbouring requests mostly share a bucket.
   let latest: Bucket | undefined;
-  const bucketOf = (run: RunInPeriod, first: string | null, second: string | null): Bucket => {
+  const bucketOf = (run: RunInPeriod, request?: Request, model?: string): Bucket => {
+    const [first, second] = [keyOf(by[0], run, request, model), keyOf(by[1], run, request, model)];
     if (!latest || latest.keys[0] !== first || latest.keys[1] !== second) {
       const id = JSON.stringify([first, second]);
       latest = buckets.get(id) ?? { keys: [first, second], spend: noSpend(), runs: [run] };
@@ -88,14 +92,11 @@ function bucketsOf(by: readonly Grouping[], runs: readonly RunInPeriod[], prices
     if (latest.runs[latest.runs.length - 1] !== run) latest.runs.push(run);
     return latest;
   };
+  const isByRun = by.every((grouping) => grouping in RUN_KEYS);
   for (const run of runs) {
-    for (const request of run.log.requests) {
-      charge(
-        request,
-        prices,
-        (model) => bucketOf(run, firstKey(run, request, model), secondKey(run, request, model)).spend,
-      );
-    }
+    if (isByRun) addSpend(bucketOf(run).spend, run.spend);
+    else
+      for (const request of run.log.requests) charge(request, prices, (model) => bucketOf(run, request, model).spend);
   }
   return [...buckets.values()];
 }

@@ -1,5 +1,6 @@
 import CliTable from "cli-table3";
 import wrapAnsi from "wrap-ansi";
+import { gather } from "../../base/lists.js";
 import type { Cell, Row, Table, Tone } from "../document.js";
 import { printable } from "../printable.js";
 import { cutInTwo, GAP, type Layout, layOut, type Placed, spanOf, widthOf } from "./table-layout.js";
@@ -7,7 +8,7 @@ import { cutInTwo, GAP, type Layout, layOut, type Placed, spanOf, widthOf } from
 export type Paint = (text: string, tone?: Tone) => string;
 
 /** cli-table3's time grows with the square of its rows. */
-const ROWS_PER_BATCH = 20;
+const ROWS_PER_BATCH = 8;
 const LONGEST_CELL = 300;
 const BORDERS =
   "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle";
@@ -31,7 +32,7 @@ export function terminalTable(raw: Table, available: number, paint: Paint): stri
   const body = (rows: readonly Row[]): string[] => bodyLines(rows, layout, available, paint);
   return [
     ...groupLine(layout.shown, paint),
-    ...draw([head], layout.shown, paint),
+    ...draw([head], layout.shown, paint).flat(),
     rule,
     ...body(table.rows.filter((row) => !row.isTotal)),
     ...(totals.length > 0 ? [rule, ...body(totals)] : []),
@@ -55,46 +56,49 @@ function groupLine(columns: readonly Placed[], paint: Paint): string[] {
 }
 
 function bodyLines(rows: readonly Row[], { shown, below }: Layout, available: number, paint: Paint): string[] {
-  const batchSize = below.length > 0 ? 1 : ROWS_PER_BATCH;
-  return rows.flatMap((row, index) => {
-    if (index % batchSize !== 0) return [];
-    // What goes under a row, and what wraps within it, keeps the branches of a tree unbroken.
-    const stem = stemOf(row, rows[index + 1]);
+  return gather(draw(rows, shown, paint).entries(), ([index, lines]) => {
+    // What goes under a row keeps the branches of a tree unbroken.
+    const stem = `${stemOf(rows[index], rows[index + 1])}${" ".repeat(GAP)}`;
     const extras = below.flatMap((column) => {
-      const { text = "", tone = "dim" } = row.cells[column.index] ?? {};
-      const room = available - stem.length - GAP;
-      const fitted =
-        column.shrink && widthOf(text) > room
-          ? `${wrapAnsi(text, room - 1, { hard: true, wordWrap: false }).split("\n")[0]}…`
-          : text;
-      return text ? [`${stem}${" ".repeat(GAP)}${paint(fitted, tone)}`] : [];
+      const { text = "", tone = "dim" } = rows[index]?.cells[column.index] ?? {};
+      const room = available - stem.length;
+      const parts =
+        widthOf(text) > room ? wrapAnsi(text, room - 1, { hard: true, wordWrap: !column.shrink }).split("\n") : [text];
+      const kept = column.shrink && parts.length > 1 ? [`${parts[0]}…`] : parts;
+      return text ? kept.map((part) => stem + paint(part, tone)) : [];
     });
-    return [...draw(rows.slice(index, index + batchSize), shown, paint), ...extras];
+    return [...lines, ...extras];
   });
 }
 
-function stemOf(row: Row, next: Row | undefined): string {
+function stemOf(row: Row | undefined, next: Row | undefined): string {
   const branches = (of: Row | undefined): string => /^[│├└ ]*[├└] /.exec(of?.cells[0]?.text ?? "")?.[0] ?? "";
   return branches(next).replace(/[├└]/, "│").padEnd(branches(row).length);
 }
 
-function draw(rows: readonly Row[], columns: readonly Placed[], paint: Paint): string[] {
-  const grid = new CliTable({
-    chars: NO_BORDERS,
-    style: { head: [], border: [], "padding-left": 0, "padding-right": GAP, compact: true },
-    colWidths: columns.map(({ width }) => width + GAP),
-    colAligns: columns.map(({ isNumeric }) => (isNumeric ? "right" : "left")),
-  });
-  const content = ({ text, tone }: Cell, { width, shrink }: Placed): string =>
-    shrink?.by === "wrap" && widthOf(text) > width
-      ? wrapAnsi(text, width, { hard: true })
-          .split("\n")
-          .map((line) => paint(line, tone))
-          .join("\n")
-      : paint(text, tone);
-  for (const row of rows) grid.push(columns.map((column) => content(row.cells[column.index] ?? { text: "" }, column)));
-  return grid
-    .toString()
-    .split("\n")
-    .map((line) => line.trimEnd());
+/** The lines of each row. */
+function draw(rows: readonly Row[], columns: readonly Placed[], paint: Paint): string[][] {
+  const linesOf = ({ text, tone }: Cell, { width, shrink }: Placed): string[] =>
+    (shrink?.by === "wrap" && widthOf(text) > width ? wrapAnsi(text, width, { hard: true }).split("\n") : [text]).map(
+      (line) => paint(line, tone),
+    );
+  const drawn: string[][] = [];
+  for (let first = 0; first < rows.length; first += ROWS_PER_BATCH) {
+    const batch = rows
+      .slice(first, first + ROWS_PER_BATCH)
+      .map(({ cells }) => columns.map((column) => linesOf(cells[column.index] ?? { text: "" }, column)));
+    const grid = new CliTable({
+      chars: NO_BORDERS,
+      style: { head: [], border: [], "padding-left": 0, "padding-right": GAP, compact: true },
+      colWidths: columns.map(({ width }) => width + GAP),
+      colAligns: columns.map(({ isNumeric }) => (isNumeric ? "right" : "left")),
+    });
+    grid.push(...batch.map((cells) => cells.map((lines) => lines.join("\n"))));
+    const lines = grid
+      .toString()
+      .split("\n")
+      .map((line) => line.trimEnd());
+    for (const cells of batch) drawn.push(lines.splice(0, Math.max(...cells.map((cell) => cell.length))));
+  }
+  return drawn;
 }
