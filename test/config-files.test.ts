@@ -9,6 +9,7 @@ const CLEAN = "---\nname: reader\ndescription: Reads.\nmodel: haiku\ntools: Read
 test.each([
   ["clean", CLEAN],
   ["with a BOM and CRLF", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
+  ["with CR alone", CLEAN.replaceAll("\n", "\r")],
   ["with quotes", CLEAN.replace("haiku", '"haiku"').replace("reader", "'reader'")],
   ["with comments", CLEAN.replace("model: haiku", "# cheap\nmodel: haiku # note: cheap")],
   ["with a list of tools", CLEAN.replace("Read, Grep", "\n  - Read\n  - Grep")],
@@ -145,6 +146,7 @@ describe("subcost's own files", () => {
     [{ prices: { models: { x: { input: 1 } } } }, "prices.models.x.output"],
     [{ maxCost: "5" }, "maxCost: Invalid input: expected number"],
     [{ version: 2 }, "reads version 1 only"],
+    ["", "it is empty"],
     ["{ maxCost: 5 }", "not valid JSON (line 1)"],
   ])("a fault is an error that names it: %j", (config, message) => {
     const { status, stdout, stderr } = homeWith({ "shop/subcost.config.json": config }).run(["check"]);

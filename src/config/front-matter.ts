@@ -13,7 +13,7 @@ export type FrontMatter =
 
 /** Throws when the YAML is too costly to read, as an alias bomb is. */
 export function parseFrontMatter(fileText: string): FrontMatter {
-  const text = fileText.replaceAll("\r\n", "\n");
+  const text = fileText.replace(/\r\n?/g, "\n");
   const fenced = FENCED.exec(text);
   if (!fenced) {
     if (text.startsWith("---")) return { fault: "broken-yaml", detail: "the closing --- is missing", line: 1 };

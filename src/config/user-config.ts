@@ -27,6 +27,7 @@ function readValid<Schema extends z.ZodMiniObject>(path: string, schema: Schema)
   try {
     const file = readJsonFile(path);
     if (!file) throw new Error("there is no such file");
+    if (!file.text.trim()) throw new Error("it is empty");
     value = file.value;
   } catch (error) {
     throw new SubcostError(`Cannot read ${path}: ${reasonOf(error)}.`);
