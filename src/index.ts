@@ -1,5 +1,5 @@
 export { SubcostError } from "./base/errors.js";
-export type { Warning } from "./base/warning.js";
+export type { Warning } from "./base/warning-schema.js";
 export type { Advice } from "./insight/schema.js";
 export { type CheckOptions, type CheckResult, check } from "./report/check.js";
 export { type ReportOptions, report } from "./report/report.js";

@@ -25,6 +25,11 @@ const heavy = (model) => (log) =>
     .reply(model, { ...exact, write: 40_000 }, { blocks: [toolUse("Read")] })
     .reply(model, { ...exact, read: 40_000 });
 
+test("a total of Claude Code's that is out of all range is left out", async () => {
+  const result = await reportOn(({ main }) => main.reply(OPUS).add({ type: "cost-state", totalCostUSD: 1e308 }));
+  expect(result.clientCostUsd).toBeUndefined();
+});
+
 describe("anatomy", () => {
   test("scales the logged parts to the billed prompt", async () => {
     const { agents } = await reportOn((session) => session.launch({ ran: heavy(OPUS) }));

@@ -1,26 +1,25 @@
-import * as z from "zod/mini";
+import { sumBy } from "./lists.js";
+import type { Warning } from "./warning-schema.js";
 
-export const warningSchema = z.object({
-  kind: z.enum([
-    "unreadable-lines",
-    "unreadable-file",
-    "unreadable-meta",
-    "unreadable-config",
-    "no-usage",
-    "bad-counts",
-    "bad-timestamps",
-    "missing-transcript",
-    "agents-in-main",
-    "missing-origin",
-    "parent-loop",
-    "undated-requests",
-  ]),
-  count: z.number(),
-  file: z.nullable(z.string()),
-  /** A reason, a build or an id, by kind. */
-  detail: z.nullable(z.string()),
-  /** True when spend may be missing from the totals because of it. */
-  lowersTotal: z.boolean(),
-});
+const LOWERING: readonly Warning["kind"][] = [
+  "unreadable-lines",
+  "unreadable-file",
+  "no-usage",
+  "bad-counts",
+  "missing-transcript",
+  "undated-requests",
+];
 
-export type Warning = z.infer<typeof warningSchema>;
+export function warning(kind: Warning["kind"], file: string | null, detail: string | null = null, count = 1): Warning {
+  return { kind, count, file, detail, lowersTotal: LOWERING.includes(kind) };
+}
+
+/** Whether spend may be missing from a total. */
+export function lacksLogs({ warnings }: { warnings: readonly Warning[] }): boolean {
+  return warnings.some((each) => each.lowersTotal);
+}
+
+/** Subagents that ran, but have no transcript of their own to be judged by. */
+export function unseenAgents({ warnings }: { warnings: readonly Warning[] }): number {
+  return sumBy(warnings, ({ kind, count }) => (kind === "missing-transcript" || kind === "agents-in-main" ? count : 0));
+}

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { extname } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
-import type { Warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
 import { environmentOf } from "../config/environment.js";
 import type { Document, ViewOptions } from "../render/document.js";
 import { toJson } from "../render/formats/json.js";

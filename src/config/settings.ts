@@ -2,8 +2,8 @@ import * as z from "zod/mini";
 import { reasonOf } from "../base/errors.js";
 import { statOf } from "../base/files.js";
 import { lenient, text } from "../base/lenient.js";
-import { warning } from "../base/warn.js";
-import type { Warning } from "../base/warning.js";
+import { warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
 import { lineOfKey, readJsonFile } from "./json-file.js";
 import type { Scope, SettingsFile, Written } from "./types.js";
 

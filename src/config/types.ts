@@ -1,4 +1,4 @@
-import type { Warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
 
 /** Where something is written, and when that file was last changed. */
 export interface Place {

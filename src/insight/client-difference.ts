@@ -1,4 +1,4 @@
-import { lacksLogs } from "../base/warn.js";
+import { lacksLogs } from "../base/warning.js";
 import { isSameModel } from "../logs/model-names.js";
 import { promptSize } from "../logs/tokens.js";
 import type { SessionLog } from "../logs/types.js";

@@ -1,7 +1,7 @@
 import { memoize } from "../base/lists.js";
 
 /** The first Claude Code build with each behaviour. Every rule that depends on the build is here. */
-export const FIRST_BUILD = {
+const FIRST_BUILD = {
   planInherits: "2.0.76",
   unnamedInherits: "2.1.0",
   envInheritIsUnset: "2.1.196",

@@ -3,7 +3,7 @@ import { lenient } from "../base/lenient.js";
 import { sumBy } from "../base/lists.js";
 import type { ClientTotal } from "./types.js";
 
-const amount = lenient(z.number().check(z.gte(0)));
+const amount = lenient(z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER)));
 
 const costStateLine = z.object({
   totalCostUSD: amount,

@@ -1,8 +1,9 @@
 import { SubcostError } from "../base/errors.js";
 import { distinct } from "../base/lists.js";
-import { logFoldersOf, mergeSessions, newestFirst, sessionsAt } from "./folders.js";
+import { mergeSessions, newestFirst, sessionsAt } from "./folders.js";
 import { ambiguous, findAll, findLatest, findTargets, type Search } from "./targets.js";
 import type { SessionFiles } from "./types.js";
+import { logFoldersOf } from "./working-folders.js";
 
 export interface FoundAgent {
   agentId: string;

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { reasonOf } from "../base/errors.js";
 import { readSmallFile } from "../base/files.js";
 import { flag, lenient, text } from "../base/lenient.js";
-import { warning } from "../base/warn.js";
+import { warning } from "../base/warning.js";
 import { lineOf } from "./line-schema.js";
 import { type ReadSizes, readLines } from "./lines.js";
 import { TranscriptBuilder } from "./transcript.js";

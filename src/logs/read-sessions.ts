@@ -1,7 +1,7 @@
 import { SubcostError } from "../base/errors.js";
 import { distinct, gather, groupBy, smallest, sortBy } from "../base/lists.js";
-import { warning } from "../base/warn.js";
-import type { Warning } from "../base/warning.js";
+import { warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
 import { sessionAt } from "./folders.js";
 import { findReplays, type ReadFile } from "./ownership.js";
 import { type Progress, readTranscripts } from "./pool.js";

@@ -1,27 +1,18 @@
-import { distinct, gather, groupBy, isPresent, largest, smallest, sortBy } from "../base/lists.js";
-import { warning } from "../base/warn.js";
-import type { Warning } from "../base/warning.js";
-import { buildHas } from "./builds.js";
+import { gather, groupBy, isPresent, largest, sortBy } from "../base/lists.js";
+import { warning } from "../base/warning.js";
+import { gapsIn } from "./gaps.js";
+import { type Joined, joinFiles } from "./join.js";
 import { launchOf } from "./launch.js";
-import { type CallSite, callSitesOf, type Link, linkAgents, type Unlinked } from "./links.js";
-import { helperTypeById, isFork, type ReadFile } from "./ownership.js";
+import { callSitesOf, type Link, linkAgents } from "./links.js";
+import { isFork, type ReadFile } from "./ownership.js";
 import { promptSize } from "./tokens.js";
 import { inTreeOrder } from "./tree.js";
 import type { AgentLog, Meta, Request, SessionFiles, SessionLog } from "./types.js";
 
-interface Joined extends Unlinked {
-  /** The file that speaks for the agent when it has several. */
-  lead: ReadFile;
-  startedAt?: number;
-  version?: string;
-  helperType?: string;
-  replaysHistory: boolean;
-}
-
 /** Turns a session's files into agents, each with its own requests and its launch. */
 export function assembleSession(found: SessionFiles, files: readonly ReadFile[], replays: Set<Request>): SessionLog {
   const joined = sortBy(
-    [...groupBy(files, (file) => file.agentId).values()].map((group) => join(group, replays)),
+    [...groupBy(files, (file) => file.agentId).values()].map((group) => joinFiles(group, replays)),
     (agent) => [agent.id === "main" ? 0 : 1, agent.startedAt ?? Number.POSITIVE_INFINITY, agent.id],
   );
   const byId = new Map(joined.map((agent) => [agent.id, agent]));
@@ -51,47 +42,10 @@ export function assembleSession(found: SessionFiles, files: readonly ReadFile[],
     clientTotal: main?.lead.transcript.clientTotal,
     warnings: [
       ...gather(files, (file) => file.transcript.warnings),
-      ...gather(joined, usageWarnings),
-      ...joined
-        .filter((agent) => isEmptied(agent, links.get(agent)))
-        .map(({ file }) => warning("unreadable-file", file, "it is empty")),
-      ...missingTranscripts(sites, links, byId),
+      ...gapsIn(byId, sites, links),
       ...loops.map((agent) => warning("parent-loop", agent.file, agent.id)),
     ],
   };
-}
-
-function join(group: [ReadFile, ...ReadFile[]], replays: Set<Request>): Joined {
-  const lastTime = (file: ReadFile): number => file.transcript.requests.at(-1)?.time ?? 0;
-  // A copied session goes on in the file that ends last.
-  const [lead = group[0]] = group.length === 1 ? group : sortBy(group, (file) => [-lastTime(file), file.path]);
-  const { transcript } = lead;
-  const own = gather(group, (file) => file.transcript.requests.filter((request) => !replays.has(request)));
-  const requests = group.length === 1 ? own : sortBy(own, (request) => [request.time ?? 0, request.messageId]);
-  const [opening] = transcript.requests;
-  const replaysHistory = opening !== undefined && opening.messageId !== requests[0]?.messageId;
-  const version = requests[0]?.version ?? transcript.version;
-  const launchedAt = smallest([requests[0]?.time, ...group.map((file) => file.transcript.startedAt)]) ?? undefined;
-  return {
-    id: lead.agentId,
-    file: lead.path,
-    lead,
-    requests,
-    version,
-    replaysHistory,
-    meta: group.map((file) => file.transcript.meta).find(isPresent),
-    workflowRunId: lead.workflowRunId,
-    firstMessageHash: transcript.firstMessageHash,
-    launchedAt,
-    startedAt: replaysHistory ? (requests[0]?.time ?? launchedAt) : launchedAt,
-    helperType: helperTypeOf(lead, version),
-  };
-}
-
-function helperTypeOf({ agentId, transcript }: ReadFile, version: string | undefined): string | undefined {
-  if (agentId === "main") return undefined;
-  const hasNoTask = transcript.firstMessageHash === undefined && !buildHas(version, "unnamedInherits");
-  return helperTypeById(agentId) ?? (transcript.isWarmUp || hasNoTask ? "warm-up" : undefined);
 }
 
 function describe(agent: Joined, link: Link | undefined, byId: Map<string, Joined>): AgentLog {
@@ -146,35 +100,4 @@ function withReportedOutput(requests: Request[], link: Link | undefined): Reques
   // After a resume, the result describes an earlier request than the last.
   if (promptSize(reported) !== promptSize(last.tokens)) return requests;
   return requests.with(-1, { ...last, tokens: { ...last.tokens, output: reported.output } });
-}
-
-function usageWarnings(agent: Joined): Warning[] {
-  const lacking = agent.requests.filter((request) => request.lacksUsage);
-  if (lacking.length === 0) return [];
-  const builds = distinct(lacking.map((request) => request.version)).join(", ");
-  return [warning("no-usage", agent.file, builds || null, lacking.length)];
-}
-
-/** Its call says that it worked, and its transcript holds nothing. */
-function isEmptied({ launchedAt, requests, lead }: Joined, link: Link | undefined): boolean {
-  const hasEnded = link?.call.launched && link.call.noticeId === undefined;
-  return !!hasEnded && launchedAt === undefined && requests.length === 0 && lead.transcript.warnings.length === 0;
-}
-
-/** Launches that no transcript answers to. */
-function missingTranscripts(sites: CallSite[], links: Map<Unlinked, Link>, byId: Map<string, Joined>): Warning[] {
-  const linked = new Set([...links.values()].map((link) => link.call));
-  const unanswered = sites.filter(({ call }) => call.launched && !linked.has(call) && !byId.has(call.agentId ?? ""));
-  const idOf = ({ call }: CallSite): string | undefined => call.agentId ?? call.workflowRunId;
-  // A transcript that could not be tied to a call is counted all the same, and may be any nameless launch's.
-  const strays = [...byId.values()].filter((agent) => agent.id !== "main" && !agent.helperType && !links.has(agent));
-  const missing = [...unanswered.filter(idOf), ...unanswered.filter((site) => !idOf(site)).slice(strays.length)];
-  const areInMain = byId.get("main")?.lead.transcript.hasSidechains;
-  return missing.map((site) =>
-    warning(
-      areInMain && !idOf(site) ? "agents-in-main" : "missing-transcript",
-      site.caller.file,
-      idOf(site) ?? site.call.name,
-    ),
-  );
 }

@@ -3,19 +3,9 @@ import { SubcostError } from "../base/errors.js";
 import { foldersUpwards, isFolder, statOf } from "../base/files.js";
 import { findUnder } from "../base/glob.js";
 import { distinct, groupBy } from "../base/lists.js";
-import {
-  agentIdOf,
-  latestSessionIn,
-  logFoldersOf,
-  mergeSessions,
-  namedLogFolder,
-  projectFolders,
-  sessionAt,
-  sessionIdOf,
-  sessionsAt,
-  sessionsIn,
-} from "./folders.js";
+import { agentIdOf, mergeSessions, projectFolders, sessionAt, sessionIdOf, sessionsAt, sessionsIn } from "./folders.js";
 import type { SessionFiles } from "./types.js";
+import { latestSessionIn, logFoldersOf, namedLogFolder } from "./working-folders.js";
 
 /** Where to look for logs that are not named by a path. */
 export interface Search {

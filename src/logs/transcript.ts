@@ -1,6 +1,6 @@
 import { isPresent, sumBy } from "../base/lists.js";
-import { warning } from "../base/warn.js";
-import type { Warning } from "../base/warning.js";
+import { warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
 import { answerCall, callIn, hashOf } from "./calls.js";
 import { readClientTotal } from "./client-total.js";
 import { type Block, blocksOf, type Line, lineOf, textOf, textWithin, timeOf } from "./line-schema.js";

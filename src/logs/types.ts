@@ -1,4 +1,4 @@
-import type { Warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
 
 /** `counts` reads what cost and verdicts need. `sizes` also measures text, for the estimates. */
 export type Depth = "counts" | "sizes";

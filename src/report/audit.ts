@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { SubcostError } from "../base/errors.js";
 import { isFolder } from "../base/files.js";
 import { distinct, gather, memoize } from "../base/lists.js";
-import type { Warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
 import { configFolderOf, configLoader } from "../config/claude-config.js";
 import { type Environment, environmentOf } from "../config/environment.js";
 import type { ClaudeConfig } from "../config/types.js";

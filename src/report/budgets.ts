@@ -1,5 +1,5 @@
 import { largest } from "../base/lists.js";
-import { lacksLogs, unseenAgents } from "../base/warn.js";
+import { lacksLogs, unseenAgents } from "../base/warning.js";
 import { startupTokens } from "../insight/anatomy.js";
 import { aggregate } from "../spend/aggregate.js";
 import type { PriceList } from "../spend/price-list.js";

@@ -1,5 +1,5 @@
 import { distinct } from "../base/lists.js";
-import { unseenAgents } from "../base/warn.js";
+import { unseenAgents } from "../base/warning.js";
 import { subagentRuns } from "../verdict/audit.js";
 import { entriesFor, findingsOf } from "../verdict/findings.js";
 import type { Cause, Verdict } from "../verdict/names.js";

@@ -1,6 +1,6 @@
 import { SubcostError } from "../base/errors.js";
 import { distinct, gather, smallest, sumBy } from "../base/lists.js";
-import { warning } from "../base/warn.js";
+import { warning } from "../base/warning.js";
 import { modifiedAt } from "../logs/folders.js";
 import { findAll, findTargets } from "../logs/targets.js";
 import type { Request } from "../logs/types.js";

@@ -1,5 +1,5 @@
 import { groupBy, shareOf, smallest, sortBy } from "../base/lists.js";
-import { lacksLogs } from "../base/warn.js";
+import { lacksLogs } from "../base/warning.js";
 import { advise } from "../insight/advice/advise.js";
 import { clientDifferenceOf } from "../insight/client-difference.js";
 import { missingOutputOf } from "../insight/missing-output.js";

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { warningSchema } from "../base/warning.js";
+import { warningSchema } from "../base/warning-schema.js";
 import {
   adviceSchema,
   anatomySchema,

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { isPresent, median, memoize, shareOf, smallest, sortBy, sumBy } from "../base/lists.js";
-import { lacksLogs } from "../base/warn.js";
+import { lacksLogs } from "../base/warning.js";
 import { startupTokens } from "../insight/anatomy.js";
 import type { Request } from "../logs/types.js";
 import { charge } from "../spend/charge.js";

@@ -1,6 +1,6 @@
 import { shareOf, sumBy } from "../base/lists.js";
-import { unseenAgents } from "../base/warn.js";
-import type { Warning } from "../base/warning.js";
+import { unseenAgents } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
 import type { AgentLog } from "../logs/types.js";
 import type { Split } from "../spend/aggregate.js";
 import { sumSpend } from "../spend/spend.js";

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { CAUSES, VERDICTS } from "./names.js";
 
-export const sourceSchema = z.enum(["call", "definition", "env", "built-in", "parent"]);
+const sourceSchema = z.enum(["call", "definition", "env", "built-in", "parent"]);
 const verdictSchema = z.enum(VERDICTS);
 const causeSchema = z.enum(CAUSES);
 
@@ -15,10 +15,10 @@ export const checkSchema = z.object({
 
 export const policyCheckSchema = z.object({ expected: z.string(), met: z.boolean() });
 
-export const locationSchema = z.object({ file: z.string(), line: z.nullable(z.number()) });
+const locationSchema = z.object({ file: z.string(), line: z.nullable(z.number()) });
 
 /** One source of a model or an effort level, and what it says. */
-export const rungSchema = z.object({
+const rungSchema = z.object({
   source: sourceSchema,
   /** Null when it says nothing. */
   value: z.nullable(z.string()),

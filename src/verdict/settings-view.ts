@@ -4,7 +4,7 @@ import { ALIASES, type Alias, aliasOf, claudeModelOf, meets, plainName } from ".
 
 export const SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL";
 export const FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";
-export const CACHE_TTL = "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL";
+const CACHE_TTL = "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL";
 
 export interface Variable extends Written {
   /** Its own file and the stronger ones, any of which could have said otherwise before it was changed. */

@@ -6,7 +6,7 @@ import { definitionOf } from "../../verdict/judge.js";
 import type { Fix } from "../schema.js";
 
 /** Where a change for these runs belongs: in their project when they share one, else in the user's own config. */
-export function claudeFolderFor(runs: readonly Run[]): { folder: string; memoryFile: string } {
+function claudeFolderFor(runs: readonly Run[]): { folder: string; memoryFile: string } {
   const configs = distinct(runs.map((run) => run.session.judge.config));
   const [project, another] = distinct(configs.map((config) => config.workingFolder));
   const user = configs.find((config) => config.configFolder)?.configFolder;

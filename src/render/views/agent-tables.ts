@@ -49,7 +49,7 @@ function idCell({ agents, count }: AgentRow): Cell {
   return { text: count === 1 && agents[0].role !== "main" ? agents[0].shortId : "", tone: "dim" };
 }
 
-export function expectedText(check: Check | undefined): string {
+function expectedText(check: Check | undefined): string {
   return check?.expected ? `${modelName(check.expected)} (${check.source})` : "";
 }
 

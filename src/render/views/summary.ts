@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { lacksLogs } from "../../base/warn.js";
+import { lacksLogs } from "../../base/warning.js";
 import { cacheWrites } from "../../logs/tokens.js";
 import type { Grouping } from "../../report/groupings.js";
 import type { Summary } from "../../report/summary.js";
@@ -43,7 +43,7 @@ const MOST_FINDINGS = 5;
 /** A row of the summary, or a total under it. */
 type Line = Spend & Partial<SummaryRow> & { label?: string };
 
-export function keyText(grouping: Grouping, key: string | null | undefined, options: ViewOptions): string {
+function keyText(grouping: Grouping, key: string | null | undefined, options: ViewOptions): string {
   if (key === null || key === undefined) return grouping === "type" ? NO_TYPE : "(none)";
   return grouping === "session"
     ? key.slice(0, SESSION_ID_LENGTH)

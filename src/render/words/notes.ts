@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { distinct, groupBy, sumBy } from "../../base/lists.js";
-import type { Warning } from "../../base/warning.js";
+import type { Warning } from "../../base/warning-schema.js";
 import type { ClientDifference } from "../../insight/schema.js";
 import type { Basis, Session } from "../../report/schema.js";
 import type { Spend } from "../../spend/schema.js";

@@ -1,0 +1,26 @@
+import * as z from "zod/mini";
+
+export const warningSchema = z.object({
+  kind: z.enum([
+    "unreadable-lines",
+    "unreadable-file",
+    "unreadable-meta",
+    "unreadable-config",
+    "no-usage",
+    "bad-counts",
+    "bad-timestamps",
+    "missing-transcript",
+    "agents-in-main",
+    "missing-origin",
+    "parent-loop",
+    "undated-requests",
+  ]),
+  count: z.number(),
+  file: z.nullable(z.string()),
+  /** A reason, a build or an id, by kind. */
+  detail: z.nullable(z.string()),
+  /** True when spend may be missing from the totals because of it. */
+  lowersTotal: z.boolean(),
+});
+
+export type Warning = z.infer<typeof warningSchema>;
