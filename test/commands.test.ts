@@ -239,6 +239,21 @@ describe("summary", () => {
 });
 
 describe("show and compare", () => {
+  test("show lists the ends of a long run and every cache miss, and --all lists the rest", () => {
+    const home = new Home();
+    const session = home.session();
+    for (let number = 1; number <= 100; number++) {
+      session.main.reply(OPUS, number === 1 || number === 50 ? { write: 10_000 } : { read: 10_000 });
+    }
+    home.save(session);
+    const numbersIn = (stdout) => stdout.match(/^ *\d+(?= {2}\d\d:)/gm).map(Number);
+    const range = (first, length) => Array.from({ length }, (_, index) => first + index);
+    const { stdout } = home.run(["show", "main"]);
+    expect(numbersIn(stdout)).toEqual([...range(1, 30), 50, ...range(71, 30)]);
+    expect(stdout).toContain("39 requests from the middle");
+    expect(numbersIn(home.run(["show", "main", "--all"]).stdout)).toEqual(range(1, 100));
+  });
+
   test("show looks in this project first, takes main for the latest session's, and refuses an id that fits two", () => {
     const home = homeWith({ id: "abc1" }, { id: "abd2" });
     const other = home.session({ cwd: "/elsewhere" });

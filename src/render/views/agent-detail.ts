@@ -107,12 +107,13 @@ export function toolsSection({ tools: { given, used, unusedTokens }, requests }:
 }
 
 export function requestsSection(agent: Agent, { requests }: AgentDetail, { listsAll }: ViewOptions): Document {
-  const numbered = requests.map((request, index) => ({ ...request, number: index + 1 }));
-  const isListed = ({ number, cacheMiss }: (typeof numbered)[number]): boolean =>
-    listsAll || cacheMiss !== null || number <= LISTED_REQUESTS / 2 || number > requests.length - LISTED_REQUESTS / 2;
-  const listed = numbered.filter(isListed);
+  const isAtAnEnd = (index: number): boolean =>
+    index < LISTED_REQUESTS / 2 || index >= requests.length - LISTED_REQUESTS / 2;
+  const listed = requests.flatMap((request, index) =>
+    listsAll || request.cacheMiss || isAtAnEnd(index) ? [{ ...request, number: index + 1 }] : [],
+  );
   const hasMisses = requests.some((request) => request.cacheMiss);
-  const rows = table<(typeof numbered)[number]>(
+  const rows = table<(typeof listed)[number]>(
     [
       { title: "#", isNumeric: true, cell: ({ number }) => countCell(number) },
       { title: "Time", cell: ({ time }) => moment(time, "clock") },
