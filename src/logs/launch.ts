@@ -1,6 +1,6 @@
 import { distinct, gather } from "../base/lists.js";
 import { buildHas } from "./builds.js";
-import type { Link, Unlinked } from "./links.js";
+import { type Link, sureCallOf, type Unlinked } from "./links.js";
 import type { Launch, Meta, Request } from "./types.js";
 
 export interface Surroundings {
@@ -21,7 +21,7 @@ export function launchOf(agent: Unlinked, { link, parent, main, version, isFork 
     : modelsAround(parent, agent.launchedAt);
   // A workflow launches agents long after its call, and may hold on to the model of that moment.
   const parentModels = link && !callRequest ? distinct([...around, ...modelsAt(link.caller, link.request)]) : around;
-  const call = link?.call.tool === "agent" && !link.isAmbiguous ? link.call : undefined;
+  const call = sureCallOf(link);
   const inMeta = !call && meta && !isFork ? namedInMeta(meta, via, version) : undefined;
   return {
     via,

@@ -51,6 +51,11 @@ export interface Link extends CallSite {
   isAmbiguous: boolean;
 }
 
+/** The Agent call whose type, model and effort are surely this agent's. */
+export function sureCallOf(link: Link | undefined): Call | undefined {
+  return link?.call.tool === "agent" && !link.isAmbiguous ? link.call : undefined;
+}
+
 /** The call that launched each agent. `agents` come in the order in which they began. */
 export function linkAgents(agents: readonly Unlinked[], sites: readonly CallSite[]): Map<Unlinked, Link> {
   const links = new Map<Unlinked, Link>();

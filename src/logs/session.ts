@@ -3,7 +3,7 @@ import { warning } from "../base/warning.js";
 import { gapsIn } from "./gaps.js";
 import { type Joined, joinFiles } from "./join.js";
 import { launchOf } from "./launch.js";
-import { callSitesOf, type Link, linkAgents } from "./links.js";
+import { callSitesOf, type Link, linkAgents, sureCallOf } from "./links.js";
 import { isFork, type ReadFile } from "./ownership.js";
 import { promptSize } from "./tokens.js";
 import { inTreeOrder } from "./tree.js";
@@ -69,7 +69,7 @@ function describe(agent: Joined, link: Link | undefined, byId: Map<string, Joine
     isFork: forked,
     replaysHistory: agent.replaysHistory,
     isBuiltIn: meta?.isBuiltIn,
-    typeIsName: isTeammate(meta) && (!call || link?.isAmbiguous === true),
+    typeIsName: isTeammate(meta) && !sureCallOf(link),
     version,
     launchedAt: agent.launchedAt,
     startedAt: agent.startedAt,
@@ -85,7 +85,7 @@ function isTeammate(meta: Meta | undefined): boolean {
 }
 
 function typeOf({ meta, lead, workflowRunId }: Joined, link: Link | undefined): string | null {
-  const call = link?.call.tool === "agent" && !link.isAmbiguous ? link.call : undefined;
+  const call = sureCallOf(link);
   const called = call && (call.type ?? (isFork(lead) ? "fork" : "general-purpose"));
   return (
     (isTeammate(meta) ? called : undefined) || meta?.agentType || called || (workflowRunId ? "workflow-subagent" : null)
