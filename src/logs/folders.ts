@@ -99,7 +99,7 @@ export function sessionsAt(folder: string): SessionFiles[] {
   const ids = new Set(sessions.map((session) => session.id));
   const continued = foldersBeside(folder).flatMap((other) =>
     distinct(findUnder(other, ["*"]).map((name) => name.replace(/\.jsonl$/, "")))
-      .filter((id) => ids.has(id) && isFolder(other))
+      .filter((id) => ids.has(id))
       .flatMap((id) => sessionsIn([other], id)),
   );
   return mergeSessions([...sessions, ...continued]);
