@@ -109,13 +109,7 @@ function spendColumns(summary: Summary): ColumnOf<Line>[] {
     numeric("write", (line) => tokenCell(cacheWrites(line)), "Cache"),
     numeric("read", (line) => tokenCell(line.cacheRead), "Cache"),
     numeric("Output", outputCell),
-    numeric("Cost", (line) =>
-      costCell(
-        line,
-        decimalsFor(summary.total),
-        line.label === "Total" || line.label === "Subagents" ? lacksLogs(summary) : line.lacksLogs,
-      ),
-    ),
+    numeric("Cost", (line) => costCell(line, decimalsFor(summary.total), line.lacksLogs)),
     numeric("Share", shareCell),
   ];
 }
@@ -124,10 +118,14 @@ function spendColumns(summary: Summary): ColumnOf<Line>[] {
 export function summaryTable(summary: Summary, options: ViewOptions): Table {
   const { by, rows, main, subagents, helpers, total } = summary;
   const hasMainRow = by.length === 1 && (by[0] === "type" || by[0] === "verdict");
-  const parts = { Main: hasMainRow ? null : main, Helpers: hasMainRow ? null : helpers, Subagents: subagents };
+  const parts = {
+    Main: hasMainRow ? null : main,
+    Helpers: hasMainRow ? null : helpers,
+    Subagents: subagents && { ...subagents, lacksLogs: lacksLogs(summary) },
+  };
   const totals: Line[] = [
     ...Object.entries(parts).flatMap(([label, row]) => (row ? [{ ...row, label }] : [])),
-    { ...total, label: "Total" },
+    { ...total, label: "Total", lacksLogs: lacksLogs(summary) },
   ];
   const [keys, runs, spend] = [keyColumns(summary, options), runColumns(summary), spendColumns(summary)];
   return {
