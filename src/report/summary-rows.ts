@@ -37,23 +37,22 @@ const dayOfQuarter = memoize((quarter: number): string => {
   return new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 });
 
-type Key = string | null;
+type KeyOf = (run: RunInPeriod, request?: Request, model?: string) => string | null;
 
-/** These hold for a whole run, which can then be added at once. */
-const RUN_KEYS: Partial<Record<Grouping, (run: RunInPeriod) => Key>> = {
+const NO_KEY: KeyOf = () => null;
+
+const KEYS: Record<Grouping, KeyOf> = {
   type: ({ log }) => (log.role === "main" ? "main" : log.type),
+  model: (_run, _request, model) => model ?? null,
   session: ({ session }) => session.log.id,
   project: ({ session }) => session.log.cwd ?? basename(session.log.folder),
+  branch: (_run, request) => request?.gitBranch || null,
+  day: (_run, request) => (request?.time === undefined ? null : dayOfQuarter(Math.floor(request.time / QUARTER_HOUR))),
   verdict: ({ log, judged }) => judged?.model.check.verdict ?? log.role,
 };
 
-function keyOf(grouping: Grouping | undefined, run: RunInPeriod, request?: Request, model?: string): Key {
-  if (grouping === "model") return model ?? null;
-  if (grouping === "branch") return request?.gitBranch || null;
-  if (grouping === "day")
-    return request?.time === undefined ? null : dayOfQuarter(Math.floor(request.time / QUARTER_HOUR));
-  return (grouping && RUN_KEYS[grouping]?.(run)) ?? null;
-}
+/** These hold for a whole run, which can then be added at once. */
+const RUN_GROUPINGS: readonly Grouping[] = ["type", "session", "project", "verdict"];
 
 interface Bucket {
   keys: (string | null)[];
@@ -80,10 +79,11 @@ export function rowsBy(by: readonly Grouping[], runs: readonly RunInPeriod[], pr
 
 function bucketsOf(by: readonly Grouping[], runs: readonly RunInPeriod[], prices: PriceList): Bucket[] {
   const buckets = new Map<string, Bucket>();
+  const [firstKey = NO_KEY, secondKey = NO_KEY] = by.map((grouping) => KEYS[grouping]);
   // Neighbouring requests mostly share a bucket.
   let latest: Bucket | undefined;
   const bucketOf = (run: RunInPeriod, request?: Request, model?: string): Bucket => {
-    const [first, second] = [keyOf(by[0], run, request, model), keyOf(by[1], run, request, model)];
+    const [first, second] = [firstKey(run, request, model), secondKey(run, request, model)];
     if (!latest || latest.keys[0] !== first || latest.keys[1] !== second) {
       const id = JSON.stringify([first, second]);
       latest = buckets.get(id) ?? { keys: [first, second], spend: noSpend(), runs: [run] };
@@ -92,7 +92,7 @@ function bucketsOf(by: readonly Grouping[], runs: readonly RunInPeriod[], prices
     if (latest.runs[latest.runs.length - 1] !== run) latest.runs.push(run);
     return latest;
   };
-  const isByRun = by.every((grouping) => grouping in RUN_KEYS);
+  const isByRun = by.every((grouping) => RUN_GROUPINGS.includes(grouping));
   for (const run of runs) {
     if (isByRun) addSpend(bucketOf(run).spend, run.spend);
     else
