@@ -1,9 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { definition, Home, unwrapped } from "./support/home.js";
+import { definition, Home, READER, reader, SETTINGS, unwrapped } from "./support/home.js";
 import { HAIKU, OPUS } from "./support/logs.js";
 
-const READER = "shop/.claude/agents/reader.md";
-const SETTINGS = "shop/.claude/settings.json";
 const CLEAN = "---\nname: reader\ndescription: Reads.\nmodel: haiku\ntools: Read, Grep\n---\nRead.\n";
 
 test.each([
@@ -65,7 +63,6 @@ describe("subcost agents", () => {
       .problems.map(({ kind, severity, reason, suggestion }) =>
         [severity, kind, reason ?? suggestion].filter(Boolean).join(" "),
       );
-  const reader = (fields) => ({ [READER]: definition("reader", fields) });
 
   test.each([
     [{ [READER]: "---\ndescription: x\n---\n" }, "problem skipped no-name"],

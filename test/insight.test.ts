@@ -1,10 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { definition, Home } from "./support/home.js";
+import { definition, Home, READER, SETTINGS } from "./support/home.js";
 import { HAIKU, OPUS, SONNET, toolUse } from "./support/logs.js";
 
-const READER = "shop/.claude/agents/reader.md";
-const SETTINGS = "shop/.claude/settings.json";
 const exact = { input: 0, output: 0 };
 
 async function reportOn(build, files = {}, options = {}) {

@@ -1,15 +1,12 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { AFTER_THE_RUN, definition, Home } from "./support/home.js";
+import { AFTER_THE_RUN, definition, Home, READER, reader, SETTINGS } from "./support/home.js";
 import { HAIKU, OPUS, SONNET, toolUse } from "./support/logs.js";
 
 const MODEL = "CLAUDE_CODE_SUBAGENT_MODEL";
 const FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";
-const READER = "shop/.claude/agents/reader.md";
-const SETTINGS = "shop/.claude/settings.json";
 const FABLE = "claude-fable-5-2";
 
-const reader = (fields) => ({ [READER]: definition("reader", fields) });
 const env = (variables, file = SETTINGS) => ({ [file]: { env: variables } });
 
 /** Launches one agent, and gives its verdict as `verdict source cause`. */

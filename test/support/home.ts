@@ -9,6 +9,8 @@ import { Session } from "./logs.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = join(ROOT, "dist/cli.js");
+export const READER = "shop/.claude/agents/reader.md";
+export const SETTINGS = "shop/.claude/settings.json";
 export const BEFORE_THE_RUN = new Date("2020-01-01");
 export const AFTER_THE_RUN = new Date("2030-01-01");
 
@@ -18,6 +20,8 @@ export function definition(name, fields = {}) {
   );
   return ["---", ...lines, "---", "Do the task.", ""].join("\n");
 }
+
+export const reader = (fields) => ({ [READER]: definition("reader", fields) });
 
 /** A user's home folder with a repository, `shop`, in it. It is removed when the test ends. */
 export class Home {
