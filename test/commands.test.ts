@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { reportSchema } from "../src/report/schema.js";
+import { reportSchema } from "../src/results/schema.js";
 import { definition, Home, unwrapped } from "./support/home.js";
 import { HAIKU, OPUS, SONNET, START } from "./support/logs.js";
 import { EXPERIMENT, onSamples } from "./support/samples.js";

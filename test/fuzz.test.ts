@@ -9,9 +9,9 @@ import { definitionsView } from "../src/render/views/definitions.js";
 import { reportView } from "../src/render/views/report.js";
 import { showView } from "../src/render/views/show.js";
 import { summaryView } from "../src/render/views/summary.js";
-import { definitions } from "../src/report/definitions.js";
-import { reportSchema } from "../src/report/schema.js";
-import { show } from "../src/report/show.js";
+import { definitions } from "../src/results/definitions.js";
+import { reportSchema } from "../src/results/schema.js";
+import { show } from "../src/results/show.js";
 import { NO_TIME_LIMIT, ODD_VALUES, pathsIn, runs, sessionOf, sessionPlan, withValueAt } from "./support/arbitrary.js";
 import { definition, Home } from "./support/home.js";
 

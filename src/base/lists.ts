@@ -27,7 +27,7 @@ export function distinct<Item>(items: Iterable<Item | null | undefined>): Item[]
 }
 
 /** `flatMap` for long lists: the built-in one is ten times slower on Node 20. */
-export function gather<Item, Part>(items: Iterable<Item>, partsOf: (item: Item) => readonly Part[]): Part[] {
+export function flatMap<Item, Part>(items: Iterable<Item>, partsOf: (item: Item) => readonly Part[]): Part[] {
   const parts: Part[] = [];
   for (const item of items) for (const part of partsOf(item)) parts.push(part);
   return parts;

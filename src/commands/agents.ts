@@ -1,12 +1,12 @@
 import { Command, InvalidArgumentError } from "commander";
 import { definitionsView } from "../render/views/definitions.js";
-import { definitions } from "../report/definitions.js";
+import { definitions } from "../results/definitions.js";
 import { EXIT } from "./exit-codes.js";
-import { type AuditFlags, type OutputFlags, withConfigFlags, withExamples, withOutputFlags } from "./flags.js";
+import { type CommonFlags, type OutputFlags, withConfigFlags, withExamples, withOutputFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
 import { emit } from "./output.js";
 
-type Flags = AuditFlags & OutputFlags & { build?: string; mainModel?: string; check?: boolean };
+type Flags = CommonFlags & OutputFlags & { build?: string; mainModel?: string; check?: boolean };
 
 export function agentsCommand(): Command {
   const command = new Command("agents")

@@ -1,11 +1,11 @@
 import { Command } from "commander";
 import { checkView } from "../render/views/check.js";
-import { type CheckOptions, type CheckResult, check } from "../report/check.js";
+import { type CheckOptions, type CheckResult, check } from "../results/check.js";
 import { CAUSES, VERDICTS } from "../verdict/names.js";
 import { EVERY_OTHER_TYPE } from "../verdict/policy.js";
 import { EXIT } from "./exit-codes.js";
 import {
-  type AuditFlags,
+  type CommonFlags,
   listOf,
   type OutputFlags,
   withBudgetFlags,
@@ -16,7 +16,7 @@ import {
 import { optionsFrom } from "./options.js";
 import { emit } from "./output.js";
 
-type Flags = AuditFlags & OutputFlags & Pick<CheckOptions, "allow" | "failOn">;
+type Flags = CommonFlags & OutputFlags & Pick<CheckOptions, "allow" | "failOn">;
 
 const EXIT_BY_OUTCOME: Record<CheckResult["outcome"], number> = {
   passed: EXIT.done,

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { compareView } from "../render/views/compare.js";
-import { compare } from "../report/compare.js";
-import { type AuditFlags, type OutputFlags, withConfigFlags, withExamples, withOutputFlags } from "./flags.js";
+import { compare } from "../results/compare.js";
+import { type CommonFlags, type OutputFlags, withConfigFlags, withExamples, withOutputFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
 import { emit } from "./output.js";
 
@@ -21,7 +21,7 @@ export function compareCommand(): Command {
   );
 }
 
-async function run(first: string, others: string[], flags: AuditFlags & OutputFlags & { in?: string }): Promise<void> {
+async function run(first: string, others: string[], flags: CommonFlags & OutputFlags & { in?: string }): Promise<void> {
   const value = await compare([first, ...others], { ...optionsFrom(flags, { targets: [flags.in] }), in: flags.in });
   await emit(value, { document: compareView, csv: (formats) => formats.compareCsv }, flags);
 }

@@ -11,7 +11,7 @@ export interface OutputFlags {
   all?: boolean;
 }
 
-export interface AuditFlags {
+export interface CommonFlags {
   project?: string;
   configDir?: string;
   prices?: string;
@@ -67,7 +67,7 @@ export function listOf<Name extends string>(names: readonly Name[]): (text: stri
   return (text, earlier = []) => [...new Set([...earlier, ...text.split(",").map((typed) => known(typed.trim()))])];
 }
 
-function addExpectation(text: string, earlier: AuditFlags["expect"] = []): AuditFlags["expect"] {
+function addExpectation(text: string, earlier: CommonFlags["expect"] = []): CommonFlags["expect"] {
   const [, type, model] = /^\s*([^=]*[^=\s])\s*=\s*(\S+)\s*$/.exec(text) ?? [];
   if (!type || !model) throw new InvalidArgumentError("Write it as type=model, such as Explore=haiku.");
   return [...earlier, [type, model]];

@@ -4,8 +4,8 @@ import { parseHookEvent } from "../logs/hook-event.js";
 import { toJson } from "../render/formats/json.js";
 import { printable } from "../render/printable.js";
 import { hookMessage } from "../render/views/hook.js";
-import { hookNotice } from "../report/hook.js";
-import { type AuditFlags, withBudgetFlags, withExamples, withVerdictFlags } from "./flags.js";
+import { hookNotice } from "../results/hook.js";
+import { type CommonFlags, withBudgetFlags, withExamples, withVerdictFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
 import { viewOptions } from "./output.js";
 
@@ -24,7 +24,7 @@ export function hookCommand(): Command {
   return withExamples(command, "subcost hook --print-settings", "subcost hook --max-cost 5 < event.json");
 }
 
-async function run(flags: AuditFlags & { printSettings?: boolean }): Promise<void> {
+async function run(flags: CommonFlags & { printSettings?: boolean }): Promise<void> {
   if (flags.printSettings) {
     process.stdout.write(toJson({ hooks: { SubagentStop: HOOKS, Stop: HOOKS } }));
     return;
@@ -46,7 +46,7 @@ async function run(flags: AuditFlags & { printSettings?: boolean }): Promise<voi
 
 /** Nobody sees a hook's stderr, so a broken config file is named in the message, and verdicts go on without it. */
 function optionsDespiteFaults(
-  flags: AuditFlags,
+  flags: CommonFlags,
   cwd?: string,
 ): { options: ReturnType<typeof optionsFrom>; fault?: string } {
   try {

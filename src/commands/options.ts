@@ -6,20 +6,20 @@ import type { Progress } from "../logs/pool.js";
 import { findTargets } from "../logs/targets.js";
 import { sharedWorkingFolder } from "../logs/working-folders.js";
 import { whole } from "../render/words/units.js";
-import { type AuditOptions, searchOf } from "../report/audit.js";
-import type { Budgets } from "../report/budgets.js";
-import type { AuditFlags } from "./flags.js";
+import type { Budgets } from "../results/budgets.js";
+import { type LoadOptions, searchOf } from "../results/load.js";
+import type { CommonFlags } from "./flags.js";
 
 const PATIENCE_MS = 1000;
 const CLEAR_LINE = "\r\u001b[K";
 
-interface Whereabouts {
+interface ConfigSearch {
   workingFolder?: string;
   /** When no config lies above the working folder, the project of these sessions is asked for its own. */
   targets?: readonly (string | undefined)[];
 }
 
-function configFor(flags: AuditFlags, { workingFolder = process.cwd(), targets = [] }: Whereabouts): UserConfig {
+function configFor(flags: CommonFlags, { workingFolder = process.cwd(), targets = [] }: ConfigSearch): UserConfig {
   const nearest = findUserConfig(resolve(flags.project ?? workingFolder));
   if (nearest || flags.project || distinct(targets).length === 0) return nearest ?? {};
   const project = sharedWorkingFolder(findTargets(distinct(targets), searchOf({ configDir: flags.configDir })));
@@ -27,8 +27,8 @@ function configFor(flags: AuditFlags, { workingFolder = process.cwd(), targets =
 }
 
 /** The flags over `subcost.config.json`, as one value. */
-export function optionsFrom(flags: AuditFlags, whereabouts: Whereabouts = {}): AuditOptions & Budgets {
-  const file = configFor(flags, whereabouts);
+export function optionsFrom(flags: CommonFlags, search: ConfigSearch = {}): LoadOptions & Budgets {
+  const file = configFor(flags, search);
   const prices = flags.prices === undefined ? undefined : readPriceFile(resolve(flags.prices));
   return {
     project: flags.project,

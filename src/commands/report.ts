@@ -1,10 +1,10 @@
 import { Command } from "commander";
 import { reportView } from "../render/views/report.js";
-import { audit } from "../report/audit.js";
-import { findOrLatest, report } from "../report/report.js";
-import { requestList } from "../report/requests.js";
+import { audit } from "../results/load.js";
+import { findOrLatest, report } from "../results/report.js";
+import { requestList } from "../results/requests.js";
 import {
-  type AuditFlags,
+  type CommonFlags,
   FORMATS,
   type OutputFlags,
   withExamples,
@@ -14,7 +14,7 @@ import {
 import { optionsFrom } from "./options.js";
 import { emit, formatOf } from "./output.js";
 
-type Flags = AuditFlags & OutputFlags & { requests?: boolean };
+type Flags = CommonFlags & OutputFlags & { requests?: boolean };
 
 export function reportCommand(): Command {
   const command = new Command("report")

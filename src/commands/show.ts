@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { showView } from "../render/views/show.js";
-import { show } from "../report/show.js";
-import { type AuditFlags, type OutputFlags, withExamples, withOutputFlags, withVerdictFlags } from "./flags.js";
+import { show } from "../results/show.js";
+import { type CommonFlags, type OutputFlags, withExamples, withOutputFlags, withVerdictFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
 import { emit } from "./output.js";
 
@@ -17,7 +17,7 @@ export function showCommand(): Command {
   return withExamples(command, "subcost show a3f9c21", "subcost show main --in 7c1e4a52");
 }
 
-async function run(id: string, flags: AuditFlags & OutputFlags & { in?: string }): Promise<void> {
+async function run(id: string, flags: CommonFlags & OutputFlags & { in?: string }): Promise<void> {
   const value = await show(id, { ...optionsFrom(flags, { targets: [flags.in] }), in: flags.in });
   await emit(value, { document: showView, csv: (formats) => formats.showCsv }, flags);
 }

@@ -1,12 +1,12 @@
 import { Command } from "commander";
 import { SubcostError } from "../base/errors.js";
 import { summaryView } from "../render/views/summary.js";
-import { GROUPINGS } from "../report/groupings.js";
-import { auditPeriod } from "../report/period.js";
-import { requestList } from "../report/requests.js";
-import { type SummaryOptions, summary } from "../report/summary.js";
+import { GROUPINGS } from "../results/groupings.js";
+import { auditPeriod } from "../results/period.js";
+import { requestList } from "../results/requests.js";
+import { type SummaryOptions, summary } from "../results/summary.js";
 import {
-  type AuditFlags,
+  type CommonFlags,
   FORMATS,
   listOf,
   type OutputFlags,
@@ -17,7 +17,7 @@ import {
 import { optionsFrom } from "./options.js";
 import { emit, formatOf } from "./output.js";
 
-type Flags = AuditFlags & OutputFlags & Pick<SummaryOptions, "by" | "since" | "until"> & { requests?: boolean };
+type Flags = CommonFlags & OutputFlags & Pick<SummaryOptions, "by" | "since" | "until"> & { requests?: boolean };
 
 export function summaryCommand(): Command {
   const command = new Command("summary")

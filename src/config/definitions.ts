@@ -111,6 +111,6 @@ function definitionIn(
     tools: tools?.includes("*") ? null : tools,
     disallowedTools: toolList(field("disallowedTools")?.value) ?? [],
     omitsClaudeMd: [true, "true"].includes(field("omitClaudeMd")?.value as string | boolean),
-    reportsToFile: /\b(write|save)\b.{0,60}\b(to|in|into) a file\b/i.test(matter.body),
+    answersInFile: /\b(write|save)\b.{0,60}\b(to|in|into) a file\b/i.test(matter.body),
   };
 }

@@ -37,7 +37,7 @@ export interface Definition {
   disallowedTools: string[];
   omitsClaudeMd: boolean;
   /** Its instructions already ask for a report in a file. */
-  reportsToFile: boolean;
+  answersInFile: boolean;
 }
 
 export type SkipReason =

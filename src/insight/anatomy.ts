@@ -1,6 +1,6 @@
 import { distinct, groupBy, sumBy } from "../base/lists.js";
-import { promptSize, tokensIn } from "../logs/tokens.js";
 import type { AgentLog, PartKind, PromptPart } from "../logs/types.js";
+import { promptSize, tokensIn } from "../model/tokens.js";
 import type { Anatomy, ToolUse } from "./schema.js";
 
 type Part = Anatomy["parts"][number];
@@ -19,7 +19,7 @@ export function startupTokens({ requests: [first] }: AgentLog): number {
 
 /** The logged parts of the first prompt in tokens. They fill the billed prompt only when the build logs them all. */
 function weighParts(agent: AgentLog): WeighedPart[] {
-  const parts = agent.replaysHistory || agent.isFork ? [] : agent.promptParts;
+  const parts = agent.inheritsHistory || agent.isFork ? [] : agent.promptParts;
   const stretch = startupTokens(agent) / tokensIn(sumBy(parts, (part) => part.chars));
   const has = (...kinds: PartKind[]): boolean => parts.some((part) => kinds.includes(part.kind));
   const isComplete = has("system") && has("tool", "mcpTool") && stretch <= LARGEST_STRETCH;

@@ -1,7 +1,7 @@
 import { lacksLogs } from "../base/warning.js";
-import { isSameModel } from "../logs/model-names.js";
-import { promptSize } from "../logs/tokens.js";
 import type { SessionLog } from "../logs/types.js";
+import { isSameModel } from "../model/model-names.js";
+import { promptSize } from "../model/tokens.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
 import type { ClientDifference } from "./schema.js";
@@ -16,7 +16,7 @@ export function clientDifferenceOf(session: SessionLog, total: Spend, prices: Pr
   if (Math.abs(usd) <= NOTABLE_SHARE * Math.max(client.costUsd, total.costUsd)) return undefined;
 
   const requests = session.agents.flatMap((agent) => agent.requests);
-  const isBranch = session.agents.some((agent) => agent.role === "main" && agent.replaysHistory);
+  const isBranch = session.agents.some((agent) => agent.role === "main" && agent.inheritsHistory);
   const extraTokens = client.promptTokens - promptSize(total);
   const applies: Record<ClientDifference["reasons"][number], boolean> = {
     "includes-origin": usd > 0 && isBranch,

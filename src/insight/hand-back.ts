@@ -1,18 +1,18 @@
-import { tokensIn } from "../logs/tokens.js";
 import type { AgentLog, Delivery, Request } from "../logs/types.js";
+import { tokensIn } from "../model/tokens.js";
 import { costWithin } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
-import { freshTokenCost, missedTokens } from "./cache.js";
+import { freshTokenCost, missedTokens } from "./prompt-cache.js";
 import type { HandBack } from "./schema.js";
 
 /** What one token costs from a request on: it is written once, then read by each later one up to a compaction. */
-interface Carriage {
+interface CarryingCost {
   usdPerToken: number;
   requests: number;
   isUnpriced: boolean;
 }
 
-const NOT_CARRIED: Carriage = { usdPerToken: 0, requests: 0, isUnpriced: false };
+const NOT_CARRIED: CarryingCost = { usdPerToken: 0, requests: 0, isUnpriced: false };
 
 /** What each agent's reports cost its parent. `requestsOf` lets advice price them under other settings. */
 export function handBacksOf(
@@ -25,15 +25,15 @@ export function handBacksOf(
     agents.flatMap((agent) => (agent.launch.callId ? [[agent.launch.callId, agent] as const] : [])),
   );
   const handBacks = new Map<AgentLog, HandBack>();
-  const charge = ({ agentId, callId, chars }: Delivery, carriage: Carriage): void => {
+  const charge = ({ agentId, callId, chars }: Delivery, carrying: CarryingCost): void => {
     const agent = byId.get(agentId) ?? byCall.get(callId ?? "");
     if (!agent) return;
     const sum = handBacks.get(agent) ?? { tokens: 0, costUsd: 0, carriedBy: 0, isUnpriced: false };
     handBacks.set(agent, {
       tokens: sum.tokens + Math.round(tokensIn(chars)),
-      costUsd: sum.costUsd + tokensIn(chars) * carriage.usdPerToken,
-      carriedBy: Math.max(sum.carriedBy, carriage.requests),
-      isUnpriced: sum.isUnpriced || carriage.isUnpriced,
+      costUsd: sum.costUsd + tokensIn(chars) * carrying.usdPerToken,
+      carriedBy: Math.max(sum.carriedBy, carrying.requests),
+      isUnpriced: sum.isUnpriced || carrying.isUnpriced,
     });
   };
 
@@ -45,7 +45,7 @@ export function handBacksOf(
     // Backwards, so that what the later requests add is known at each one.
     let later = NOT_CARRIED;
     for (const [index, request] of [...requests.entries()].reverse()) {
-      const carried = (usd: number): Carriage => ({
+      const carried = (usd: number): CarryingCost => ({
         usdPerToken: usd + later.usdPerToken,
         requests: later.requests + 1,
         isUnpriced: later.isUnpriced || !prices.priceOf(request.model),

@@ -1,6 +1,6 @@
 import { sumBy } from "../base/lists.js";
-import { tokensIn } from "../logs/tokens.js";
 import type { Request } from "../logs/types.js";
+import { tokensIn } from "../model/tokens.js";
 import { costWithin } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 

@@ -1,10 +1,10 @@
-import { distinct, gather, groupBy, largest, sumBy } from "../base/lists.js";
+import { distinct, flatMap, groupBy, largest, sumBy } from "../base/lists.js";
 import { withTokens } from "../logs/shapes.js";
 import type { AgentLog, Request } from "../logs/types.js";
 import { spendOf } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import { sharedPrefixTokens } from "./anatomy.js";
-import { cachedSize, LIFETIME_MS, type Lifetime, lifetimeOf } from "./cache.js";
+import { cachedSize, LIFETIME_MS, type Lifetime, lifetimeOf } from "./prompt-cache.js";
 import type { WhatIf } from "./schema.js";
 
 /** How far the replay of what really ran may be from the real cost, before nothing is concluded from it. */
@@ -18,7 +18,7 @@ export interface Replayed {
 
 /** One session's agents as they would have run under a cache lifetime; with none given, each under its own. */
 export function replay(agents: readonly Replayed[], lifetime?: Lifetime): Replayed[] {
-  return gather(groupBy(agents, ({ agent }) => agent.type).values(), (ofType) => {
+  return flatMap(groupBy(agents, ({ agent }) => agent.type).values(), (ofType) => {
     const prefixes = new Map(
       [...groupBy(ofType, ({ requests }) => requests[0]?.model)].map(([model, group]) => [model, prefixOf(group)]),
     );
@@ -65,7 +65,7 @@ export function whatIfOf(subagents: readonly AgentLog[], prices: PriceList): Wha
 /** For each request of the agents of one type: when one of them last made a request on that model. */
 function lastUsesOf(agents: readonly Replayed[]): Map<Request, number | undefined> {
   const [before, latest] = [new Map<Request, number | undefined>(), new Map<string, number | undefined>()];
-  for (const request of gather(agents, ({ requests }) => requests).sort((a, b) => (a.time ?? 0) - (b.time ?? 0))) {
+  for (const request of flatMap(agents, ({ requests }) => requests).sort((a, b) => (a.time ?? 0) - (b.time ?? 0))) {
     before.set(request, latest.get(request.model));
     latest.set(request.model, request.time);
   }

@@ -2,7 +2,7 @@ import { basename, dirname, join, sep } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isFolder, statOf } from "../base/files.js";
 import { findUnder, literal } from "../base/glob.js";
-import { distinct, gather, groupBy, largest, sortBy } from "../base/lists.js";
+import { distinct, flatMap, groupBy, largest, sortBy } from "../base/lists.js";
 import { metaPathOf, peek } from "./read-file.js";
 import type { LogFile, SessionFiles } from "./types.js";
 
@@ -48,7 +48,7 @@ function filesIn(folder: string, sessionId?: string): Found[] {
   const session = sessionId === undefined ? "*" : literal(sessionId);
   const entries = list(folder, ["*.jsonl", "agent-*.meta.json", `${session}/subagents/**/agent-*`]);
   const known = new Set(entries);
-  return gather(entries, (entry) => {
+  return flatMap(entries, (entry) => {
     const parts = entry.split("/");
     const name = parts.at(-1) ?? "";
     if (!name.endsWith(".jsonl") || name === "journal.jsonl") return [];
@@ -71,7 +71,7 @@ export function mergeSessions(sessions: readonly SessionFiles[]): SessionFiles[]
 
 /** The sessions in project log folders: all of them, or the one with an id. */
 export function sessionsIn(folders: readonly string[], sessionId?: string): SessionFiles[] {
-  const found = gather(folders, (folder) => filesIn(folder, sessionId));
+  const found = flatMap(folders, (folder) => filesIn(folder, sessionId));
   return [...groupBy(found, (each) => each.sessionId)].map(([id, group]) => ({
     id,
     folders: distinct(group.map((each) => each.folder)),

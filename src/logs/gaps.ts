@@ -1,4 +1,4 @@
-import { distinct, gather } from "../base/lists.js";
+import { distinct, flatMap } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { Joined } from "./join.js";
@@ -8,7 +8,7 @@ import type { CallSite, Link, Unlinked } from "./links.js";
 export function gapsIn(byId: Map<string, Joined>, sites: CallSite[], links: Map<Unlinked, Link>): Warning[] {
   const emptied = [...byId.values()].filter((agent) => isEmptied(agent, links.get(agent)));
   return [
-    ...gather(byId.values(), usageWarnings),
+    ...flatMap(byId.values(), usageWarnings),
     ...emptied.map(({ file }) => warning("unreadable-file", file, "it is empty")),
     ...missingTranscripts(sites, links, byId),
   ];

@@ -1,5 +1,5 @@
-import { gather, isPresent, smallest, sortBy } from "../base/lists.js";
-import { buildHas } from "./builds.js";
+import { flatMap, isPresent, smallest, sortBy } from "../base/lists.js";
+import { buildHas } from "../model/builds.js";
 import type { Unlinked } from "./links.js";
 import { helperTypeById, type ReadFile } from "./ownership.js";
 import type { Request } from "./types.js";
@@ -10,7 +10,7 @@ export interface Joined extends Unlinked {
   startedAt?: number;
   version?: string;
   helperType?: string;
-  replaysHistory: boolean;
+  inheritsHistory: boolean;
 }
 
 /** The files of one agent as one, with only the requests that it made itself. */
@@ -19,10 +19,10 @@ export function joinFiles(group: [ReadFile, ...ReadFile[]], replays: Set<Request
   // A copied session goes on in the file that ends last.
   const [lead = group[0]] = group.length === 1 ? group : sortBy(group, (file) => [-lastTime(file), file.path]);
   const { transcript } = lead;
-  const own = gather(group, (file) => file.transcript.requests.filter((request) => !replays.has(request)));
+  const own = flatMap(group, (file) => file.transcript.requests.filter((request) => !replays.has(request)));
   const requests = group.length === 1 ? own : sortBy(own, (request) => [request.time ?? 0, request.messageId]);
   const [opening] = transcript.requests;
-  const replaysHistory = opening !== undefined && opening.messageId !== requests[0]?.messageId;
+  const inheritsHistory = opening !== undefined && opening.messageId !== requests[0]?.messageId;
   const version = requests[0]?.version ?? transcript.version;
   const launchedAt = smallest([requests[0]?.time, ...group.map((file) => file.transcript.startedAt)]) ?? undefined;
   return {
@@ -31,12 +31,12 @@ export function joinFiles(group: [ReadFile, ...ReadFile[]], replays: Set<Request
     lead,
     requests,
     version,
-    replaysHistory,
+    inheritsHistory,
     meta: group.map((file) => file.transcript.meta).find(isPresent),
     workflowRunId: lead.workflowRunId,
     firstMessageHash: transcript.firstMessageHash,
     launchedAt,
-    startedAt: replaysHistory ? (requests[0]?.time ?? launchedAt) : launchedAt,
+    startedAt: inheritsHistory ? (requests[0]?.time ?? launchedAt) : launchedAt,
     helperType: helperTypeOf(lead, version),
   };
 }

@@ -1,5 +1,5 @@
-import { distinct, gather } from "../base/lists.js";
-import { buildHas } from "./builds.js";
+import { distinct, flatMap } from "../base/lists.js";
+import { buildHas } from "../model/builds.js";
 import { type Link, sureCallOf, type Unlinked } from "./links.js";
 import type { Launch, Meta, Request } from "./types.js";
 
@@ -70,5 +70,5 @@ function modelsAround(agent: Unlinked | undefined, time: number | undefined): st
   const requests = agent?.requests ?? [];
   if (time === undefined) return distinct(requests.map((request) => request.model));
   const before = requests.findLastIndex((request) => (request.time ?? 0) <= time);
-  return distinct(gather(requests.slice(Math.max(before, 0), before + 2), (request) => modelsAt(agent, request)));
+  return distinct(flatMap(requests.slice(Math.max(before, 0), before + 2), (request) => modelsAt(agent, request)));
 }

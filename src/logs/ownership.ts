@@ -1,4 +1,4 @@
-import { gather, groupBy, sortBy } from "../base/lists.js";
+import { flatMap, groupBy, sortBy } from "../base/lists.js";
 import { absorb, sizeKey } from "./requests.js";
 import type { LogFile, Request, Transcript } from "./types.js";
 
@@ -74,10 +74,10 @@ function groupCopies(files: readonly ReadFile[]): [Copy, ...Copy[]][] {
   }
   const isRepeated = (request: Request): boolean => repeated.has(request.messageId);
   const holders = files.filter(({ transcript }) => transcript.requests.some(isRepeated));
-  const copies = gather(sortBy(holders, seniority), (file) =>
+  const copies = flatMap(sortBy(holders, seniority), (file) =>
     file.transcript.requests.filter(isRepeated).map((request) => ({ request, file })),
   );
-  return gather(groupBy(copies, ({ request }) => request.messageId).values(), (group) =>
+  return flatMap(groupBy(copies, ({ request }) => request.messageId).values(), (group) =>
     group.every(({ request }) => !request.lineIds) ? [group] : splitSharedId(group),
   );
 }

@@ -1,5 +1,5 @@
 import { SubcostError } from "../base/errors.js";
-import { distinct, gather, groupBy, smallest, sortBy } from "../base/lists.js";
+import { distinct, flatMap, groupBy, smallest, sortBy } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import { sessionAt } from "./folders.js";
@@ -31,7 +31,7 @@ export async function readSessions(
 }
 
 async function readFiles(found: readonly SessionFiles[], depth: Depth, onProgress?: Progress): Promise<ReadFile[]> {
-  const jobs = gather(found, ({ id, files }) => files.map((file) => ({ file, sessionId: id, depth })));
+  const jobs = flatMap(found, ({ id, files }) => files.map((file) => ({ file, sessionId: id, depth })));
   const transcripts = await readTranscripts(jobs, onProgress);
   return jobs.map(({ file: { path, agentId, workflowRunId }, sessionId }, index) => {
     return { path, agentId, workflowRunId, sessionId, transcript: transcripts[index] as Transcript };
@@ -52,7 +52,7 @@ async function readOrigins(found: readonly SessionFiles[], files: readonly ReadF
 }
 
 function originWarnings({ agents }: SessionLog, present: Set<string>): Warning[] {
-  return gather(agents, (agent) => {
+  return flatMap(agents, (agent) => {
     const stranded = agent.requests.filter(({ origin }) => origin && !present.has(origin));
     if (stranded.length === 0) return [];
     return [...groupBy(stranded, ({ origin }) => origin)].map(([origin, requests]) =>
@@ -63,7 +63,7 @@ function originWarnings({ agents }: SessionLog, present: Set<string>): Warning[]
 
 /** $0 would be a wrong answer for logs that hold something subcost cannot read. */
 function refuseIfNothingWasRead(sessions: readonly SessionLog[]): void {
-  const agents = gather(sessions, (session) => session.agents);
+  const agents = flatMap(sessions, (session) => session.agents);
   if (agents.some((agent) => agent.requests.length > 0)) return;
   const warnings = sessions.flatMap((session) => session.warnings);
   const lacking = warnings.filter(({ kind }) => kind === "no-usage");

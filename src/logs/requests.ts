@@ -1,5 +1,5 @@
 import { distinct, isPresent } from "../base/lists.js";
-import { promptSize } from "./tokens.js";
+import { promptSize } from "../model/tokens.js";
 import type { Call, Request } from "./types.js";
 
 /** Whether `copy` holds the counts to keep. Early lines hold a placeholder or zeros. */

@@ -1,11 +1,11 @@
-import { gather, groupBy, isPresent, largest, sortBy } from "../base/lists.js";
+import { flatMap, groupBy, isPresent, largest, sortBy } from "../base/lists.js";
 import { warning } from "../base/warning.js";
+import { promptSize } from "../model/tokens.js";
 import { gapsIn } from "./gaps.js";
 import { type Joined, joinFiles } from "./join.js";
 import { launchOf } from "./launch.js";
 import { callSitesOf, type Link, linkAgents, sureCallOf } from "./links.js";
 import { isFork, type ReadFile } from "./ownership.js";
-import { promptSize } from "./tokens.js";
 import { inTreeOrder } from "./tree.js";
 import type { AgentLog, Meta, Request, SessionFiles, SessionLog } from "./types.js";
 
@@ -41,7 +41,7 @@ export function assembleSession(found: SessionFiles, files: readonly ReadFile[],
     agents,
     clientTotal: main?.lead.transcript.clientTotal,
     warnings: [
-      ...gather(files, (file) => file.transcript.warnings),
+      ...flatMap(files, (file) => file.transcript.warnings),
       ...gapsIn(byId, sites, links),
       ...loops.map((agent) => warning("parent-loop", agent.file, agent.id)),
     ],
@@ -67,7 +67,7 @@ function describe(agent: Joined, link: Link | undefined, byId: Map<string, Joine
     requests,
     launch: launchOf(agent, { link, parent, main: byId.get("main"), version, isFork: forked }),
     isFork: forked,
-    replaysHistory: agent.replaysHistory,
+    inheritsHistory: agent.inheritsHistory,
     isBuiltIn: meta?.isBuiltIn,
     typeIsName: isTeammate(meta) && !sureCallOf(link),
     version,

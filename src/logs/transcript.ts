@@ -1,6 +1,7 @@
 import { isPresent, sumBy } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
+import { NO_TOKENS } from "../model/tokens.js";
 import { answerCall, callIn, hashOf } from "./calls.js";
 import { readClientTotal } from "./client-total.js";
 import { type Block, blocksOf, type Line, lineOf, textOf, textWithin, timeOf } from "./line-schema.js";
@@ -9,7 +10,6 @@ import { notificationsIn, queuedNotifications } from "./notifications.js";
 import { PromptParts } from "./prompt-parts.js";
 import { RequestLines } from "./requests.js";
 import { newRequest, newTranscript, shared } from "./shapes.js";
-import { NO_TOKENS } from "./tokens.js";
 import type { Call, Delivery, Depth, Request, Transcript } from "./types.js";
 import {
   billingOf,

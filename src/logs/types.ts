@@ -188,7 +188,7 @@ export interface AgentLog {
   launch: Launch;
   isFork: boolean;
   /** Its transcript opens with requests that another agent made. */
-  replaysHistory: boolean;
+  inheritsHistory: boolean;
   isBuiltIn?: boolean;
   /** A teammate whose call is lost: `type` is only the name that it was given. */
   typeIsName: boolean;

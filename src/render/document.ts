@@ -3,7 +3,7 @@ export type Document = Block[];
 
 export type Tone = "bad" | "warn" | "good" | "dim" | "strong";
 
-export type Block = { kind: "lead" | "heading" | "paragraph" | "note"; text: string } | Item | Table;
+export type Block = { kind: "headline" | "heading" | "paragraph" | "note"; text: string } | Item | Table;
 
 /** A finding, a suggestion or a problem. */
 export interface Item {
@@ -72,8 +72,8 @@ export function section(title: string, blocks: Document): Document {
   return blocks.length > 0 ? [{ kind: "heading", text: title }, ...blocks] : [];
 }
 
-export function lead(text: string): Block {
-  return { kind: "lead", text };
+export function headline(text: string): Block {
+  return { kind: "headline", text };
 }
 
 export function paragraph(text: string): Block {

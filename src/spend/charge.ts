@@ -1,6 +1,6 @@
 import { sumBy } from "../base/lists.js";
-import { NO_TOKENS, promptSize, TOKEN_KINDS } from "../logs/tokens.js";
 import type { Iteration, Request, Tokens } from "../logs/types.js";
+import { NO_TOKENS, promptSize, TOKEN_KINDS } from "../model/tokens.js";
 import { BATCH_FACTOR, US_INFERENCE_FACTOR, WEB_SEARCH_USD } from "./list-prices.js";
 import type { PriceList } from "./price-list.js";
 import type { Spend } from "./schema.js";

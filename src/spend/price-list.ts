@@ -1,5 +1,5 @@
 import { memoize } from "../base/lists.js";
-import { type Alias, claudeModelOf } from "../logs/model-names.js";
+import { type Alias, claudeModelOf } from "../model/model-names.js";
 import { LIST_PRICES, type ModelPrice, type Rates, type Tariff } from "./list-prices.js";
 
 /** Takes off Bedrock's region, vendor and version, and the mark of a long context. */

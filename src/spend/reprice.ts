@@ -1,7 +1,7 @@
-import { type Alias, aliasOf, meets } from "../logs/model-names.js";
 import { withTokens } from "../logs/shapes.js";
-import { scaled } from "../logs/tokens.js";
 import type { Request } from "../logs/types.js";
+import { type Alias, aliasOf, meets } from "../model/model-names.js";
+import { scaled } from "../model/tokens.js";
 import { NEW_TOKENIZER_RATIO } from "./list-prices.js";
 import { newestOf, type PriceList } from "./price-list.js";
 

@@ -1,5 +1,5 @@
-import { buildHas } from "../logs/builds.js";
-import { meets } from "../logs/model-names.js";
+import { buildHas } from "../model/builds.js";
+import { meets } from "../model/model-names.js";
 
 /** Stands for the parent's model in a rule. */
 export const INHERIT = "inherit";

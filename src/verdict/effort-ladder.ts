@@ -1,4 +1,4 @@
-import { buildHas } from "../logs/builds.js";
+import { buildHas } from "../model/builds.js";
 import { callRung, envRung, type Ladder, namedRung, type Rung, type Situation, silentRung } from "./ladder.js";
 
 /** Lowest first. */

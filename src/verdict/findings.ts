@@ -1,24 +1,24 @@
-import { distinct, gather, groupBy, sortBy, sumBy } from "../base/lists.js";
-import { meets } from "../logs/model-names.js";
+import { distinct, flatMap, groupBy, sortBy, sumBy } from "../base/lists.js";
 import type { Request } from "../logs/types.js";
+import { meets } from "../model/model-names.js";
 import { costOf } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import { modelFor, onModel } from "../spend/reprice.js";
-import type { Run } from "./audit.js";
 import { INHERIT } from "./built-ins.js";
 import { effortLevelsOf } from "./judge-effort.js";
 import { judgedRequests } from "./judge-model.js";
 import type { Judgement } from "./judgement.js";
 import { viewOfRung } from "./ladder.js";
-import { accuses, type Verdict } from "./names.js";
+import { isWrong, type Verdict } from "./names.js";
 import type { Finding } from "./schema.js";
+import type { Run } from "./session-record.js";
 
 /** What was named and did not apply: model, effort, and the user's own expectations. The dearest comes first. */
 export function findingsOf(runs: readonly Run[], prices: PriceList): Finding[] {
   return merge(
-    gather(runs, (run) => [
-      ...(run.judged && accuses(run.judged.model.check.verdict) ? [modelFinding(run, run.judged.model, prices)] : []),
-      ...(run.judged && accuses(run.judged.effort.check.verdict) ? [effortFinding(run, run.judged.effort)] : []),
+    flatMap(runs, (run) => [
+      ...(run.judged && isWrong(run.judged.model.check.verdict) ? [modelFinding(run, run.judged.model, prices)] : []),
+      ...(run.judged && isWrong(run.judged.effort.check.verdict) ? [effortFinding(run, run.judged.effort)] : []),
       ...policyFindings(run, prices),
     ]),
   );
@@ -27,7 +27,7 @@ export function findingsOf(runs: readonly Run[], prices: PriceList): Finding[] {
 /** The runs with a model verdict that accuses nothing, in the shape of findings. */
 export function entriesFor(verdict: Verdict, runs: readonly Run[]): Finding[] {
   return merge(
-    gather(runs, (run) => {
+    flatMap(runs, (run) => {
       if (run.judged?.model.check.verdict !== verdict) return [];
       const ran = distinct(run.log.requests.map((request) => request.model));
       const entry = { ...findingFrom("model", run, run.judged.model), ran };
@@ -57,12 +57,12 @@ function modelFinding(run: Run, judged: Judgement, prices: PriceList): Finding {
   const { targets = [], value } = judged.named ?? {};
   const { remaps } = run.session.judge.onDisk;
   const requests = judgedRequests(run.log);
-  const strays = requests.filter(({ model }) => !targets.some((name) => meets(model, name, remaps)));
+  const wrongRequests = requests.filter(({ model }) => !targets.some((name) => meets(model, name, remaps)));
   return {
     ...findingFrom("model", run, judged),
     meant: value === INHERIT ? (targets[0] ?? null) : null,
     ran: distinct(requests.map((request) => request.model)),
-    extraCost: extraCostOf(run, strays, targets[0], prices),
+    extraCost: extraCostOf(run, wrongRequests, targets[0], prices),
   };
 }
 
@@ -72,7 +72,7 @@ function effortFinding(run: Run, judged: Judgement): Finding {
 
 function policyFindings(run: Run, prices: PriceList): Finding[] {
   if (!run.policy || run.policy.check.met) return [];
-  const { check, strays } = run.policy;
+  const { check, wrongRequests } = run.policy;
   const meant = check.expected === INHERIT ? run.log.launch.parentModels[0] : undefined;
   return [
     {
@@ -85,18 +85,24 @@ function policyFindings(run: Run, prices: PriceList): Finding[] {
       culprit: run.judged?.model.ladder.winner ? viewOfRung(run.judged.model.ladder.winner) : null,
       meant: meant ?? null,
       ran: distinct(run.log.requests.map((request) => request.model)),
-      extraCost: extraCostOf(run, strays, meant ?? check.expected, prices),
+      extraCost: extraCostOf(run, wrongRequests, meant ?? check.expected, prices),
     },
   ];
 }
 
-function extraCostOf(run: Run, strays: Request[], name: string | undefined, prices: PriceList): Finding["extraCost"] {
+function extraCostOf(
+  run: Run,
+  wrongRequests: Request[],
+  name: string | undefined,
+  prices: PriceList,
+): Finding["extraCost"] {
   if (name === undefined) return null;
   const own = run.log.requests.map((request) => request.model);
   const comparedWith = modelFor(name, [...run.session.models, ...own], run.session.judge.onDisk.remaps);
-  if (![comparedWith, ...strays.map((request) => request.model)].every((model) => prices.priceOf(model))) return null;
+  if (![comparedWith, ...wrongRequests.map((request) => request.model)].every((model) => prices.priceOf(model)))
+    return null;
   const usd = sumBy(
-    strays,
+    wrongRequests,
     (request) => costOf(request, prices) - costOf(onModel(request, comparedWith, prices), prices),
   );
   return { usd, comparedWith };

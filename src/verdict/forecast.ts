@@ -1,11 +1,11 @@
-import { meets } from "../logs/model-names.js";
+import { meets } from "../model/model-names.js";
 import { effortLadder } from "./effort-ladder.js";
 import { type AgentJudge, definitionOf } from "./judge.js";
 import type { Ladder, Rung, Situation } from "./ladder.js";
 import { type ModelLadder, modelLadder } from "./model-ladder.js";
 
 /** The session that an agent is imagined in. */
-export interface Premise {
+export interface Assumptions {
   version?: string;
   mainModel?: string;
 }
@@ -21,7 +21,7 @@ export interface Forecast {
 }
 
 /** What today's config gives a type that the main conversation calls without naming a model. */
-export function forecast(type: string | null, judge: AgentJudge, { version, mainModel }: Premise): Forecast {
+export function forecast(type: string | null, judge: AgentJudge, { version, mainModel }: Assumptions): Forecast {
   const models = mainModel ? [mainModel] : [];
   const situation: Situation = {
     type,

@@ -29,15 +29,15 @@ export function judgeEffort(agent: AgentLog, situation: Situation): Judgement {
   }
   if (!winner.isNamed) return judgement("default", null, ladder, { expected: defaultRung("parent", [first]) });
 
-  const stray = levels.find((level) => level !== winner.value);
-  if (stray === undefined) {
+  const wrong = levels.find((level) => level !== winner.value);
+  if (wrong === undefined) {
     const loser = losersOf(ladder).find((rung) => rung.value !== first);
     return loser
       ? judgement("overridden", ladder.overrideCause, ladder, { named: loser, culprit: winner })
       : judgement("match", null, ladder);
   }
-  if (stray !== first) return judgement("mismatch", "switched", ladder);
+  if (wrong !== first) return judgement("mismatch", "switched", ladder);
   if (definitionDecides && !agent.launch.effortIsKnown) return judgement("unknown", "unexplained", ladder);
-  const isLower = EFFORT_LEVELS.indexOf(stray) < EFFORT_LEVELS.indexOf(winner.value ?? "");
+  const isLower = EFFORT_LEVELS.indexOf(wrong) < EFFORT_LEVELS.indexOf(winner.value ?? "");
   return judgement("mismatch", isLower ? "capped" : "unexplained", ladder);
 }

@@ -1,5 +1,5 @@
-import { aliasOf, claudeModelOf, isFloatingName, isModelName, isSameModel, meets } from "../logs/model-names.js";
 import type { AgentLog, Request } from "../logs/types.js";
+import { aliasOf, claudeModelOf, isFloatingName, isModelName, isSameModel, meets } from "../model/model-names.js";
 import { BUILT_INS, INHERIT } from "./built-ins.js";
 import { type Judgement, judgement, noExpectation } from "./judgement.js";
 import { defaultRung, losersOf, misspelledRung, namedRung, type Rung, type Situation } from "./ladder.js";
@@ -47,8 +47,8 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
 
   const expected = !winner.isNamed && !isMet(winner) && ladder.substitute ? ladder.substitute : winner;
   const target = expected.targets.find((name) => meets(first.model, name, situation.settings.remaps));
-  const strays = requests.filter(({ model }) => !target || !meets(model, target, situation.settings.remaps));
-  if (strays.length > 0) return judgeStrays({ agent, situation, ladder, first, strays, isMet });
+  const wrongRequests = requests.filter(({ model }) => !target || !meets(model, target, situation.settings.remaps));
+  if (wrongRequests.length > 0) return explainWrongModel({ agent, situation, ladder, first, wrongRequests, isMet });
 
   const loser = losersOf(ladder).find((rung) => rung.targets.length > 0 && !isMet(rung) && canBeJudged(rung, first));
   if (loser) return judgement("overridden", ladder.overrideCause, ladder, { named: loser, culprit: winner });
@@ -66,34 +66,34 @@ function canBeJudged({ value }: Rung, { model, requestedModel }: Request): boole
   return (claude !== null && !isVague) || (requestedModel !== undefined && !isSameModel(requestedModel, model));
 }
 
-interface Strays {
+interface WrongRun {
   agent: AgentLog;
   situation: Situation;
   ladder: ModelLadder;
   first: Request;
   /** The requests that ran on another model than expected. */
-  strays: Request[];
+  wrongRequests: Request[];
   isMet(rung: Rung, model?: string): boolean;
 }
 
-function judgeStrays({ agent, situation, ladder, first, strays, isMet }: Strays): Judgement {
+function explainWrongModel({ agent, situation, ladder, first, wrongRequests, isMet }: WrongRun): Judgement {
   const { winner, substitute } = ladder;
   const { launch } = agent;
-  const beganRight = strays[0] !== first;
+  const beganRight = wrongRequests[0] !== first;
   const requestedOf = (request: Request): string | undefined =>
     request.requestedModel ?? (beganRight ? undefined : launch.resolvedModel);
   const unknown = (cause: Cause): Judgement => judgement("unknown", cause, ladder);
 
-  const provable = strays.filter((request) => {
+  const provable = wrongRequests.filter((request) => {
     const requestedModel = requestedOf(request);
     // What an ARN or a gateway's own name stands for cannot be known, so whatever answers may be right.
     const isOpaque = requestedModel !== undefined && !claudeModelOf(requestedModel) && !aliasOf(requestedModel);
     return !(isOpaque && isMet(winner, requestedModel)) && canBeJudged(winner, { ...request, requestedModel });
   });
-  const [stray] = provable;
-  if (!stray) return unknown("unexplained");
+  const [wrong] = provable;
+  if (!wrong) return unknown("unexplained");
 
-  const requested = requestedOf(stray);
+  const requested = requestedOf(wrong);
   if (requested !== undefined && isMet(winner, requested)) {
     return judgement("mismatch", "served-other", ladder, { grounds: [] });
   }
@@ -116,7 +116,7 @@ function judgeStrays({ agent, situation, ladder, first, strays, isMet }: Strays)
 }
 
 /** Under FORCE alone the winner names nothing, but the call or the definition may have. */
-function judgeUnnamed(ladder: ModelLadder, isMet: Strays["isMet"]): Judgement {
+function judgeUnnamed(ladder: ModelLadder, isMet: WrongRun["isMet"]): Judgement {
   const [named] = losersOf(ladder);
   if (!named) return judgement("unknown", "unexplained", ladder);
   const grounds = [...named.grounds, ...ladder.winner.grounds];

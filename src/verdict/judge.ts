@@ -6,7 +6,7 @@ import { judgeEffort } from "./judge-effort.js";
 import { judgeModel } from "./judge-model.js";
 import { asUnknown, type Judgement } from "./judgement.js";
 import { type Situation, silentRung } from "./ladder.js";
-import { accuses } from "./names.js";
+import { isWrong } from "./names.js";
 import { SettingsView } from "./settings-view.js";
 
 export interface Judgements {
@@ -40,7 +40,7 @@ export class AgentJudge {
     const definition =
       agent.isBuiltIn || agent.isFork || agent.typeIsName ? undefined : definitionOf(agent.type, this.config);
     const judged = this.#judgeUnder(definition, agent);
-    if (!definition || !isAccused(judged)) return judged;
+    if (!definition || !hasWrongVerdict(judged)) return judged;
     // Which of two files with one name in one folder Claude Code loads is not known.
     const twins = this.config.agentFiles
       .filter(isDefinition)
@@ -49,7 +49,7 @@ export class AgentJudge {
       twins
         .slice(1)
         .map((twin) => this.#judgeUnder(twin, agent))
-        .find((other) => !isAccused(other)) ?? judged
+        .find((other) => !hasWrongVerdict(other)) ?? judged
     );
   }
 
@@ -65,13 +65,13 @@ export class AgentJudge {
 
   #weigh(judge: Judge, agent: AgentLog, situation: Situation): Judgement {
     const judged = judge(agent, situation);
-    if (!accuses(judged.check.verdict) && judged.check.cause !== "unexplained") return judged;
+    if (!isWrong(judged.check.verdict) && judged.check.cause !== "unexplained") return judged;
 
     // subcost's own environment may explain what ran, and never accuses.
     const inShell = judge(agent, { ...situation, settings: this.withShell });
     if (judged.check.cause === "unexplained" && isSettled(inShell)) return inShell;
     const hinted = judged.check.cause === "unexplained" ? withHint(judged, inShell) : judged;
-    return accuses(judged.check.verdict) ? this.#uphold(hinted, judge, agent, situation) : hinted;
+    return isWrong(judged.check.verdict) ? this.#uphold(hinted, judge, agent, situation) : hinted;
   }
 
   #uphold(judged: Judgement, judge: Judge, agent: AgentLog, situation: Situation): Judgement {
@@ -101,7 +101,7 @@ export class AgentJudge {
     const isOwnName =
       alone.check.source === "call" ||
       (alone.check.source === "definition" && !!definition && !isNewer(definition.place));
-    const holds = alone.check.verdict === "match" || (accuses(alone.check.verdict) && !alone.grounds.some(isNewer));
+    const holds = alone.check.verdict === "match" || (isWrong(alone.check.verdict) && !alone.grounds.some(isNewer));
     return isOwnName && holds ? withHint(alone, judged) : asUnknown(judged, "config-changed", blame(changed));
   }
 
@@ -119,8 +119,8 @@ export class AgentJudge {
   }
 }
 
-function isAccused({ model, effort }: Judgements): boolean {
-  return accuses(model.check.verdict) || accuses(effort.check.verdict);
+function hasWrongVerdict({ model, effort }: Judgements): boolean {
+  return isWrong(model.check.verdict) || isWrong(effort.check.verdict);
 }
 
 function isSettled({ check }: Judgement): boolean {

@@ -2,11 +2,11 @@ import { sumBy } from "../base/lists.js";
 import { isNearMiss } from "../base/spelling.js";
 import { isDefinition, scalarText } from "../config/definitions.js";
 import type { Definition, Field, Place, SkippedFile, SkipReason } from "../config/types.js";
-import { ALIASES, aliasOf, claudeModelOf, isFloatingName, isModelName, plainName } from "../logs/model-names.js";
-import { tokensIn } from "../logs/tokens.js";
+import { ALIASES, aliasOf, claudeModelOf, isFloatingName, isModelName, plainName } from "../model/model-names.js";
+import { tokensIn } from "../model/tokens.js";
 import { INHERIT } from "./built-ins.js";
 import { EFFORT_LEVELS, isEffortLevel } from "./effort-ladder.js";
-import { forecast, type Premise } from "./forecast.js";
+import { type Assumptions, forecast } from "./forecast.js";
 import { type AgentJudge, definitionOf } from "./judge.js";
 import type { Location } from "./schema.js";
 import { FORCE } from "./settings-view.js";
@@ -31,7 +31,7 @@ export type Problem = Fault & { severity: "problem" | "remark"; location: Locati
 
 type IsKnownModel = (id: string) => boolean;
 
-export function lintDefinitions(judge: AgentJudge, premise: Premise, isKnownModel: IsKnownModel): Problem[] {
+export function lintDefinitions(judge: AgentJudge, assumed: Assumptions, isKnownModel: IsKnownModel): Problem[] {
   const { agentFiles } = judge.config;
   const inForce = agentFiles.filter(isDefinition).filter((file) => definitionOf(file.name, judge.config) === file);
   const tokens = Math.round(tokensIn(sumBy(inForce, (definition) => definition.descriptionChars)));
@@ -41,7 +41,7 @@ export function lintDefinitions(judge: AgentJudge, premise: Premise, isKnownMode
       const winner = definitionOf(file.name, judge.config) ?? file;
       if (winner !== file) return [hidden(file, winner)];
       const fields = file.fields.flatMap((field) => lintField(field, file));
-      return [...fields, ...lintModel(file, isKnownModel), ...lintEffort(file), ...defeated(file, judge, premise)];
+      return [...fields, ...lintModel(file, isKnownModel), ...lintEffort(file), ...defeated(file, judge, assumed)];
     }),
     ...(tokens > DESCRIPTION_TOKEN_LIMIT ? [problem({ kind: "long-descriptions", tokens }, null)] : []),
   ];
@@ -100,8 +100,8 @@ function lintEffort({ effort }: Definition): Problem[] {
   return [problem({ kind: "unknown-effort", value: effort.value, suggestion }, effort.place, suggestion !== null)];
 }
 
-function defeated({ name, model: named }: Definition, judge: AgentJudge, premise: Premise): Problem[] {
-  const { isDefeated, model, runsOn, situation } = forecast(name, judge, premise);
+function defeated({ name, model: named }: Definition, judge: AgentJudge, assumed: Assumptions): Problem[] {
+  const { isDefeated, model, runsOn, situation } = forecast(name, judge, assumed);
   if (!named || !isDefeated) return [];
   const isBarred = model.winner.source === "definition";
   const by = isBarred ? "availableModels" : model.overrideCause === "forced" ? FORCE : (model.winner.key ?? "");

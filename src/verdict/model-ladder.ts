@@ -1,5 +1,5 @@
-import { buildHas } from "../logs/builds.js";
-import { isSameModel } from "../logs/model-names.js";
+import { buildHas } from "../model/builds.js";
+import { isSameModel } from "../model/model-names.js";
 import { BUILT_INS, INHERIT } from "./built-ins.js";
 import {
   callRung,

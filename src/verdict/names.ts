@@ -22,6 +22,6 @@ export type Verdict = (typeof VERDICTS)[number];
 export type Cause = (typeof CAUSES)[number];
 
 /** Whether a verdict says that something named did not apply. */
-export function accuses(verdict: Verdict | undefined): boolean {
+export function isWrong(verdict: Verdict | undefined): boolean {
   return verdict === "mismatch" || verdict === "overridden";
 }

@@ -1,5 +1,5 @@
-import { type Alias, meets, plainName } from "../logs/model-names.js";
 import type { AgentLog, Request } from "../logs/types.js";
+import { type Alias, meets, plainName } from "../model/model-names.js";
 import { INHERIT } from "./built-ins.js";
 import type { PolicyCheck } from "./schema.js";
 
@@ -10,7 +10,7 @@ export type Expectations = ReadonlyMap<string, string>;
 
 export interface PolicyJudgement {
   check: PolicyCheck;
-  strays: Request[];
+  wrongRequests: Request[];
 }
 
 /** Undefined when nothing is expected of the agent, or when the logs cannot say whether it was met. */
@@ -25,6 +25,6 @@ export function judgePolicy(
   if (name === undefined || agent.requests.length === 0) return undefined;
   const targets = plainName(name) === INHERIT ? agent.launch.parentModels : [name];
   if (targets.length === 0) return undefined;
-  const strays = agent.requests.filter(({ model }) => !targets.some((target) => meets(model, target, remaps)));
-  return { check: { expected: name.toLowerCase(), met: strays.length === 0 }, strays };
+  const wrongRequests = agent.requests.filter(({ model }) => !targets.some((target) => meets(model, target, remaps)));
+  return { check: { expected: name.toLowerCase(), met: wrongRequests.length === 0 }, wrongRequests };
 }

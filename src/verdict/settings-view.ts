@@ -1,6 +1,6 @@
 import { memoize } from "../base/lists.js";
 import type { Place, SettingsFile, Written } from "../config/types.js";
-import { ALIASES, type Alias, aliasOf, claudeModelOf, meets, plainName } from "../logs/model-names.js";
+import { ALIASES, type Alias, aliasOf, claudeModelOf, meets, plainName } from "../model/model-names.js";
 
 export const SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL";
 export const FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";

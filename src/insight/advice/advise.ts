@@ -1,7 +1,7 @@
 import { sortBy } from "../../base/lists.js";
 import type { Depth } from "../../logs/types.js";
 import type { PriceList } from "../../spend/price-list.js";
-import type { Run } from "../../verdict/audit.js";
+import type { Run } from "../../verdict/session-record.js";
 import type { Advice } from "../schema.js";
 import { batchAdvice } from "./batch.js";
 import { cacheLifetimeAdvice } from "./cache-lifetime.js";

@@ -1,6 +1,6 @@
 import { groupBy, sumBy } from "../../base/lists.js";
 import { aggregate } from "../../spend/aggregate.js";
-import type { Run } from "../../verdict/audit.js";
+import type { Run } from "../../verdict/session-record.js";
 import type { Advice } from "../schema.js";
 import { instructionFix } from "./fixes.js";
 import type { Plan } from "./plan.js";

@@ -1,7 +1,7 @@
-import { gather, groupBy, sumBy } from "../../base/lists.js";
-import { buildHas } from "../../logs/builds.js";
-import type { Run } from "../../verdict/audit.js";
-import { type Lifetime, lifetimeOf } from "../cache.js";
+import { flatMap, groupBy, sumBy } from "../../base/lists.js";
+import { buildHas } from "../../model/builds.js";
+import type { Run } from "../../verdict/session-record.js";
+import { type Lifetime, lifetimeOf } from "../prompt-cache.js";
 import type { Advice, Fix } from "../schema.js";
 import { costOfAll, isFaithful, type Replayed, replay } from "../what-if.js";
 import { fieldFix, ownDefinitionOf, settingsFix } from "./fixes.js";
@@ -58,7 +58,7 @@ function trialOf(runs: Runs, lifetime: Lifetime, plan: Plan): Trial {
   const sessions = [...groupBy(runs, (run) => run.session).values()].map((inSession) =>
     inSession.map(({ log }) => ({ agent: log, requests: plan.requestsOf(log) })),
   );
-  const replayed = gather(sessions, (agents) => replay(agents, lifetime));
+  const replayed = flatMap(sessions, (agents) => replay(agents, lifetime));
   return {
     runs,
     realUsd: plan.cost(runs),

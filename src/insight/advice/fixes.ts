@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import { distinct } from "../../base/lists.js";
 import type { Definition } from "../../config/types.js";
-import type { Run } from "../../verdict/audit.js";
 import { definitionOf } from "../../verdict/judge.js";
+import type { Run } from "../../verdict/session-record.js";
 import type { Fix } from "../schema.js";
 
 /** Where a change for these runs belongs: in their project when they share one, else in the user's own config. */

@@ -1,6 +1,6 @@
 import { distinct, median, sumBy } from "../../base/lists.js";
-import type { Run } from "../../verdict/audit.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
+import type { Run } from "../../verdict/session-record.js";
 import { handBacksOf } from "../hand-back.js";
 import type { Advice, Fix } from "../schema.js";
 import { instructionFix, ownDefinitionOf } from "./fixes.js";
@@ -21,7 +21,7 @@ export function handBackAdvice(runs: readonly Run[], plan: Plan): Advice[] {
   return byType(long).flatMap((group): Advice[] => {
     const sizes = group.flatMap(({ log }) => handBacks.get(log) ?? []);
     const savingUsd = sumBy(sizes, ({ tokens, costUsd }) => costUsd * (1 - SHORT_TOKENS / tokens));
-    if (!plan.isWorthwhile(savingUsd) || ownDefinitionOf(group[0])?.reportsToFile) return [];
+    if (!plan.isWorthwhile(savingUsd) || ownDefinitionOf(group[0])?.answersInFile) return [];
     const tokens = Math.round(median(sizes.map((size) => size.tokens)) ?? 0);
     const costUsd = sumBy(sizes, (size) => size.costUsd);
     const { type } = group[0].log;

@@ -1,10 +1,10 @@
-import { distinct, gather } from "../../base/lists.js";
-import { buildHas } from "../../logs/builds.js";
-import { ALIASES, type Alias, meets } from "../../logs/model-names.js";
+import { distinct, flatMap } from "../../base/lists.js";
+import { buildHas } from "../../model/builds.js";
+import { ALIASES, type Alias, meets } from "../../model/model-names.js";
 import { modelFor, onModel } from "../../spend/reprice.js";
-import type { Run } from "../../verdict/audit.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
 import { forecast } from "../../verdict/forecast.js";
+import type { Run } from "../../verdict/session-record.js";
 import { SUBAGENT_MODEL } from "../../verdict/settings-view.js";
 import { toolsUsed } from "../anatomy.js";
 import type { Advice, Fix } from "../schema.js";
@@ -21,7 +21,7 @@ export function modelAdvice(runs: readonly Run[], plan: Plan): Advice[] {
     const today = forecast(log.type, session.judge, { version: log.version });
     if (today.model.winner.isNamed || today.model.overrideCause === "forced") return [];
 
-    const seen = distinct(gather(distinct(candidates.map((run) => run.session)), ({ models }) => models));
+    const seen = distinct(flatMap(distinct(candidates.map((run) => run.session)), ({ models }) => models));
     const { settings } = today.situation;
     const cheaper = CHEAPER.filter((name) => settings.allows(name))
       .map((name) => ({ name, model: modelFor(name, seen, settings.remaps) }))

@@ -1,11 +1,11 @@
 import { groupBy, sumBy } from "../../base/lists.js";
-import { cacheWrites } from "../../logs/tokens.js";
 import type { AgentLog, Request } from "../../logs/types.js";
+import { cacheWrites } from "../../model/tokens.js";
 import { spendOf } from "../../spend/charge.js";
 import type { PriceList } from "../../spend/price-list.js";
 import { tokenRatio } from "../../spend/reprice.js";
-import type { Run } from "../../verdict/audit.js";
 import { definitionOf } from "../../verdict/judge.js";
+import type { Run } from "../../verdict/session-record.js";
 
 export type Runs = [Run, ...Run[]];
 export type Change = (request: Request, run: Run) => Request;

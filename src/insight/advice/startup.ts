@@ -1,8 +1,8 @@
 import { distinct, median, memoize, shareOf, sumBy } from "../../base/lists.js";
-import { promptSize } from "../../logs/tokens.js";
 import type { AgentLog } from "../../logs/types.js";
-import type { Run } from "../../verdict/audit.js";
+import { promptSize } from "../../model/tokens.js";
 import { definitionOf } from "../../verdict/judge.js";
+import type { Run } from "../../verdict/session-record.js";
 import { sharedPrefixTokens, startupTokens, tokensOfParts, toolsGiven, toolsUsed } from "../anatomy.js";
 import type { Advice, Fix } from "../schema.js";
 import { definitionFix, fieldFix, ownDefinitionOf } from "./fixes.js";

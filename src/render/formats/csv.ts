@@ -1,10 +1,10 @@
 import { stringify } from "csv-stringify/sync";
-import type { Comparison } from "../../report/compare.js";
-import type { Definitions } from "../../report/definitions.js";
-import type { RequestList } from "../../report/requests.js";
-import type { Report } from "../../report/schema.js";
-import type { Show } from "../../report/show.js";
-import type { Summary } from "../../report/summary.js";
+import type { Comparison } from "../../results/compare.js";
+import type { Definitions } from "../../results/definitions.js";
+import type { RequestList } from "../../results/requests.js";
+import type { Report } from "../../results/schema.js";
+import type { Show } from "../../results/show.js";
+import type { Summary } from "../../results/summary.js";
 import type { Spend } from "../../spend/schema.js";
 import { printable } from "../printable.js";
 import { isUnpriced } from "../words/units.js";

@@ -30,7 +30,7 @@ function codeLines(code: readonly string[]): string[] {
 
 function linesOf(block: Block): string[] {
   switch (block.kind) {
-    case "lead":
+    case "headline":
       return [`**${escaped(block.text)}**`];
     case "heading":
       return [`### ${escaped(block.text)}`];

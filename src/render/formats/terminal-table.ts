@@ -1,6 +1,6 @@
 import CliTable from "cli-table3";
 import wrapAnsi from "wrap-ansi";
-import { gather } from "../../base/lists.js";
+import { flatMap } from "../../base/lists.js";
 import type { Cell, Row, Table, Tone } from "../document.js";
 import { printable } from "../printable.js";
 import { cutInTwo, GAP, type Layout, layOut, type Placed, spanOf, widthOf } from "./table-layout.js";
@@ -56,7 +56,7 @@ function groupLine(columns: readonly Placed[], paint: Paint): string[] {
 }
 
 function bodyLines(rows: readonly Row[], { shown, below }: Layout, available: number, paint: Paint): string[] {
-  return gather(draw(rows, shown, paint).entries(), ([index, lines]) => {
+  return flatMap(draw(rows, shown, paint).entries(), ([index, lines]) => {
     // What goes under a row keeps the branches of a tree unbroken.
     const stem = `${stemOf(rows[index], rows[index + 1])}${" ".repeat(GAP)}`;
     const extras = below.flatMap((column) => {

@@ -31,7 +31,7 @@ function linesOf(block: Block, columns: number, paint: Paint): string[] {
       .filter(Boolean)
       .map((line) => indent + paint(line, tone));
   switch (block.kind) {
-    case "lead":
+    case "headline":
     case "heading":
       return wrap(block.text, "strong");
     case "paragraph":
@@ -52,7 +52,7 @@ function linesOf(block: Block, columns: number, paint: Paint): string[] {
 function keepsTogether(previous: Block, block: Block): boolean {
   if (previous.kind === "heading") return true;
   return block.kind === "note"
-    ? previous.kind === "lead" || previous.kind === "note"
+    ? previous.kind === "headline" || previous.kind === "note"
     : block.kind === "paragraph" && previous.kind === "paragraph";
 }
 

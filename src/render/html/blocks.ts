@@ -29,7 +29,7 @@ function itemHtml({ title, tone, lines, code }: Item): Markup {
 
 function blockHtml(block: Block, isNested: boolean): Markup {
   switch (block.kind) {
-    case "lead":
+    case "headline":
       return html`<h1>${block.text}</h1>`;
     case "heading":
       return isNested ? html`<h3>${block.text}</h3>` : html`<h2>${block.text}</h2>`;

@@ -1,7 +1,7 @@
-import { notableAgents } from "../../report/rows.js";
-import type { Agent, Report, Session } from "../../report/schema.js";
-import type { Summary } from "../../report/summary.js";
-import { type Document, lead, note, section, type ViewOptions } from "../document.js";
+import { notableAgents } from "../../results/rows.js";
+import type { Agent, Report, Session } from "../../results/schema.js";
+import type { Summary } from "../../results/summary.js";
+import { type Document, headline, note, section, type ViewOptions } from "../document.js";
 import { handBackSection, requestsSection, startupSection, toolsSection } from "../views/agent-detail.js";
 import { typeName, verdictCell } from "../views/agent-tables.js";
 import {
@@ -12,7 +12,7 @@ import {
   sessionNotes,
   sessionTables,
 } from "../views/report.js";
-import { summaryFindings, summaryLead, summaryNotes, summaryTable } from "../views/summary.js";
+import { summaryFindings, summaryHeadline, summaryNotes, summaryTable } from "../views/summary.js";
 import { adviceSection } from "../words/advice.js";
 import { answerOf } from "../words/answer.js";
 import { basisNotes } from "../words/notes.js";
@@ -57,7 +57,7 @@ function sessionArticle(session: Session, index: number, notes: Document, option
   );
   return html`<article>${[
     documentHtml([
-      lead(answerOf(session, session.lacksLogs)),
+      headline(answerOf(session, session.lacksLogs)),
       note(sessionLine(session, options)),
       ...findingSections(session, options),
       ...adviceSection(session.advice, "this session", options),
@@ -85,7 +85,7 @@ export function summaryPage(summary: Summary, options: ViewOptions): string {
     "subcost summary",
     html`${[
       documentHtml([
-        ...summaryLead(summary),
+        ...summaryHeadline(summary),
         ...summaryFindings(summary, options),
         ...adviceSection(advice, "this period", options),
       ]),

@@ -1,7 +1,7 @@
 import { barX, text } from "@observablehq/plot";
 import { distinct, largest, smallest } from "../../base/lists.js";
-import type { Agent, Session } from "../../report/schema.js";
-import { accuses } from "../../verdict/names.js";
+import type { Agent, Session } from "../../results/schema.js";
+import { isWrong } from "../../verdict/names.js";
 import { printable } from "../printable.js";
 import { typeName } from "../views/agent-tables.js";
 import { cost, decimalsFor, duration, modelName, usd } from "../words/units.js";
@@ -28,8 +28,8 @@ function labelOf(agent: Agent): string {
   return `${typeName(agent)}${agent.description ? `: ${agent.description}` : agent.role === "main" ? "" : ` ${agent.shortId}`}`;
 }
 
-function isWrong({ check, policyCheck }: Agent): boolean {
-  return accuses(check?.verdict) || policyCheck?.met === false;
+function ranWrong({ check, policyCheck }: Agent): boolean {
+  return isWrong(check?.verdict) || policyCheck?.met === false;
 }
 
 interface Span {
@@ -63,10 +63,10 @@ export function timelineChart({ agents, models }: Session, linkTo: LinkTo): Mark
     return { agent, row, from, to: from + (agent.durationMs ?? 0) };
   });
   const end = Math.max(largest(spans.map((span) => span.to)) ?? 0, 1000);
-  const wrong = spans.filter((span) => isWrong(span.agent));
+  const wrong = spans.filter((span) => ranWrong(span.agent));
   const colours = coloursFor(distinct(models.map((model) => modelName(model.id))));
   const labels = timed.map(
-    (agent) => `${"    ".repeat(Math.min(agent.depth, DEEPEST_INDENT))}${isWrong(agent) ? "✕ " : ""}${labelOf(agent)}`,
+    (agent) => `${"    ".repeat(Math.min(agent.depth, DEEPEST_INDENT))}${ranWrong(agent) ? "✕ " : ""}${labelOf(agent)}`,
   );
   const legend = html`${legendOf(colours)}${wrong.length > 0 && html`<span><i class="flag"></i>✕ wrong model</span>`}`;
   const bar = { x1: "from", x2: "to", y: "row", insetRight: -2 };

@@ -1,6 +1,6 @@
 import { barX, rectY, ruleY, text } from "@observablehq/plot";
 import { distinct, groupBy, sortBy, sumBy } from "../../base/lists.js";
-import type { SummaryRow } from "../../report/summary-rows.js";
+import type { SummaryRow } from "../../results/summary-rows.js";
 import { printable } from "../printable.js";
 import { cost, modelName, NO_TYPE } from "../words/units.js";
 import { coloursFor, dollarTick, figure, legendOf, rowFrame } from "./figure.js";

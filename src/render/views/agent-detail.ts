@@ -1,7 +1,7 @@
 import { groupBy, shareOf } from "../../base/lists.js";
 import type { Anatomy, CacheMiss } from "../../insight/schema.js";
-import { cacheWrites, promptSize } from "../../logs/tokens.js";
-import type { Agent, AgentDetail } from "../../report/schema.js";
+import { cacheWrites, promptSize } from "../../model/tokens.js";
+import type { Agent, AgentDetail } from "../../results/schema.js";
 import { type Document, note, paragraph, section, table, type ViewOptions } from "../document.js";
 import { startOfId } from "../words/findings.js";
 import {
@@ -15,8 +15,8 @@ import {
   outputCell,
   percent,
   sentences,
+  shortList,
   shortPath,
-  some,
   tokenCell,
   tokens,
   usd,
@@ -85,7 +85,7 @@ export function startupSection(agent: Agent, detail: AgentDetail, options: ViewO
 /** A server's tools take one entry. */
 function toolList(names: readonly string[]): string {
   const groups = [...groupBy(names, (name) => /^mcp__.+?__/.exec(name)?.[0] ?? name)];
-  return some(
+  return shortList(
     groups.map(([start, group]) => (group.length > 1 ? `${start}* (${group.length})` : group[0])),
     LISTED_TOOLS,
   );
@@ -95,7 +95,7 @@ export function toolsSection({ tools: { given, used, unusedTokens }, requests }:
   if (requests.length === 0) return [];
   const unused = given?.filter((name) => !used.includes(name));
   return section("Tools", [
-    paragraph(`Used: ${some(used, LISTED_TOOLS) || "none"}.`),
+    paragraph(`Used: ${shortList(used, LISTED_TOOLS) || "none"}.`),
     given && unused
       ? paragraph(
           unused.length > 0

@@ -1,8 +1,8 @@
-import { cacheWrites } from "../../logs/tokens.js";
-import type { AgentRow } from "../../report/rows.js";
-import type { Agent, AgentGroup, Session } from "../../report/schema.js";
-import { groupOf } from "../../report/totals.js";
-import { accuses } from "../../verdict/names.js";
+import { cacheWrites } from "../../model/tokens.js";
+import type { AgentRow } from "../../results/rows.js";
+import type { Agent, AgentGroup, Session } from "../../results/schema.js";
+import { groupOf } from "../../results/totals.js";
+import { isWrong } from "../../verdict/names.js";
 import type { Check } from "../../verdict/schema.js";
 import { type Cell, type ColumnOf, type Table, table } from "../document.js";
 import { VERDICT_TONES } from "../words/findings.js";
@@ -61,7 +61,7 @@ export function verdictCell({ check, role }: Agent): Cell {
 
 function effortCell({ agents: [{ effortCheck }], efforts }: AgentRow): Cell {
   const levels = efforts.join(", ");
-  return effortCheck && accuses(effortCheck.verdict)
+  return effortCheck && isWrong(effortCheck.verdict)
     ? { text: `${levels} ${effortCheck.verdict}`, tone: VERDICT_TONES[effortCheck.verdict] }
     : { text: levels, tone: effortCheck?.verdict === "match" ? "good" : undefined };
 }
@@ -90,7 +90,7 @@ export function modelTable(rows: readonly AgentRow[]): Table {
       { title: "Expected", shrink: wrap(12), cell: ({ agents }) => expectedText(agents[0].check) },
       { title: "Ran", shrink: wrap(11), cell: ({ models }) => modelNames(models) },
       { title: "Verdict", cell: ({ agents }) => verdictCell(agents[0]) },
-      any(({ effortCheck }) => effortCheck?.verdict === "match" || accuses(effortCheck?.verdict)) && {
+      any(({ effortCheck }) => effortCheck?.verdict === "match" || isWrong(effortCheck?.verdict)) && {
         title: "Effort",
         shrink: wrap(10),
         cell: effortCell,

@@ -1,10 +1,10 @@
 import { distinct } from "../../base/lists.js";
-import type { CheckResult } from "../../report/check.js";
-import { type Document, type Item, lead, type ViewOptions } from "../document.js";
+import type { CheckResult } from "../../results/check.js";
+import { type Document, headline, type Item, type ViewOptions } from "../document.js";
 import { budgetSentence } from "../words/budgets.js";
 import { findingItem } from "../words/findings.js";
 import { warningNotes } from "../words/notes.js";
-import { count, some, whole } from "../words/units.js";
+import { count, shortList, whole } from "../words/units.js";
 import { SESSION_ID_LENGTH } from "./report.js";
 
 const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
@@ -34,7 +34,7 @@ export function checkView(result: CheckResult, options: ViewOptions): Document {
       tone: "bad",
       lines: [
         typesThatRan.length > 0
-          ? `The types that ran: ${some(typesThatRan, 20)}.`
+          ? `The types that ran: ${shortList(typesThatRan, 20)}.`
           : "No subagent of any known type ran.",
       ],
     }),
@@ -52,7 +52,7 @@ export function checkView(result: CheckResult, options: ViewOptions): Document {
     ...missing,
     ...budgetItems(result),
     ...warningNotes(result.warnings, options),
-    lead(
+    headline(
       `${OUTCOME_WORDS[outcome]}: ${outcome === "passed" && checked === 0 ? `no subagent ran (${counts})` : counts}.${tail}`,
     ),
   ];

@@ -1,5 +1,5 @@
-import type { Caveat, Comparison, Measure, Side } from "../../report/compare.js";
-import { type ColumnOf, type Document, lead, paragraph, table, type ViewOptions } from "../document.js";
+import type { Caveat, Comparison, Measure, Side } from "../../results/compare.js";
+import { type ColumnOf, type Document, headline, paragraph, table, type ViewOptions } from "../document.js";
 import { basisNotes } from "../words/notes.js";
 import { duration, FLOOR, modelNames, NOTHING, tokens, usd, whole } from "../words/units.js";
 
@@ -70,7 +70,7 @@ export function compareView(comparison: Comparison, options: ViewOptions): Docum
     index > 0 && { title: "Ratio", isNumeric: true, cell: (line) => ratioText(line.ratio?.(side)) },
   ]);
   return [
-    lead(answerOf(comparison)),
+    headline(answerOf(comparison)),
     table<Line>([{ title: "Median (range)", cell: (line) => line.title }, ...sides], lines),
     ...comparison.caveats.map((caveat) => paragraph(CAVEAT_WORDS[caveat])),
     ...basisNotes(comparison, options),

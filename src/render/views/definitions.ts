@@ -1,9 +1,9 @@
 import type { SkippedFile } from "../../config/types.js";
-import type { AgentType, Definitions } from "../../report/definitions.js";
+import type { AgentType, Definitions } from "../../results/definitions.js";
 import { DESCRIPTION_TOKEN_LIMIT, type Problem } from "../../verdict/lint.js";
-import { type Document, type Item, lead, note, section, table, type ViewOptions } from "../document.js";
+import { type Document, headline, type Item, note, section, table, type ViewOptions } from "../document.js";
 import { warningNotes } from "../words/notes.js";
-import { count, located, modelName, NOTHING, shortPath, some, tokenCell, whole } from "../words/units.js";
+import { count, located, modelName, NOTHING, shortList, shortPath, tokenCell, whole } from "../words/units.js";
 
 const SKIP_WORDS: Record<SkippedFile["reason"], (detail: string | null) => string> = {
   "no-front-matter": () => "Claude Code skips it: it has no front matter.",
@@ -50,8 +50,8 @@ function problemItems(problems: readonly Problem[], severity: Problem["severity"
 }
 
 function toolsText({ tools, disallowedTools }: AgentType): string {
-  const granted = tools ? some(tools, 6) || "none" : "all";
-  return disallowedTools.length > 0 ? `${granted} but ${some(disallowedTools)}` : granted;
+  const granted = tools ? shortList(tools, 6) || "none" : "all";
+  return disallowedTools.length > 0 ? `${granted} but ${shortList(disallowedTools)}` : granted;
 }
 
 function typeTable(title: string, agents: readonly AgentType[], options: ViewOptions): Document {
@@ -87,13 +87,13 @@ export function definitionsView(value: Definitions, options: ViewOptions): Docum
   const { agents, countByModel, problems, version, mainModel } = value;
   const real = problemItems(problems, "problem", options);
   const counts = countByModel.map(({ model, count: amount }) => `${whole(amount)} on ${model ?? "the main model"}`);
-  const premise = `${version ? `Claude Code ${version}` : "the newest Claude Code"}${mainModel ? ` on ${modelName(mainModel)}` : ""}`;
+  const assumed = `${version ? `Claude Code ${version}` : "the newest Claude Code"}${mainModel ? ` on ${modelName(mainModel)}` : ""}`;
   const hasProblems = real.length + value.warnings.length > 0;
   return [
-    lead(
+    headline(
       `${count(agents.length, "agent type")}: ${counts.join(", ")}. ${hasProblems ? count(real.length + value.warnings.length, "problem") : "No problems"}.`,
     ),
-    note(`For ${premise}, when the call names no model. --build and --main-model try others.`),
+    note(`For ${assumed}, when the call names no model. --build and --main-model try others.`),
     ...typeTable(
       "Definition",
       agents.filter(({ file }) => file),

@@ -1,4 +1,4 @@
-import type { HookNotice } from "../../report/hook.js";
+import type { HookNotice } from "../../results/hook.js";
 import type { ViewOptions } from "../document.js";
 import { printable } from "../printable.js";
 import { budgetSentence } from "../words/budgets.js";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { agentRows } from "../../report/rows.js";
-import type { Report, Session } from "../../report/schema.js";
-import { type Document, lead, note, paragraph, section, type Table, table, type ViewOptions } from "../document.js";
+import { agentRows } from "../../results/rows.js";
+import type { Report, Session } from "../../results/schema.js";
+import { type Document, headline, note, paragraph, section, type Table, table, type ViewOptions } from "../document.js";
 import { adviceSection } from "../words/advice.js";
 import { answerOf } from "../words/answer.js";
 import { findingItem } from "../words/findings.js";
@@ -51,7 +51,7 @@ export function sessionTables(session: Session, options: ViewOptions): Document 
 
 function sessionView(session: Session, notes: Document, options: ViewOptions): Document {
   return [
-    lead(answerOf(session, session.lacksLogs)),
+    headline(answerOf(session, session.lacksLogs)),
     note(sessionLine(session, options)),
     ...sessionTables(session, options),
     ...findingSections(session, options),
@@ -83,7 +83,7 @@ export function reportView(report: Report, options: ViewOptions): Document {
   const { sessions } = report;
   const notes = basisNotes(report, options);
   if (sessions.length === 1) return sessions.flatMap((session) => sessionView(session, notes, options));
-  const answer = lead(
+  const answer = headline(
     `${count(sessions.length, "session")}. ${answerOf(
       report,
       sessions.some((session) => session.lacksLogs),

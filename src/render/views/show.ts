@@ -1,8 +1,8 @@
-import type { AgentDetail } from "../../report/schema.js";
-import type { Show } from "../../report/show.js";
-import { accuses } from "../../verdict/names.js";
+import type { AgentDetail } from "../../results/schema.js";
+import type { Show } from "../../results/show.js";
+import { isWrong } from "../../verdict/names.js";
 import type { Check, LadderView } from "../../verdict/schema.js";
-import { type Document, lead, note, paragraph, section, table, type ViewOptions } from "../document.js";
+import { type Document, headline, note, paragraph, section, table, type ViewOptions } from "../document.js";
 import { findingItem, placeOf, startOfId } from "../words/findings.js";
 import { basisNotes, floorNotes } from "../words/notes.js";
 import {
@@ -50,7 +50,7 @@ function ladderTable(
         },
         {
           title: "",
-          cell: ({ won }) => ({ text: won ? outcome : "", tone: accuses(check.verdict) ? "bad" : "strong" }),
+          cell: ({ won }) => ({ text: won ? outcome : "", tone: isWrong(check.verdict) ? "bad" : "strong" }),
         },
         ladder.some((rung) => rung.location && rung.source !== "call") && {
           title: "Written in",
@@ -98,7 +98,7 @@ export function showView(show: Show, options: ViewOptions): Document {
     agent.version && `Claude Code ${agent.version}`,
   ];
   return [
-    lead(
+    headline(
       `${typeName(agent)}${agent.description ? ` "${agent.description}"` : ""} ` +
         (total.requests > 0
           ? `${ran}, made ${count(total.requests, "request")} in ${duration(agent.durationMs)}, ${spent}.`

@@ -1,15 +1,15 @@
 import { basename } from "node:path";
 import { lacksLogs } from "../../base/warning.js";
-import { cacheWrites } from "../../logs/tokens.js";
-import type { Grouping } from "../../report/groupings.js";
-import type { Summary } from "../../report/summary.js";
-import type { SummaryRow } from "../../report/summary-rows.js";
+import { cacheWrites } from "../../model/tokens.js";
+import type { Grouping } from "../../results/groupings.js";
+import type { Summary } from "../../results/summary.js";
+import type { SummaryRow } from "../../results/summary-rows.js";
 import type { Spend } from "../../spend/schema.js";
 import {
   type Cell,
   type ColumnOf,
   type Document,
-  lead,
+  headline,
   note,
   section,
   type Table,
@@ -137,7 +137,7 @@ export function summaryTable(summary: Summary, options: ViewOptions): Table {
   };
 }
 
-export function summaryLead(summary: Summary): Document {
+export function summaryHeadline(summary: Summary): Document {
   const { period, sessions, subagents, total, tally } = summary;
   const span = sentences(
     period.since && `from ${moment(period.since, "minute")}`,
@@ -145,7 +145,7 @@ export function summaryLead(summary: Summary): Document {
   );
   const reach = `The period reaches back past the oldest log, of ${moment(period.logsBeginAt, "day")}: Claude Code deletes logs after 30 days by default.`;
   return [
-    lead(
+    headline(
       sessions > 0
         ? sentences(costSentence(subagents, total, lacksLogs(summary)), verdictSentence(tally))
         : "No request was billed.",
@@ -169,7 +169,7 @@ export function summaryNotes(summary: Summary, options: ViewOptions): Document {
 
 export function summaryView(summary: Summary, options: ViewOptions): Document {
   return [
-    ...summaryLead(summary),
+    ...summaryHeadline(summary),
     ...(summary.rows.length > 0 ? [summaryTable(summary, options)] : []),
     ...summaryFindings(summary, options),
     ...summaryNotes(summary, options),

@@ -1,6 +1,6 @@
 import type { Advice, Fix } from "../../insight/schema.js";
 import { type Document, type Item, note, section, type ViewOptions } from "../document.js";
-import { count, located, modelName, modelNames, percent, sentences, some, tokens, usd } from "./units.js";
+import { count, located, modelName, modelNames, percent, sentences, shortList, tokens, usd } from "./units.js";
 
 const MOST_SHOWN = 3;
 
@@ -18,7 +18,7 @@ const ADVICE_WORDS: Wording = {
   tools: ({ type, runs, given, used, tokens: weight, fix }) => [
     `give ${type} only the tools it uses`,
     sentences(
-      `In ${count(runs, "run")} it used ${used.length > 0 ? `only ${some(used, 4)}` : "none"} of ${count(given, "tool")}; the rest put about ${tokens(weight)} tokens into every request.`,
+      `In ${count(runs, "run")} it used ${used.length > 0 ? `only ${shortList(used, 4)}` : "none"} of ${count(given, "tool")}; the rest put about ${tokens(weight)} tokens into every request.`,
       fix.action === "create" && "Ask for this leaner agent where those are enough.",
     ),
   ],

@@ -1,4 +1,4 @@
-import type { AgentGroup, Tally } from "../../report/schema.js";
+import type { AgentGroup, Tally } from "../../results/schema.js";
 import type { Spend } from "../../spend/schema.js";
 import { cost, count, isUnpriced, percent, sentences, whole } from "./units.js";
 

@@ -1,6 +1,6 @@
-import type { BudgetResult } from "../../report/budgets.js";
+import type { BudgetResult } from "../../results/budgets.js";
 import { startOfId } from "./findings.js";
-import { count, FLOOR, some, usd, whole } from "./units.js";
+import { count, FLOOR, shortList, usd, whole } from "./units.js";
 
 const BUDGET_WORDS: Record<BudgetResult["budget"], (result: BudgetResult) => string> = {
   maxCost: ({ actual, limit, status, isFloor }) => {
@@ -12,7 +12,7 @@ const BUDGET_WORDS: Record<BudgetResult["budget"], (result: BudgetResult) => str
   },
   maxAgents: ({ actual, limit }) => `${count(actual, "subagent")} ran, over the budget of ${whole(limit)}.`,
   maxStartupTokens: ({ actual, limit, agentIds }) =>
-    `${count(agentIds.length, "subagent")} (${some(agentIds.map(startOfId))}) started with more than the budget of ${whole(limit)} tokens; the session's largest startup is ${whole(actual)}.`,
+    `${count(agentIds.length, "subagent")} (${shortList(agentIds.map(startOfId))}) started with more than the budget of ${whole(limit)} tokens; the session's largest startup is ${whole(actual)}.`,
 };
 
 /** For a budget that did not pass, or that passed on a floor. */

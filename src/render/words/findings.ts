@@ -1,7 +1,7 @@
 import type { Cause, Verdict } from "../../verdict/names.js";
 import type { Finding, RungView } from "../../verdict/schema.js";
 import type { Item, Tone, ViewOptions } from "../document.js";
-import { count, located, modelName, modelNames, sentences, some, usd } from "./units.js";
+import { count, located, modelName, modelNames, sentences, shortList, usd } from "./units.js";
 
 export const VERDICT_TONES: Record<Verdict, Tone | undefined> = {
   match: "good",
@@ -160,7 +160,7 @@ export function findingItem(finding: Finding, options: ViewOptions, shortId: Sho
   const fix = wording.fix?.(terms);
   return {
     kind: "item",
-    title: `${label}${cause ? ` (${cause})` : ""}: ${who}, ${some([...new Set(agentIds.map(shortId))], 2)}`,
+    title: `${label}${cause ? ` (${cause})` : ""}: ${who}, ${shortList([...new Set(agentIds.map(shortId))], 2)}`,
     tone: VERDICT_TONES[verdict] === "dim" ? undefined : VERDICT_TONES[verdict],
     lines: [
       sentences(whatRan(finding, terms), wording.why(terms)),

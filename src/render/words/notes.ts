@@ -2,10 +2,10 @@ import { basename } from "node:path";
 import { distinct, groupBy, sumBy } from "../../base/lists.js";
 import type { Warning } from "../../base/warning-schema.js";
 import type { ClientDifference } from "../../insight/schema.js";
-import type { Basis, Session } from "../../report/schema.js";
+import type { Basis, Session } from "../../results/schema.js";
 import type { Spend } from "../../spend/schema.js";
 import { type Document, note, type ViewOptions } from "../document.js";
-import { count, FLOOR, sentences, shortPath, some, tokens, usd, whole } from "./units.js";
+import { count, FLOOR, sentences, shortList, shortPath, tokens, usd, whole } from "./units.js";
 
 interface Tallied {
   total: number;
@@ -46,9 +46,9 @@ export function warningNotes(warnings: readonly Warning[], options: ViewOptions)
     note(
       WARNING_WORDS[kind]({
         total: sumBy(group, (warning) => warning.count),
-        files: some(distinct(group.map(nameOf))),
-        details: some(distinct(group.map((warning) => warning.detail))),
-        reasons: some(group.map((warning) => `${nameOf(warning)} (${warning.detail})`)),
+        files: shortList(distinct(group.map(nameOf))),
+        details: shortList(distinct(group.map((warning) => warning.detail))),
+        reasons: shortList(group.map((warning) => `${nameOf(warning)} (${warning.detail})`)),
       }),
     ),
   );
@@ -72,7 +72,7 @@ export function floorNotes(total: Spend, missing?: Session["missingOutput"]): Do
 /** What qualifies every figure: unpriced models, unreadable input, and what the prices are. */
 export function basisNotes(basis: Basis, options: ViewOptions): Document {
   const { unpricedModels, prices, warnings } = basis;
-  const unpriced = `No price is known for ${some(unpricedModels)}: costs leave those tokens out. --prices <file> adds one.`;
+  const unpriced = `No price is known for ${shortList(unpricedModels)}: costs leave those tokens out. --prices <file> adds one.`;
   const source = `${prices.isCustom ? "your own prices over " : ""}API list prices as of ${prices.asOf}`;
   return [
     ...(unpricedModels.length > 0 ? [note(unpriced)] : []),

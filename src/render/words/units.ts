@@ -1,5 +1,5 @@
 import { sep } from "node:path";
-import { claudeModelOf } from "../../logs/model-names.js";
+import { claudeModelOf } from "../../model/model-names.js";
 import type { Spend } from "../../spend/schema.js";
 import type { Location } from "../../verdict/schema.js";
 import type { Cell, ViewOptions } from "../document.js";
@@ -91,7 +91,7 @@ export function located({ file, line }: Location, options: ViewOptions): string 
 }
 
 /** `a, b, c and 4 more` */
-export function some(names: readonly string[], most = 3): string {
+export function shortList(names: readonly string[], most = 3): string {
   const rest = names.length - most;
   return rest > 0 ? `${names.slice(0, most).join(", ")} and ${whole(rest)} more` : names.join(", ");
 }

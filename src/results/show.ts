@@ -3,14 +3,14 @@ import { sortBy } from "../base/lists.js";
 import { missingOutputOf } from "../insight/missing-output.js";
 import { findAgent } from "../logs/find-agent.js";
 import type { Depth } from "../logs/types.js";
-import type { Run } from "../verdict/audit.js";
 import { entriesFor, findingsOf } from "../verdict/findings.js";
 import type { Finding } from "../verdict/schema.js";
+import type { Run } from "../verdict/session-record.js";
 import { agentsOf } from "./agent.js";
-import { type Audit, type AuditOptions, audit, basisOf, searchOf } from "./audit.js";
+import { type Audit, audit, basisOf, type LoadOptions, searchOf } from "./load.js";
 import type { Agent, AgentDetail, Basis, Session } from "./schema.js";
 
-export interface ShowOptions extends AuditOptions {
+export interface ShowOptions extends LoadOptions {
   /** The target to look in. */
   in?: string;
 }

@@ -5,13 +5,13 @@ import { type Expectations, judgePolicy, type PolicyJudgement } from "./policy.j
 /** One agent's run, with its verdicts. */
 export interface Run {
   log: AgentLog;
-  session: AuditedSession;
+  session: SessionRecord;
   /** Absent for the main conversation and for helpers. */
   judged?: Judgements;
   policy?: PolicyJudgement;
 }
 
-export interface AuditedSession {
+export interface SessionRecord {
   log: SessionLog;
   judge: AgentJudge;
   runs: Run[];
@@ -19,10 +19,10 @@ export interface AuditedSession {
   models: string[];
 }
 
-export function auditSession(log: SessionLog, judge: AgentJudge, expectations: Expectations): AuditedSession {
+export function judgeSession(log: SessionLog, judge: AgentJudge, expectations: Expectations): SessionRecord {
   const models = new Set<string>();
   for (const agent of log.agents) for (const request of agent.requests) models.add(request.model);
-  const session: AuditedSession = { log, judge, runs: [], models: [...models] };
+  const session: SessionRecord = { log, judge, runs: [], models: [...models] };
   session.runs = log.agents.map((agent) =>
     agent.role === "subagent"
       ? {

@@ -1,13 +1,13 @@
 import { SubcostError } from "../base/errors.js";
 import { statOf } from "../base/files.js";
 import { distinct, isPresent, largest, median, smallest } from "../base/lists.js";
-import { meets } from "../logs/model-names.js";
 import { ambiguous, findTargets, hasSessionId } from "../logs/targets.js";
-import { allTokens, cacheWrites, promptSize } from "../logs/tokens.js";
+import { meets } from "../model/model-names.js";
+import { allTokens, cacheWrites, promptSize } from "../model/tokens.js";
 import { aggregate } from "../spend/aggregate.js";
 import { type PriceList, priceList } from "../spend/price-list.js";
-import { type Run, subagentRuns } from "../verdict/audit.js";
-import { type Audit, audit, basisOf, searchOf } from "./audit.js";
+import { type Run, subagentRuns } from "../verdict/session-record.js";
+import { type Audit, audit, basisOf, searchOf } from "./load.js";
 import { findOrLatest } from "./report.js";
 import type { AgentGroup, Basis } from "./schema.js";
 import { auditAgent, type ShowOptions } from "./show.js";

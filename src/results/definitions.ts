@@ -5,18 +5,18 @@ import { environmentOf } from "../config/environment.js";
 import type { Scope } from "../config/types.js";
 import { startupTokens } from "../insight/anatomy.js";
 import { sessionsIn } from "../logs/folders.js";
-import { aliasOf, claudeModelOf, isSameModel } from "../logs/model-names.js";
 import { readSessions } from "../logs/read-sessions.js";
 import type { AgentLog } from "../logs/types.js";
 import { logFoldersOf } from "../logs/working-folders.js";
+import { aliasOf, claudeModelOf, isSameModel } from "../model/model-names.js";
 import { priceList } from "../spend/price-list.js";
 import { BUILT_INS } from "../verdict/built-ins.js";
-import { forecast, type Premise } from "../verdict/forecast.js";
+import { type Assumptions, forecast } from "../verdict/forecast.js";
 import { AgentJudge } from "../verdict/judge.js";
 import { viewOfRung } from "../verdict/ladder.js";
 import { lintDefinitions, type Problem } from "../verdict/lint.js";
 import type { RungView } from "../verdict/schema.js";
-import { type AuditOptions, searchOf } from "./audit.js";
+import { type LoadOptions, searchOf } from "./load.js";
 import type { Basis } from "./schema.js";
 
 export interface AgentType {
@@ -46,7 +46,7 @@ export interface Definitions extends Pick<Basis, "schemaVersion" | "warnings"> {
 }
 
 /** What each agent type in reach of a project will run on, before anything is spent. */
-export async function definitions(options: AuditOptions & Premise = {}): Promise<Definitions> {
+export async function definitions(options: LoadOptions & Assumptions = {}): Promise<Definitions> {
   const { workingFolder, configFolder, projectsFolder } = searchOf(options);
   const config = configLoader(environmentOf(options.env))(workingFolder, configFolder);
   const judge = new AgentJudge(config, true);
@@ -57,7 +57,7 @@ export async function definitions(options: AuditOptions & Premise = {}): Promise
   const logs = sessions.flatMap((session) => session.agents).filter((agent) => agent.requests.length > 0);
   const latest = sortBy(logs, (agent) => [agent.role === "main" ? 1 : 0, agent.endedAt ?? 0]).at(-1);
   const lastRequest = latest?.requests.at(-1);
-  const premise: Premise = {
+  const assumed: Assumptions = {
     version: options.version ?? lastRequest?.version,
     mainModel: options.mainModel ?? (latest?.role === "main" ? lastRequest?.model : undefined),
   };
@@ -67,7 +67,7 @@ export async function definitions(options: AuditOptions & Premise = {}): Promise
     ...config.agentFiles.filter(isDefinition).map((definition) => definition.name),
     ...[...BUILT_INS].map(([name, { isListed }]) => (isListed ? name : null)),
   ]);
-  const agents = names.map((name) => agentType(name, judge, premise, runsByType.get(name) ?? []));
+  const agents = names.map((name) => agentType(name, judge, assumed, runsByType.get(name) ?? []));
   const prices = priceList(options.prices);
   const models = distinct([
     ...logs.flatMap((agent) => distinct(agent.requests.map((request) => request.model))),
@@ -80,14 +80,14 @@ export async function definitions(options: AuditOptions & Premise = {}): Promise
     schemaVersion: 1,
     kind: "agents",
     project: workingFolder,
-    version: premise.version ?? null,
-    mainModel: premise.mainModel ?? null,
+    version: assumed.version ?? null,
+    mainModel: assumed.mainModel ?? null,
     agents,
     countByModel: sortBy(counts, ([, group]) => [-group.length]).map(([model, group]) => ({
       model,
       count: group.length,
     })),
-    problems: lintDefinitions(judge, premise, isKnownModel),
+    problems: lintDefinitions(judge, assumed, isKnownModel),
     warnings: config.warnings.filter(({ file }) => !config.agentFiles.some(({ place }) => place.file === file)),
   };
 }
@@ -96,8 +96,8 @@ function familyOf(name: string): string {
   return aliasOf(name) ?? claudeModelOf(name)?.family ?? name;
 }
 
-function agentType(name: string, judge: AgentJudge, premise: Premise, runs: readonly AgentLog[]): AgentType {
-  const { situation, runsOn, effort } = forecast(name, judge, premise);
+function agentType(name: string, judge: AgentJudge, assumed: Assumptions, runs: readonly AgentLog[]): AgentType {
+  const { situation, runsOn, effort } = forecast(name, judge, assumed);
   const { definition, settings } = situation;
   const [target = null] = runsOn.targets;
   const alias = target === null ? undefined : aliasOf(target);

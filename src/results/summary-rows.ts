@@ -7,7 +7,7 @@ import { charge } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
 import { addSpend, noSpend } from "../spend/spend.js";
-import { accuses } from "../verdict/names.js";
+import { isWrong } from "../verdict/names.js";
 import type { Grouping } from "./groupings.js";
 import type { RunInPeriod } from "./period.js";
 import { durationOf, isoTime } from "./totals.js";
@@ -117,7 +117,7 @@ function rowOf({ keys, spend, runs }: Bucket, by: readonly Grouping[], totalUsd:
     medianDurationMs: median(counted.map((run) => durationOf(run.whole)).filter(isPresent)),
     share: shareOf(spend.costUsd, totalUsd),
     lacksLogs: (by.includes("session") || by.includes("project")) && runs.some((run) => lacksLogs(run.session.log)),
-    wrongModel: verdicts.filter(accuses).length,
+    wrongModel: verdicts.filter(isWrong).length,
     unnamedModel: verdicts.filter((verdict) => verdict === "default").length,
   };
 }

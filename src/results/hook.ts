@@ -4,11 +4,11 @@ import { sessionAt, sessionIdOf } from "../logs/folders.js";
 import type { HookEvent } from "../logs/hook-event.js";
 import { endedIn, readLastTurn } from "../logs/last-turn.js";
 import { aggregate } from "../spend/aggregate.js";
-import type { Run } from "../verdict/audit.js";
 import { findingsOf } from "../verdict/findings.js";
 import type { Finding } from "../verdict/schema.js";
-import { type Audit, type AuditOptions, audit } from "./audit.js";
-import { type BudgetResult, type Budgets, checkBudgets } from "./budgets.js";
+import type { Run } from "../verdict/session-record.js";
+import { type BudgetResult, type Budgets, measureBudgets } from "./budgets.js";
+import { type Audit, audit, type LoadOptions } from "./load.js";
 import type { AgentGroup } from "./schema.js";
 import { groupOf } from "./totals.js";
 
@@ -23,7 +23,7 @@ export interface HookNotice {
 }
 
 /** What there is to say about an event; null for nothing. */
-export async function hookNotice(event: HookEvent, options: AuditOptions & Budgets): Promise<HookNotice | null> {
+export async function hookNotice(event: HookEvent, options: LoadOptions & Budgets): Promise<HookNotice | null> {
   const isStop = event.name === "Stop";
   // Claude Code's internal agents have no type.
   if (!isStop && (event.name !== "SubagentStop" || !event.agentId || event.agentType === "")) return null;
@@ -32,7 +32,7 @@ export async function hookNotice(event: HookEvent, options: AuditOptions & Budge
   if (!audited || !first) return null;
 
   const ids = runs.map((run) => run.log.id);
-  const budgets = checkBudgets(first.session, options, audited.prices)
+  const budgets = measureBudgets(first.session, options, audited.prices)
     .map((result) => ({ ...result, agentIds: result.agentIds.filter((id) => ids.includes(id)) }))
     .filter(
       ({ status, budget, agentIds }) => status === "over" && (budget !== "maxStartupTokens" || agentIds.length > 0),
@@ -47,13 +47,13 @@ interface Ended {
   runs: Run[];
 }
 
-async function auditIfAgentsRan({ transcriptPath }: HookEvent, options: AuditOptions): Promise<Audit | undefined> {
+async function auditIfAgentsRan({ transcriptPath }: HookEvent, options: LoadOptions): Promise<Audit | undefined> {
   const found = sessionAt(dirname(transcriptPath), sessionIdOf(transcriptPath));
   const hasAgents = found.some(({ files }) => files.some((file) => file.agentId !== "main"));
   return hasAgents ? audit(found, "counts", options) : undefined;
 }
 
-async function endedInTurn(event: HookEvent, options: AuditOptions): Promise<Ended> {
+async function endedInTurn(event: HookEvent, options: LoadOptions): Promise<Ended> {
   const audited = await auditIfAgentsRan(event, options);
   if (!audited) return { runs: [] };
   const logs = audited.runs.map((run) => run.log);
@@ -61,7 +61,7 @@ async function endedInTurn(event: HookEvent, options: AuditOptions): Promise<End
   return { audited, runs: audited.runs.filter((run) => ended.has(run.log)) };
 }
 
-async function stoppedAgent(event: HookEvent, options: AuditOptions): Promise<Ended> {
+async function stoppedAgent(event: HookEvent, options: LoadOptions): Promise<Ended> {
   for (let tried = 1; ; tried++) {
     const audited = await auditIfAgentsRan(event, options);
     const run = audited?.runs.find(({ log }) => log.id === event.agentId);

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { SubcostError } from "../base/errors.js";
 import { isFolder } from "../base/files.js";
-import { distinct, gather, memoize } from "../base/lists.js";
+import { distinct, flatMap, memoize } from "../base/lists.js";
 import type { Warning } from "../base/warning-schema.js";
 import { configFolderOf, configLoader } from "../config/claude-config.js";
 import { type Environment, environmentOf } from "../config/environment.js";
@@ -15,11 +15,11 @@ import { PRICES_AS_OF } from "../spend/list-prices.js";
 import { type PriceList, type PriceOverrides, priceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
 import { noSpend } from "../spend/spend.js";
-import { type AuditedSession, auditSession, type Run } from "../verdict/audit.js";
 import { AgentJudge } from "../verdict/judge.js";
+import { judgeSession, type Run, type SessionRecord } from "../verdict/session-record.js";
 import type { Basis } from "./schema.js";
 
-export interface AuditOptions {
+export interface LoadOptions {
   /** The folder that holds the project's `.claude`, in place of the working folder that the logs name. */
   project?: string;
   /** Claude Code's config folder, in place of the one that holds the logs. */
@@ -36,7 +36,7 @@ export interface AuditOptions {
 
 /** Sessions that were read and judged: what every command's value is made from. */
 export interface Audit {
-  sessions: AuditedSession[];
+  sessions: SessionRecord[];
   runs: Run[];
   prices: PriceList;
   warnings: Warning[];
@@ -47,13 +47,13 @@ function givenFolder(path: string | undefined, purpose: string): string | undefi
   return path === undefined ? undefined : resolve(path);
 }
 
-export function searchOf({ project, configDir, env }: AuditOptions): Search & { configFolder: string } {
+export function searchOf({ project, configDir, env }: LoadOptions): Search & { configFolder: string } {
   const configFolder = givenFolder(configDir, "config folder") ?? environmentOf(env).ownConfigFolder;
   const workingFolder = givenFolder(project, "project") ?? process.cwd();
   return { configFolder, projectsFolder: join(configFolder, "projects"), workingFolder };
 }
 
-export async function audit(found: readonly SessionFiles[], depth: Depth, options: AuditOptions): Promise<Audit> {
+export async function audit(found: readonly SessionFiles[], depth: Depth, options: LoadOptions): Promise<Audit> {
   const project = givenFolder(options.project, "project");
   const configFolder = givenFolder(options.configDir, "config folder");
   const expectations = new Map(Object.entries(options.expect ?? {}));
@@ -61,7 +61,7 @@ export async function audit(found: readonly SessionFiles[], depth: Depth, option
   const judgeWith = memoize((config: ClaudeConfig) => new AgentJudge(config, options.trustConfig ?? false));
 
   const sessions = (await readSessions(found, depth, options.onProgress)).map((log) =>
-    auditSession(
+    judgeSession(
       log,
       judgeWith(loadConfig(project ?? log.cwd, configFolder ?? configFolderOf(log.folder))),
       expectations,
@@ -71,7 +71,7 @@ export async function audit(found: readonly SessionFiles[], depth: Depth, option
   const configWarnings = distinct(judged.map(({ judge }) => judge)).flatMap(({ config }) => config.warnings);
   return {
     sessions,
-    runs: gather(sessions, (session) => session.runs),
+    runs: flatMap(sessions, (session) => session.runs),
     prices: priceList(options.prices),
     warnings: [
       ...sessions.flatMap(({ log }) => log.warnings),

@@ -5,24 +5,24 @@ import { clientDifferenceOf } from "../insight/client-difference.js";
 import { missingOutputOf } from "../insight/missing-output.js";
 import { whatIfOf } from "../insight/what-if.js";
 import { findLatest, findTargets } from "../logs/targets.js";
-import { allTokens } from "../logs/tokens.js";
 import type { AgentLog, SessionFiles } from "../logs/types.js";
+import { allTokens } from "../model/tokens.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
 import { sumSpend } from "../spend/spend.js";
-import { type AuditedSession, subagentRuns } from "../verdict/audit.js";
 import { entriesFor, findingsOf } from "../verdict/findings.js";
+import { type SessionRecord, subagentRuns } from "../verdict/session-record.js";
 import { agentsOf } from "./agent.js";
-import { type AuditOptions, audit, basisOf, searchOf } from "./audit.js";
+import { audit, basisOf, type LoadOptions, searchOf } from "./load.js";
 import type { Agent, AgentGroup, Report, Session } from "./schema.js";
 import { groupOf, isoTime, tallyOf } from "./totals.js";
 
-export interface ReportOptions extends AuditOptions {
+export interface ReportOptions extends LoadOptions {
   /** Adds each agent's ladders, tools and requests. */
   detail?: boolean;
 }
 
-export function findOrLatest(targets: readonly string[], options: AuditOptions): SessionFiles[] {
+export function findOrLatest(targets: readonly string[], options: LoadOptions): SessionFiles[] {
   return targets.length > 0 ? findTargets(targets, searchOf(options)) : findLatest(searchOf(options));
 }
 
@@ -47,7 +47,7 @@ function groupWithRole(agents: readonly Agent[], role: Agent["role"]): AgentGrou
   return groupOf(agents.filter((agent) => agent.role === role));
 }
 
-function sessionOf(session: AuditedSession, prices: PriceList, wantsDetail: (agent: AgentLog) => boolean): Session {
+function sessionOf(session: SessionRecord, prices: PriceList, wantsDetail: (agent: AgentLog) => boolean): Session {
   const { log, runs } = session;
   const agents = agentsOf(session, prices, wantsDetail);
   const total = sumSpend(agents, (agent) => agent.total);

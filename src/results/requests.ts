@@ -1,10 +1,10 @@
-import { promptSize } from "../logs/tokens.js";
 import type { AgentLog, Request } from "../logs/types.js";
+import { promptSize } from "../model/tokens.js";
 import { spendOf } from "../spend/charge.js";
 import type { Spend } from "../spend/schema.js";
-import type { Run } from "../verdict/audit.js";
 import type { Verdict } from "../verdict/names.js";
-import { type Audit, basisOf } from "./audit.js";
+import type { Run } from "../verdict/session-record.js";
+import { type Audit, basisOf } from "./load.js";
 import type { Basis } from "./schema.js";
 import { isoTime } from "./totals.js";
 

@@ -18,15 +18,15 @@ export interface AgentRow extends AgentGroup {
 export function agentRows({ agents, findings }: Session, listsAll: boolean): AgentRow[] {
   if (listsAll) return agents.map((agent) => rowOf([agent]));
   const shown = agents.filter((agent) => agent.role !== "helper" || agent.total.requests > 0);
-  const isStray = (agent: Agent): boolean => agent.role === "subagent" && agent.type === null;
-  const isRoutine = (agent: Agent): boolean => agent.role === "helper" || isStray(agent);
+  const hasNoType = (agent: Agent): boolean => agent.role === "subagent" && agent.type === null;
+  const isRoutine = (agent: Agent): boolean => agent.role === "helper" || hasNoType(agent);
   const isCrowded = shown.filter((agent) => !isRoutine(agent)).length > MOST_LISTED;
   const flagged = new Set<string | null>(findings.flatMap((finding) => finding.agentIds));
   for (const agent of shown.toReversed()) {
     if (flagged.has(agent.id) || (!isCrowded && !isRoutine(agent))) flagged.add(agent.id).add(agent.parentId);
   }
   const keyOf = (agent: Agent): string =>
-    isStray(agent) ? "" : JSON.stringify([agent.type, agent.models.map((model) => model.id), agent.check]);
+    hasNoType(agent) ? "" : JSON.stringify([agent.type, agent.models.map((model) => model.id), agent.check]);
   const isListed = (agent: Agent): boolean => agent.role === "main" || flagged.has(agent.id);
   const groups = groupBy(
     shown.filter((agent) => !isListed(agent)),

@@ -4,8 +4,8 @@ import type { Warning } from "../base/warning-schema.js";
 import type { AgentLog } from "../logs/types.js";
 import type { Split } from "../spend/aggregate.js";
 import { sumSpend } from "../spend/spend.js";
-import { type Run, subagentRuns } from "../verdict/audit.js";
-import { accuses, type Verdict } from "../verdict/names.js";
+import { isWrong, type Verdict } from "../verdict/names.js";
+import { type Run, subagentRuns } from "../verdict/session-record.js";
 import type { AgentGroup, Tally } from "./schema.js";
 
 export function groupOf(agents: readonly Split[]): AgentGroup {
@@ -26,8 +26,8 @@ export function tallyOf({ runs, warnings }: { runs: readonly Run[]; warnings: re
     default: withVerdict("default"),
     mismatch: withVerdict("mismatch"),
     unknown: withVerdict("unknown"),
-    wrongModel: count((run) => accuses(run.judged?.model.check.verdict)),
-    wrongEffort: count((run) => accuses(run.judged?.effort.check.verdict)),
+    wrongModel: count((run) => isWrong(run.judged?.model.check.verdict)),
+    wrongEffort: count((run) => isWrong(run.judged?.effort.check.verdict)),
     unmetPolicy: count((run) => run.policy?.check.met === false),
     unseen: unseenAgents({ warnings }),
   };

@@ -1,5 +1,5 @@
-import { cacheWrites, promptSize } from "../logs/tokens.js";
 import type { AgentLog, Request, Tokens } from "../logs/types.js";
+import { cacheWrites, promptSize } from "../model/tokens.js";
 import { costWithin } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { CacheMiss } from "./schema.js";
@@ -11,8 +11,8 @@ export const LIFETIME_MS: Record<Lifetime, number> = { "5m": 5 * 60_000, "1h": 6
 const MISS = { tokens: 2000, share: 0.2 };
 
 export function lifetimeOf(requests: readonly Request[]): Lifetime {
-  const lead = requests.reduce((sum, { tokens }) => sum + tokens.cacheWrite1h - tokens.cacheWrite5m, 0);
-  return lead > 0 ? "1h" : "5m";
+  const surplus = requests.reduce((sum, { tokens }) => sum + tokens.cacheWrite1h - tokens.cacheWrite5m, 0);
+  return surplus > 0 ? "1h" : "5m";
 }
 
 export function cachedSize(tokens: Tokens): number {

@@ -1,4 +1,4 @@
-import type { Tokens } from "./types.js";
+import type { Tokens } from "../logs/types.js";
 
 export const TOKEN_KINDS = ["input", "cacheWrite5m", "cacheWrite1h", "cacheRead", "output"] as const;
 

@@ -1,17 +1,17 @@
 import { SubcostError } from "../base/errors.js";
-import { distinct, gather, smallest, sumBy } from "../base/lists.js";
+import { distinct, flatMap, smallest, sumBy } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import { modifiedAt } from "../logs/folders.js";
 import { findAll, findTargets } from "../logs/targets.js";
 import type { Request } from "../logs/types.js";
 import { spendOf } from "../spend/charge.js";
 import type { Spend } from "../spend/schema.js";
-import type { Run } from "../verdict/audit.js";
-import { type Audit, type AuditOptions, audit, searchOf } from "./audit.js";
+import type { Run } from "../verdict/session-record.js";
+import { type Audit, audit, type LoadOptions, searchOf } from "./load.js";
 
 const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 7 * 86_400_000 };
 
-export interface PeriodOptions extends AuditOptions {
+export interface PeriodOptions extends LoadOptions {
   /** A local date (`2026-12-01`, `20261201`) or a span before now (`7d`, `12h`). Both ends are included. */
   since?: string;
   until?: string;
@@ -55,7 +55,7 @@ export async function auditPeriod(targets: readonly string[], options: PeriodOpt
   const isWithin = ({ time }: Request): boolean =>
     time !== undefined && time >= (since ?? time) && time <= (until ?? time);
   const whole = audited.runs.filter(({ log }) => log.requests.length > 0);
-  const runs = gather(whole, ({ log, session, judged, policy }): RunInPeriod[] => {
+  const runs = flatMap(whole, ({ log, session, judged, policy }): RunInPeriod[] => {
     const cut = isUnbounded ? log : { ...log, requests: log.requests.filter(isWithin) };
     if (cut.requests.length === 0) return [];
     return [{ log: cut, session, judged, policy, whole: log, spend: spendOf(cut.requests, audited.prices) }];

@@ -1,15 +1,15 @@
 import { distinct } from "../base/lists.js";
 import { unseenAgents } from "../base/warning.js";
-import { subagentRuns } from "../verdict/audit.js";
 import { entriesFor, findingsOf } from "../verdict/findings.js";
 import type { Cause, Verdict } from "../verdict/names.js";
 import type { Finding } from "../verdict/schema.js";
-import { type AuditOptions, audit, basisOf } from "./audit.js";
-import { type BudgetResult, type Budgets, checkBudgets } from "./budgets.js";
+import { subagentRuns } from "../verdict/session-record.js";
+import { type BudgetResult, type Budgets, measureBudgets } from "./budgets.js";
+import { audit, basisOf, type LoadOptions } from "./load.js";
 import { findOrLatest } from "./report.js";
 import type { Basis } from "./schema.js";
 
-export interface CheckOptions extends AuditOptions, Budgets {
+export interface CheckOptions extends LoadOptions, Budgets {
   /** Verdicts and causes that pass. */
   allow?: readonly (Verdict | Cause)[];
   /** Model verdicts that fail, beside `mismatch` and `overridden`. */
@@ -45,7 +45,7 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
     ...(failOn.includes("default") ? entriesFor("default", runs) : []),
     ...entriesFor("unknown", runs),
   ].map((finding) => ({ ...finding, fails: fails(finding) }));
-  const budgets = audited.sessions.flatMap((session) => checkBudgets(session, options, audited.prices));
+  const budgets = audited.sessions.flatMap((session) => measureBudgets(session, options, audited.prices));
   const typesThatRan = distinct(runs.map((run) => run.log.type));
   const missingTypes = requiredTypes.filter((type) => !typesThatRan.includes(type));
   const checked = runs.filter((run) => run.judged?.model.check.verdict !== "unknown" || run.policy).length;

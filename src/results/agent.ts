@@ -1,21 +1,21 @@
 import { anatomyOf, toolUseOf } from "../insight/anatomy.js";
-import { cacheMisses, warmingSiblings } from "../insight/cache.js";
 import { handBacksOf } from "../insight/hand-back.js";
-import { promptSize } from "../logs/tokens.js";
+import { cacheMisses, warmingSiblings } from "../insight/prompt-cache.js";
 import type { AgentLog } from "../logs/types.js";
+import { promptSize } from "../model/tokens.js";
 import { aggregate } from "../spend/aggregate.js";
 import { spendOf } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
-import type { AuditedSession, Run } from "../verdict/audit.js";
 import { effortLevelsOf } from "../verdict/judge-effort.js";
 import { viewOfLadder } from "../verdict/ladder.js";
+import type { Run, SessionRecord } from "../verdict/session-record.js";
 import type { Agent, AgentDetail } from "./schema.js";
 import { durationOf, isoTime } from "./totals.js";
 
 const SHORTEST_ID = 7;
 
 export function agentsOf(
-  session: AuditedSession,
+  session: SessionRecord,
   prices: PriceList,
   wantsDetail: (agent: AgentLog) => boolean,
 ): Agent[] {

@@ -4,7 +4,7 @@ import { startupTokens } from "../insight/anatomy.js";
 import { aggregate } from "../spend/aggregate.js";
 import type { PriceList } from "../spend/price-list.js";
 import { sumSpend } from "../spend/spend.js";
-import { type AuditedSession, subagentRuns } from "../verdict/audit.js";
+import { type SessionRecord, subagentRuns } from "../verdict/session-record.js";
 
 /** Limits on one session's subagents. */
 export interface Budgets {
@@ -27,7 +27,7 @@ export interface BudgetResult {
   agentIds: string[];
 }
 
-export function checkBudgets(session: AuditedSession, budgets: Budgets, prices: PriceList): BudgetResult[] {
+export function measureBudgets(session: SessionRecord, budgets: Budgets, prices: PriceList): BudgetResult[] {
   const agents = subagentRuns(session.runs).map((run) => run.log);
   const result = (
     budget: keyof Budgets,
