@@ -1,49 +1,67 @@
-#!/usr/bin/env node
-import { Command, CommanderError } from "commander";
-import { reasonOf, SubcostError } from "./base/errors.js";
-import { agentsCommand } from "./commands/agents.js";
-import { checkCommand } from "./commands/check.js";
-import { compareCommand } from "./commands/compare.js";
-import { EXIT } from "./commands/exit-codes.js";
-import { withExamples } from "./commands/flags.js";
-import { hookCommand } from "./commands/hook.js";
-import { reportCommand } from "./commands/report.js";
-import { showCommand } from "./commands/show.js";
-import { summaryCommand } from "./commands/summary.js";
-import { printable } from "./render/printable.js";
+import { existsSync, fstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import Module from "node:module";
+import { join } from "node:path";
+import { Script } from "node:vm";
+import { parseObject } from "./base/json.js";
+import { withCommandFirst } from "./commands/command-line.js";
+import { environmentOf } from "./config/environment.js";
+import { OWNER_ONLY, ownFoldersOf } from "./store/folders.js";
 
-/** The build fills this in from package.json. */
-declare const SUBCOST_VERSION: string;
+// The entry point. It is bundled as CommonJS, which starts sooner, and loads only the bundle that its command needs.
 
-const program = new Command("subcost")
-  .description("Audits Claude Code subagents from their logs: which model really ran, why, and what it cost.")
-  .version(SUBCOST_VERSION)
-  .addCommand(reportCommand(), { isDefault: true })
-  .addCommand(checkCommand())
-  .addCommand(showCommand())
-  .addCommand(agentsCommand())
-  .addCommand(summaryCommand())
-  .addCommand(compareCommand())
-  .addCommand(hookCommand());
-withExamples(program, "subcost                  this project's latest session", "subcost summary --since 7d");
-for (const command of [program, ...program.commands]) command.exitOverride();
-
-// Claude Code takes a hook's exit code 2 as an order to keep the agent running.
-const failureCode = process.argv[2] === "hook" ? EXIT.done : EXIT.couldNotRun;
-
-function fail(error: unknown): void {
-  if (error instanceof CommanderError) {
-    if (error.exitCode !== 0) process.exitCode = failureCode;
-    return;
-  }
-  const message = error instanceof SubcostError ? error.message : `Could not finish: ${reasonOf(error)}`;
-  process.stderr.write(`subcost: ${message.split("\n").map(printable).join("\n")}\n`);
-  process.exitCode = failureCode;
+interface Entry {
+  run(args: string[], input: string): Promise<void>;
 }
 
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  // A reader such as `head` has seen enough.
-  if (error.code !== "EPIPE") fail(error);
-});
-process.stderr.on("error", () => {});
-program.parseAsync().catch(fail);
+function readInput(): string {
+  try {
+    // A terminal would be waited for.
+    return fstatSync(0).isCharacterDevice() ? "" : readFileSync(0, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** Undefined when there is nothing to do: the guard never touches the main conversation's own tools. */
+function entryFor(command: string | undefined, input: string): string | undefined {
+  if (command !== "hook") return command;
+  const event = (parseObject(input) ?? {}) as Record<string, unknown>;
+  if (event.hook_event_name !== "PreToolUse" || event.tool_name === "Agent" || event.tool_name === "Task")
+    return "hook";
+  return event.agent_id ? "tool-call" : undefined;
+}
+
+/** Most of a short run is compiling. The build leaves V8's code for each bundle, which another Node version rejects. */
+function load(name: string, mayWrite: boolean): Entry {
+  const path = join(__dirname, `${name}.cjs`);
+  const cachePath = `${path}.${process.version}-${process.arch}`;
+  const cachedData = existsSync(cachePath) ? readFileSync(cachePath) : undefined;
+  const { enableCompileCache } = Module as { enableCompileCache?(folder: string): void };
+  if (enableCompileCache && mayWrite) {
+    enableCompileCache(compileCacheFolder());
+    return require(path);
+  }
+  const script = new Script(`(function(exports,require,module,__dirname){${readFileSync(path, "utf8")}\n})`, {
+    filename: path,
+    cachedData,
+  });
+  const loaded = { exports: {} as Entry };
+  script.runInThisContext()(loaded.exports, require, loaded, __dirname);
+  if (process.env.SUBCOST_BUILDING) process.on("exit", () => writeFileSync(cachePath, script.createCachedData()));
+  return loaded.exports;
+}
+
+function compileCacheFolder(): string {
+  const folder = join(ownFoldersOf(environmentOf()).cache, "code");
+  try {
+    mkdirSync(folder, { recursive: true, mode: OWNER_ONLY.folder });
+  } catch {}
+  return folder;
+}
+
+const args = withCommandFirst(process.argv.slice(2));
+const isLive =
+  (args[0] === "hook" || args[0] === "statusline") && !args.some((arg) => /^(-h|--help|--print-settings)$/.test(arg));
+const input = isLive ? readInput() : "";
+const entry = isLive ? entryFor(args[0], input) : "main";
+if (entry) void load(entry, !args.includes("--no-cache")).run(args, input);

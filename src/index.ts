@@ -5,5 +5,6 @@ export { type CheckOptions, type CheckResult, check } from "./results/check.js";
 export { type ReportOptions, report } from "./results/report.js";
 export type { Agent, Report, Session } from "./results/schema.js";
 export { type Summary, type SummaryOptions, summary } from "./results/summary.js";
+export type { Breakdown } from "./spend/breakdown.js";
 export type { Spend } from "./spend/schema.js";
 export type { Check, Finding } from "./verdict/schema.js";

@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync, rmSync, symlinkSync, truncateSync, writeFile
 import { join } from "node:path";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
-import { readLines } from "../src/logs/lines.js";
+import { readLines } from "../src/logs/parse/lines.js";
 import { readTranscript } from "../src/logs/read-file.js";
 import { toTerminal } from "../src/render/formats/terminal.js";
 import { CLI, Home, unwrapped } from "./support/home.js";

@@ -2,11 +2,11 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { lineOf, lineSchema } from "../src/logs/line-schema.js";
+import { lineOf, lineSchema } from "../src/logs/parse/line-schema.js";
+import { TranscriptBuilder } from "../src/logs/parse/reader.js";
 import { readTranscript } from "../src/logs/read-file.js";
 import { packTranscripts, unpackTranscripts } from "../src/logs/shapes.js";
 import { isSound } from "../src/logs/sound-line.js";
-import { TranscriptBuilder } from "../src/logs/transcript.js";
 import { NO_TIME_LIMIT, ODD_VALUES, pathsIn, runs, sessionOf, sessionPlan, withValueAt } from "./support/arbitrary.js";
 import { Home } from "./support/home.js";
 

@@ -9,6 +9,13 @@ export function reasonOf(error: unknown): string {
   return /^E[A-Z]+: ([^,]+),/.exec(message)?.[1] ?? message;
 }
 
+/** For a fault that subcost did not foresee, where only the system's own words say which file it was. */
+export function messageOf(error: unknown): string {
+  if (error instanceof SubcostError) return error.message;
+  const { path } = (error ?? {}) as NodeJS.ErrnoException;
+  return `Could not finish: ${reasonOf(error)}${path ? ` (${path})` : ""}.`;
+}
+
 export function isMissingFile(error: unknown): boolean {
   const code = (error as NodeJS.ErrnoException | null)?.code;
   return code === "ENOENT" || code === "ENOTDIR";

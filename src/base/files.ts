@@ -1,5 +1,6 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { closeSync, constants, fstatSync, openSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+import { dirname, sep } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { isMissingFile } from "./errors.js";
 
 export const MEGABYTE = 1024 * 1024;
@@ -24,11 +25,12 @@ export function withRegularFile<Result>(path: string, use: (descriptor: number, 
 }
 
 /** A definition, settings or meta file. Null when there is none; throws when it cannot be read. */
-export function readSmallFile(path: string): TextFile | null {
+export function readSmallFile(path: string, limit = SMALL_FILE_LIMIT): TextFile | null {
   try {
     return withRegularFile(path, (descriptor, stats) => {
-      if (stats.size > SMALL_FILE_LIMIT) throw new Error("it is larger than the limit of 5 MB");
-      const text = utf8.decode(readFileSync(descriptor));
+      if (stats.size > limit) throw new Error(`it is larger than the limit of ${limit / MEGABYTE} MB`);
+      const bytes = readFileSync(descriptor);
+      const text = utf8.decode(path.endsWith(".gz") ? gunzipSync(bytes, { maxOutputLength: limit }) : bytes);
       if (text.includes("\0")) throw new Error("it is not UTF-8 text (UTF-16 or binary data)");
       return { text, modifiedAt: stats.mtimeMs };
     });
@@ -55,4 +57,13 @@ export function isFolder(path: string): boolean {
 export function foldersUpwards(folder: string): string[] {
   const parent = dirname(folder);
   return parent === folder ? [folder] : [folder, ...foldersUpwards(parent)];
+}
+
+/** A path that cannot be reached stays as it is. */
+export function realPathOf(path: string): string {
+  return statOf(path) ? realpathSync.native(path) : path;
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

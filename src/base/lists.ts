@@ -77,3 +77,24 @@ export function memoize<Key, Value>(compute: (key: Key) => Value): (key: Key) =>
     return computed;
   };
 }
+
+export function lazily<Value>(compute: () => Value): () => Value {
+  const known = memoize(compute);
+  return () => known(undefined);
+}
+
+export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+  const value = map.get(key) ?? create();
+  map.set(key, value);
+  return value;
+}
+
+export function* inPieces<Item>(items: Iterable<Item>, size: number): Generator<Item[]> {
+  let piece: Item[] = [];
+  for (const item of items) {
+    if (piece.push(item) < size) continue;
+    yield piece;
+    piece = [];
+  }
+  if (piece.length > 0) yield piece;
+}

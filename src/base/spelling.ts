@@ -14,6 +14,12 @@ export function isNearMiss(typed: string, known: string): boolean {
   return typed !== known && (distance(a, b) <= 1 || swapsNeighbours(a, b));
 }
 
+/** The known word that was likely meant. Undefined when none is much like it. */
 export function nearestOf(typed: string, known: readonly string[]): string | undefined {
-  return sortBy(known, (word) => [distance(bare(typed), bare(word))])[0];
+  const word = bare(typed);
+  const isAlike = (other: string): boolean =>
+    isNearMiss(typed, other) ||
+    distance(word, bare(other)) <= word.length / 3 ||
+    (word.length > 2 && (bare(other).startsWith(word) || word.startsWith(bare(other))));
+  return sortBy(known.filter(isAlike), (other) => [distance(word, bare(other))])[0];
 }

@@ -4,8 +4,12 @@ export const warningSchema = z.object({
   kind: z.enum([
     "unreadable-lines",
     "unreadable-file",
+    "unreadable-folder",
+    "unreadable-saved",
     "unreadable-meta",
     "unreadable-config",
+    "ignored-settings",
+    "estimated-prompts",
     "no-usage",
     "bad-counts",
     "bad-timestamps",

@@ -4,6 +4,8 @@ import type { Warning } from "./warning-schema.js";
 const LOWERING: readonly Warning["kind"][] = [
   "unreadable-lines",
   "unreadable-file",
+  "unreadable-folder",
+  "unreadable-saved",
   "no-usage",
   "bad-counts",
   "missing-transcript",
@@ -14,9 +16,9 @@ export function warning(kind: Warning["kind"], file: string | null, detail: stri
   return { kind, count, file, detail, lowersTotal: LOWERING.includes(kind) };
 }
 
-/** Whether spend may be missing from a total. */
-export function lacksLogs({ warnings }: { warnings: readonly Warning[] }): boolean {
-  return warnings.some((each) => each.lowersTotal);
+/** How many faults may hide spend. */
+export function missingLogsIn(warnings: readonly Warning[]): number {
+  return sumBy(warnings, ({ lowersTotal, count }) => (lowersTotal ? count : 0));
 }
 
 /** Subagents that ran, but have no transcript of their own to be judged by. */

@@ -2,9 +2,11 @@ import { Command, InvalidArgumentError } from "commander";
 import { definitionsView } from "../render/views/definitions.js";
 import { definitions } from "../results/definitions.js";
 import { EXIT } from "./exit-codes.js";
-import { type CommonFlags, type OutputFlags, withConfigFlags, withExamples, withOutputFlags } from "./flags.js";
+import { type OutputFlags, withExamples, withFlags, withOutputFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
 import { emit } from "./output.js";
+import type { CommonFlags } from "./policy-flags.js";
+import { CONFIG_FLAGS, EXPECT_FLAG } from "./policy-flags.js";
 
 type Flags = CommonFlags & OutputFlags & { build?: string; mainModel?: string; check?: boolean };
 
@@ -16,9 +18,9 @@ export function agentsCommand(): Command {
     )
     .option("--build <version>", "the Claude Code build to assume, in place of the latest log's", buildNumber)
     .option("--main-model <model>", "the main model to assume, in place of the latest log's")
-    .option("--check", "exit 1 when there is a problem")
+    .option("--check", "exit 1 when there is a problem, or an expectation would not be met")
     .action(run);
-  withOutputFlags(withConfigFlags(command), ["table", "json", "markdown", "csv"]);
+  withOutputFlags(withFlags(command, [EXPECT_FLAG, ...CONFIG_FLAGS]), ["table", "json", "markdown", "csv"]);
   return withExamples(command, "subcost agents --check", "subcost agents --build 2.1.250 --main-model sonnet");
 }
 

@@ -1,22 +1,16 @@
 import { Command } from "commander";
+import { EVERY_OTHER_TYPE } from "../config/policy.js";
 import { checkView } from "../render/views/check.js";
 import { type CheckOptions, type CheckResult, check } from "../results/check.js";
 import { CAUSES, VERDICTS } from "../verdict/names.js";
-import { EVERY_OTHER_TYPE } from "../verdict/policy.js";
 import { EXIT } from "./exit-codes.js";
-import {
-  type CommonFlags,
-  listOf,
-  type OutputFlags,
-  withBudgetFlags,
-  withExamples,
-  withOutputFlags,
-  withVerdictFlags,
-} from "./flags.js";
+import { listOf, type OutputFlags, PERIOD_FLAGS, withExamples, withFlags, withOutputFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
 import { emit } from "./output.js";
+import type { CommonFlags } from "./policy-flags.js";
+import { BUDGET_FLAGS, VERDICT_FLAGS } from "./policy-flags.js";
 
-type Flags = CommonFlags & OutputFlags & Pick<CheckOptions, "allow" | "failOn">;
+type Flags = CommonFlags & OutputFlags & Pick<CheckOptions, "allow" | "failOn" | "since" | "until">;
 
 const EXIT_BY_OUTCOME: Record<CheckResult["outcome"], number> = {
   passed: EXIT.done,
@@ -31,25 +25,37 @@ export function checkCommand(): Command {
       "Exits 1 when a named model or effort did not apply or a budget is passed, 2 when nothing could be judged, and else 0.",
     )
     .argument("[target...]", "as for report")
-    .option("--allow <list>", "verdicts or causes that pass, such as call", listOf([...VERDICTS, ...CAUSES]))
-    .option(
-      "--fail-on <list>",
-      "model verdicts that also fail: default, unknown",
-      listOf(VERDICTS.filter((name) => name !== "match")),
-    )
     .action(run);
-  withOutputFlags(withBudgetFlags(withVerdictFlags(command)), ["table", "json", "markdown"]);
+  const own = [
+    {
+      usage: "--allow <list>",
+      description: "verdicts or causes that pass, such as call",
+      parse: listOf([...VERDICTS, ...CAUSES]),
+    },
+    {
+      usage: "--fail-on <list>",
+      description: "model verdicts that also fail: default, unknown",
+      parse: listOf(VERDICTS.filter((name) => name !== "match")),
+    },
+  ];
+  withOutputFlags(withFlags(command, [...own, ...BUDGET_FLAGS, ...PERIOD_FLAGS, ...VERDICT_FLAGS]), [
+    "table",
+    "json",
+    "markdown",
+  ]);
   return withExamples(
     command,
     "subcost check --allow call --max-cost 2.50",
-    "subcost check --expect Explore=haiku --expect '*=sonnet'",
+    "subcost check --since 2h --expect '*=haiku,sonnet'",
   );
 }
 
 async function run(targets: string[], flags: Flags): Promise<void> {
   const requiredTypes = (flags.expect ?? []).map(([type]) => type).filter((type) => type !== EVERY_OTHER_TYPE);
   const result = await check(targets, {
-    ...optionsFrom(flags, { targets }),
+    ...optionsFrom(flags),
+    since: flags.since,
+    until: flags.until,
     allow: flags.allow,
     failOn: flags.failOn,
     requiredTypes,

@@ -1,5 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { nearestOf } from "../base/spelling.js";
+import { reasonOf } from "../base/errors.js";
+import { distinct } from "../base/lists.js";
+import { SORT_KEYS } from "../results/ranking.js";
+import type { FlagSpec } from "./policy-flags.js";
+import { amount, oneOf } from "./policy-flags.js";
 
 export const FORMATS = ["table", "json", "markdown", "csv", "html"] as const;
 export type Format = (typeof FORMATS)[number];
@@ -9,48 +13,32 @@ export interface OutputFlags {
   json?: boolean;
   output?: string;
   all?: boolean;
+  redact?: boolean;
 }
 
-export interface CommonFlags {
-  project?: string;
-  configDir?: string;
-  prices?: string;
-  trustConfig?: boolean;
-  expect?: [type: string, model: string][];
-  maxCost?: number;
-  maxAgents?: number;
-  maxStartupTokens?: number;
+export function withFlags(command: Command, specs: readonly FlagSpec[]): Command {
+  for (const { usage, description, parse } of specs) {
+    const option = new Option(usage, description);
+    const parseOrRefuse = (text: string, earlier: never): unknown => {
+      try {
+        return parse?.(text, earlier);
+      } catch (error) {
+        throw new InvalidArgumentError(reasonOf(error));
+      }
+    };
+    command.addOption(parse ? option.argParser(parseOrRefuse as (text: string, earlier: unknown) => unknown) : option);
+  }
+  return command;
 }
 
 export function withOutputFlags(command: Command, formats: readonly Format[]): Command {
-  return command
+  command
     .addOption(new Option("--format <format>", "output format").choices(formats))
     .addOption(new Option("--json", "short for --format json").conflicts("format"))
     .option("-o, --output <file>", "write to a file; its extension chooses the format if no flag does");
-}
-
-export function withConfigFlags(command: Command): Command {
-  return command
-    .option("--project <dir>", "the project's folder, in place of the one in the logs")
-    .option("--config-dir <dir>", "Claude Code's config folder, in place of ~/.claude")
-    .option("--prices <file>", "add or replace prices, or multiply them");
-}
-
-export function withVerdictFlags(command: Command): Command {
-  return withConfigFlags(command)
-    .option("--trust-config", "take the files on disk as the ones the run used, though they are newer")
-    .option(
-      "--expect <type=model>",
-      "the model that a type must run on; * for every other type (repeatable)",
-      addExpectation,
-    );
-}
-
-export function withBudgetFlags(command: Command): Command {
-  return command
-    .option("--max-cost <usd>", "most that a session's subagents may cost", amount(/^\$?(\d+\.?\d*|\.\d+)$/, "2.50"))
-    .option("--max-agents <n>", "most subagents in a session", amount(/^(\d+)$/, "10"))
-    .option("--max-startup-tokens <n>", "largest first prompt of any subagent", amount(/^(\d+)$/, "30000"));
+  return formats.includes("html")
+    ? command.option("--redact", "leave titles, descriptions and paths out of the HTML page")
+    : command;
 }
 
 export function withExamples(command: Command, ...examples: string[]): Command {
@@ -59,24 +47,25 @@ export function withExamples(command: Command, ...examples: string[]): Command {
 
 /** Reads `a,b`, also over several uses of the flag. */
 export function listOf<Name extends string>(names: readonly Name[]): (text: string, earlier?: Name[]) => Name[] {
-  const known = (typed: string): Name => {
-    const name = names.find((each) => each === typed);
-    if (name) return name;
-    throw new InvalidArgumentError(`Did you mean ${nearestOf(typed, names)}? The choices are ${names.join(", ")}.`);
-  };
-  return (text, earlier = []) => [...new Set([...earlier, ...text.split(",").map((typed) => known(typed.trim()))])];
+  return (text, earlier = []) => distinct([...earlier, ...text.split(",").map(oneOf(names))]);
 }
 
-function addExpectation(text: string, earlier: CommonFlags["expect"] = []): CommonFlags["expect"] {
-  const [, type, model] = /^\s*([^=]*[^=\s])\s*=\s*(\S+)\s*$/.exec(text) ?? [];
-  if (!type || !model) throw new InvalidArgumentError("Write it as type=model, such as Explore=haiku.");
-  return [...earlier, [type, model]];
-}
+export const PERIOD_FLAGS: FlagSpec[] = [
+  { usage: "--since <when>", description: "a local date (2026-12-01), a time (2026-12-01T14:30) or a span (7d, 12h)" },
+  { usage: "--until <when>", description: "the same; both ends are included" },
+];
 
-function amount(pattern: RegExp, example: string): (text: string) => number {
-  return (text) => {
-    const digits = pattern.exec(text)?.[1];
-    if (digits === undefined) throw new InvalidArgumentError(`Give a number such as ${example}.`);
-    return Number(digits);
-  };
-}
+export const FILTER_FLAGS: FlagSpec[] = [
+  { usage: "--type <name>", description: "only agents of this type; main is the main conversation" },
+  { usage: "--model <name>", description: "only requests on this model or family" },
+  { usage: "--branch <name>", description: "only requests on this git branch" },
+];
+
+export const RANK_FLAGS: FlagSpec[] = [
+  { usage: "--sort <key>", description: `order by ${SORT_KEYS.join(", ")}`, parse: oneOf(SORT_KEYS) },
+  {
+    usage: "--top <n>",
+    description: "keep the first n, dearest unless sorted, and add up the rest",
+    parse: amount(/^(0*[1-9]\d*)$/, "10"),
+  },
+];

@@ -1,61 +1,56 @@
 import { Command } from "commander";
-import { reasonOf } from "../base/errors.js";
-import { parseHookEvent } from "../logs/hook-event.js";
+import { isEnforcing } from "../live/decision.js";
 import { toJson } from "../render/formats/json.js";
-import { printable } from "../render/printable.js";
-import { hookMessage } from "../render/views/hook.js";
-import { hookNotice } from "../results/hook.js";
-import { type CommonFlags, withBudgetFlags, withExamples, withVerdictFlags } from "./flags.js";
+import { withExamples, withFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
-import { viewOptions } from "./output.js";
+import type { CommonFlags } from "./policy-flags.js";
+import { HOOK_FLAGS, VERDICT_FLAGS } from "./policy-flags.js";
 
-/** Not `async`: Claude Code would hand such a hook's message to the model. */
-const HOOKS = [{ hooks: [{ type: "command", command: "subcost hook", timeout: 10 }] }];
-
+/** Events are answered by entries of their own, which load no flag parser. This is the help and the set-up. */
 export function hookCommand(): Command {
   const command = new Command("hook")
-    .summary("tell me inside Claude Code, as it happens")
+    .summary("tell me inside Claude Code as it happens, or stop it")
     .description(
-      "Answers a SubagentStop or Stop event on stdin with a message for the user. Always exits 0, and never blocks.",
+      "Answers a Claude Code hook event on stdin. It always exits 0, and blocks or changes nothing unless `enforce` says so.",
     )
-    .option("--print-settings", "print the lines to paste into settings.json")
-    .action(run);
-  withBudgetFlags(withVerdictFlags(command));
-  return withExamples(command, "subcost hook --print-settings", "subcost hook --max-cost 5 < event.json");
+    .option("--print-settings", "print the lines to paste into settings.json, with the other flags in them")
+    .action((flags: CommonFlags) => {
+      const passedOn = process.argv.slice(2).filter((arg) => arg !== "hook" && arg !== "--print-settings");
+      const hook = ["subcost hook", ...passedOn.map(quoted)].join(" ");
+      const statusLine = { type: "command", command: "subcost statusline", refreshInterval: 5 };
+      process.stdout.write(toJson({ hooks: hookSettings(hook, isEnforcing(optionsFrom(flags))), statusLine }));
+    });
+  withFlags(command, HOOK_FLAGS);
+  return withExamples(
+    command,
+    "subcost hook --print-settings",
+    "subcost hook --print-settings --enforce deny --max-agents 10",
+  );
 }
 
-async function run(flags: CommonFlags & { printSettings?: boolean }): Promise<void> {
-  if (flags.printSettings) {
-    process.stdout.write(toJson({ hooks: { SubagentStop: HOOKS, Stop: HOOKS } }));
-    return;
-  }
-  const { text } = await import("node:stream/consumers");
-  const event = process.stdin.isTTY ? null : parseHookEvent(await text(process.stdin));
-  if (!event) {
-    process.stderr.write(
-      "subcost hook reads a Claude Code hook event on stdin. --print-settings shows how to set it up.\n",
+export function statusLineCommand(): Command {
+  const command = new Command("statusline")
+    .summary("what my agents are doing right now, for the status bar")
+    .description(
+      "Prints one line for Claude Code's status bar from its input on stdin. `subcost hook --print-settings` sets it up.",
     );
-    return;
-  }
-  const { options, fault } = optionsDespiteFaults(flags, event.cwd);
-  const notice = await hookNotice(event, options);
-  if (!notice) return;
-  const systemMessage = [hookMessage(notice, viewOptions(false, event.cwd)), fault].filter(Boolean).join("\n");
-  process.stdout.write(toJson({ systemMessage }));
+  return withExamples(withFlags(command, VERDICT_FLAGS), "subcost statusline < input.json");
 }
 
-/** Nobody sees a hook's stderr, so a broken config file is named in the message, and verdicts go on without it. */
-function optionsDespiteFaults(
-  flags: CommonFlags,
-  cwd?: string,
-): { options: ReturnType<typeof optionsFrom>; fault?: string } {
-  try {
-    return { options: optionsFrom(flags, { workingFolder: cwd }) };
-  } catch (error) {
-    const { project, configDir, trustConfig } = flags;
-    return {
-      options: { project, configDir, trustConfig },
-      fault: `subcost: no budgets were checked. ${printable(reasonOf(error))}`,
-    };
-  }
+function quoted(arg: string): string {
+  return /^[\w=.,/-]+$/.test(arg) ? arg : `'${arg.replaceAll("'", "'\\''")}'`;
+}
+
+const LAUNCHES = "Agent|Task";
+
+/** None is `async`: Claude Code would hand such a hook's message to the model. */
+export function hookSettings(command: string, guardsToolCalls: boolean): Record<string, object[]> {
+  const hooks = [{ type: "command", command, timeout: 10 }];
+  return {
+    PreToolUse: [{ matcher: guardsToolCalls ? "*" : LAUNCHES, hooks }],
+    PostToolUse: [{ matcher: LAUNCHES, hooks }],
+    ...Object.fromEntries(
+      ["UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "SessionEnd"].map((name) => [name, [{ hooks }]]),
+    ),
+  };
 }

@@ -1,13 +1,20 @@
-import { writeFileSync } from "node:fs";
-import { extname } from "node:path";
+import { once } from "node:events";
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { basename, extname } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import type { Warning } from "../base/warning-schema.js";
 import { environmentOf } from "../config/environment.js";
+import { isLogName } from "../logs/find/log-file.js";
 import type { Document, ViewOptions } from "../render/document.js";
-import { toJson } from "../render/formats/json.js";
+import { toJson, toJsonPieces } from "../render/formats/json.js";
 import { toMarkdown } from "../render/formats/markdown.js";
 import type { Terminal } from "../render/formats/terminal.js";
+import { toTerminal } from "../render/formats/terminal.js";
 import { warningNotes } from "../render/words/notes.js";
+import { explore } from "../results/explore.js";
+import type { Loaded } from "../results/load.js";
+import type { RequestList } from "../results/requests.js";
+import type { SummaryOptions } from "../results/summary.js";
 import type { Format, OutputFlags } from "./flags.js";
 
 const COLUMNS = { usual: 80, fewest: 40 };
@@ -18,20 +25,22 @@ const FORMAT_BY_EXTENSION = new Map<string, Format>([
   [".html", "html"],
 ]);
 
-/** The views that a command has of its value. The heavy ones are loaded only when they are asked for. */
+/** The views that a command has of its value. */
 export interface Views<Value> {
   document?(value: Value, options: ViewOptions): Document;
-  csv?(formats: typeof import("../render/formats/csv.js")): (value: Value) => string;
-  html?(pages: typeof import("../render/html/pages.js")): (value: Value, options: ViewOptions) => string;
+  json?(value: Value): Iterable<string>;
+  csv?(formats: typeof import("../render/formats/csv.js")): (value: Value) => Iterable<string>;
 }
 
 export function formatOf({ json, format, output = "" }: OutputFlags, usual: Format = "table"): Format {
   return json ? "json" : (format ?? FORMAT_BY_EXTENSION.get(extname(output).toLowerCase()) ?? usual);
 }
 
-export function viewOptions(listsAll?: boolean, workingFolder = process.cwd()): ViewOptions {
-  return { workingFolder, homeFolder: environmentOf().homeFolder, listsAll };
+function viewOptions(listsAll?: boolean): ViewOptions {
+  return { workingFolder: process.cwd(), homeFolder: environmentOf().homeFolder, listsAll };
 }
+
+const fileOf = ({ output }: OutputFlags): string | undefined => (output === "-" ? undefined : output);
 
 export async function emit<Value extends { warnings: Warning[] }>(
   value: Value,
@@ -40,15 +49,31 @@ export async function emit<Value extends { warnings: Warning[] }>(
 ): Promise<void> {
   const format = formatOf(flags, views.document ? "table" : "csv");
   const options = viewOptions(flags.all);
-  const file = flags.output === "-" ? undefined : flags.output;
-  const text = await render(value, views, format, options, terminalOf(file === undefined ? process.stdout : null));
-  if (text === undefined) throw new SubcostError(`This output has no ${format} format. --help lists the formats.`);
-  if (file === undefined) process.stdout.write(text);
-  else writeOutput(file, text);
+  if (flags.redact) throw new SubcostError("--redact goes with the HTML page, or with `subcost save`.");
+  const pieces = await render(value, views, format, options, fileOf(flags) === undefined);
+  if (!pieces) throw new SubcostError(`This output has no ${format} format. --help lists the formats.`);
+  await write(pieces, fileOf(flags));
   // CSV has no room for notes, and a total that is low must not go unsaid.
   if (format === "csv" && value.warnings.length > 0) {
-    process.stderr.write(await toTable(warningNotes(value.warnings, options), terminalOf(process.stderr)));
+    process.stderr.write(toTerminal(warningNotes(value.warnings, options), terminalOf(process.stderr)));
   }
+}
+
+export function emitRequests(list: RequestList, flags: OutputFlags): Promise<void> {
+  return emit(list, { json: (value) => toJsonPieces(value, "requests"), csv: (formats) => formats.requestsCsv }, flags);
+}
+
+/** A report on one session opens on that session, and has no history above it. */
+export async function emitPage(
+  loaded: Loaded,
+  options: SummaryOptions,
+  flags: OutputFlags,
+  command: "report" | "summary",
+): Promise<void> {
+  const { PageBuilder } = await import("../render/html/page-builder.js");
+  const page = new PageBuilder(viewOptions(flags.all));
+  const history = explore(loaded, { ...options, redact: flags.redact }, (session) => page.add(session));
+  await write([page.finish(history, command === "summary" || history.sessions !== 1)], fileOf(flags));
 }
 
 async function render<Value extends object>(
@@ -56,27 +81,25 @@ async function render<Value extends object>(
   views: Views<Value>,
   format: Format,
   options: ViewOptions,
-  terminal: Terminal,
-): Promise<string | undefined> {
+  isStdout: boolean,
+): Promise<Iterable<string> | undefined> {
   switch (format) {
     case "json":
-      return toJson(value);
+      return views.json?.(value) ?? [toJson(value)];
     case "table":
-      return views.document && toTable(views.document(value, options), terminal);
+      return (
+        views.document && [toTerminal(views.document(value, options), terminalOf(isStdout ? process.stdout : null))]
+      );
     case "markdown":
-      return views.document && toMarkdown(views.document(value, options));
+      return views.document && [toMarkdown(views.document(value, options))];
     case "csv":
       return views.csv?.(await import("../render/formats/csv.js"))(value);
     case "html":
-      return views.html?.(await import("../render/html/pages.js"))(value, options);
+      return undefined;
   }
 }
 
-async function toTable(document: Document, terminal: Terminal): Promise<string> {
-  return (await import("../render/formats/terminal.js")).toTerminal(document, terminal);
-}
-
-function terminalOf(stream: NodeJS.WriteStream | null): Terminal {
+export function terminalOf(stream: NodeJS.WriteStream | null): Terminal {
   const { COLUMNS: given, NO_COLOR, TERM } = process.env;
   const columns = Number.parseInt(given ?? "", 10) || stream?.columns || COLUMNS.usual;
   return {
@@ -85,11 +108,24 @@ function terminalOf(stream: NodeJS.WriteStream | null): Terminal {
   };
 }
 
-function writeOutput(path: string, text: string): void {
-  if (/\.(jsonl|meta\.json)$/.test(path))
-    throw new SubcostError(`${path} is named like a log, and subcost never writes to one.`);
+async function write(pieces: Iterable<string>, path: string | undefined): Promise<void> {
+  if (path !== undefined) return writeFile(pieces, path);
+  // A reader that has seen enough is an error on the stream, which the entry point hears too.
   try {
-    writeFileSync(path, text);
+    for (const piece of pieces) if (!process.stdout.write(piece)) await once(process.stdout, "drain");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EPIPE") throw error;
+  }
+}
+
+function writeFile(pieces: Iterable<string>, path: string): void {
+  if (isLogName(basename(path)) || /\.(jsonl|meta\.json)$/.test(path)) {
+    throw new SubcostError(`${path} is named like a log, and subcost never writes to one.`);
+  }
+  try {
+    const descriptor = openSync(path, "w");
+    for (const piece of pieces) writeFileSync(descriptor, piece);
+    closeSync(descriptor);
   } catch (error) {
     throw new SubcostError(`Cannot write ${path}: ${reasonOf(error)}.`);
   }

@@ -1,20 +1,19 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
+import { findLatest } from "../logs/find/targets.js";
 import { reportView } from "../render/views/report.js";
-import { audit } from "../results/load.js";
-import { findOrLatest, report } from "../results/report.js";
+import type { RankOptions } from "../results/ranking.js";
+import { report } from "../results/report.js";
 import { requestList } from "../results/requests.js";
-import {
-  type CommonFlags,
-  FORMATS,
-  type OutputFlags,
-  withExamples,
-  withOutputFlags,
-  withVerdictFlags,
-} from "./flags.js";
+import { loadTargets } from "../results/scope.js";
+import type { OutputFlags } from "./flags.js";
+import { FORMATS, RANK_FLAGS, withExamples, withFlags, withOutputFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
-import { emit, formatOf } from "./output.js";
+import { emit, emitPage, emitRequests, formatOf } from "./output.js";
+import type { CommonFlags } from "./policy-flags.js";
+import { VERDICT_FLAGS } from "./policy-flags.js";
+import { watchOnScreen } from "./watch.js";
 
-type Flags = CommonFlags & OutputFlags & { requests?: boolean };
+type Flags = CommonFlags & OutputFlags & RankOptions & { requests?: boolean; watch?: boolean };
 
 export function reportCommand(): Command {
   const command = new Command("report")
@@ -22,24 +21,28 @@ export function reportCommand(): Command {
     .description(
       "What each agent of a session cost, and whether it ran on the model named. With no target: this project's latest session.",
     )
-    .argument("[target...]", "a session folder, transcript or id, a project's log folder, or a projects folder")
-    .option("--all", "list every agent and every session")
+    .argument("[target...]", "a session folder, transcript or id, or any folder of logs or saved sessions")
+    .option("--all", "list every agent, session and suggestion")
     .option("--requests", "one row per billed request, as CSV or JSON")
+    .addOption(
+      new Option("--watch", "follow the session while it runs").conflicts(["format", "json", "output", "requests"]),
+    )
     .action(run);
-  withOutputFlags(withVerdictFlags(command), FORMATS);
-  return withExamples(command, "subcost", "subcost report 7c1e4a52 --format html --output report.html");
+  withOutputFlags(withFlags(command, [...RANK_FLAGS, ...VERDICT_FLAGS]), FORMATS);
+  return withExamples(
+    command,
+    "subcost",
+    "subcost report --top 5",
+    "subcost report --watch",
+    "subcost report 7c1e4a52 --output report.html",
+  );
 }
 
 async function run(targets: string[], flags: Flags): Promise<void> {
-  const options = optionsFrom(flags, { targets });
-  if (flags.requests) {
-    const audited = await audit(findOrLatest(targets, options), "counts", options);
-    return emit(requestList(audited), { csv: (formats) => formats.requestsCsv }, flags);
-  }
-  const value = await report(targets, { ...options, detail: formatOf(flags) === "html" });
-  return emit(
-    value,
-    { document: reportView, csv: (formats) => formats.reportCsv, html: (pages) => pages.reportPage },
-    flags,
-  );
+  const options = { ...optionsFrom(flags), sort: flags.sort, top: flags.top };
+  if (flags.watch) return watchOnScreen(targets, options);
+  if (flags.requests) return emitRequests(await requestList(targets, options, findLatest), flags);
+  if (formatOf(flags) === "html")
+    return emitPage(await loadTargets(targets, options, findLatest), options, flags, "report");
+  return emit(await report(targets, options), { document: reportView, csv: (formats) => formats.reportCsv }, flags);
 }

@@ -1,9 +1,11 @@
 import { Command } from "commander";
 import { showView } from "../render/views/show.js";
 import { show } from "../results/show.js";
-import { type CommonFlags, type OutputFlags, withExamples, withOutputFlags, withVerdictFlags } from "./flags.js";
+import { type OutputFlags, withExamples, withFlags, withOutputFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
 import { emit } from "./output.js";
+import type { CommonFlags } from "./policy-flags.js";
+import { VERDICT_FLAGS } from "./policy-flags.js";
 
 export function showCommand(): Command {
   const command = new Command("show")
@@ -13,11 +15,11 @@ export function showCommand(): Command {
     .option("--in <target>", "where to look, in place of this project and then all others")
     .option("--all", "list every request")
     .action(run);
-  withOutputFlags(withVerdictFlags(command), ["table", "json", "markdown", "csv"]);
+  withOutputFlags(withFlags(command, VERDICT_FLAGS), ["table", "json", "markdown", "csv"]);
   return withExamples(command, "subcost show a3f9c21", "subcost show main --in 7c1e4a52");
 }
 
 async function run(id: string, flags: CommonFlags & OutputFlags & { in?: string }): Promise<void> {
-  const value = await show(id, { ...optionsFrom(flags, { targets: [flags.in] }), in: flags.in });
+  const value = await show(id, { ...optionsFrom(flags), in: flags.in });
   await emit(value, { document: showView, csv: (formats) => formats.showCsv }, flags);
 }

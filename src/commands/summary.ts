@@ -1,56 +1,62 @@
 import { Command } from "commander";
 import { SubcostError } from "../base/errors.js";
+import { findAll } from "../logs/find/targets.js";
 import { summaryView } from "../render/views/summary.js";
 import { GROUPINGS } from "../results/groupings.js";
-import { auditPeriod } from "../results/period.js";
 import { requestList } from "../results/requests.js";
-import { type SummaryOptions, summary } from "../results/summary.js";
+import { loadTargets } from "../results/scope.js";
+import type { SummaryOptions } from "../results/summary.js";
+import { summary } from "../results/summary.js";
+import type { OutputFlags } from "./flags.js";
 import {
-  type CommonFlags,
+  FILTER_FLAGS,
   FORMATS,
   listOf,
-  type OutputFlags,
+  PERIOD_FLAGS,
+  RANK_FLAGS,
   withExamples,
+  withFlags,
   withOutputFlags,
-  withVerdictFlags,
 } from "./flags.js";
 import { optionsFrom } from "./options.js";
-import { emit, formatOf } from "./output.js";
+import { emit, emitPage, emitRequests, formatOf } from "./output.js";
+import type { CommonFlags } from "./policy-flags.js";
+import { VERDICT_FLAGS } from "./policy-flags.js";
 
-type Flags = CommonFlags & OutputFlags & Pick<SummaryOptions, "by" | "since" | "until"> & { requests?: boolean };
+type Flags = CommonFlags &
+  OutputFlags &
+  Pick<SummaryOptions, "by" | "since" | "until" | "type" | "model" | "branch" | "sort" | "top"> & {
+    requests?: boolean;
+  };
 
 export function summaryCommand(): Command {
   const command = new Command("summary")
     .summary("where the money went, across sessions")
     .description("Where the money went, across sessions. With no target: every project.")
     .argument("[target...]", "as for report")
-    .option("--by <list>", `one or two of ${GROUPINGS.join(", ")} (default: type)`, listOf(GROUPINGS))
-    .option("--since <when>", "a local date (2026-12-01, 20261201) or a span (7d, 12h)")
-    .option("--until <when>", "the same; both ends are included")
-    .option("--all", "list every finding")
+    .option("--all", "list every row, finding and suggestion")
     .option("--requests", "one row per billed request, as CSV or JSON")
     .action(run);
-  withOutputFlags(withVerdictFlags(command), FORMATS);
+  const by = {
+    usage: "--by <list>",
+    description: `one or two of ${GROUPINGS.join(", ")} (default: type)`,
+    parse: listOf(GROUPINGS),
+  };
+  withOutputFlags(withFlags(command, [by, ...PERIOD_FLAGS, ...FILTER_FLAGS, ...RANK_FLAGS, ...VERDICT_FLAGS]), FORMATS);
   return withExamples(
     command,
     "subcost summary --since 7d --by day,model",
-    "subcost summary --requests --output requests.csv",
+    "subcost summary --by agent --top 10",
+    "subcost summary --output history.html",
   );
 }
 
 async function run(targets: string[], flags: Flags): Promise<void> {
-  // In a run of a second or two, V8 spends more on inlining than it wins, and on the cores that are reading.
-  (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
-  const { by, since, until } = flags;
+  const { by, since, until, type, model, branch, sort, top } = flags;
   if (by && by.length > 2) throw new SubcostError("--by takes one grouping or two, such as day,model.");
-  const options = { ...optionsFrom(flags), since, until };
-  if (flags.requests) {
-    return emit(requestList(await auditPeriod(targets, options)), { csv: (formats) => formats.requestsCsv }, flags);
-  }
-  const value = await summary(targets, { ...options, by, detail: formatOf(flags) === "html" });
-  return emit(
-    value,
-    { document: summaryView, csv: (formats) => formats.summaryCsv, html: (pages) => pages.summaryPage },
-    flags,
-  );
+  const options = { ...optionsFrom(flags), by, since, until, type, model, branch, sort, top };
+  if (flags.requests) return emitRequests(await requestList(targets, options, findAll), flags);
+  if (formatOf(flags) === "html")
+    return emitPage(await loadTargets(targets, options, findAll), options, flags, "summary");
+  return emit(await summary(targets, options), { document: summaryView, csv: (formats) => formats.summaryCsv }, flags);
 }

@@ -1,19 +1,30 @@
-import { realpathSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { reasonOf } from "../base/errors.js";
-import { foldersUpwards, statOf } from "../base/files.js";
-import { findUnder } from "../base/glob.js";
-import { isPresent, memoize } from "../base/lists.js";
+import { foldersUpwards, isFolder, realPathOf, statOf } from "../base/files.js";
+import { entriesOf } from "../base/folders.js";
+import { mainCheckoutOf } from "../base/git.js";
+import { distinct, isPresent, memoize } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
-import { projectsFolderOf } from "../logs/folders.js";
-import { type AgentsFolder, isDefinition, readAgentsFolder } from "./definitions.js";
-import { type Environment, managedFolderOf } from "./environment.js";
+import { projectsFolderOf } from "../logs/find/log-file.js";
+import { buildHas } from "../model/builds.js";
+import type { AgentsFolder } from "./definitions.js";
+import type { Environment } from "./environment.js";
+import { managedFolderOf } from "./environment.js";
+import { isDefinition } from "./lookup.js";
 import { pluginFolders } from "./plugins.js";
-import { readSettings } from "./settings.js";
-import type { ClaudeConfig, Scope } from "./types.js";
+import { readSettings, variablesOfInterest } from "./settings.js";
+import type { ClaudeConfig, ConfigLevel, Definition, SkippedFile } from "./types.js";
 
-export type ConfigLoader = (workingFolder: string | undefined, configFolder: string | undefined) => ClaudeConfig;
+/** Where a session ran. What Claude Code loads there depends on its build. */
+export interface SessionPlace {
+  workingFolder?: string;
+  configFolder?: string;
+  version?: string;
+}
+
+export type ConfigLoader = (where: SessionPlace) => ClaudeConfig;
+export type DefinitionReader = (source: AgentsFolder) => (Definition | SkippedFile)[];
 
 /** The config folder that a project's log folder belongs to. Logs that lie anywhere else are someone else's. */
 export function configFolderOf(logFolder: string): string | undefined {
@@ -21,86 +32,130 @@ export function configFolderOf(logFolder: string): string | undefined {
   return projects ? dirname(projects) : undefined;
 }
 
+/** For a caller that loads no YAML. Any file may then be any type's definition, so nothing that rests on one is judged. */
+export const leaveUnread: DefinitionReader = ({ folder, scope }) =>
+  statOf(folder)
+    ? [
+        {
+          reason: "unreadable",
+          detail: null,
+          scope,
+          folder,
+          place: { file: folder, line: null, modifiedAt: 0 },
+          names: [],
+        },
+      ]
+    : [];
+
 /** Reads each working folder's config, and each folder of definitions, once. */
-export function configLoader(environment: Environment): ConfigLoader {
-  const definitionsIn = memoize((source: string) => readAgentsFolder(JSON.parse(source)));
-  const load = memoize((configFolder: string | undefined) =>
-    memoize((workingFolder: string | undefined) =>
-      loadConfig(workingFolder, configFolder, environment, (source) => definitionsIn(JSON.stringify(source))),
-    ),
-  );
-  // A folder from a Windows log is a relative path here, and must not be looked for under the current one.
-  return (working, config) => load(config)(working && isAbsolute(working) ? working : undefined);
-}
-
-function loadConfig(
-  workingFolder: string | undefined,
-  configFolder: string | undefined,
-  environment: Environment,
-  definitionsIn: typeof readAgentsFolder,
-): ClaudeConfig {
-  const logsAreOwn = configFolder !== undefined && realPath(configFolder) === realPath(environment.ownConfigFolder);
-  const managed = managedFolderOf(environment, logsAreOwn);
-  // A session that ran in the home folder does take its `.claude` for the project's.
-  const ranAtHome = logsAreOwn && workingFolder === environment.homeFolder;
-  const { folders, root } = ranAtHome
-    ? { folders: [workingFolder], root: workingFolder }
-    : projectFoldersOf(workingFolder, environment.homeFolder);
-  const warnings: Warning[] = [];
-
-  const settingsPaths: [string | undefined, Scope][] = [
-    ...managedSettings(managed, warnings).map((path): [string, Scope] => [path, "managed"]),
-    [root && join(root, ".claude", "settings.local.json"), "project"],
-    [folders[0] && join(folders[0], ".claude", "settings.json"), "project"],
-    [configFolder && join(configFolder, "settings.json"), "user"],
-  ];
-  const settings = settingsPaths
-    .filter(([path], index) => settingsPaths.findLastIndex(([other]) => other === path) === index)
-    .map(([path, scope]) => (path ? readSettings(path, scope, warnings) : null))
-    .filter(isPresent);
-
-  const sources: AgentsFolder[] = [
-    ...(managed ? [{ folder: join(managed, ".claude", "agents"), scope: "managed" as const }] : []),
-    ...folders.map((folder) => ({ folder: join(folder, ".claude", "agents"), scope: "project" as const })),
-    ...(configFolder ? [{ folder: join(configFolder, "agents"), scope: "user" as const }] : []),
-    ...(configFolder ? pluginFolders(configFolder, folders, settings, warnings) : []),
-  ];
-  const agentFiles = sources
-    .filter(({ folder }, index) => sources.findLastIndex((other) => other.folder === folder) === index)
-    .flatMap((source) => definitionsIn(source));
-  for (const file of agentFiles) {
-    if (isDefinition(file) || (file.reason !== "unreadable" && file.reason !== "broken-yaml")) continue;
-    const detail = file.reason === "broken-yaml" ? `its YAML is broken: ${file.detail}` : file.detail;
-    warnings.push(warning("unreadable-config", file.place.file, detail));
-  }
-  return {
-    workingFolder,
-    configFolder,
-    agentFiles,
-    settings,
-    shell: logsAreOwn ? environment.variables : {},
-    warnings,
+export function configLoader(environment: Environment, readDefinitions: DefinitionReader): ConfigLoader {
+  const definitionsIn = memoize((source: string) => readDefinitions(JSON.parse(source)));
+  const known = new Map<string, ClaudeConfig>();
+  return ({ workingFolder, configFolder, version }) => {
+    const era = (["worktreeSharesAgents", "worktreeSharesPlugins", "localSettingsAtRoot"] as const).filter((each) =>
+      buildHas(version, each),
+    );
+    const key = `${era.length}\n${workingFolder}\n${configFolder}`;
+    // A folder from a Windows log is a relative path here, and must not be looked for under the current one.
+    const where = {
+      workingFolder: workingFolder && isAbsolute(workingFolder) ? workingFolder : undefined,
+      configFolder,
+      version,
+    };
+    const config = known.get(key) ?? loadConfig(where, environment, (source) => definitionsIn(JSON.stringify(source)));
+    known.set(key, config);
+    return config;
   };
 }
 
-/** From the working folder up to the repository's root. The home folder's `.claude` is the user's, not a project's. */
-function projectFoldersOf(workingFolder: string | undefined, homeFolder: string): { folders: string[]; root?: string } {
+function loadConfig(where: SessionPlace, environment: Environment, definitionsIn: DefinitionReader): ClaudeConfig {
+  const { workingFolder, configFolder, version } = where;
+  const isOwn = configFolder !== undefined && realPathOf(configFolder) === realPathOf(environment.ownConfigFolder);
+  const managed = managedFolderOf(environment, isOwn);
+  const project = projectOf(where, environment.homeFolder, isOwn);
+  const warnings: Warning[] = [];
+  const settings = lastOfEach(settingsPathsOf(where, project, managed, warnings), ([path]) => path)
+    .map(([path, scope]) => readSettings(path, scope, warnings))
+    .filter(isPresent);
+
+  const { folders, root = "", mainCheckout } = project;
+  const borrowsAgents = buildHas(version, "worktreeSharesAgents") && !isFolder(join(root, ".claude", "agents"));
+  const withMain = (does: boolean): string[] => distinct([...folders, does ? mainCheckout : undefined]);
+  const sources: AgentsFolder[] = [
+    ...(managed ? [{ folder: join(managed, ".claude", "agents"), scope: "managed" as const }] : []),
+    ...withMain(borrowsAgents).map((folder) => ({
+      folder: join(folder, ".claude", "agents"),
+      scope: "project" as const,
+    })),
+    ...(configFolder ? [{ folder: join(configFolder, "agents"), scope: "user" as const }] : []),
+    ...(configFolder
+      ? pluginFolders(configFolder, withMain(buildHas(version, "worktreeSharesPlugins")), settings, warnings)
+      : []),
+  ];
+  const agentFiles = lastOfEach(sources, ({ folder, onlyFile = "" }) => join(folder, onlyFile)).flatMap(definitionsIn);
+  for (const file of agentFiles) {
+    if (isDefinition(file) || file.isNotes || (file.reason !== "unreadable" && file.reason !== "broken-yaml")) continue;
+    const detail = file.reason === "broken-yaml" ? `its YAML is broken: ${file.detail}` : file.detail;
+    warnings.push(warning("unreadable-config", file.place.file, detail));
+  }
+  const shell = isOwn ? variablesOfInterest(environment.variables) : {};
+  return { workingFolder, configFolder, isOwn, agentFiles, settings, shell, warnings };
+}
+
+/** A file that is reached in two ways, as when a session ran in the home folder, counts in its weaker place. */
+function lastOfEach<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
+  const last = new Map(items.map((item) => [keyOf(item), item]));
+  return items.filter((item) => last.get(keyOf(item)) === item);
+}
+
+interface Project {
+  /** From the working folder up to the repository's root. */
+  folders: string[];
+  root?: string;
+  /** When the root is a linked worktree. */
+  mainCheckout?: string;
+}
+
+function projectOf({ workingFolder }: SessionPlace, homeFolder: string, isOwn: boolean): Project {
+  // The home folder's `.claude` is the user's, and a project's only for a session that ran there.
+  if (isOwn && workingFolder === homeFolder) return { folders: [homeFolder], root: homeFolder };
   const upwards = workingFolder ? foldersUpwards(workingFolder) : [];
   const home = upwards.indexOf(homeFolder);
   const reach = home < 0 ? upwards : upwards.slice(0, home);
-  const root = reach.findIndex((folder) => statOf(join(folder, ".git")));
-  return { folders: root < 0 ? reach : reach.slice(0, root + 1), root: reach[Math.max(root, 0)] };
+  const at = reach.findIndex((folder) => statOf(join(folder, ".git")));
+  const root = reach[Math.max(at, 0)];
+  return { folders: at < 0 ? reach : reach.slice(0, at + 1), root, mainCheckout: root && mainCheckoutOf(root) };
 }
 
-/** Strongest first: a later drop-in file beats an earlier one, and all beat the base file. */
+/** Strongest first. */
+function settingsPathsOf(
+  { configFolder, version }: SessionPlace,
+  project: Project,
+  managed: string | undefined,
+  warnings: Warning[],
+): [string, ConfigLevel][] {
+  const [workingFolder] = project.folders;
+  const root = (process.platform === "win32" ? undefined : project.mainCheckout) ?? project.root;
+  const inClaude = (folder: string | undefined, name: string): string | undefined =>
+    folder && join(folder, ".claude", name);
+  const paths: [string | undefined, ConfigLevel][] = [
+    [configFolder && join(configFolder, "remote-settings.json"), "managed"],
+    ...managedSettings(managed, warnings).map((path): [string, ConfigLevel] => [path, "managed"]),
+    [buildHas(version, "localSettingsAtRoot") ? inClaude(root, "settings.local.json") : undefined, "project"],
+    [inClaude(workingFolder, "settings.local.json"), "project"],
+    [inClaude(workingFolder, "settings.json"), "project"],
+    [configFolder && join(configFolder, "settings.json"), "user"],
+  ];
+  return paths.filter((entry): entry is [string, ConfigLevel] => !!entry[0]);
+}
+
+/** A later drop-in file beats an earlier one, and all beat the base file. */
 function managedSettings(folder: string | undefined, warnings: Warning[]): string[] {
   if (!folder) return [];
-  const onFault = (path: string, error: unknown): number =>
-    warnings.push(warning("unreadable-config", path, reasonOf(error)));
-  const dropIns = findUnder(folder, ["managed-settings.d/*.json"], onFault).reverse();
-  return [...dropIns, "managed-settings.json"].map((name) => join(folder, name));
-}
-
-function realPath(path: string): string {
-  return statOf(path) ? realpathSync(path) : path;
+  const dropIns = join(folder, "managed-settings.d");
+  const entries = entriesOf(dropIns, (path, error) =>
+    warnings.push(warning("unreadable-config", path, reasonOf(error))),
+  );
+  const names = entries.map(({ name }) => name).filter((name) => /^[^.].*\.json$/.test(name));
+  return [...names.reverse().map((name) => join(dropIns, name)), join(folder, "managed-settings.json")];
 }

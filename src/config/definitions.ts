@@ -1,29 +1,34 @@
-import { realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { type Dirent, realpathSync } from "node:fs";
+import { basename, dirname, join, sep } from "node:path";
 import { reasonOf } from "../base/errors.js";
 import { readSmallFile, statOf, type TextFile } from "../base/files.js";
-import { findUnder } from "../base/glob.js";
+import { entriesOf, walk } from "../base/folders.js";
 import { distinct } from "../base/lists.js";
 import { parseFrontMatter } from "./front-matter.js";
-import type { Definition, Field, Scope, SkippedFile, Written } from "./types.js";
+import { scalarText } from "./lookup.js";
+import type { ConfigLevel, Definition, Field, SkippedFile, Written } from "./types.js";
 
 export interface AgentsFolder {
   folder: string;
-  scope: Scope;
+  scope: ConfigLevel;
   plugin?: string;
+  /** A plugin's manifest can list single files. */
+  onlyFile?: string;
   /** When a plugin was last installed: its files can be older than that. */
   installedAt?: number;
 }
 
-export function isDefinition(file: Definition | SkippedFile): file is Definition {
-  return "fields" in file;
-}
-
 export function readAgentsFolder(source: AgentsFolder): (Definition | SkippedFile)[] {
   const unlisted: SkippedFile[] = [];
-  const entries = findUnder(source.folder, ["**/*.md"], (path, error) =>
-    unlisted.push(unreadable(path, source, error)),
-  );
+  const list = (folder: string): Dirent[] =>
+    entriesOf(folder, (path, error) => unlisted.push(unreadable(path, source, error))).filter(
+      ({ name }) => !name.startsWith("."),
+    );
+  const entries = source.onlyFile
+    ? [source.onlyFile]
+    : walk(source.folder, { list, wants: (name) => name.endsWith(".md") }).map((path) =>
+        path.slice(source.folder.length + 1).replaceAll(sep, "/"),
+      );
   const seen = new Set<string>();
   const files = entries.sort(shallowFirst).flatMap((entry) => {
     const path = join(source.folder, entry);
@@ -46,10 +51,6 @@ function shallowFirst(a: string, b: string): number {
 function unreadable(file: string, { scope, folder }: AgentsFolder, error: unknown): SkippedFile {
   const place = { file, line: null, modifiedAt: statOf(file)?.mtimeMs ?? 0 };
   return { reason: "unreadable", detail: reasonOf(error), scope, folder, place, names: [basename(file, ".md")] };
-}
-
-export function scalarText(value: unknown): string | undefined {
-  return typeof value === "string" || typeof value === "number" ? String(value).trim() || undefined : undefined;
 }
 
 /** A YAML list, or names with commas or spaces between them. `Agent(a, b)` is one name. */
@@ -79,10 +80,14 @@ function definitionIn(
       : name;
   const skipped = (reason: SkippedFile["reason"], line: number | null, detail: string | null = null): SkippedFile => {
     const names = distinct([stem, /^name:[ \t]*["']?([^\s"']+)/m.exec(text)?.[1]]).map(qualified);
-    return { reason, detail, scope, folder, place: { file, line, modifiedAt }, names };
+    const top = reason === "no-front-matter" ? /^\s*(?:\S+:.*\s*)*/.exec(text)?.[0] : text;
+    const isNotes = !/^\s*(name|description|model|tools):/im.test(top ?? "") || undefined;
+    return { reason, detail, scope, folder, place: { file, line, modifiedAt }, names, isNotes };
   };
 
-  const matter = parseFrontMatter(text);
+  const parsed = parseFrontMatter(text, stem);
+  // A plugin's agent loads whatever its front matter is like.
+  const matter = "fault" in parsed && plugin ? { fields: [], body: text } : parsed;
   if ("fault" in matter) return skipped(matter.fault, matter.line, matter.detail);
   const field = (key: string): Field | undefined => matter.fields.findLast((each) => each.key === key);
   const written = (key: string, value = scalarText(field(key)?.value)): Written | undefined =>
@@ -90,7 +95,7 @@ function definitionIn(
 
   // A plugin's agent is named after its file unless it says otherwise.
   const name = written("name")?.value ?? (plugin && stem);
-  const description = written("description")?.value;
+  const description = typeof field("description")?.value === "string" ? written("description")?.value : undefined;
   if (!name) return skipped("no-name", null);
   if (name.includes(":") || name.startsWith("-")) return skipped("bad-name", field("name")?.line ?? null, name);
   if (!description && !plugin) return skipped("no-description", null);

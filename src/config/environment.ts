@@ -15,7 +15,8 @@ const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
 };
 
 export function environmentOf(variables: Environment["variables"] = process.env): Environment {
-  const homeFolder = variables.HOME || homedir();
+  // Git Bash and Cygwin set a HOME that Claude Code does not go by.
+  const homeFolder = (process.platform !== "win32" && variables.HOME) || homedir();
   return {
     variables,
     homeFolder,

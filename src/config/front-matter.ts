@@ -2,8 +2,10 @@ import { isMap, isScalar, LineCounter, parseDocument } from "yaml";
 import type { Field } from "./types.js";
 
 const FENCED = /^---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s;
-/** A top-level value, not quoted and no collection, that holds a colon or a sign that YAML reserves. */
-const LOOSE_VALUE = /^([\w-]+):[ \t]+(?![ \t"'|>[{&])((?=[*@`%]|.*:(?:[ \t]|$)).*?)[ \t]*$/gm;
+/** A top-level value that holds a sign which YAML reserves. */
+const LOOSE_VALUE = /^([\w-]+):[ \t]+((?=.*(?:[{}[\]*&#!|>%@`]|:(?:[ \t]|$)))\S.*?)[ \t]*$/gm;
+/** Front matter behind blank lines or comments, or behind any text when it names the file itself. */
+const LATE = /^((?:.*\n)*?)[ \t]*---[ \t]*\n(?:[\w-]+:.*\n){0,20}?name:[ \t]*["']?([\w-]*)/;
 /** YAML's parser takes seconds over a megabyte of nesting; real front matter is a few hundred bytes. */
 const LONGEST = 256 * 1024;
 
@@ -12,12 +14,13 @@ export type FrontMatter =
   | { fault: "no-front-matter" | "late-front-matter" | "broken-yaml"; detail: string | null; line: number | null };
 
 /** Throws when the YAML is too costly to read, as an alias bomb is. */
-export function parseFrontMatter(fileText: string): FrontMatter {
+export function parseFrontMatter(fileText: string, fileStem: string): FrontMatter {
   const text = fileText.replace(/\r\n?/g, "\n");
   const fenced = FENCED.exec(text);
   if (!fenced) {
     if (text.startsWith("---")) return { fault: "broken-yaml", detail: "the closing --- is missing", line: 1 };
-    const isLate = /^[ \t]*---[ \t]*\n(?:[\w-]+:.*\n){0,20}name:/m.test(text);
+    const [, before, name] = LATE.exec(text.slice(0, 8192)) ?? [];
+    const isLate = before !== undefined && (name === fileStem || before.replace(/<!--.*?-->/gs, "").trim() === "");
     return { fault: isLate ? "late-front-matter" : "no-front-matter", detail: null, line: null };
   }
   const yaml = fenced[1] ?? "";
@@ -25,12 +28,11 @@ export function parseFrontMatter(fileText: string): FrontMatter {
   const body = text.slice(fenced[0].length);
   const strict = parseYaml(yaml, body);
   if ("fields" in strict) return strict;
-  // Claude Code accepts such values, as people write them in descriptions.
+  // Claude Code takes a value that YAML refuses for plain text, and tabs for indentation.
+  const asText = (line: string, key: string, value: string): string =>
+    "fields" in parseYaml(line, "") ? line : `${key}: ${JSON.stringify(value)}`;
   return parseYaml(
-    yaml.replace(LOOSE_VALUE, (line, key: string, value: string) =>
-      // The colon may be in a comment, which is no part of the value.
-      /^[^:*@`%]*\s#/.test(value) ? line : `${key}: ${JSON.stringify(value)}`,
-    ),
+    yaml.replace(LOOSE_VALUE, asText).replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length)),
     body,
   );
 }
@@ -40,7 +42,7 @@ function parseYaml(yaml: string, body: string): FrontMatter {
   const document = parseDocument(yaml, { lineCounter, prettyErrors: false, uniqueKeys: false, logLevel: "silent" });
   // The opening fence is line 1.
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line + 1;
-  const [error] = document.errors;
+  const [error] = [...document.errors, ...document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")];
   if (error)
     return { fault: "broken-yaml", detail: error.code.toLowerCase().replaceAll("_", " "), line: lineAt(error.pos[0]) };
   if (!isMap(document.contents)) return { fields: [], body };

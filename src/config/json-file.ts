@@ -3,6 +3,8 @@ import { readSmallFile, type TextFile } from "../base/files.js";
 
 export interface JsonFile extends TextFile {
   value: unknown;
+  /** The line of its first comment or trailing comma, which strict JSON does not allow. */
+  looseAt?: number;
 }
 
 /** JSON as people save it, with comments and trailing commas. Null when there is no such file. */
@@ -11,7 +13,14 @@ export function readJsonFile(path: string): JsonFile | null {
   if (!file) return null;
   const text = stripJsonComments(file.text, { trailingCommas: true });
   try {
-    return { ...file, text, value: text.trim() ? JSON.parse(text) : {} };
+    // What is stripped becomes blanks, so that every offset stays.
+    const loose = text === file.text ? -1 : text.split("").findIndex((sign, at) => sign !== file.text[at]);
+    return {
+      ...file,
+      text,
+      looseAt: loose < 0 ? undefined : lineAt(text, loose),
+      value: text.trim() ? JSON.parse(text) : {},
+    };
   } catch (error) {
     // The parser's own message quotes the file, and settings can hold keys.
     const position = /position (\d+)/.exec(String(error))?.[1];

@@ -5,45 +5,67 @@ import { lenient, text } from "../base/lenient.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import { lineOfKey, readJsonFile } from "./json-file.js";
-import type { Scope, SettingsFile, Written } from "./types.js";
+import type { ConfigLevel, SettingsFile, Written } from "./types.js";
 
-/** Only these are kept: the rest of `env` is none of subcost's business. */
-const VARIABLES_OF_INTEREST = /^(CLAUDE_CODE_\w*(SUBAGENT|EFFORT)\w*|ANTHROPIC_DEFAULT_[A-Z]+_MODEL)$/;
+/** Only these are kept: the rest of an environment is none of subcost's business. */
+const VARIABLES_OF_INTEREST =
+  /^(CLAUDE_CODE_((WORKFLOW_)?SUBAGENT_MODEL(_FORCE)?|EFFORT_LEVEL|SUBAGENT_EFFORT|SUBAGENT_PROMPT_CACHE_TTL|AUTO_COMPACT_WINDOW)|ANTHROPIC_DEFAULT_(HAIKU|SONNET|OPUS|FABLE)_MODEL)$/;
 
+const names = lenient(z.array(z.string()));
 const settingsSchema = z.object({
   env: lenient(z.record(z.string(), lenient(z.union([z.string(), z.number(), z.boolean()])))),
-  availableModels: lenient(z.array(z.string())),
+  model: text,
+  availableModels: names,
+  deniedModels: names,
+  modelOverrides: lenient(z.record(z.string(), z.string())),
+  maxEffortLevel: text,
   subagentPromptCacheTtl: text,
+  autoCompactWindow: lenient(z.union([z.string(), z.number()])),
+  cleanupPeriodDays: lenient(z.number()),
   enabledPlugins: lenient(z.record(z.string(), z.unknown())),
 });
 
-export function readSettings(path: string, scope: Scope, warnings: Warning[]): SettingsFile | null {
+export function variablesOfInterest(all: Readonly<Record<string, unknown>>): Record<string, string> {
+  const keys = Object.keys(all).filter((key) => VARIABLES_OF_INTEREST.test(key) && all[key] !== undefined);
+  return Object.fromEntries(keys.sort().map((key) => [key, String(all[key]).trim()]));
+}
+
+export function readSettings(path: string, scope: ConfigLevel, warnings: Warning[]): SettingsFile | null {
   try {
     const file = readJsonFile(path);
     if (!file) return null;
-    const parsed = settingsSchema.safeParse(file.value);
-    if (!parsed.success) throw new Error("it is not a JSON object");
-    const { env = {}, availableModels, subagentPromptCacheTtl, enabledPlugins = {} } = parsed.data;
-    const place = { file: path, line: null, modifiedAt: file.modifiedAt };
+    const { data } = settingsSchema.safeParse(file.value);
+    if (!data) throw new Error("it is not a JSON object");
+    const place = { file: path, line: file.looseAt ?? null, modifiedAt: file.modifiedAt };
+    if (file.looseAt) warnings.push(warning("ignored-settings", path, `line ${file.looseAt}`));
     const written = <Value>(key: string, value: Value): Written<Value> => ({
       value,
       place: { ...place, line: lineOfKey(file, key) },
     });
-    const variables = Object.entries(env).filter(
-      ([key, value]) => VARIABLES_OF_INTEREST.test(key) && value !== undefined,
-    );
+    const scalar = (
+      key: "model" | "maxEffortLevel" | "subagentPromptCacheTtl" | "autoCompactWindow",
+    ): Written | undefined => (data[key] ? written(key, String(data[key])) : undefined);
+    const variables = Object.entries(variablesOfInterest(data.env ?? {}));
     return {
       scope,
       place,
-      isReadable: true,
-      env: new Map(variables.map(([key, value]) => [key, written(key, String(value).trim())])),
-      availableModels: availableModels && written("availableModels", availableModels),
-      cacheTtl: subagentPromptCacheTtl ? written("subagentPromptCacheTtl", subagentPromptCacheTtl) : undefined,
-      enabledPlugins: new Map(Object.entries(enabledPlugins).map(([plugin, state]) => [plugin, state !== false])),
+      state: file.looseAt ? "dropped" : "loaded",
+      env: Object.fromEntries(variables.map(([key, value]) => [key, written(key, value)])),
+      model: scalar("model"),
+      availableModels: data.availableModels && written("availableModels", data.availableModels),
+      deniedModels: scope === "managed" && data.deniedModels ? written("deniedModels", data.deniedModels) : undefined,
+      modelOverrides: data.modelOverrides,
+      maxEffortLevel: scalar("maxEffortLevel"),
+      cacheTtl: scalar("subagentPromptCacheTtl"),
+      autoCompactWindow: scalar("autoCompactWindow"),
+      cleanupPeriodDays: data.cleanupPeriodDays,
+      enabledPlugins: Object.fromEntries(
+        Object.entries(data.enabledPlugins ?? {}).map(([name, state]) => [name, state !== false]),
+      ),
     };
   } catch (error) {
     warnings.push(warning("unreadable-config", path, reasonOf(error)));
     const place = { file: path, line: null, modifiedAt: statOf(path)?.mtimeMs ?? 0 };
-    return { scope, place, isReadable: false, env: new Map(), enabledPlugins: new Map() };
+    return { scope, place, state: "unreadable", env: {} };
   }
 }

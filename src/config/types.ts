@@ -13,7 +13,7 @@ export interface Written<Value = string> {
   place: Place | null;
 }
 
-export type Scope = "managed" | "project" | "user" | "plugin";
+export type ConfigLevel = "managed" | "project" | "user" | "plugin";
 
 export interface Field {
   key: string;
@@ -23,7 +23,7 @@ export interface Field {
 
 export interface Definition {
   name: string;
-  scope: Scope;
+  scope: ConfigLevel;
   /** The `agents` folder that it was found under. */
   folder: string;
   place: Place;
@@ -47,31 +47,49 @@ export type SkipReason =
 export interface SkippedFile {
   reason: SkipReason | "unreadable";
   detail: string | null;
-  scope: Scope;
+  scope: ConfigLevel;
   folder: string;
   place: Place;
   /** The names that it may have been meant to define. */
   names: string[];
+  /** Nothing suggests that it was meant as a definition. */
+  isNotes?: boolean;
 }
 
 export interface SettingsFile {
-  scope: Scope;
+  scope: ConfigLevel;
+  /** For a dropped file, its line is that of the fault. */
   place: Place;
-  isReadable: boolean;
-  env: Map<string, Written>;
+  /** Claude Code drops a file with a comment or a trailing comma. What it was meant to say is read all the same. */
+  state: "loaded" | "dropped" | "unreadable";
+  env: Record<string, Written>;
+  model?: Written;
   availableModels?: Written<string[]>;
+  deniedModels?: Written<string[]>;
+  modelOverrides?: Record<string, string>;
+  maxEffortLevel?: Written;
   cacheTtl?: Written;
-  enabledPlugins: Map<string, boolean>;
+  autoCompactWindow?: Written;
+  cleanupPeriodDays?: number;
+  enabledPlugins?: Record<string, boolean>;
 }
 
-/** What Claude Code would load in one working folder. Lists are strongest first. */
-export interface ClaudeConfig {
-  workingFolder?: string;
-  configFolder?: string;
+/** What a verdict rests on, beside the logs. Lists are strongest first. */
+export interface Evidence {
   /** In the order in which they are looked at, with the files that gave no definition. */
   agentFiles: (Definition | SkippedFile)[];
   settings: SettingsFile[];
-  /** subcost's own environment, when the logs are this user's. */
-  shell: Readonly<Record<string, string | undefined>>;
+  /** The variables that matter, from subcost's own environment when the logs are this user's. */
+  shell: Record<string, string>;
+  /** `dated`: files count by their dates. `trusted`: by the user's word. `launch`: a hook saw all this at the launch. */
+  trust: "dated" | "trusted" | "launch";
+}
+
+/** What Claude Code would load in one working folder. */
+export interface ClaudeConfig extends Omit<Evidence, "trust"> {
+  workingFolder?: string;
+  configFolder?: string;
+  /** The config folder is this user's own. */
+  isOwn: boolean;
   warnings: Warning[];
 }

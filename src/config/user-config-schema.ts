@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { ENFORCE_MODES } from "./policy.js";
 
 const amount = z.number().check(z.gte(0));
 const rateFields = { input: amount, cacheWrite5m: amount, cacheWrite1h: amount, cacheRead: amount, output: amount };
@@ -27,12 +28,16 @@ export const userConfigSchema = z.strictObject({
   ...header,
   expect: z.optional(
     z
-      .record(z.string(), z.string().check(z.minLength(1)))
-      .check(z.describe("The model that each agent type must run on; * stands for every other type.")),
+      .record(z.string(), z.union([z.string().check(z.minLength(1)), z.array(z.string()).check(z.minLength(1))]))
+      .check(z.describe("The model, or the models, that each agent type may run on; * stands for every other type.")),
   ),
   maxCost: z.optional(amount.check(z.describe("US dollars that a session's subagents may cost together."))),
+  maxAgentCost: z.optional(amount.check(z.describe("US dollars that any one subagent may cost."))),
   maxAgents: z.optional(z.int().check(z.gte(0), z.describe("Subagents that a session may launch."))),
   maxStartupTokens: z.optional(z.int().check(z.gte(0), z.describe("Tokens in any one subagent's first prompt."))),
+  enforce: z.optional(
+    z.enum(ENFORCE_MODES).check(z.describe("What the hook does about a launch or an agent that breaks the policy.")),
+  ),
   prices: z.optional(z.strictObject(priceFields)),
 });
 

@@ -3,18 +3,30 @@ import type * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { foldersUpwards, statOf } from "../base/files.js";
+import { mainCheckoutOf } from "../base/git.js";
+import { isPresent } from "../base/lists.js";
 import { nearestOf } from "../base/spelling.js";
 import { readJsonFile } from "./json-file.js";
+import { expectationsOf } from "./policy.js";
 import { priceFileSchema, type UserConfig, userConfigSchema } from "./user-config-schema.js";
 
 const FILE_NAME = "subcost.config.json";
 
-/** The nearest `subcost.config.json`, from the project upwards. */
-export function findUserConfig(projectFolder: string): UserConfig | undefined {
-  const path = foldersUpwards(projectFolder)
-    .map((folder) => join(folder, FILE_NAME))
-    .find(statOf);
-  return path ? readValid(path, userConfigSchema) : undefined;
+/** The nearest `subcost.config.json`, from a folder upwards. A worktree with none takes its main checkout's. */
+export function userConfigPathOf(folder: string): string | undefined {
+  const upwards = foldersUpwards(folder);
+  const nearest = (folders: string[]): string | undefined => folders.map((each) => join(each, FILE_NAME)).find(statOf);
+  return nearest(upwards) ?? nearest(upwards.map(mainCheckoutOf).filter(isPresent));
+}
+
+export function readUserConfig(path: string): UserConfig {
+  const config = readValid(path, userConfigSchema);
+  try {
+    expectationsOf(config);
+  } catch (error) {
+    throw new SubcostError(`${path} is not valid:\n  expect: ${reasonOf(error)}`);
+  }
+  return config;
 }
 
 export function readPriceFile(path: string): NonNullable<UserConfig["prices"]> {
@@ -44,5 +56,7 @@ function wordIssue(issue: z.core.$ZodRawIssue): ReturnType<z.core.$ZodErrorMap> 
   if (issue.code === "invalid_value" && issue.path?.at(-1) === "version") return "this subcost reads version 1 only";
   if (issue.code !== "unrecognized_keys") return english().localeError(issue);
   const known = Object.keys((issue.inst as z.ZodMiniObject).shape);
-  return issue.keys.map((key) => `unknown key "${key}". Did you mean "${nearestOf(key, known)}"?`).join(" ");
+  const hint = (near: string | undefined): string =>
+    near ? `Did you mean "${near}"?` : `The keys are ${known.join(", ")}.`;
+  return issue.keys.map((key) => `unknown key "${key}". ${hint(nearestOf(key, known))}`).join(" ");
 }

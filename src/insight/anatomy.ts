@@ -1,5 +1,5 @@
-import { distinct, groupBy, sumBy } from "../base/lists.js";
-import type { AgentLog, PartKind, PromptPart } from "../logs/types.js";
+import { distinct, flatMap, groupBy, sumBy } from "../base/lists.js";
+import type { AgentLog, PartKind, PromptPart } from "../model/session.js";
 import { promptSize, tokensIn } from "../model/tokens.js";
 import type { Anatomy, ToolUse } from "./schema.js";
 
@@ -19,21 +19,23 @@ export function startupTokens({ requests: [first] }: AgentLog): number {
 
 /** The logged parts of the first prompt in tokens. They fill the billed prompt only when the build logs them all. */
 function weighParts(agent: AgentLog): WeighedPart[] {
-  const parts = agent.inheritsHistory || agent.isFork ? [] : agent.promptParts;
+  const parts = agent.inheritsHistory || agent.isFork ? [] : agent.sizes.promptParts;
   const stretch = startupTokens(agent) / tokensIn(sumBy(parts, (part) => part.chars));
   const has = (...kinds: PartKind[]): boolean => parts.some((part) => kinds.includes(part.kind));
   const isComplete = has("system") && has("tool", "mcpTool") && stretch <= LARGEST_STRETCH;
   const scale = isComplete ? stretch : Math.min(stretch, 1);
-  return parts.map((part) => ({ ...part, tokens: tokensIn(part.chars) * scale }));
+  return parts.map(({ kind, name, chars }) => ({ kind, name, chars, tokens: tokensIn(chars) * scale }));
 }
 
-export function tokensOfParts(agent: AgentLog, kinds: readonly PartKind[]): number {
-  return sumBy(weighParts(agent), (part) => (kinds.includes(part.kind) ? part.tokens : 0));
+export function partsOfKinds(agent: AgentLog, kinds: readonly PartKind[]): WeighedPart[] {
+  return agent.sizes.promptParts.some((part) => kinds.includes(part.kind))
+    ? weighParts(agent).filter((part) => kinds.includes(part.kind))
+    : [];
 }
 
 /** What stands before the messages, and so is the same for every agent of a type. */
 export function sharedPrefixTokens(agent: AgentLog): number {
-  return tokensOfParts(agent, ["system", "tool", "mcpTool"]);
+  return sumBy(partsOfKinds(agent, ["system", "tool", "mcpTool"]), (part) => part.tokens);
 }
 
 export function anatomyOf(agent: AgentLog): Anatomy | undefined {
@@ -85,11 +87,11 @@ function roundKeepingSum(parts: readonly Part[]): Part[] {
 }
 
 export function toolsGiven(agent: AgentLog): WeighedPart[] {
-  return weighParts(agent).filter((part) => part.kind === "tool" || part.kind === "mcpTool");
+  return partsOfKinds(agent, ["tool", "mcpTool"]);
 }
 
 export function toolsUsed(agent: AgentLog): string[] {
-  return distinct(agent.requests.flatMap((request) => request.toolsUsed ?? []));
+  return distinct(flatMap(agent.requests, (request) => request.tools));
 }
 
 export function toolUseOf(agent: AgentLog): ToolUse {

@@ -1,6 +1,5 @@
-import { lacksLogs } from "../base/warning.js";
-import type { SessionLog } from "../logs/types.js";
 import { isSameModel } from "../model/model-names.js";
+import type { SessionLog } from "../model/session.js";
 import { promptSize } from "../model/tokens.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
@@ -20,7 +19,7 @@ export function clientDifferenceOf(session: SessionLog, total: Spend, prices: Pr
   const extraTokens = client.promptTokens - promptSize(total);
   const applies: Record<ClientDifference["reasons"][number], boolean> = {
     "includes-origin": usd > 0 && isBranch,
-    "missing-logs": usd > 0 && lacksLogs(session),
+    "missing-logs": usd > 0 && total.missingLogs > 0,
     "unlogged-calls": usd > 0 && extraTokens > 0 && !isBranch,
     placeholders: usd > 0 && total.placeholderOutputs > 0,
     "unknown-model": usd > 0 && total.unpricedRequests > 0,

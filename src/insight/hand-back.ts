@@ -1,8 +1,9 @@
-import type { AgentLog, Delivery, Request } from "../logs/types.js";
+import type { HandBackSize, Request } from "../model/request.js";
+import type { AgentLog } from "../model/session.js";
 import { tokensIn } from "../model/tokens.js";
-import { costWithin } from "../spend/charge.js";
+import { readTokenCost } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
-import { freshTokenCost, missedTokens } from "./prompt-cache.js";
+import { freshTokenCost, missedTokens } from "../spend/prompt-cache.js";
 import type { HandBack } from "./schema.js";
 
 /** What one token costs from a request on: it is written once, then read by each later one up to a compaction. */
@@ -14,7 +15,7 @@ interface CarryingCost {
 
 const NOT_CARRIED: CarryingCost = { usdPerToken: 0, requests: 0, isUnpriced: false };
 
-/** What each agent's reports cost its parent. `requestsOf` lets advice price them under other settings. */
+/** What each agent's answers cost its parent. `requestsOf` lets advice price them under other settings. */
 export function handBacksOf(
   agents: readonly AgentLog[],
   prices: PriceList,
@@ -25,7 +26,7 @@ export function handBacksOf(
     agents.flatMap((agent) => (agent.launch.callId ? [[agent.launch.callId, agent] as const] : [])),
   );
   const handBacks = new Map<AgentLog, HandBack>();
-  const charge = ({ agentId, callId, chars }: Delivery, carrying: CarryingCost): void => {
+  const charge = ({ agentId, callId, chars }: HandBackSize, carrying: CarryingCost): void => {
     const agent = byId.get(agentId) ?? byCall.get(callId ?? "");
     if (!agent) return;
     const sum = handBacks.get(agent) ?? { tokens: 0, costUsd: 0, carriedBy: 0, isUnpriced: false };
@@ -38,10 +39,10 @@ export function handBacksOf(
   };
 
   for (const parent of agents) {
-    // A fork's transcript can end with a replay of what its parent received.
-    for (const delivery of parent.isFork ? [] : parent.lateDeliveries) charge(delivery, NOT_CARRIED);
+    // A fork's transcript can end with a copy of what its parent received.
+    for (const size of parent.isFork ? [] : parent.sizes.lateHandBacks) charge(size, NOT_CARRIED);
     const requests = requestsOf(parent);
-    if (!requests.some((request) => request.deliveries)) continue;
+    if (!requests.some(({ sizes }) => sizes.handBacks.length > 0)) continue;
     // Backwards, so that what the later requests add is known at each one.
     let later = NOT_CARRIED;
     for (const [index, request] of [...requests.entries()].reverse()) {
@@ -51,12 +52,10 @@ export function handBacksOf(
         isUnpriced: later.isUnpriced || !prices.priceOf(request.model),
       });
       const fresh = freshTokenCost(request, prices);
-      for (const delivery of request.deliveries ?? []) charge(delivery, carried(fresh));
+      for (const size of request.sizes.handBacks) charge(size, carried(fresh));
       const previous = requests[index - 1];
       const wasRead = previous && request.tokens.cacheRead > 0 && missedTokens(previous, request) === 0;
-      later = request.afterCompaction
-        ? NOT_CARRIED
-        : carried(wasRead ? costWithin(request, { cacheRead: 1 }, prices) : fresh);
+      later = request.afterCompaction ? NOT_CARRIED : carried(wasRead ? readTokenCost(request, prices) : fresh);
     }
   }
   return handBacks;

@@ -25,22 +25,13 @@ export const toolUseSchema = z.object({
   unusedTokens: z.nullable(z.number()),
 });
 
-/** Estimated: what the parent paid to carry an agent's report. */
+/** Estimated: what the parent paid to carry an agent's answer. */
 export const handBackSchema = z.object({
   tokens: z.number(),
   costUsd: z.number(),
   /** The parent's requests that held it. */
   carriedBy: z.number(),
   isUnpriced: z.boolean(),
-});
-
-export const cacheMissSchema = z.object({
-  cause: z.enum(["compaction", "model-change", "effort-change", "idle", "unknown"]),
-  /** Written again, where they could have been read. */
-  tokens: z.number(),
-  /** Estimated. */
-  costUsd: z.number(),
-  gapMs: z.nullable(z.number()),
 });
 
 /** Estimated: what the subagents would cost under each cache lifetime. */
@@ -50,6 +41,8 @@ export const whatIfSchema = z.object({
   inUse: z.enum(["5m", "1h", "mixed"]),
   /** Whether the replay of the lifetimes in use comes close to the real cost. */
   isReliable: z.boolean(),
+  /** What one hour would have added, when the answer is surely to keep five minutes. */
+  hourExtraUsd: z.optional(z.number()),
 });
 
 export const clientDifferenceSchema = z.object({
@@ -71,8 +64,11 @@ export const clientDifferenceSchema = z.object({
 });
 
 const fixSchema = z.object({
-  action: z.enum(["create", "add-field", "add-setting", "add-variable", "append", "replace"]),
+  action: z.enum(["create", "add-field", "add-setting", "add-variable", "append", "replace", "edit-script", "none"]),
+  /** For `edit-script`, the workflow's name. Empty for `none`, which is a change of habit. */
   file: z.string(),
+  /** The project is not on this machine, and `file` is relative to it. */
+  isElsewhere: z.optional(z.literal(true)),
   line: z.nullable(z.number()),
   text: z.string(),
 });
@@ -106,12 +102,30 @@ export const adviceSchema = z.discriminatedUnion("kind", [
     needsWriteTool: z.boolean(),
   }),
   z.object({ kind: z.literal("batch"), ...common, startupUsd: z.number(), workUsd: z.number() }),
+  z.object({
+    kind: z.literal("compact"),
+    ...common,
+    window: z.number(),
+    compactions: z.number(),
+    largestPrompt: z.number(),
+    costUsd: z.number(),
+    options: z.array(z.object({ window: z.number(), savingUsd: z.number(), compactions: z.number() })),
+  }),
+  z.object({ kind: z.literal("breaks"), ...common, costUsd: z.number(), breaks: z.number(), tokens: z.number() }),
+  /** Its `savingUsd` is 0: none is guessed. */
+  z.object({
+    kind: z.literal("tool-results"),
+    ...common,
+    part: z.string(),
+    costUsd: z.number(),
+    calls: z.number(),
+    tokens: z.number(),
+  }),
 ]);
 
 export type Anatomy = z.infer<typeof anatomySchema>;
 export type ToolUse = z.infer<typeof toolUseSchema>;
 export type HandBack = z.infer<typeof handBackSchema>;
-export type CacheMiss = z.infer<typeof cacheMissSchema>;
 export type WhatIf = z.infer<typeof whatIfSchema>;
 export type ClientDifference = z.infer<typeof clientDifferenceSchema>;
 export type Fix = z.infer<typeof fixSchema>;

@@ -1,10 +1,11 @@
 import { distinct, flatMap, groupBy, largest, sumBy } from "../base/lists.js";
-import { withTokens } from "../logs/shapes.js";
-import type { AgentLog, Request } from "../logs/types.js";
+import type { Request } from "../model/request.js";
+import { withTokens } from "../model/request.js";
+import type { AgentLog } from "../model/session.js";
 import { spendOf } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
+import { cachedSize, LIFETIME_MS, type Lifetime, lifetimeOf } from "../spend/prompt-cache.js";
 import { sharedPrefixTokens } from "./anatomy.js";
-import { cachedSize, LIFETIME_MS, type Lifetime, lifetimeOf } from "./prompt-cache.js";
 import type { WhatIf } from "./schema.js";
 
 /** How far the replay of what really ran may be from the real cost, before nothing is concluded from it. */
@@ -43,8 +44,8 @@ export function costOfAll(agents: readonly Replayed[], prices: PriceList): numbe
   return sumBy(agents, ({ requests }) => spendOf(requests, prices).costUsd);
 }
 
-export function isFaithful(replayedUsd: number, realUsd: number): boolean {
-  return realUsd > 0 && Math.abs(replayedUsd - realUsd) <= realUsd * TOLERANCE;
+export function isFaithful(replayedUsd: number, realUsd: number, tolerance = TOLERANCE): boolean {
+  return realUsd > 0 && Math.abs(replayedUsd - realUsd) <= realUsd * tolerance;
 }
 
 export function whatIfOf(subagents: readonly AgentLog[], prices: PriceList): WhatIf | undefined {
@@ -79,7 +80,7 @@ function prefixOf(agents: readonly Replayed[]): number {
 }
 
 /** The request reading up to so many tokens from the cache, and writing the rest. */
-function reading(request: Request, available: number, lifetime: Lifetime): Request {
+export function reading(request: Request, available: number, lifetime: Lifetime): Request {
   const { input, output } = request.tokens;
   const cacheRead = Math.min(cachedSize(request.tokens), available);
   const written = cachedSize(request.tokens) - cacheRead;

@@ -15,10 +15,7 @@ export const plainName = memoize((name: string): string =>
     .replace(/\[1m\]$/, ""),
 );
 
-export function aliasOf(name: string): Alias | undefined {
-  const plain = plainName(name);
-  return ALIASES.find((alias) => alias === plain);
-}
+export const aliasOf = memoize((name: string): Alias | undefined => ALIASES.find((alias) => alias === plainName(name)));
 
 export function isFloatingName(name: string): boolean {
   return FLOATING_NAMES.includes(plainName(name));
@@ -41,10 +38,29 @@ export function isSameModel(a: string, b: string): boolean {
   return a === b || (claudeModelOf(a)?.key ?? plainName(a)) === (claudeModelOf(b)?.key ?? plainName(b));
 }
 
-/** An alias is met by its whole family, and by the id that it was pointed at. A full id is met by that model alone. */
-export function meets(model: string, name: string, remaps?: ReadonlyMap<Alias, string>): boolean {
+/** The ids that settings have given to aliases and, through `modelOverrides`, to models. */
+export type Remaps = ReadonlyMap<string, string>;
+
+/** An alias is met by its whole family, and a full id by that model alone. Either is met by an id that it was given. */
+export function meets(model: string, name: string, remaps?: Remaps): boolean {
   if (isSameModel(model, name)) return true;
   const alias = aliasOf(name);
-  const remap = alias && remaps?.get(alias);
-  return alias !== undefined && (claudeModelOf(model)?.family === alias || (!!remap && isSameModel(model, remap)));
+  if (alias && claudeModelOf(model)?.family === alias) return true;
+  return !!remaps?.size && idsGivenTo(name, remaps).some((id) => isSameModel(model, id));
+}
+
+export function idsGivenTo(name: string, remaps: Remaps): string[] {
+  const pointedAt = remaps.get(plainName(name));
+  const isMeant = (from: string): boolean => meets(from, name) || (!!pointedAt && isSameModel(from, pointedAt));
+  return [...remaps].filter(([from]) => isMeant(from)).map(([, id]) => id);
+}
+
+/** An ARN, a deployment's name or a gateway's own: nothing says which model stands behind it. */
+export function isOpaque(name: string): boolean {
+  return !aliasOf(name) && plainName(name) !== "inherit" && !/\d/.test(claudeModelOf(name)?.key ?? "");
+}
+
+export function isNewerModel(a: string, b: string): boolean {
+  const [first = "", second = ""] = [a, b].map((id) => claudeModelOf(id)?.key);
+  return first.replace(/\d+/g, (n) => n.padStart(3, "0")) > second.replace(/\d+/g, (n) => n.padStart(3, "0"));
 }

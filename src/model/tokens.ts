@@ -1,4 +1,10 @@
-import type { Tokens } from "../logs/types.js";
+export interface Tokens {
+  input: number;
+  cacheWrite5m: number;
+  cacheWrite1h: number;
+  cacheRead: number;
+  output: number;
+}
 
 export const TOKEN_KINDS = ["input", "cacheWrite5m", "cacheWrite1h", "cacheRead", "output"] as const;
 

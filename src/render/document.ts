@@ -13,6 +13,8 @@ export interface Item {
   lines: string[];
   /** Lines to paste into a file. */
   code?: string[];
+  /** On a page: where it leads. */
+  links?: { text: string; link: string }[];
 }
 
 export interface Column {
@@ -33,6 +35,9 @@ export interface Cell {
   tone?: Tone;
   /** What to sort by, where the text would not do. */
   value?: number;
+  /** On a page: where it leads, and how deep it lies in a tree. */
+  link?: string;
+  depth?: number;
 }
 
 export interface Row {
@@ -44,8 +49,6 @@ export interface Table {
   kind: "table";
   columns: Column[];
   rows: Row[];
-  /** The same in two narrower tables, for a terminal that it does not fit. */
-  halves?: [Table, Table];
 }
 
 export interface ColumnOf<Subject> extends Column {
@@ -90,4 +93,6 @@ export interface ViewOptions {
   workingFolder: string;
   homeFolder: string;
   listsAll?: boolean;
+  /** A web page has room for everything, and no flags to point to. */
+  isPage?: boolean;
 }

@@ -1,30 +1,32 @@
 import { anatomyOf, toolUseOf } from "../insight/anatomy.js";
 import { handBacksOf } from "../insight/hand-back.js";
-import { cacheMisses, warmingSiblings } from "../insight/prompt-cache.js";
-import type { AgentLog } from "../logs/types.js";
+import type { PricedRun } from "../insight/priced-run.js";
+import type { AgentLog } from "../model/session.js";
 import { promptSize } from "../model/tokens.js";
 import { aggregate } from "../spend/aggregate.js";
+import { breakdownOf } from "../spend/breakdown.js";
 import { spendOf } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
+import { cacheMisses, warmingSiblings } from "../spend/prompt-cache.js";
 import { effortLevelsOf } from "../verdict/judge-effort.js";
 import { viewOfLadder } from "../verdict/ladder.js";
-import type { Run, SessionRecord } from "../verdict/session-record.js";
+import type { Run } from "../verdict/session-record.js";
 import type { Agent, AgentDetail } from "./schema.js";
 import { durationOf, isoTime } from "./totals.js";
 
 const SHORTEST_ID = 7;
 
 export function agentsOf(
-  session: SessionRecord,
+  runs: readonly PricedRun[],
   prices: PriceList,
   wantsDetail: (agent: AgentLog) => boolean,
 ): Agent[] {
-  const { agents } = session.log;
+  const agents = runs.map((run) => run.log);
   const handBacks = handBacksOf(agents, prices);
   const siblings = warmingSiblings(agents);
   const shortIds = shortIdsOf(agents.map((agent) => agent.id));
   const depths = new Map<string | null, number>();
-  return session.runs.map((run): Agent => {
+  return runs.map((run): Agent => {
     const { log, judged, policy } = run;
     const depth = log.role === "main" ? 0 : (depths.get(log.parentId) ?? 0) + 1;
     depths.set(log.id, depth);
@@ -35,11 +37,15 @@ export function agentsOf(
       type: log.type,
       description: log.description,
       parentId: log.parentId,
+      workflow: log.workflow,
+      outcome: log.outcome,
       depth,
       version: log.version ?? null,
       startedAt: isoTime(log.startedAt),
       durationMs: durationOf(log),
-      ...aggregate(log.requests, prices),
+      ...aggregate(log, prices),
+      breakdown: breakdownOf(run.explanation.parts),
+      inheritsHistory: log.inheritsHistory || log.isFork,
       efforts: effortLevelsOf(log),
       check: judged?.model.check,
       effortCheck: judged?.effort.check,
@@ -65,6 +71,7 @@ function detailOf({ log, judged }: Run, sibling: AgentLog | undefined, prices: P
       model: request.model,
       effort: request.effort ?? null,
       contextTokens: promptSize(request.tokens),
+      afterCompaction: request.afterCompaction ?? false,
       ...spendOf([request], prices),
       cacheMiss: misses[index] ?? null,
     })),

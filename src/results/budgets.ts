@@ -1,19 +1,11 @@
-import { largest } from "../base/lists.js";
-import { lacksLogs, unseenAgents } from "../base/warning.js";
+import { largest, lazily, sumBy } from "../base/lists.js";
+import { missingLogsIn, unseenAgents } from "../base/warning.js";
+import type { Budgets } from "../config/policy.js";
 import { startupTokens } from "../insight/anatomy.js";
-import { aggregate } from "../spend/aggregate.js";
+import { spendOfAgent } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
-import { sumSpend } from "../spend/spend.js";
-import { type SessionRecord, subagentRuns } from "../verdict/session-record.js";
-
-/** Limits on one session's subagents. */
-export interface Budgets {
-  /** US dollars for all of them together. */
-  maxCost?: number;
-  maxAgents?: number;
-  /** Tokens in any one's first prompt. */
-  maxStartupTokens?: number;
-}
+import { isFloor, sumSpend } from "../spend/spend.js";
+import type { SessionContext } from "../verdict/session-record.js";
 
 export interface BudgetResult {
   budget: keyof Budgets;
@@ -27,8 +19,14 @@ export interface BudgetResult {
   agentIds: string[];
 }
 
-export function measureBudgets(session: SessionRecord, budgets: Budgets, prices: PriceList): BudgetResult[] {
-  const agents = subagentRuns(session.runs).map((run) => run.log);
+/** A budget holds for a whole session, wherever a period cuts it. */
+export function measureBudgets(
+  { log }: Pick<SessionContext, "log">,
+  budgets: Budgets,
+  prices: PriceList,
+): BudgetResult[] {
+  const agents = log.agents.filter(({ role }) => role === "subagent");
+  const spends = lazily(() => agents.map((agent) => spendOfAgent(agent, prices)));
   const result = (
     budget: keyof Budgets,
     measure: (limit: number) => Partial<BudgetResult> & { actual: number },
@@ -37,20 +35,27 @@ export function measureBudgets(session: SessionRecord, budgets: Budgets, prices:
     if (limit === undefined) return [];
     const measured = measure(limit);
     const status = measured.actual > limit ? "over" : (measured.status ?? "within");
-    return [{ budget, sessionId: session.log.id, limit, isFloor: false, agentIds: [], ...measured, status }];
+    return [{ budget, sessionId: log.id, limit, isFloor: false, agentIds: [], ...measured, status }];
   };
+  const certainty = (): Partial<BudgetResult> => {
+    const spend = sumSpend(spends(), (each) => each);
+    const mayLackAgents = missingLogsIn(log.warnings) + unseenAgents(log) > 0;
+    return { isFloor: isFloor(spend) || mayLackAgents, status: spend.unpricedRequests > 0 ? "unpriced" : "within" };
+  };
+  const perAgent = (amounts: readonly number[], limit: number): Pick<BudgetResult, "actual" | "agentIds"> => ({
+    actual: largest(amounts) ?? 0,
+    agentIds: agents.filter((_, index) => (amounts[index] ?? 0) > limit).map((agent) => agent.id),
+  });
   return [
-    ...result("maxCost", () => {
-      const spend = sumSpend(agents, (agent) => aggregate(agent.requests, prices).total);
-      const isUnpriced = spend.unpricedRequests > 0;
-      const isFloor =
-        isUnpriced || spend.placeholderOutputs > 0 || lacksLogs(session.log) || unseenAgents(session.log) > 0;
-      return { actual: spend.costUsd, isFloor, status: isUnpriced ? "unpriced" : "within" };
-    }),
-    ...result("maxAgents", () => ({ actual: agents.length + unseenAgents(session.log) })),
-    ...result("maxStartupTokens", (limit) => ({
-      actual: largest(agents.map(startupTokens)) ?? 0,
-      agentIds: agents.filter((agent) => startupTokens(agent) > limit).map((agent) => agent.id),
+    ...result("maxCost", () => ({ actual: sumBy(spends(), (spend) => spend.costUsd), ...certainty() })),
+    ...result("maxAgentCost", (limit) => ({
+      ...perAgent(
+        spends().map((spend) => spend.costUsd),
+        limit,
+      ),
+      ...certainty(),
     })),
+    ...result("maxAgents", () => ({ actual: agents.length + unseenAgents(log) })),
+    ...result("maxStartupTokens", (limit) => perAgent(agents.map(startupTokens), limit)),
   ];
 }

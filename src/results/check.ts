@@ -1,15 +1,18 @@
 import { distinct } from "../base/lists.js";
 import { unseenAgents } from "../base/warning.js";
-import { entriesFor, findingsOf } from "../verdict/findings.js";
+import { findLatest, findProject } from "../logs/find/targets.js";
+import { entriesFor, FindingList, findingsOf } from "../verdict/findings.js";
 import type { Cause, Verdict } from "../verdict/names.js";
 import type { Finding } from "../verdict/schema.js";
 import { subagentRuns } from "../verdict/session-record.js";
-import { type BudgetResult, type Budgets, measureBudgets } from "./budgets.js";
-import { audit, basisOf, type LoadOptions } from "./load.js";
-import { findOrLatest } from "./report.js";
+import type { BudgetResult } from "./budgets.js";
+import { measureBudgets } from "./budgets.js";
 import type { Basis } from "./schema.js";
+import type { PeriodOptions } from "./scope.js";
+import { loadTargets, Scope } from "./scope.js";
+import { addUnpriced, basisOf } from "./totals.js";
 
-export interface CheckOptions extends LoadOptions, Budgets {
+export interface CheckOptions extends PeriodOptions {
   /** Verdicts and causes that pass. */
   allow?: readonly (Verdict | Cause)[];
   /** Model verdicts that fail, beside `mismatch` and `overridden`. */
@@ -22,6 +25,7 @@ export interface CheckResult extends Basis {
   kind: "check";
   /** `inconclusive`: agents ran, and not one could be judged. */
   outcome: "passed" | "failed" | "inconclusive";
+  sessions: number;
   /** Subagents that could be judged, and that could not. */
   checked: number;
   unchecked: number;
@@ -31,40 +35,58 @@ export interface CheckResult extends Basis {
   typesThatRan: string[];
 }
 
-/** A gate: whether everything that was named applied, and every budget held. */
+/** A gate: whether everything that was named applied, and every budget held. A period takes in all of the project's sessions. */
 export async function check(targets: readonly string[] = [], options: CheckOptions = {}): Promise<CheckResult> {
   const { allow = [], failOn = [], requiredTypes = [] } = options;
-  const audited = await audit(findOrLatest(targets, options), "counts", options);
-  const runs = subagentRuns(audited.runs);
+  const scope = new Scope({ since: options.since, until: options.until });
+  const loaded = await loadTargets(targets, options, scope.isBounded ? findProject : findLatest);
+  const { prices, policy } = loaded;
+  const [wrong, others, types, unpriced] = [
+    new FindingList(),
+    new FindingList(),
+    new Set<string | null>(),
+    new Set<string>(),
+  ];
+  const budgets: BudgetResult[] = [];
+  let [sessions, agents, checked] = [0, 0, 0];
+  for (const session of loaded.sessions) {
+    const inScope = scope.runsOf(session);
+    if (inScope.length === 0) continue;
+    const runs = subagentRuns(inScope);
+    wrong.add(findingsOf(runs, prices));
+    others.add([...(failOn.includes("default") ? entriesFor("default", runs) : []), ...entriesFor("unknown", runs)]);
+    budgets.push(...measureBudgets(session, policy, prices));
+    addUnpriced(unpriced, runs, prices);
+    for (const { log } of runs) types.add(log.type);
+    sessions++;
+    agents += runs.length;
+    checked += runs.filter((run) => run.judged?.model.check.verdict !== "unknown" || run.policy).length;
+  }
 
   const fails = ({ subject, verdict, cause }: Finding): boolean =>
     subject === "policy" ||
     ((verdict !== "unknown" || failOn.includes(verdict)) && !allow.some((name) => name === verdict || name === cause));
-  const findings = [
-    ...findingsOf(runs, audited.prices),
-    ...(failOn.includes("default") ? entriesFor("default", runs) : []),
-    ...entriesFor("unknown", runs),
-  ].map((finding) => ({ ...finding, fails: fails(finding) }));
-  const budgets = audited.sessions.flatMap((session) => measureBudgets(session, options, audited.prices));
-  const typesThatRan = distinct(runs.map((run) => run.log.type));
-  const missingTypes = requiredTypes.filter((type) => !typesThatRan.includes(type));
-  const checked = runs.filter((run) => run.judged?.model.check.verdict !== "unknown" || run.policy).length;
-
-  const unseen = unseenAgents(audited);
+  const findings = [...wrong.merged(), ...others.merged()].map((finding) => ({ ...finding, fails: fails(finding) }));
+  const missingTypes = requiredTypes.filter((type) => !types.has(type));
+  const warnings = scope.warningsWith(loaded);
+  const unseen = unseenAgents({ warnings });
+  // Whole sessions may lie in what could not be opened.
+  const isBlind = warnings.some(({ kind }) => kind === "unreadable-folder" || kind === "unreadable-saved");
   const failed =
-    (unseen > 0 && failOn.includes("unknown")) ||
+    ((unseen > 0 || isBlind) && failOn.includes("unknown")) ||
     findings.some((finding) => finding.fails) ||
     budgets.some(({ status }) => status !== "within") ||
     missingTypes.length > 0;
   return {
     kind: "check",
-    ...basisOf(audited, runs),
-    outcome: failed ? "failed" : runs.length + unseen > 0 && checked === 0 ? "inconclusive" : "passed",
+    ...basisOf(prices, unpriced, warnings),
+    outcome: failed ? "failed" : isBlind || (agents + unseen > 0 && checked === 0) ? "inconclusive" : "passed",
+    sessions,
     checked,
-    unchecked: runs.length + unseen - checked,
+    unchecked: agents + unseen - checked,
     findings,
     budgets,
     missingTypes,
-    typesThatRan,
+    typesThatRan: distinct(types),
   };
 }

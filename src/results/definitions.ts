@@ -1,27 +1,37 @@
-import { distinct, groupBy, median, sortBy } from "../base/lists.js";
+import { dirname } from "node:path";
+import { SubcostError } from "../base/errors.js";
+import { distinct, flatMap, groupBy, median, sortBy, sumBy } from "../base/lists.js";
 import { configLoader } from "../config/claude-config.js";
-import { isDefinition } from "../config/definitions.js";
+import { readAgentsFolder } from "../config/definitions.js";
 import { environmentOf } from "../config/environment.js";
-import type { Scope } from "../config/types.js";
+import { isDefinition } from "../config/lookup.js";
+import { expectationsOf } from "../config/policy.js";
+import type { ConfigLevel } from "../config/types.js";
 import { startupTokens } from "../insight/anatomy.js";
-import { sessionsIn } from "../logs/folders.js";
-import { readSessions } from "../logs/read-sessions.js";
-import type { AgentLog } from "../logs/types.js";
-import { logFoldersOf } from "../logs/working-folders.js";
+import type { LogIndex } from "../logs/find/log-index.js";
+import { filesOfProject } from "../logs/find/projects.js";
 import { aliasOf, claudeModelOf, isSameModel } from "../model/model-names.js";
+import type { AgentLog } from "../model/session.js";
+import { tokensIn } from "../model/tokens.js";
+import { spendOfAgent } from "../spend/charge.js";
+import type { PriceList } from "../spend/price-list.js";
 import { priceList } from "../spend/price-list.js";
+import type { Spend } from "../spend/schema.js";
+import { sumSpend } from "../spend/spend.js";
 import { BUILT_INS } from "../verdict/built-ins.js";
+import type { Outlook } from "../verdict/forecast.js";
 import { type Assumptions, forecast } from "../verdict/forecast.js";
-import { AgentJudge } from "../verdict/judge.js";
 import { viewOfRung } from "../verdict/ladder.js";
-import { lintDefinitions, type Problem } from "../verdict/lint.js";
+import { lintDefinitions, lintExpectation, lintSettings, type Problem } from "../verdict/lint.js";
 import type { RungView } from "../verdict/schema.js";
-import { type LoadOptions, searchOf } from "./load.js";
+import { SettingsView } from "../verdict/settings-view.js";
+import { indexOf, type LoadOptions } from "./load.js";
 import type { Basis } from "./schema.js";
+import { load } from "./scope.js";
 
 export interface AgentType {
   name: string;
-  scope: Scope | "built-in";
+  scope: ConfigLevel | "built-in";
   file: string | null;
   /** The rung that decides. `runsOn` is null for the main model, when that is not known. */
   model: RungView & { runsOn: string | null };
@@ -29,7 +39,11 @@ export interface AgentType {
   /** Null when it gets every tool. */
   tools: string[] | null;
   disallowedTools: string[];
+  /** In this project's history. */
   runs: number;
+  total: Spend;
+  /** Estimated: its name, description and tools, as they stand in the prompt of whoever can launch it. */
+  listingTokens: number;
   medianStartupTokens: number | null;
 }
 
@@ -42,37 +56,39 @@ export interface Definitions extends Pick<Basis, "schemaVersion" | "warnings"> {
   agents: AgentType[];
   /** By family, for Claude models. */
   countByModel: { model: string | null; count: number }[];
+  /** The definitions with no run here, and what they add to a prompt by estimate. Null with no logs to go by. */
+  neverLaunched: { count: number; tokens: number } | null;
   problems: Problem[];
 }
 
 /** What each agent type in reach of a project will run on, before anything is spent. */
 export async function definitions(options: LoadOptions & Assumptions = {}): Promise<Definitions> {
-  const { workingFolder, configFolder, projectsFolder } = searchOf(options);
-  const config = configLoader(environmentOf(options.env))(workingFolder, configFolder);
-  const judge = new AgentJudge(config, true);
-  // Logs only add detail here, so that ones that cannot be read must not stop it.
-  const sessions = await readSessions(sessionsIn(logFoldersOf(projectsFolder, workingFolder)), "counts").catch(
-    () => [],
-  );
-  const logs = sessions.flatMap((session) => session.agents).filter((agent) => agent.requests.length > 0);
+  const index = indexOf(options);
+  const { workingFolder, projectsFolder } = index.search;
+  const prices = priceList(options.prices);
+  const logs = await historyOf(index, options);
   const latest = sortBy(logs, (agent) => [agent.role === "main" ? 1 : 0, agent.endedAt ?? 0]).at(-1);
   const lastRequest = latest?.requests.at(-1);
   const assumed: Assumptions = {
     version: options.version ?? lastRequest?.version,
     mainModel: options.mainModel ?? (latest?.role === "main" ? lastRequest?.model : undefined),
   };
+  const site = { workingFolder, configFolder: dirname(projectsFolder), version: assumed.version };
+  const config = configLoader(environmentOf(options.env), readAgentsFolder)(site);
+  const outlook = { config, settings: new SettingsView(config.settings, config.shell) };
 
   const runsByType = groupBy(logs, (agent) => agent.type);
   const names = distinct([
     ...config.agentFiles.filter(isDefinition).map((definition) => definition.name),
     ...[...BUILT_INS].map(([name, { isListed }]) => (isListed ? name : null)),
   ]);
-  const agents = names.map((name) => agentType(name, judge, assumed, runsByType.get(name) ?? []));
-  const prices = priceList(options.prices);
+  const agents = names.map((name) => agentType(name, outlook, assumed, runsByType.get(name) ?? [], prices));
+  const unused = agents.filter(({ file, runs }) => file && runs === 0);
+  const expectations = expectationsOf(options);
   const models = distinct([
     ...logs.flatMap((agent) => distinct(agent.requests.map((request) => request.model))),
-    ...judge.withShell.remaps.values(),
-    ...(judge.withShell.allowList?.value ?? []),
+    ...outlook.settings.remaps.values(),
+    ...(outlook.settings.allowList?.value ?? []),
   ]);
   const isKnownModel = (id: string): boolean => !!prices.priceOf(id) || models.some((model) => isSameModel(model, id));
   const counts = [...groupBy(agents, ({ model }) => model.runsOn && familyOf(model.runsOn))];
@@ -87,17 +103,42 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
       model,
       count: group.length,
     })),
-    problems: lintDefinitions(judge, assumed, isKnownModel),
-    warnings: config.warnings.filter(({ file }) => !config.agentFiles.some(({ place }) => place.file === file)),
+    neverLaunched:
+      logs.length > 0 ? { count: unused.length, tokens: sumBy(unused, (agent) => agent.listingTokens) } : null,
+    problems: [
+      ...lintSettings(config.settings),
+      ...lintDefinitions(outlook, assumed, isKnownModel),
+      ...names.flatMap((name) => lintExpectation(name, forecast(name, outlook, assumed), expectations)),
+    ],
+    warnings: config.warnings.filter(
+      ({ file, kind }) => kind !== "ignored-settings" && !config.agentFiles.some(({ place }) => place.file === file),
+    ),
   };
+}
+
+/** Logs only add detail here, so that ones that cannot be read must not stop it. */
+async function historyOf(index: LogIndex, options: LoadOptions): Promise<AgentLog[]> {
+  try {
+    const { sessions } = await load({ index, files: filesOfProject(index) }, options);
+    return flatMap(sessions, ({ log }) => log.agents.filter((agent) => agent.requests.length > 0));
+  } catch (error) {
+    if (error instanceof SubcostError) return [];
+    throw error;
+  }
 }
 
 function familyOf(name: string): string {
   return aliasOf(name) ?? claudeModelOf(name)?.family ?? name;
 }
 
-function agentType(name: string, judge: AgentJudge, assumed: Assumptions, runs: readonly AgentLog[]): AgentType {
-  const { situation, runsOn, effort } = forecast(name, judge, assumed);
+function agentType(
+  name: string,
+  outlook: Outlook,
+  assumed: Assumptions,
+  runs: readonly AgentLog[],
+  prices: PriceList,
+): AgentType {
+  const { situation, runsOn, effort } = forecast(name, outlook, assumed);
   const { definition, settings } = situation;
   const [target = null] = runsOn.targets;
   const alias = target === null ? undefined : aliasOf(target);
@@ -110,6 +151,14 @@ function agentType(name: string, judge: AgentJudge, assumed: Assumptions, runs: 
     tools: definition ? definition.tools : (BUILT_INS.get(name)?.tools ?? null),
     disallowedTools: (definition ?? BUILT_INS.get(name))?.disallowedTools ?? [],
     runs: runs.length,
+    total: sumSpend(runs, (run) => spendOfAgent(run, prices)),
+    listingTokens: Math.round(
+      tokensIn(
+        definition
+          ? definition.descriptionChars + `- ${name}: (Tools: ${definition.tools?.join(", ") ?? "All tools"})`.length
+          : 0,
+      ),
+    ),
     medianStartupTokens: median(runs.map(startupTokens)),
   };
 }

@@ -1,44 +1,69 @@
 import { join, resolve } from "node:path";
-import { SubcostError } from "../base/errors.js";
+import { reasonOf, SubcostError } from "../base/errors.js";
 import { isFolder } from "../base/files.js";
-import { distinct, flatMap, memoize } from "../base/lists.js";
+import { flatMap, isPresent, memoize } from "../base/lists.js";
+import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
+import type { DefinitionReader } from "../config/claude-config.js";
 import { configFolderOf, configLoader } from "../config/claude-config.js";
-import { type Environment, environmentOf } from "../config/environment.js";
-import type { ClaudeConfig } from "../config/types.js";
-import type { Progress } from "../logs/pool.js";
-import { readSessions } from "../logs/read-sessions.js";
-import type { Search } from "../logs/targets.js";
-import type { Depth, SessionFiles } from "../logs/types.js";
-import { charge } from "../spend/charge.js";
-import { PRICES_AS_OF } from "../spend/list-prices.js";
-import { type PriceList, type PriceOverrides, priceList } from "../spend/price-list.js";
-import type { Spend } from "../spend/schema.js";
-import { noSpend } from "../spend/spend.js";
+import type { Environment } from "../config/environment.js";
+import { environmentOf } from "../config/environment.js";
+import type { Policy } from "../config/policy.js";
+import { expectationsOf } from "../config/policy.js";
+import type { ClaudeConfig, Evidence } from "../config/types.js";
+import { LogIndex } from "../logs/find/log-index.js";
+import type { Found } from "../logs/find/targets.js";
+import { newestBuild } from "../model/builds.js";
+import type { AgentLog } from "../model/session.js";
+import type { PriceList, PriceOverrides } from "../spend/price-list.js";
+import { priceList } from "../spend/price-list.js";
+import type { FactsCache } from "../store/cache.js";
+import { ownFoldersOf } from "../store/folders.js";
+import type { LaunchRecord } from "../store/launch-records.js";
+import { guardActionsIn, LaunchLog, launchEvidenceIn } from "../store/launch-records.js";
+import type { Progress } from "../store/pool.js";
+import type { StoredSession } from "../store/read-sessions.js";
+import { readSessions } from "../store/read-sessions.js";
+import { peekSaved, savedEvidenceOf } from "../store/saved-reader.js";
 import { AgentJudge } from "../verdict/judge.js";
-import { judgeSession, type Run, type SessionRecord } from "../verdict/session-record.js";
-import type { Basis } from "./schema.js";
+import type { SessionRecord } from "../verdict/session-record.js";
+import { judgeSession } from "../verdict/session-record.js";
 
-export interface LoadOptions {
+export interface LoadOptions extends Policy {
   /** The folder that holds the project's `.claude`, in place of the working folder that the logs name. */
   project?: string;
   /** Claude Code's config folder, in place of the one that holds the logs. */
   configDir?: string;
   /** Declares that the files on disk are the ones that the run used. */
   trustConfig?: boolean;
-  /** The model that each agent type must run on; `*` stands for every other type. */
-  expect?: Record<string, string>;
   prices?: PriceOverrides;
+  /** Keeps what was read in subcost's cache folder, and reads only what is new. */
+  cache?: boolean;
   /** In place of `process.env`. */
   env?: Environment["variables"];
   onProgress?: Progress;
+  /** Gives the policy and the prices, once it is known where the sessions ran. */
+  policyFor?(workingFolders: readonly string[]): Pick<LoadOptions, keyof Policy | "prices">;
 }
 
-/** Sessions that were read and judged: what every command's value is made from. */
-export interface Audit {
-  sessions: SessionRecord[];
-  runs: Run[];
+/** How a caller inside Claude Code reads, where every millisecond counts. */
+export interface LoadStrategy {
+  readDefinitions: DefinitionReader;
+  cache?: FactsCache;
+  /** Looks no further than the files that were found. */
+  isNarrow?: boolean;
+}
+
+export interface LoadedSession extends SessionRecord {
+  stored: StoredSession;
+}
+
+/** Sessions that are read and judged as they are asked for: what every command's value is made from. */
+export interface Loaded {
+  sessions: Iterable<LoadedSession>;
   prices: PriceList;
+  policy: Policy;
+  /** About no one session. Complete when `sessions` has ended. */
   warnings: Warning[];
 }
 
@@ -47,56 +72,82 @@ function givenFolder(path: string | undefined, purpose: string): string | undefi
   return path === undefined ? undefined : resolve(path);
 }
 
-export function searchOf({ project, configDir, env }: LoadOptions): Search & { configFolder: string } {
-  const configFolder = givenFolder(configDir, "config folder") ?? environmentOf(env).ownConfigFolder;
-  const workingFolder = givenFolder(project, "project") ?? process.cwd();
-  return { configFolder, projectsFolder: join(configFolder, "projects"), workingFolder };
+export function savedFolderOf({ env }: LoadOptions): string {
+  return join(ownFoldersOf(environmentOf(env)).data, "sessions");
 }
 
-export async function audit(found: readonly SessionFiles[], depth: Depth, options: LoadOptions): Promise<Audit> {
+export function indexOf(options: LoadOptions): LogIndex {
+  const configFolder = givenFolder(options.configDir, "config folder") ?? environmentOf(options.env).ownConfigFolder;
+  return new LogIndex({
+    projectsFolder: join(configFolder, "projects"),
+    workingFolder: givenFolder(options.project, "project") ?? process.cwd(),
+    saved: { folder: savedFolderOf(options), peek: memoize(peekSaved) },
+  });
+}
+
+export async function loadWith(found: Found, options: LoadOptions, strategy: LoadStrategy): Promise<Loaded> {
+  const environment = environmentOf(options.env);
+  const folders = ownFoldersOf(environment);
   const project = givenFolder(options.project, "project");
   const configFolder = givenFolder(options.configDir, "config folder");
-  const expectations = new Map(Object.entries(options.expect ?? {}));
-  const loadConfig = configLoader(environmentOf(options.env));
-  const judgeWith = memoize((config: ClaudeConfig) => new AgentJudge(config, options.trustConfig ?? false));
-
-  const sessions = (await readSessions(found, depth, options.onProgress)).map((log) =>
-    judgeSession(
-      log,
-      judgeWith(loadConfig(project ?? log.cwd, configFolder ?? configFolderOf(log.folder))),
-      expectations,
-    ),
+  const cache = strategy.cache ?? (options.cache ? folders.cache : undefined);
+  const { each, workingFolders, warnings } = await readSessions(found, {
+    cache,
+    onProgress: options.onProgress,
+    isNarrow: strategy.isNarrow,
+  });
+  const policy = { ...options, ...options.policyFor?.(workingFolders) };
+  const expectations = expectationsOf(policy);
+  const loadConfig = configLoader(environment, strategy.readDefinitions);
+  const judgeWith = memoize(
+    (config: ClaudeConfig) => new AgentJudge({ ...config, trust: options.trustConfig ? "trusted" : "dated" }),
   );
-  const judged = sessions.filter(({ runs }) => runs.some((run) => run.judged));
-  const configWarnings = distinct(judged.map(({ judge }) => judge)).flatMap(({ config }) => config.warnings);
-  return {
-    sessions,
-    runs: flatMap(sessions, (session) => session.runs),
-    prices: priceList(options.prices),
-    warnings: [
-      ...sessions.flatMap(({ log }) => log.warnings),
-      ...new Map(configWarnings.map((warning) => [warning.file, warning])).values(),
-    ],
+  const warned = new Set<string | null>();
+
+  const judge = (stored: StoredSession): LoadedSession => {
+    const { log, savings } = stored;
+    const isForeign = log.saved?.isForeign === true;
+    const site = isForeign
+      ? { workingFolder: project, configFolder }
+      : { workingFolder: project ?? log.cwd, configFolder: configFolder ?? configFolderOf(log.folder) };
+    const configAt = (version: string | undefined): ClaudeConfig => loadConfig({ ...site, version });
+    const records = readRecords(folders.data, log.id, warnings);
+    const atLaunch = launchEvidenceIn(records);
+    const kept = memoize((evidence: Evidence) => new AgentJudge(evidence));
+    function* judgesOf({ id, type, version }: AgentLog): Generator<AgentJudge> {
+      const launch = atLaunch.get(id);
+      const evidence = launch?.type === type ? launch.evidence : savedEvidenceOf(id, savings);
+      if (evidence) yield kept(evidence);
+      if (evidence?.trust === "launch") return;
+      yield judgeWith(configAt(version));
+    }
+
+    const config = configAt(newestBuild(log.agents.map((agent) => agent.requests.at(-1)?.version)));
+    // Of someone else's settings, only what was saved is known.
+    const theirs = isForeign ? log.agents.map(({ id }) => savedEvidenceOf(id, savings)).findLast(isPresent) : undefined;
+    const settings = (theirs ? kept(theirs) : judgeWith(config)).withShell;
+    const guardActions = guardActionsIn(
+      records,
+      flatMap(savings, (saving) => saving.guardActions),
+    );
+    const record = judgeSession({ log, config, settings, guardActions }, judgesOf, expectations);
+    if (record.runs.some((run) => run.judged)) {
+      warnings.push(...config.warnings.filter(({ file }) => warned.size < warned.add(file).size));
+    }
+    return Object.assign(record, { stored });
   };
+  function* sessions(): Generator<LoadedSession> {
+    for (const stored of each) yield judge(stored);
+  }
+  return { sessions: sessions(), prices: priceList(policy.prices), policy, warnings };
 }
 
-export function basisOf({ prices, warnings, runs }: Audit, shown: readonly Run[] = runs): Basis {
-  const models = new Set<string>();
-  const discarded = noSpend();
-  const noteModel = (model: string): Spend => {
-    models.add(model);
-    return discarded;
-  };
-  for (const { log } of shown) {
-    for (const request of log.requests) {
-      if (request.billing?.iterations) charge(request, prices, noteModel);
-      else models.add(request.model);
-    }
+function readRecords(dataFolder: string, sessionId: string, warnings: Warning[]): LaunchRecord[] {
+  const launches = new LaunchLog(dataFolder, sessionId);
+  try {
+    return launches.read();
+  } catch (error) {
+    warnings.push(warning("unreadable-config", launches.path, reasonOf(error)));
+    return [];
   }
-  return {
-    schemaVersion: 1,
-    prices: { asOf: PRICES_AS_OF, isCustom: prices.isCustom },
-    unpricedModels: [...models].filter((model) => !prices.priceOf(model)),
-    warnings,
-  };
 }

@@ -1,94 +1,86 @@
-import { groupBy, shareOf, smallest, sortBy } from "../base/lists.js";
-import { lacksLogs } from "../base/warning.js";
-import { advise } from "../insight/advice/advise.js";
-import { clientDifferenceOf } from "../insight/client-difference.js";
-import { missingOutputOf } from "../insight/missing-output.js";
-import { whatIfOf } from "../insight/what-if.js";
-import { findLatest, findTargets } from "../logs/targets.js";
-import type { AgentLog, SessionFiles } from "../logs/types.js";
-import { allTokens } from "../model/tokens.js";
-import type { PriceList } from "../spend/price-list.js";
-import type { Spend } from "../spend/schema.js";
-import { sumSpend } from "../spend/spend.js";
-import { entriesFor, findingsOf } from "../verdict/findings.js";
-import { type SessionRecord, subagentRuns } from "../verdict/session-record.js";
-import { agentsOf } from "./agent.js";
-import { audit, basisOf, type LoadOptions, searchOf } from "./load.js";
-import type { Agent, AgentGroup, Report, Session } from "./schema.js";
-import { groupOf, isoTime, tallyOf } from "./totals.js";
+import { flatMap, sortBy, sumBy } from "../base/lists.js";
+import { missingLogsIn } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
+import { Adviser } from "../insight/advice/advise.js";
+import { sumMissingOutput } from "../insight/missing-output.js";
+import { priceRun } from "../insight/priced-run.js";
+import { findLatest } from "../logs/find/targets.js";
+import { addParts, breakdownOf } from "../spend/breakdown.js";
+import { sumSpend, withMissingLogs } from "../spend/spend.js";
+import type { Loaded, LoadOptions } from "./load.js";
+import type { RankOptions } from "./ranking.js";
+import { ranked } from "./ranking.js";
+import type { Report, Session } from "./schema.js";
+import { loadTargets } from "./scope.js";
+import { sessionOf } from "./session.js";
+import { addToEndings, addToTally, addUnpriced, basisOf, groupOf, noEndings, noTally } from "./totals.js";
 
-export interface ReportOptions extends LoadOptions {
+export interface ReportOptions extends LoadOptions, RankOptions {
   /** Adds each agent's ladders, tools and requests. */
   detail?: boolean;
 }
 
-export function findOrLatest(targets: readonly string[], options: LoadOptions): SessionFiles[] {
-  return targets.length > 0 ? findTargets(targets, searchOf(options)) : findLatest(searchOf(options));
-}
-
 /** What each agent cost and whether it ran on the model named. With no target: the project's latest session. */
 export async function report(targets: readonly string[] = [], options: ReportOptions = {}): Promise<Report> {
-  const audited = await audit(findOrLatest(targets, options), "sizes", options);
-  const sessions = audited.sessions.map((session) => sessionOf(session, audited.prices, () => options.detail ?? false));
+  return reportOn(await loadTargets(targets, options, findLatest), options);
+}
+
+export function reportOn({ sessions: records, prices, warnings: general }: Loaded, options: ReportOptions): Report {
+  const [tally, endings, adviser, unpriced] = [noTally(), noEndings(), new Adviser(prices), new Set<string>()];
+  const found: { session: Session; warnings: Warning[] }[] = [];
+  for (const record of records) {
+    const runs = record.runs.map((run) => priceRun(run, prices));
+    found.push({ session: sessionOf(record, runs, prices, options.detail ?? false), warnings: record.log.warnings });
+    addToTally(tally, runs, record.log.warnings);
+    addToEndings(endings, runs);
+    addUnpriced(unpriced, runs, prices);
+    adviser.add(runs);
+  }
+  const inOrder = sortBy(found, ({ session }) => [session.startedAt ?? "", session.id]);
+  const sessions = inOrder.map(({ session }) => session);
+  const unread = missingLogsIn(general);
+  const total = withMissingLogs(
+    sumSpend(sessions, (session) => session.total),
+    unread,
+  );
+  const subagents = sessions.map((session) => session.subagents);
+  const parts = sessions.reduce((sum, session) => addParts(sum, Object.entries(session.breakdown)), new Map());
   return {
     kind: "report",
-    ...basisOf(audited),
-    total: sumSpend(sessions, (session) => session.total),
-    subagents: groupWithRole(
-      sessions.flatMap((session) => session.agents),
-      "subagent",
-    ),
-    tally: tallyOf(audited),
-    sessions,
-  };
-}
-
-function groupWithRole(agents: readonly Agent[], role: Agent["role"]): AgentGroup {
-  return groupOf(agents.filter((agent) => agent.role === role));
-}
-
-function sessionOf(session: SessionRecord, prices: PriceList, wantsDetail: (agent: AgentLog) => boolean): Session {
-  const { log, runs } = session;
-  const agents = agentsOf(session, prices, wantsDetail);
-  const total = sumSpend(agents, (agent) => agent.total);
-  return {
-    id: log.id,
-    project: log.cwd ?? null,
-    version: log.agents.find((agent) => agent.version)?.version ?? null,
-    startedAt: isoTime(smallest(log.agents.map((agent) => agent.startedAt))),
+    ...basisOf(prices, unpriced, [...flatMap(inOrder, ({ warnings }) => warnings), ...general]),
     total,
-    lacksLogs: lacksLogs(log),
-    main: groupWithRole(agents, "main"),
-    subagents: groupWithRole(agents, "subagent"),
-    helpers: groupWithRole(agents, "helper"),
-    models: modelsOf(agents, total),
-    tally: tallyOf({ runs, warnings: log.warnings }),
-    agents,
-    findings: findingsOf(runs, prices),
-    unjudged: entriesFor("unknown", runs),
-    advice: advise(runs, total.costUsd, prices, "sizes"),
-    missingOutput: missingOutputOf(
-      log.agents.flatMap((agent) => agent.requests),
-      prices,
-    ),
-    whatIf: whatIfOf(
-      subagentRuns(runs).map((run) => run.log),
-      prices,
-    ),
-    clientCostUsd: log.clientTotal?.costUsd,
-    clientDifference: clientDifferenceOf(log, total, prices),
+    main: { ...groupOf(sessions.map((session) => session.main)), count: sumBy(sessions, ({ main }) => main.count) },
+    subagents: { ...groupOf(subagents, unread), count: sumBy(subagents, (group) => group.count) },
+    breakdown: breakdownOf(parts),
+    tally,
+    endings,
+    advice: adviser.finish(total.costUsd),
+    missingOutput: sumMissingOutput(sessions.map((session) => session.missingOutput)),
+    ...rankedSessions(sessions, options),
   };
 }
 
-function modelsOf(agents: readonly Agent[], total: Spend): Session["models"] {
-  const models = [
-    ...groupBy(
-      agents.flatMap((agent) => agent.models),
-      (model) => model.id,
-    ),
-  ].map(([id, uses]) => {
-    const spend = sumSpend(uses, (use) => use);
-    return { id, ...spend, tokens: allTokens(spend), tokenShare: shareOf(allTokens(spend), allTokens(total)) };
+/** Of one session its agents are ranked, and of several the sessions. */
+function rankedSessions(
+  sessions: Session[],
+  options: RankOptions,
+): Pick<Report, "sessions" | "sort" | "otherSessions"> {
+  const [only] = sessions;
+  const sort = options.sort ?? (options.top === undefined ? undefined : "cost");
+  if (!sort) return { sessions };
+  if (only && sessions.length === 1) {
+    const { kept, rest } = ranked(only.agents, options, (agent) => ({
+      ...agent,
+      spend: agent.total,
+      runs: 1,
+      name: agent.description ?? agent.type ?? "",
+    }));
+    return { sort, sessions: [{ ...only, agents: kept, otherAgents: rest.length > 0 ? groupOf(rest) : undefined }] };
+  }
+  const { kept, rest } = ranked(sessions, options, (session) => {
+    return { ...session, spend: session.total, runs: session.tally.agents, name: session.title ?? session.id };
   });
-  return sortBy(models, (model) => [-model.tokens, model.id]);
+  const otherSessions =
+    rest.length > 0 ? { count: rest.length, total: sumSpend(rest, (session) => session.total) } : undefined;
+  return { sort, sessions: kept, otherSessions };
 }

@@ -1,53 +1,93 @@
-import { distinct, groupBy, median, sortBy } from "../base/lists.js";
+import { distinct, flatMap, groupBy, isPresent, median, sortBy, sumBy } from "../base/lists.js";
+import { dearest } from "./ranking.js";
 import type { Agent, AgentGroup, Session } from "./schema.js";
 import { groupOf } from "./totals.js";
 
 /** Up to this many agents are worth a line each. */
-const MOST_LISTED = 50;
+export const MOST_LISTED = 15;
+/** In a larger session: so many with a finding, so many of the dearest, and so many groups. */
+const CROWDED = { flagged: 6, dearest: 5, groups: 4 };
 
-/** One agent, or several unremarkable ones of the same type, model and verdict. */
+/** One agent, or several added up. */
 export interface AgentRow extends AgentGroup {
-  agents: [Agent, ...Agent[]];
+  /** `workflow` is a subtotal of the rows below it. `rest` is all that no other row holds. */
+  kind: "agent" | "group" | "workflow" | "rest";
+  agents: Agent[];
+  depth: number;
   models: string[];
   efforts: string[];
   /** The median, for several. */
   durationMs: number | null;
 }
 
-/** The rows of a session's table. An agent with a finding always has its own, and so do those above it. */
-export function agentRows({ agents, findings }: Session, listsAll: boolean): AgentRow[] {
-  if (listsAll) return agents.map((agent) => rowOf([agent]));
-  const shown = agents.filter((agent) => agent.role !== "helper" || agent.total.requests > 0);
-  const hasNoType = (agent: Agent): boolean => agent.role === "subagent" && agent.type === null;
-  const isRoutine = (agent: Agent): boolean => agent.role === "helper" || hasNoType(agent);
-  const isCrowded = shown.filter((agent) => !isRoutine(agent)).length > MOST_LISTED;
-  const flagged = new Set<string | null>(findings.flatMap((finding) => finding.agentIds));
-  for (const agent of shown.toReversed()) {
-    if (flagged.has(agent.id) || (!isCrowded && !isRoutine(agent))) flagged.add(agent.id).add(agent.parentId);
+/** The rows of a session's tree. Agents with a finding and the dearest have their own, and so do those above them. */
+export function agentRows(session: Session, { listsAll = false, isRanked = false }): AgentRow[] {
+  const shown = session.agents.filter((agent) => listsAll || agent.role !== "helper" || agent.total.requests > 0);
+  if (isRanked) {
+    const rest = session.otherAgents ? [{ ...rowOf("rest", [], 0), ...session.otherAgents }] : [];
+    return [...shown.map((agent) => rowOf("agent", [agent], 0)), ...rest];
   }
-  const keyOf = (agent: Agent): string =>
-    hasNoType(agent) ? "" : JSON.stringify([agent.type, agent.models.map((model) => model.id), agent.check]);
-  const isListed = (agent: Agent): boolean => agent.role === "main" || flagged.has(agent.id);
-  const groups = groupBy(
-    shown.filter((agent) => !isListed(agent)),
-    keyOf,
+  const listed = listsAll ? new Set(shown) : worthALine(shown, session);
+  const workflows = dearest(
+    session.workflows ?? [],
+    listsAll ? Number.POSITIVE_INFINITY : CROWDED.groups,
+    ({ total }) => total.costUsd,
+  ).kept;
+  const branches = new Set<string | undefined>(workflows.map(({ id }) => id));
+  const byBranch = groupBy(shown, ({ workflow }) => (branches.has(workflow?.id) ? workflow?.id : undefined));
+  const rowsOf = (agents: readonly Agent[], indent: number, mostGroups: number): AgentRow[] => {
+    const groups = [
+      ...groupBy(
+        agents.filter((agent) => !listed.has(agent)),
+        samenessOf,
+      ).values(),
+    ];
+    const { kept, rest } = dearest(groups, mostGroups, (group) => sumBy(group, (agent) => agent.total.costUsd));
+    return [
+      ...agents.filter((agent) => listed.has(agent)).map((agent) => rowOf("agent", [agent], agent.depth + indent)),
+      ...kept.map((group) => rowOf(group.length > 1 ? "group" : "agent", group, 1 + indent)),
+      ...(rest.length > 0 ? [rowOf("rest", rest.flat(), 1 + indent)] : []),
+    ];
+  };
+  return [
+    ...rowsOf(byBranch.get(undefined) ?? [], 0, CROWDED.groups),
+    ...workflows.flatMap(({ id }) => [
+      rowOf("workflow", byBranch.get(id) ?? [], 1),
+      ...rowsOf(byBranch.get(id) ?? [], 1, 1),
+    ]),
+  ];
+}
+
+function samenessOf(agent: Agent): string {
+  return JSON.stringify([agent.role, agent.type, agent.models.map((model) => model.id), agent.check]);
+}
+
+function worthALine(agents: readonly Agent[], { findings }: Session): Set<Agent> {
+  const subagents = sortBy(
+    agents.filter(({ role }) => role === "subagent"),
+    (agent) => [-agent.total.costUsd],
   );
-  return [...shown.filter(isListed).map((agent) => rowOf([agent])), ...[...groups.values()].map(rowOf)];
+  const flagged = new Set(flatMap(findings, (finding) => finding.agentIds));
+  const chosen =
+    subagents.length <= MOST_LISTED
+      ? subagents
+      : [
+          ...subagents.filter(({ id }) => flagged.has(id)).slice(0, CROWDED.flagged),
+          ...subagents.slice(0, CROWDED.dearest),
+        ];
+  const ids = new Set<string | null>(["main", ...chosen.map(({ id }) => id)]);
+  for (const agent of agents.toReversed()) if (ids.has(agent.id)) ids.add(agent.parentId);
+  return new Set(agents.filter(({ id }) => ids.has(id)));
 }
 
-/** At most so many agents, in their order: those with a finding before all others, then the dearest. */
-export function notableAgents({ agents, findings }: Session, most: number): Agent[] {
-  const flagged = new Set(findings.flatMap((finding) => finding.agentIds));
-  const kept = new Set(sortBy(agents, (agent) => [flagged.has(agent.id) ? 0 : 1, -agent.total.costUsd]).slice(0, most));
-  return agents.filter((agent) => kept.has(agent));
-}
-
-function rowOf(agents: [Agent, ...Agent[]]): AgentRow {
+function rowOf(kind: AgentRow["kind"], agents: Agent[], depth: number): AgentRow {
   return {
     ...groupOf(agents),
+    kind,
     agents,
-    models: distinct(agents.flatMap((agent) => agent.models.map((model) => model.id))),
-    efforts: distinct(agents.flatMap((agent) => agent.efforts)),
-    durationMs: median(agents.flatMap((agent) => agent.durationMs ?? [])),
+    depth,
+    models: distinct(flatMap(agents, (agent) => agent.models.map((model) => model.id))),
+    efforts: distinct(flatMap(agents, (agent) => agent.efforts)),
+    durationMs: median(agents.map((agent) => agent.durationMs).filter(isPresent)),
   };
 }

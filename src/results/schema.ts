@@ -3,17 +3,33 @@ import { warningSchema } from "../base/warning-schema.js";
 import {
   adviceSchema,
   anatomySchema,
-  cacheMissSchema,
   clientDifferenceSchema,
   handBackSchema,
   toolUseSchema,
   whatIfSchema,
 } from "../insight/schema.js";
-import { spendSchema } from "../spend/schema.js";
+import { OUTCOMES } from "../model/session.js";
+import { cacheMissSchema, spendSchema } from "../spend/schema.js";
+import { guardActionSchema } from "../store/evidence-schema.js";
 import { checkSchema, findingSchema, ladderSchema, policyCheckSchema } from "../verdict/schema.js";
+import { SORT_KEYS } from "./ranking.js";
 
 const time = z.nullable(z.iso.datetime());
 const text = z.nullable(z.string());
+
+/** US dollars by what put the tokens there, largest first. The total is exact; the split is an estimate. */
+const breakdown = z.record(z.string(), z.number());
+/** Estimated: what placeholder counts leave out. */
+const missingOutput = z.optional(z.object({ tokens: z.number(), costUsd: z.number() }));
+const countedSpend = z.object({ count: z.number(), total: spendSchema });
+
+/** Subagents that did not complete, and the requests that a rate limit turned down. */
+const endingsSchema = z.object({
+  failed: countedSpend,
+  killed: countedSpend,
+  running: countedSpend,
+  rateLimited: z.number(),
+});
 
 const pricesSchema = z.object({ asOf: z.iso.date(), isCustom: z.boolean() });
 
@@ -23,6 +39,7 @@ const requestSchema = z.extend(spendSchema, {
   effort: text,
   /** The size of its prompt. */
   contextTokens: z.number(),
+  afterCompaction: z.boolean(),
   cacheMiss: z.nullable(cacheMissSchema),
 });
 
@@ -46,6 +63,8 @@ const agentSchema = z.object({
   type: text,
   description: text,
   parentId: text,
+  workflow: z.optional(z.object({ id: z.string(), name: text, phase: text })),
+  outcome: z.optional(z.enum(OUTCOMES)),
   depth: z.number(),
   version: text,
   startedAt: time,
@@ -55,6 +74,9 @@ const agentSchema = z.object({
   total: spendSchema,
   startup: spendSchema,
   work: spendSchema,
+  breakdown,
+  /** Its first prompt is inherited history: a fork's, or a continued session's. */
+  inheritsHistory: z.boolean(),
   check: z.optional(checkSchema),
   effortCheck: z.optional(checkSchema),
   policyCheck: z.optional(policyCheckSchema),
@@ -91,10 +113,14 @@ const tallySchema = z.object({
 
 const sessionSchema = z.object({
   id: z.string(),
+  title: z.optional(z.string()),
+  /** Whose it is, as `save --source` labelled it. */
+  source: z.optional(z.string()),
   /** Its working folder. */
   project: text,
   version: text,
   startedAt: time,
+  durationMs: z.nullable(z.number()),
   total: spendSchema,
   /** Lines or transcripts are missing or unreadable, so the total may be low. */
   lacksLogs: z.boolean(),
@@ -102,13 +128,18 @@ const sessionSchema = z.object({
   subagents: groupSchema,
   helpers: groupSchema,
   models: z.array(z.extend(spendSchema, { id: z.string(), tokens: z.number(), tokenShare: z.number() })),
+  breakdown,
   tally: tallySchema,
+  endings: endingsSchema,
   agents: z.array(agentSchema),
+  /** Those that `top` left out. */
+  otherAgents: z.optional(groupSchema),
+  workflows: z.optional(z.array(z.object({ id: z.string(), name: text, agents: z.number(), total: spendSchema }))),
+  guardActions: z.array(guardActionSchema),
   findings: z.array(findingSchema),
   unjudged: z.array(findingSchema),
   advice: z.array(adviceSchema),
-  /** Estimated: what placeholder counts leave out. */
-  missingOutput: z.optional(z.object({ tokens: z.number(), costUsd: z.number() })),
+  missingOutput,
   whatIf: z.optional(whatIfSchema),
   clientCostUsd: z.optional(z.number()),
   clientDifference: z.optional(clientDifferenceSchema),
@@ -119,8 +150,17 @@ export const reportSchema = z.object({
   kind: z.literal("report"),
   prices: pricesSchema,
   total: spendSchema,
+  main: groupSchema,
   subagents: groupSchema,
+  breakdown,
   tally: tallySchema,
+  endings: endingsSchema,
+  /** Over all the sessions together. */
+  advice: z.array(adviceSchema),
+  missingOutput,
+  sort: z.optional(z.enum(SORT_KEYS)),
+  /** Those that `top` left out. */
+  otherSessions: z.optional(countedSpend),
   unpricedModels: z.array(z.string()),
   sessions: z.array(sessionSchema),
   warnings: z.array(warningSchema),
@@ -131,6 +171,7 @@ export type Session = z.infer<typeof sessionSchema>;
 export type Agent = z.infer<typeof agentSchema>;
 export type AgentDetail = z.infer<typeof detailSchema>;
 export type AgentGroup = z.infer<typeof groupSchema>;
+export type Endings = z.infer<typeof endingsSchema>;
 export type Tally = z.infer<typeof tallySchema>;
 
 /** What every command's value says about how far its figures can be trusted. */

@@ -1,58 +1,48 @@
-import { SubcostError } from "../base/errors.js";
-import { sortBy } from "../base/lists.js";
+import type { Warning } from "../base/warning-schema.js";
 import { missingOutputOf } from "../insight/missing-output.js";
-import { findAgent } from "../logs/find-agent.js";
-import type { Depth } from "../logs/types.js";
+import { priceRun } from "../insight/priced-run.js";
 import { entriesFor, findingsOf } from "../verdict/findings.js";
 import type { Finding } from "../verdict/schema.js";
-import type { Run } from "../verdict/session-record.js";
 import { agentsOf } from "./agent.js";
-import { type Audit, audit, basisOf, type LoadOptions, searchOf } from "./load.js";
+import type { AgentSearch } from "./find-agent.js";
+import { findAgent } from "./find-agent.js";
 import type { Agent, AgentDetail, Basis, Session } from "./schema.js";
+import { addUnpriced, basisOf } from "./totals.js";
 
-export interface ShowOptions extends LoadOptions {
-  /** The target to look in. */
-  in?: string;
-}
-
-export interface Show extends Basis, Pick<Session, "project" | "missingOutput"> {
+export interface Show extends Basis, Pick<Session, "project" | "missingOutput" | "guardActions"> {
   kind: "show";
   sessionId: string;
+  sessionTitle?: string;
   agent: Agent & { detail: AgentDetail };
   parentType: string | null;
   findings: Finding[];
 }
 
-/** Of an agent's copies, the one in the session that made its requests. */
-export async function auditAgent(
-  id: string,
-  depth: Depth,
-  options: ShowOptions,
-): Promise<{ audited: Audit; run: Run }> {
-  const { agentId, sessions } = findAgent(id, options.in, searchOf(options));
-  const audited = await audit(sessions, depth, options);
-  const copies = audited.runs.filter(({ log }) => log.id === agentId);
-  const [run] = sortBy(copies, ({ log }) => [-log.requests.length, -(log.startedAt ?? 0)]);
-  if (!run)
-    throw new SubcostError(`The main transcript of session ${sessions[0]?.id} is gone; only its agents remain.`);
-  return { audited, run };
-}
-
 /** One agent in full. */
-export async function show(id: string, options: ShowOptions = {}): Promise<Show> {
-  const { audited, run } = await auditAgent(id, "sizes", options);
-  const { session, log } = run;
-  const agents = agentsOf(session, audited.prices, (each) => each === log);
-  const concernsIt = ({ file, kind }: Basis["warnings"][number]): boolean =>
-    kind === "unreadable-config" || (file?.startsWith(log.file.replace(/jsonl$/, "")) ?? false);
+export async function show(id: string, options: AgentSearch = {}): Promise<Show> {
+  const { loaded, session, run } = await findAgent(id, options);
+  const { prices } = loaded;
+  const { log } = run;
+  const agents = agentsOf(
+    session.runs.map((each) => priceRun(each, prices)),
+    prices,
+    (each) => each === log,
+  );
+  const concernsIt = ({ file }: Warning): boolean =>
+    [log.id, ...log.laterIds].some((each) => file?.includes(`agent-${each}.`)) || file === log.file;
+  const warnings = [...session.log.warnings.filter(concernsIt), ...loaded.warnings];
   return {
     kind: "show",
-    ...basisOf({ ...audited, warnings: audited.warnings.filter(concernsIt) }, [run]),
+    ...basisOf(prices, addUnpriced(new Set(), [run], prices), warnings),
     sessionId: session.log.id,
+    sessionTitle: session.log.title,
     project: session.log.cwd ?? null,
     agent: agents[session.runs.indexOf(run)] as Show["agent"],
     parentType: agents.find((agent) => agent.id === log.parentId)?.type ?? null,
-    findings: [...findingsOf([run], audited.prices), ...entriesFor("unknown", [run])],
-    missingOutput: missingOutputOf(log.requests, audited.prices),
+    findings: [...findingsOf([run], prices), ...entriesFor("unknown", [run])],
+    guardActions: session.guardActions.filter(
+      ({ action, subjectId }) => action !== "warned" && (subjectId === log.id || subjectId === log.launch.callId),
+    ),
+    missingOutput: missingOutputOf(log.requests, prices),
   };
 }

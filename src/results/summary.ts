@@ -1,19 +1,31 @@
-import { distinct, shareOf } from "../base/lists.js";
-import { advise } from "../insight/advice/advise.js";
+import { groupBy, largest, smallest } from "../base/lists.js";
+import { missingLogsIn } from "../base/warning.js";
+import { Adviser } from "../insight/advice/advise.js";
+import type { MissingOutput } from "../insight/missing-output.js";
+import { missingOutputOf, sumMissingOutput } from "../insight/missing-output.js";
+import type { PricedRun } from "../insight/priced-run.js";
+import { priceRun } from "../insight/priced-run.js";
 import type { Advice } from "../insight/schema.js";
-import type { AgentLog } from "../logs/types.js";
+import { findAll } from "../logs/find/targets.js";
+import type { AgentLog } from "../model/session.js";
+import type { Breakdown } from "../spend/breakdown.js";
+import { addParts, breakdownOf } from "../spend/breakdown.js";
 import type { Spend } from "../spend/schema.js";
-import { sumSpend } from "../spend/spend.js";
-import { findingsOf } from "../verdict/findings.js";
+import { addSpend, noSpend, withMissingLogs } from "../spend/spend.js";
+import { FindingList, findingsOf } from "../verdict/findings.js";
 import type { Finding } from "../verdict/schema.js";
+import type { SessionRecord } from "../verdict/session-record.js";
 import type { Grouping } from "./groupings.js";
-import { basisOf } from "./load.js";
-import { auditPeriod, type PeriodOptions } from "./period.js";
-import type { Basis, Tally } from "./schema.js";
-import { rowsBy, type SummaryRow } from "./summary-rows.js";
-import { isoTime, tallyOf } from "./totals.js";
+import type { Loaded } from "./load.js";
+import type { RankOptions, SortKey } from "./ranking.js";
+import type { Basis, Endings, Tally } from "./schema.js";
+import type { ScopeOptions } from "./scope.js";
+import { loadTargets, Scope } from "./scope.js";
+import type { SummaryRow } from "./summary-rows.js";
+import { RowTable } from "./summary-rows.js";
+import { addToEndings, addToTally, addUnpriced, basisOf, isoTime, noEndings, noTally } from "./totals.js";
 
-export interface SummaryOptions extends PeriodOptions {
+export interface SummaryOptions extends ScopeOptions, RankOptions {
   /** One grouping or two. The default is by type. */
   by?: readonly Grouping[];
   /** Adds `charts`. */
@@ -23,56 +35,134 @@ export interface SummaryOptions extends PeriodOptions {
 export interface Summary extends Basis {
   kind: "summary";
   by: readonly Grouping[];
+  sort?: SortKey;
+  filters: Pick<ScopeOptions, "type" | "model" | "branch">;
   period: {
     since: string | null;
     until: string | null;
     /** When the oldest log begins, if the period reaches back past it. */
     logsBeginAt: string | null;
+    /** Of the requests that were counted. */
+    firstAt: string | null;
+    lastAt: string | null;
   };
   sessions: number;
   total: Spend;
+  breakdown: Breakdown;
   /** Null where there was none. */
   main: SummaryRow | null;
   subagents: SummaryRow | null;
   helpers: SummaryRow | null;
   tally: Tally;
+  endings: Endings;
   rows: SummaryRow[];
+  /** The rows that `top` left out, added up. */
+  rest?: Spend & { count: number };
   findings: Finding[];
   advice: Advice[];
+  missingOutput?: MissingOutput;
+  /** This user's sessions that Claude Code will soon delete, and that nothing has saved. */
+  expiring?: { sessions: number; keptDays: number };
   charts?: { byDayAndModel: SummaryRow[]; byType: SummaryRow[] };
 }
 
+const DAY_MS = 86_400_000;
+const USUAL_KEPT_DAYS = 30;
+const WARNING_DAYS = 7;
+
 /** Where the money went across sessions. With no target: every project. */
 export async function summary(targets: readonly string[] = [], options: SummaryOptions = {}): Promise<Summary> {
-  const audited = await auditPeriod(targets, options);
-  const { runs, prices } = audited;
+  const scope = new Scope(options);
+  return summarize(await loadTargets(targets, options, findAll), scope, options);
+}
+
+/** `visit` sees each session before it is let go. */
+export function summarize(
+  loaded: Loaded,
+  scope: Scope,
+  options: SummaryOptions,
+  visit?: (session: SessionRecord, runs: readonly PricedRun[]) => void,
+): Summary {
+  const { prices } = loaded;
   const by = options.by?.length ? options.by : (["type"] as const);
-  const rows = rowsBy(by, runs, prices);
-  const total = sumSpend(rows, (row) => row);
-  const rowOfRole = (role: AgentLog["role"]): SummaryRow | null => {
-    const [row] = rowsBy(
-      [],
-      runs.filter(({ log }) => log.role === role),
+  const tableBy = (...groupings: Grouping[]): RowTable => new RowTable(groupings, prices);
+  const table = tableBy(...by);
+  const charts = options.detail ? [tableBy("day", "model"), tableBy("type")] : [];
+  const roles = { main: tableBy(), subagent: tableBy(), helper: tableBy() };
+  const [total, tally, endings, adviser] = [noSpend(), noTally(), noEndings(), new Adviser(prices)];
+  const [parts, unpriced, findings] = [new Map<string, number>(), new Set<string>(), new FindingList()];
+  let [sessions, firstAt, lastAt]: [number, number | null, number | null] = [0, null, null];
+  let missingOutput: MissingOutput | undefined;
+  let expiring: Summary["expiring"];
+
+  for (const session of loaded.sessions) {
+    const keptDays = daysKeptIfExpiring(session);
+    if (keptDays !== undefined) expiring = { sessions: (expiring?.sessions ?? 0) + 1, keptDays };
+    const runs = scope.runsOf(session).map((run) => priceRun(run, prices));
+    if (runs.length === 0) continue;
+    sessions++;
+    for (const each of [table, ...charts]) each.add(runs);
+    for (const [role, group] of groupBy(runs, (run) => run.log.role)) roles[role].add(group);
+    for (const { log, spend, explanation } of runs) {
+      addSpend(total, spend);
+      addParts(parts, explanation.parts);
+      firstAt = smallest([firstAt, log.requests[0]?.time]);
+      lastAt = largest([lastAt, log.requests.at(-1)?.time]);
+      if (spend.placeholderOutputs > 0)
+        missingOutput = sumMissingOutput([missingOutput, missingOutputOf(log.requests, prices)]);
+    }
+    addToTally(tally, runs, scope.isFiltered ? [] : session.log.warnings);
+    addToEndings(endings, runs, (time) => scope.holds(time));
+    addUnpriced(
+      unpriced,
+      runs.filter(({ spend }) => spend.unpricedRequests > 0),
       prices,
     );
-    return row ? { ...row, share: shareOf(row.costUsd, total.costUsd) } : null;
+    findings.add(findingsOf(runs, prices));
+    adviser.add(runs);
+    visit?.(session, runs);
+  }
+
+  const warnings = scope.warningsWith(loaded);
+  const unowned = missingLogsIn(warnings) - total.missingLogs;
+  const rowOf = (role: AgentLog["role"], missing = 0): SummaryRow | null => {
+    const [row] = roles[role].rows(total.costUsd).rows;
+    return row ? { ...withMissingLogs(row, missing), lacksLogs: row.missingLogs + missing > 0 } : null;
   };
+  const [byDayAndModel, byType] = charts.map((chart) => chart.rows(total.costUsd).rows);
   return {
     kind: "summary",
-    ...basisOf(audited),
+    ...basisOf(prices, unpriced, warnings),
     by,
-    period: { since: isoTime(audited.since), until: isoTime(audited.until), logsBeginAt: isoTime(audited.logsBeginAt) },
-    sessions: distinct(runs.map((run) => run.session)).length,
-    total,
-    main: rowOfRole("main"),
-    subagents: rowOfRole("subagent"),
-    helpers: rowOfRole("helper"),
-    tally: tallyOf(audited),
-    rows,
-    findings: findingsOf(runs, prices),
-    advice: advise(runs, total.costUsd, prices, "counts"),
-    charts: options.detail
-      ? { byDayAndModel: rowsBy(["day", "model"], runs, prices), byType: rowsBy(["type"], runs, prices) }
-      : undefined,
+    sort: options.sort ?? (options.top === undefined ? undefined : "cost"),
+    filters: { type: options.type, model: options.model, branch: options.branch },
+    period: {
+      since: isoTime(scope.since),
+      until: isoTime(scope.until),
+      logsBeginAt: isoTime(scope.logsBeginAt),
+      firstAt: isoTime(firstAt),
+      lastAt: isoTime(lastAt),
+    },
+    sessions,
+    total: withMissingLogs(total, unowned),
+    breakdown: breakdownOf(parts),
+    main: rowOf("main"),
+    subagents: rowOf("subagent", unowned),
+    helpers: rowOf("helper"),
+    tally,
+    endings,
+    ...table.rows(total.costUsd, options),
+    findings: findings.merged(),
+    advice: adviser.finish(total.costUsd),
+    missingOutput,
+    expiring,
+    charts: byDayAndModel && byType && { byDayAndModel, byType },
   };
+}
+
+/** How many days Claude Code keeps logs, if this session's are near their end and unsaved. */
+function daysKeptIfExpiring({ log, config, settings }: SessionRecord): number | undefined {
+  const endedAt = config.isOwn && !log.saved ? largest(log.agents.map((agent) => agent.endedAt)) : null;
+  const keptDays = settings.setting("cleanupPeriodDays") ?? USUAL_KEPT_DAYS;
+  return endedAt !== null && Date.now() - endedAt > (keptDays - WARNING_DAYS) * DAY_MS ? keptDays : undefined;
 }

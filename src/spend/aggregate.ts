@@ -1,4 +1,4 @@
-import type { Request } from "../logs/types.js";
+import type { AgentLog } from "../model/session.js";
 import { charge } from "./charge.js";
 import type { PriceList } from "./price-list.js";
 import type { Spend } from "./schema.js";
@@ -17,7 +17,10 @@ export interface AgentSpend extends Split {
 }
 
 /** An agent's requests by the model that answered, with startup apart from work. */
-export function aggregate(requests: readonly Request[], prices: PriceList): AgentSpend {
+export function aggregate(
+  { requests, missingLogs }: Pick<AgentLog, "requests" | "missingLogs">,
+  prices: PriceList,
+): AgentSpend {
   const byModel = new Map<string, Split>();
   const splitOf = (model: string): Split => {
     const split = byModel.get(model) ?? { startup: noSpend(), work: noSpend() };
@@ -34,6 +37,7 @@ export function aggregate(requests: readonly Request[], prices: PriceList): Agen
 
   const models = [...byModel].map(([id, split]) => ({ id, ...totalOf(split), ...split }));
   const split = { startup: sumSpend(models, (each) => each.startup), work: sumSpend(models, (each) => each.work) };
+  split.work.missingLogs = missingLogs;
   return { models, total: totalOf(split), ...split };
 }
 

@@ -1,6 +1,10 @@
 import { sumBy } from "../base/lists.js";
-import type { Iteration, Request, Tokens } from "../logs/types.js";
+import type { Iteration, Request } from "../model/request.js";
+import { hasEstimatedPrompt } from "../model/request.js";
+import type { AgentLog } from "../model/session.js";
+import type { Tokens } from "../model/tokens.js";
 import { NO_TOKENS, promptSize, TOKEN_KINDS } from "../model/tokens.js";
+import type { Rates } from "./list-prices.js";
 import { BATCH_FACTOR, US_INFERENCE_FACTOR, WEB_SEARCH_USD } from "./list-prices.js";
 import type { PriceList } from "./price-list.js";
 import type { Spend } from "./schema.js";
@@ -19,6 +23,7 @@ export function charge(request: Request, prices: PriceList, ledger: Ledger): voi
   own.requests++;
   if (!request.final) own.placeholderOutputs++;
   if (!isPriced) own.unpricedRequests++;
+  if (hasEstimatedPrompt(request)) own.estimatedPrompts++;
   if (!billing) {
     addTokens(own, tokens, model, request, prices);
     return;
@@ -48,15 +53,25 @@ export function spendOf(requests: readonly Request[], prices: PriceList): Spend 
   return spend;
 }
 
+/** An agent's requests added up, with what its transcripts lack. */
+export function spendOfAgent({ requests, missingLogs }: AgentLog, prices: PriceList): Spend {
+  const spend = spendOf(requests, prices);
+  spend.missingLogs = missingLogs;
+  return spend;
+}
+
 export function costOf(request: Request, prices: PriceList): number {
   return spendOf([request], prices).costUsd;
 }
 
 /** What some tokens would cost as part of a request, at the rates that the request as a whole gets. */
 export function costWithin(request: Request, tokens: Partial<Tokens>, prices: PriceList): number {
-  const spend = noSpend();
-  addTokens(spend, { ...NO_TOKENS, ...tokens }, request.model, request, prices, promptSize(request.tokens));
-  return spend.costUsd;
+  const rates = ratesOf(request.model, request, prices, promptSize(request.tokens));
+  const { input = 0, cacheWrite5m = 0, cacheWrite1h = 0, cacheRead = 0, output = 0 } = tokens;
+  const writes = cacheWrite5m * rates.cacheWrite5m + cacheWrite1h * rates.cacheWrite1h;
+  return (
+    (input * rates.input + writes + cacheRead * rates.cacheRead + output * rates.output) * factorOf(request, prices)
+  );
 }
 
 /** A reply made in several steps: each takes the long-prompt test alone, if together they are the whole. */
@@ -79,22 +94,20 @@ function isFallback({ type }: Iteration): boolean {
   return type === "fallback_message";
 }
 
-function addTokens(
-  spend: Spend,
-  tokens: Tokens,
-  model: string,
-  { time, billing }: Request,
-  prices: PriceList,
-  size = promptSize(tokens),
-): void {
+function ratesOf(model: string, { time, billing }: Request, prices: PriceList, size: number): Rates {
   const tariff = prices.tariffOf(model, time);
   const usual = tariff?.longPrompt && size > tariff.longPrompt.over ? tariff.longPrompt.rates : tariff?.rates;
-  const rates = (billing?.speed === "fast" ? tariff?.fast : undefined) ?? usual ?? NO_TOKENS;
-  const factor =
-    PER_TOKEN *
-    prices.multiplier *
-    (billing?.geo === "us" ? US_INFERENCE_FACTOR : 1) *
-    (billing?.tier === "batch" ? BATCH_FACTOR : 1);
+  return (billing?.speed === "fast" ? tariff?.fast : undefined) ?? usual ?? NO_TOKENS;
+}
+
+function factorOf({ billing }: Request, prices: PriceList): number {
+  const terms = (billing?.geo === "us" ? US_INFERENCE_FACTOR : 1) * (billing?.tier === "batch" ? BATCH_FACTOR : 1);
+  return PER_TOKEN * prices.multiplier * terms;
+}
+
+function addTokens(spend: Spend, tokens: Tokens, model: string, request: Request, prices: PriceList): void {
+  const rates = ratesOf(model, request, prices, promptSize(tokens));
+  const factor = factorOf(request, prices);
   const input = tokens.input * rates.input * factor;
   const cacheWrite = (tokens.cacheWrite5m * rates.cacheWrite5m + tokens.cacheWrite1h * rates.cacheWrite1h) * factor;
   const cacheRead = tokens.cacheRead * rates.cacheRead * factor;
@@ -110,4 +123,8 @@ function addTokens(
   spend.costByKind.cacheWrite += cacheWrite;
   spend.costByKind.cacheRead += cacheRead;
   spend.costByKind.output += output;
+}
+
+export function readTokenCost(request: Request, prices: PriceList): number {
+  return ratesOf(request.model, request, prices, promptSize(request.tokens)).cacheRead * factorOf(request, prices);
 }

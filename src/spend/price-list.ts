@@ -1,5 +1,4 @@
 import { memoize } from "../base/lists.js";
-import { type Alias, claudeModelOf } from "../model/model-names.js";
 import { LIST_PRICES, type ModelPrice, type Rates, type Tariff } from "./list-prices.js";
 
 /** Takes off Bedrock's region, vendor and version, and the mark of a long context. */
@@ -45,8 +44,4 @@ function tariffHistory(price: ModelPrice | undefined): (Tariff & { endsAt: numbe
   const tariff = ({ rates, fast, longPrompt }: Tariff, endsAt: number) => ({ rates, fast, longPrompt, endsAt });
   const past = (price.periods ?? []).map((period) => tariff({ ...price, ...period }, Date.parse(period.before)));
   return [...past, tariff(price, Number.POSITIVE_INFINITY)];
-}
-
-export function newestOf(family: Alias): string {
-  return LIST_PRICES.map((price) => price.ids[0] ?? "").find((id) => claudeModelOf(id)?.family === family) ?? family;
 }

@@ -1,15 +1,24 @@
-import { withTokens } from "../logs/shapes.js";
-import type { Request } from "../logs/types.js";
-import { type Alias, aliasOf, meets } from "../model/model-names.js";
+import { aliasTargetIn } from "../model/builds.js";
+import type { Remaps } from "../model/model-names.js";
+import { aliasOf, isNewerModel, meets } from "../model/model-names.js";
+import type { Request } from "../model/request.js";
+import { withTokens } from "../model/request.js";
 import { scaled } from "../model/tokens.js";
 import { NEW_TOKENIZER_RATIO } from "./list-prices.js";
-import { newestOf, type PriceList } from "./price-list.js";
+import type { PriceList } from "./price-list.js";
 
-/** The model that a name would have meant: where an alias points, a model of its family that ran, or the newest. */
-export function modelFor(name: string, modelsSeen: readonly string[], remaps?: ReadonlyMap<Alias, string>): string {
+/** The model that a name means in a build: where an alias points, or a newer one of its family that ran. */
+export function modelFor(
+  name: string,
+  version: string | undefined,
+  modelsSeen: readonly string[],
+  remaps?: Remaps,
+): string {
   const alias = aliasOf(name);
   if (!alias) return name;
-  return remaps?.get(alias) ?? modelsSeen.findLast((model) => meets(model, alias)) ?? newestOf(alias);
+  const newer = (best: string, model: string): string =>
+    meets(model, alias) && isNewerModel(model, best) ? model : best;
+  return remaps?.get(alias) ?? modelsSeen.reduce(newer, aliasTargetIn(version, alias));
 }
 
 /** How many tokens on one model stand for a token on another. */

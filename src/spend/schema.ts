@@ -20,6 +20,21 @@ export const spendSchema = z.object({
   placeholderOutputs: z.number(),
   /** Requests on a model with no known price. */
   unpricedRequests: z.number(),
+  /** Lines, transcripts or folders that are missing or unreadable, and may hold more. */
+  missingLogs: z.number(),
+  /** Requests of which only a proxy's guess at the prompt was logged: their cost may be too high or too low. */
+  estimatedPrompts: z.number(),
 });
 
 export type Spend = z.infer<typeof spendSchema>;
+
+export const cacheMissSchema = z.object({
+  cause: z.enum(["compaction", "model-change", "effort-change", "idle", "unknown"]),
+  /** Written again, where they could have been read. */
+  tokens: z.number(),
+  /** Estimated. */
+  costUsd: z.number(),
+  gapMs: z.nullable(z.number()),
+});
+
+export type CacheMiss = z.infer<typeof cacheMissSchema>;

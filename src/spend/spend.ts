@@ -12,6 +12,8 @@ export function noSpend(): Spend {
     costByKind: { input: 0, cacheWrite: 0, cacheRead: 0, output: 0, webSearch: 0 },
     placeholderOutputs: 0,
     unpricedRequests: 0,
+    missingLogs: 0,
+    estimatedPrompts: 0,
   };
 }
 
@@ -30,9 +32,26 @@ export function addSpend(sum: Spend, more: Spend): Spend {
   sum.costByKind.webSearch += more.costByKind.webSearch;
   sum.placeholderOutputs += more.placeholderOutputs;
   sum.unpricedRequests += more.unpricedRequests;
+  sum.missingLogs += more.missingLogs;
+  sum.estimatedPrompts += more.estimatedPrompts;
   return sum;
 }
 
 export function sumSpend<Item>(items: readonly Item[], spendOf: (item: Item) => Spend): Spend {
   return items.reduce((sum, item) => addSpend(sum, spendOf(item)), noSpend());
+}
+
+/** With the faults that belong to no one of the things that were added up. */
+export function withMissingLogs<Sum extends Spend>(spend: Sum, count: number): Sum {
+  return { ...spend, missingLogs: spend.missingLogs + count };
+}
+
+/** The true cost may be higher. */
+export function isFloor(spend: Spend): boolean {
+  return spend.placeholderOutputs + spend.unpricedRequests + spend.missingLogs > 0;
+}
+
+/** None of its tokens has a price. */
+export function isUnpriced(spend: Spend): boolean {
+  return spend.unpricedRequests > 0 && spend.costUsd === spend.costByKind.webSearch;
 }

@@ -40,6 +40,7 @@ export const BUILT_INS = new Map<string | null, BuiltIn>([
     "claude-code-guide",
     { isListed: true, rule: () => ["haiku"], tools: ["Read", "Grep", "Glob", "WebFetch", "WebSearch"] },
   ],
+  ["claude", { isListed: false }],
   ["workflow-subagent", { isListed: false }],
   ["fork", { isListed: false }],
 ]);

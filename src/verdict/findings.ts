@@ -1,6 +1,6 @@
-import { distinct, flatMap, groupBy, sortBy, sumBy } from "../base/lists.js";
-import type { Request } from "../logs/types.js";
+import { distinct, entryOf, flatMap, sortBy, sumBy } from "../base/lists.js";
 import { meets } from "../model/model-names.js";
+import type { Request } from "../model/request.js";
 import { costOf } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import { modelFor, onModel } from "../spend/reprice.js";
@@ -12,21 +12,22 @@ import { viewOfRung } from "./ladder.js";
 import { isWrong, type Verdict } from "./names.js";
 import type { Finding } from "./schema.js";
 import type { Run } from "./session-record.js";
+import { isWrongModel } from "./session-record.js";
 
 /** What was named and did not apply: model, effort, and the user's own expectations. The dearest comes first. */
 export function findingsOf(runs: readonly Run[], prices: PriceList): Finding[] {
-  return merge(
+  return mergeFindings(
     flatMap(runs, (run) => [
-      ...(run.judged && isWrong(run.judged.model.check.verdict) ? [modelFinding(run, run.judged.model, prices)] : []),
+      ...(run.judged && isWrongModel(run) ? [modelFinding(run, run.judged.model, prices)] : []),
       ...(run.judged && isWrong(run.judged.effort.check.verdict) ? [effortFinding(run, run.judged.effort)] : []),
       ...policyFindings(run, prices),
     ]),
   );
 }
 
-/** The runs with a model verdict that accuses nothing, in the shape of findings. */
+/** The runs with a model verdict that calls nothing wrong, in the shape of findings. */
 export function entriesFor(verdict: Verdict, runs: readonly Run[]): Finding[] {
-  return merge(
+  return mergeFindings(
     flatMap(runs, (run) => {
       if (run.judged?.model.check.verdict !== verdict) return [];
       const ran = distinct(run.log.requests.map((request) => request.model));
@@ -44,6 +45,7 @@ function findingFrom(subject: Finding["subject"], { log }: Run, { check, named, 
     verdict: check.verdict,
     cause: check.cause,
     type: log.type,
+    recordedAtLaunch: check.recordedAtLaunch,
     agentIds: [log.id],
     named: named ? viewOfRung(named) : null,
     culprit: culprit ? viewOfRung(culprit) : null,
@@ -55,7 +57,7 @@ function findingFrom(subject: Finding["subject"], { log }: Run, { check, named, 
 
 function modelFinding(run: Run, judged: Judgement, prices: PriceList): Finding {
   const { targets = [], value } = judged.named ?? {};
-  const { remaps } = run.session.judge.onDisk;
+  const remaps = run.judged?.remaps;
   const requests = judgedRequests(run.log);
   const wrongRequests = requests.filter(({ model }) => !targets.some((name) => meets(model, name, remaps)));
   return {
@@ -72,8 +74,8 @@ function effortFinding(run: Run, judged: Judgement): Finding {
 
 function policyFindings(run: Run, prices: PriceList): Finding[] {
   if (!run.policy || run.policy.check.met) return [];
-  const { check, wrongRequests } = run.policy;
-  const meant = check.expected === INHERIT ? run.log.launch.parentModels[0] : undefined;
+  const { check, expected, wrongRequests } = run.policy;
+  const meant = expected[0] === INHERIT ? run.log.launch.parentModels[0] : undefined;
   return [
     {
       subject: "policy",
@@ -85,7 +87,7 @@ function policyFindings(run: Run, prices: PriceList): Finding[] {
       culprit: run.judged?.model.ladder.winner ? viewOfRung(run.judged.model.ladder.winner) : null,
       meant: meant ?? null,
       ran: distinct(run.log.requests.map((request) => request.model)),
-      extraCost: extraCostOf(run, wrongRequests, meant ?? check.expected, prices),
+      extraCost: extraCostOf(run, wrongRequests, meant ?? expected[0], prices),
     },
   ];
 }
@@ -97,8 +99,7 @@ function extraCostOf(
   prices: PriceList,
 ): Finding["extraCost"] {
   if (name === undefined) return null;
-  const own = run.log.requests.map((request) => request.model);
-  const comparedWith = modelFor(name, [...run.session.models, ...own], run.session.judge.onDisk.remaps);
+  const comparedWith = modelFor(name, run.log.version, run.session.models, run.judged?.remaps);
   if (![comparedWith, ...wrongRequests.map((request) => request.model)].every((model) => prices.priceOf(model)))
     return null;
   const usd = sumBy(
@@ -109,21 +110,32 @@ function extraCostOf(
 }
 
 /** Agents with the same finding share one entry. Which transcript holds a call makes no difference. */
-function merge(findings: readonly Finding[]): Finding[] {
-  const sameness = ({ agentIds: _, extraCost, named, culprit, ...rest }: Finding): string =>
-    JSON.stringify([
-      rest,
-      extraCost?.comparedWith,
-      ...[named, culprit].map((rung) => (rung?.source === "call" ? [rung.value, rung.key] : rung)),
+export class FindingList {
+  readonly #bySameness = new Map<string, Finding>();
+
+  add(findings: readonly Finding[]): this {
+    for (const finding of findings) {
+      const { agentIds, extraCost, named, culprit, ...rest } = finding;
+      const rungs = [named, culprit].map((rung) => (rung?.source === "call" ? [rung.value, rung.key] : rung));
+      const sum = entryOf(this.#bySameness, JSON.stringify([rest, extraCost?.comparedWith, rungs]), () => ({
+        ...finding,
+        agentIds: [],
+        extraCost: extraCost && { ...extraCost, usd: 0 },
+      }));
+      for (const id of agentIds) sum.agentIds.push(id);
+      if (sum.extraCost) sum.extraCost.usd += extraCost?.usd ?? 0;
+    }
+    return this;
+  }
+
+  merged(): Finding[] {
+    return sortBy([...this.#bySameness.values()], (finding) => [
+      finding.subject === "model" ? 0 : 1,
+      -(finding.extraCost?.usd ?? 0),
     ]);
-  const merged = [...groupBy(findings, sameness).values()].map((group) => {
-    const [first] = group;
-    const usd = sumBy(group, (finding) => finding.extraCost?.usd ?? 0);
-    return {
-      ...first,
-      agentIds: group.flatMap((finding) => finding.agentIds),
-      extraCost: first.extraCost && { ...first.extraCost, usd },
-    };
-  });
-  return sortBy(merged, (finding) => [finding.subject === "model" ? 0 : 1, -(finding.extraCost?.usd ?? 0)]);
+  }
+}
+
+function mergeFindings(findings: readonly Finding[]): Finding[] {
+  return findings.length > 0 ? new FindingList().add(findings).merged() : [];
 }

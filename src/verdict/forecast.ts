@@ -1,11 +1,19 @@
-import { meets } from "../model/model-names.js";
+import { distinct } from "../base/lists.js";
+import { definitionOf } from "../config/lookup.js";
+import type { Evidence } from "../config/types.js";
+import { aliasTargetIn } from "../model/builds.js";
+import { aliasOf, isFloatingName, meets } from "../model/model-names.js";
 import { effortLadder } from "./effort-ladder.js";
-import { type AgentJudge, definitionOf } from "./judge.js";
 import type { Ladder, Rung, Situation } from "./ladder.js";
 import { type ModelLadder, modelLadder } from "./model-ladder.js";
+import { targetsOf } from "./policy.js";
+import type { SettingsView } from "./settings-view.js";
 
 /** The session that an agent is imagined in. */
 export interface Assumptions {
+  /** What the call says, and the model of an agent that makes it. With neither, the main conversation names nothing. */
+  callModel?: string;
+  callerModel?: string;
   version?: string;
   mainModel?: string;
 }
@@ -20,19 +28,25 @@ export interface Forecast {
   isDefeated: boolean;
 }
 
-/** What today's config gives a type that the main conversation calls without naming a model. */
-export function forecast(type: string | null, judge: AgentJudge, { version, mainModel }: Assumptions): Forecast {
-  const models = mainModel ? [mainModel] : [];
+/** Today's config, with the variables that the agent would be launched under. */
+export interface Outlook {
+  config: Pick<Evidence, "agentFiles">;
+  settings: SettingsView;
+}
+
+/** What a launch of a type would run on. */
+export function forecast(type: string | null, { config, settings }: Outlook, assumed: Assumptions): Forecast {
+  const { version, mainModel, callerModel = mainModel, callModel } = assumed;
   const situation: Situation = {
     type,
     version,
-    isFork: false,
-    launch: { via: "call", parentModels: models, mainModels: models },
-    definition: definitionOf(type, judge.config),
-    settings: judge.withShell,
+    isFork: type === "fork",
+    launch: { via: "call", model: callModel, parentModels: distinct([callerModel]), mainModels: distinct([mainModel]) },
+    definition: definitionOf(type, config),
+    settings,
   };
   const model = modelLadder(situation);
-  const runsOn = model.substitute ?? model.winner;
+  const runsOn = (situation.isFork ? model.rungs.at(-1) : model.substitute) ?? model.winner;
   const defined = model.rungs.find((rung) => rung.source === "definition" && rung.isNamed);
   const [wanted, got] = [defined?.targets[0], runsOn.targets[0]];
   const agree = (a: string, b: string): boolean => meets(a, b, situation.settings.remaps);
@@ -44,4 +58,24 @@ export function forecast(type: string | null, judge: AgentJudge, { version, main
     runsOn,
     isDefeated: !!defined && defined !== runsOn && !isSame,
   };
+}
+
+/** Whether the model of a forecast is one of those expected. Undefined when that cannot be told. */
+export function wouldMeet(
+  { targets }: Rung,
+  expected: readonly string[],
+  { launch, settings, version }: Situation,
+): boolean | undefined {
+  const allowed = targetsOf(expected, launch.parentModels);
+  if (!allowed || targets.length === 0) return undefined;
+  const answers = targets.map((name) => {
+    const alias = aliasOf(name);
+    const model = alias ? (settings.remaps.get(alias) ?? aliasTargetIn(version, alias)) : name;
+    if (allowed.some((each) => meets(model, each, settings.remaps))) return true;
+    // An alias moves with the provider, so it may still come to the very id that is expected.
+    const isOpen =
+      isFloatingName(name) || model.startsWith("arn:") || (alias && allowed.some((each) => meets(each, alias)));
+    return isOpen ? undefined : false;
+  });
+  return answers.every((answer) => answer === answers[0]) ? answers[0] : undefined;
 }

@@ -1,12 +1,12 @@
 import { distinct } from "../base/lists.js";
-import type { AgentLog } from "../logs/types.js";
+import type { AgentLog } from "../model/session.js";
 import { EFFORT_LEVELS, effortLadder, isEffortLevel } from "./effort-ladder.js";
 import { judgedRequests, lacksDefinition } from "./judge-model.js";
 import { type Judgement, judgement, noExpectation } from "./judgement.js";
-import { defaultRung, losersOf, misspelledRung, type Situation } from "./ladder.js";
+import { defaultRung, losersOf, misspelledRung, namedRung, type Situation } from "./ladder.js";
 
 export function effortLevelsOf(agent: AgentLog): string[] {
-  return distinct(judgedRequests(agent).map((request) => request.effort?.toLowerCase()));
+  return distinct(distinct(judgedRequests(agent).map((request) => request.effort)).map((level) => level.toLowerCase()));
 }
 
 /** Holds the effort that ran against the ladder, taking the config at its word. */
@@ -39,5 +39,7 @@ export function judgeEffort(agent: AgentLog, situation: Situation): Judgement {
   if (wrong !== first) return judgement("mismatch", "switched", ladder);
   if (definitionDecides && !agent.launch.effortIsKnown) return judgement("unknown", "unexplained", ladder);
   const isLower = EFFORT_LEVELS.indexOf(wrong) < EFFORT_LEVELS.indexOf(winner.value ?? "");
-  return judgement("mismatch", isLower ? "capped" : "unexplained", ladder);
+  const cap = situation.settings.setting("maxEffortLevel");
+  const culprit = isLower && cap?.value === wrong ? namedRung("env", cap, "maxEffortLevel") : undefined;
+  return judgement("mismatch", isLower ? "capped" : "unexplained", ladder, { culprit });
 }

@@ -1,8 +1,19 @@
-import type { AgentLog, Request } from "../logs/types.js";
-import { aliasOf, claudeModelOf, isFloatingName, isModelName, isSameModel, meets } from "../model/model-names.js";
+import { buildHas } from "../model/builds.js";
+import {
+  claudeModelOf,
+  idsGivenTo,
+  isFloatingName,
+  isModelName,
+  isOpaque,
+  isSameModel,
+  meets,
+  plainName,
+} from "../model/model-names.js";
+import type { Request } from "../model/request.js";
+import type { AgentLog } from "../model/session.js";
 import { BUILT_INS, INHERIT } from "./built-ins.js";
 import { type Judgement, judgement, noExpectation } from "./judgement.js";
-import { defaultRung, losersOf, misspelledRung, namedRung, type Rung, type Situation } from "./ladder.js";
+import { defaultRung, losersOf, misspelledRung, type Rung, type Situation } from "./ladder.js";
 import { type ModelLadder, modelLadder } from "./model-ladder.js";
 import type { Cause } from "./names.js";
 
@@ -38,7 +49,7 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
     misspelled &&
     misspelled.value !== INHERIT &&
     !isMet(misspelled) &&
-    canBeJudged(misspelled, first) &&
+    canBeJudged(misspelled, first, situation) &&
     agent.launch.modelIsKnown
   ) {
     return judgement("mismatch", "ignored-field", ladder, { expected: misspelled });
@@ -50,7 +61,9 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
   const wrongRequests = requests.filter(({ model }) => !target || !meets(model, target, situation.settings.remaps));
   if (wrongRequests.length > 0) return explainWrongModel({ agent, situation, ladder, first, wrongRequests, isMet });
 
-  const loser = losersOf(ladder).find((rung) => rung.targets.length > 0 && !isMet(rung) && canBeJudged(rung, first));
+  const loser = losersOf(ladder).find(
+    (rung) => rung.targets.length > 0 && !isMet(rung) && canBeJudged(rung, first, situation),
+  );
   if (loser) return judgement("overridden", ladder.overrideCause, ladder, { named: loser, culprit: winner });
   if (winner.isNamed) return judgement("match", null, ladder);
   const [agreeing] = losersOf(ladder);
@@ -59,8 +72,10 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
 }
 
 /** An id that is no Claude model may be what a name was pointed at in a shell, which leaves no trace. */
-function canBeJudged({ value }: Rung, { model, requestedModel }: Request): boolean {
+function canBeJudged({ value }: Rung, { model, requestedModel }: Request, { settings }: Situation): boolean {
   if (value === null || isFloatingName(value)) return false;
+  // Any model may stand behind an ARN or a deployment's name, and older builds do not log what they asked for.
+  if (requestedModel === undefined && [value, ...idsGivenTo(value, settings.remaps)].some(isOpaque)) return false;
   const claude = claudeModelOf(model);
   const isVague = claude !== null && !/\d/.test(claude.key) && claude.family === claudeModelOf(value)?.family;
   return (claude !== null && !isVague) || (requestedModel !== undefined && !isSameModel(requestedModel, model));
@@ -77,7 +92,7 @@ interface WrongRun {
 }
 
 function explainWrongModel({ agent, situation, ladder, first, wrongRequests, isMet }: WrongRun): Judgement {
-  const { winner, substitute } = ladder;
+  const { winner, substitute, barrier } = ladder;
   const { launch } = agent;
   const beganRight = wrongRequests[0] !== first;
   const requestedOf = (request: Request): string | undefined =>
@@ -87,8 +102,8 @@ function explainWrongModel({ agent, situation, ladder, first, wrongRequests, isM
   const provable = wrongRequests.filter((request) => {
     const requestedModel = requestedOf(request);
     // What an ARN or a gateway's own name stands for cannot be known, so whatever answers may be right.
-    const isOpaque = requestedModel !== undefined && !claudeModelOf(requestedModel) && !aliasOf(requestedModel);
-    return !(isOpaque && isMet(winner, requestedModel)) && canBeJudged(winner, { ...request, requestedModel });
+    const askedRightly = requestedModel !== undefined && isOpaque(requestedModel) && isMet(winner, requestedModel);
+    return !askedRightly && canBeJudged(winner, { ...request, requestedModel }, situation);
   });
   const [wrong] = provable;
   if (!wrong) return unknown("unexplained");
@@ -97,20 +112,18 @@ function explainWrongModel({ agent, situation, ladder, first, wrongRequests, isM
   if (requested !== undefined && isMet(winner, requested)) {
     return judgement("mismatch", "served-other", ladder, { grounds: [] });
   }
+  if (winner.isNamed && movedByPlanMode(agent, situation, wrong)) return judgement("mismatch", "opusplan", ladder);
   if (beganRight) return judgement("mismatch", "switched", ladder);
   if (agent.isFork && winner.isNamed) return judgement("mismatch", "fork", ladder);
   if (!launch.modelIsKnown && !agent.isFork) {
     return unknown(launch.via === "skill" || launch.via === "workflow" ? "unexplained" : "no-parent");
   }
   if (!winner.isNamed) return judgeUnnamed(ladder, isMet);
-  if (substitute && (substitute.targets.length === 0 || isMet(substitute))) {
-    const { allowList } = situation.settings;
-    const culprit = namedRung(
-      "env",
-      allowList && { ...allowList, value: allowList.value.join(", ") },
-      "availableModels",
-    );
-    return judgement("mismatch", "not-allowed", ladder, { culprit, grounds: [...winner.grounds, ...culprit.grounds] });
+  if (barrier && substitute && (substitute.targets.length === 0 || isMet(substitute))) {
+    return judgement("mismatch", "not-allowed", ladder, {
+      culprit: barrier,
+      grounds: [...winner.grounds, ...barrier.grounds],
+    });
   }
   return judgement("mismatch", "unexplained", ladder);
 }
@@ -123,4 +136,15 @@ function judgeUnnamed(ladder: ModelLadder, isMet: WrongRun["isMet"]): Judgement 
   return isMet(named)
     ? judgement("match", null, ladder, { expected: named })
     : judgement("mismatch", "unexplained", ladder, { expected: named, grounds });
+}
+
+/** The main model can come from a flag or a command, so settings that name none do not rule `opusplan` out. */
+function movedByPlanMode({ launch, version }: AgentLog, { settings }: Situation, { model }: Request): boolean {
+  if (!launch.inPlanMode || buildHas(version, "planModeKeepsModels")) return false;
+  const isOpus = (id: string): boolean => meets(id, "opus", settings.remaps);
+  return (
+    plainName(settings.setting("model")?.value ?? "opusplan") === "opusplan" &&
+    isOpus(model) &&
+    launch.mainModels.some(isOpus)
+  );
 }

@@ -1,7 +1,8 @@
 import { basename } from "node:path";
-import { isDefinition } from "../config/definitions.js";
-import type { ClaudeConfig, Definition, Place } from "../config/types.js";
-import type { AgentLog } from "../logs/types.js";
+import { definitionOf, isDefinition } from "../config/lookup.js";
+import type { Definition, Evidence, Place, SettingsFile } from "../config/types.js";
+import { aliasOf } from "../model/model-names.js";
+import type { AgentLog } from "../model/session.js";
 import { judgeEffort } from "./judge-effort.js";
 import { judgeModel } from "./judge-model.js";
 import { asUnknown, type Judgement } from "./judgement.js";
@@ -17,32 +18,37 @@ export interface Judgements {
 
 type Judge = (agent: AgentLog, situation: Situation) => Judgement;
 
-export function definitionOf(type: string | null, config: ClaudeConfig): Definition | undefined {
-  return config.agentFiles.find((file): file is Definition => isDefinition(file) && file.name === type);
-}
-
 /** Decides how far the config can be believed: it shows today, and a verdict is about the day of the run. */
 export class AgentJudge {
-  readonly config: ClaudeConfig;
-  readonly onDisk: SettingsView;
+  readonly evidence: Evidence;
+  /** What a wrong verdict may rest on, and that with the variables which can only explain. */
+  readonly believed: SettingsView;
   readonly withShell: SettingsView;
-  readonly #trustsConfig: boolean;
+  /** As if Claude Code had loaded the files that it drops. */
+  readonly #asMeant: SettingsView | undefined;
 
-  constructor(config: ClaudeConfig, trustsConfig: boolean) {
-    this.config = config;
-    this.onDisk = new SettingsView(config.settings);
-    this.withShell = new SettingsView(config.settings, config.shell);
-    this.#trustsConfig = trustsConfig;
+  constructor(evidence: Evidence) {
+    const { settings, shell, trust } = evidence;
+    const sawLaunch = trust === "launch";
+    this.evidence = evidence;
+    this.withShell = new SettingsView(settings, shell, sawLaunch);
+    this.believed = sawLaunch ? this.withShell : new SettingsView(settings);
+    const loaded = settings.map(
+      (file): SettingsFile => (file.state === "dropped" ? { ...file, state: "loaded" } : file),
+    );
+    this.#asMeant = settings.some(({ state }) => state === "dropped")
+      ? new SettingsView(loaded, sawLaunch ? shell : {})
+      : undefined;
   }
 
   judge(agent: AgentLog): Judgements {
     // The meta file knows when the built-in ran although a definition has its name.
     const definition =
-      agent.isBuiltIn || agent.isFork || agent.typeIsName ? undefined : definitionOf(agent.type, this.config);
+      agent.isBuiltIn || agent.isFork || agent.typeIsName ? undefined : definitionOf(agent.type, this.evidence);
     const judged = this.#judgeUnder(definition, agent);
     if (!definition || !hasWrongVerdict(judged)) return judged;
     // Which of two files with one name in one folder Claude Code loads is not known.
-    const twins = this.config.agentFiles
+    const twins = this.evidence.agentFiles
       .filter(isDefinition)
       .filter(({ name, folder }) => name === definition.name && folder === definition.folder);
     return (
@@ -55,19 +61,47 @@ export class AgentJudge {
 
   #judgeUnder(definition: Definition | undefined, agent: AgentLog): Judgements {
     const { type, version, isFork, launch } = agent;
-    const situation: Situation = { type, version, isFork, launch, definition, settings: this.onDisk };
-    return {
-      model: this.#weigh(judgeModel, agent, situation),
-      effort: this.#weigh(judgeEffort, agent, situation),
-      situation,
+    const situation: Situation = { type, version, isFork, launch, definition, settings: this.believed };
+    const judgeBy = (judge: Judge): Judgement => {
+      const judged = this.#withDroppedFiles(this.#weigh(judge, agent, situation), judge, agent, situation);
+      return this.evidence.trust === "launch"
+        ? { ...judged, check: { ...judged.check, recordedAtLaunch: true } }
+        : judged;
     };
+    return { model: judgeBy(judgeModel), effort: judgeBy(judgeEffort), situation };
+  }
+
+  #isNewer(place: Place, { launchedAt = 0 }: AgentLog): boolean {
+    return this.evidence.trust === "dated" && place.modifiedAt > launchedAt;
+  }
+
+  /** A file that Claude Code drops today was either dropped at the run, or has been broken since. */
+  #withDroppedFiles(judged: Judgement, judge: Judge, agent: AgentLog, situation: Situation): Judgement {
+    if (!this.#asMeant) return judged;
+    const asMeant = { ...situation, settings: this.#asMeant };
+    const meant = judge(agent, asMeant);
+    const dropped = this.evidence.settings.filter(({ state }) => state === "dropped").map(({ place }) => place);
+    const newer = dropped.find((place) => this.#isNewer(place, agent));
+    if (newer) {
+      if (isSettled(judged) || judged.check.cause === "served-other") return judged;
+      return isSettled(meant)
+        ? meant
+        : meant.check.cause === judged.check.cause
+          ? judged
+          : asUnknown(judged, "config-changed", blame(newer));
+    }
+    const source = dropped.find(({ file }) => file === meant.named?.place?.file);
+    if (!source || !isSettled(judged) || meant.check.verdict !== "mismatch") return judged;
+    const check = { ...meant.check, cause: "ignored-settings" } as const;
+    const upheld = this.#uphold({ ...meant, check, culprit: blame(source) }, judge, agent, asMeant);
+    return upheld.check.cause === "ignored-settings" ? upheld : judged;
   }
 
   #weigh(judge: Judge, agent: AgentLog, situation: Situation): Judgement {
     const judged = judge(agent, situation);
     if (!isWrong(judged.check.verdict) && judged.check.cause !== "unexplained") return judged;
 
-    // subcost's own environment may explain what ran, and never accuses.
+    // subcost's own environment may explain what ran, and never grounds a wrong verdict.
     const inShell = judge(agent, { ...situation, settings: this.withShell });
     if (judged.check.cause === "unexplained" && isSettled(inShell)) return inShell;
     const hinted = judged.check.cause === "unexplained" ? withHint(judged, inShell) : judged;
@@ -75,9 +109,9 @@ export class AgentJudge {
   }
 
   #uphold(judged: Judgement, judge: Judge, agent: AgentLog, situation: Situation): Judgement {
-    const isNewer = (place: Place): boolean => !this.#trustsConfig && place.modifiedAt > (agent.launchedAt ?? 0);
+    const isNewer = (place: Place): boolean => this.#isNewer(place, agent);
     const { definition } = situation;
-    const unreadable = this.config.settings.find((file) => !file.isReadable)?.place;
+    const unreadable = this.evidence.settings.find(({ state }) => state === "unreadable")?.place;
     if (unreadable && (judged.check.cause === "unexplained" || judged.check.source === "env")) {
       return asUnknown(judged, "unexplained", blame(unreadable));
     }
@@ -93,10 +127,10 @@ export class AgentJudge {
       return asUnknown(judged, "config-changed", blame(definition.place));
     }
     const changed = judged.grounds.find(isNewer);
-    if (!changed) return judged;
+    if (!changed) return judge === judgeModel ? this.#unlessRemapped(judged, agent) : judged;
 
     // Without the changed settings, the call or an older definition may still settle it.
-    const older = new SettingsView(this.config.settings.filter((file) => !isNewer(file.place)));
+    const older = new SettingsView(this.evidence.settings.filter((file) => !isNewer(file.place)));
     const alone = judge(agent, { ...situation, settings: older });
     const isOwnName =
       alone.check.source === "call" ||
@@ -105,9 +139,16 @@ export class AgentJudge {
     return isOwnName && holds ? withHint(alone, judged) : asUnknown(judged, "config-changed", blame(changed));
   }
 
+  /** Settings that have changed since may have pointed the alias at what ran, unless they now explain it otherwise. */
+  #unlessRemapped(judged: Judgement, agent: AgentLog): Judgement {
+    if (judged.check.cause !== "unexplained" || judged.culprit || !aliasOf(judged.check.expected ?? "")) return judged;
+    const changed = this.evidence.settings.find(({ place }) => this.#isNewer(place, agent));
+    return changed ? asUnknown(judged, "config-changed", blame(changed.place)) : judged;
+  }
+
   /** A stronger file that does not give this type's definition now, but may have at the run. */
   #hiddenDefinition({ type, definition }: Situation, isNewer: (place: Place) => boolean): Place | undefined {
-    const files = this.config.agentFiles;
+    const files = this.evidence.agentFiles;
     const stronger = definition ? files.slice(0, files.indexOf(definition)) : files;
     return stronger.find((file) => {
       if (isDefinition(file))

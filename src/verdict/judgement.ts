@@ -15,7 +15,7 @@ export interface Judgement {
   grounds: Place[];
 }
 
-export interface Evidence {
+interface Details {
   /** The rung whose name was expected, when that is not the winner. */
   expected?: Rung;
   named?: Rung;
@@ -23,14 +23,14 @@ export interface Evidence {
   grounds?: Place[];
 }
 
-export function judgement(verdict: Verdict, cause: Cause | null, ladder: Ladder, evidence: Evidence = {}): Judgement {
-  const { expected = ladder.winner, named = expected, culprit } = evidence;
+export function judgement(verdict: Verdict, cause: Cause | null, ladder: Ladder, details: Details = {}): Judgement {
+  const { expected = ladder.winner, named = expected, culprit } = details;
   return {
     check: { verdict, expected: expected.value, source: expected.source, cause },
     ladder,
     named,
     culprit,
-    grounds: evidence.grounds ?? [...expected.grounds, ...named.grounds],
+    grounds: details.grounds ?? [...expected.grounds, ...named.grounds],
   };
 }
 

@@ -1,17 +1,20 @@
 import { isNearMiss } from "../base/spelling.js";
-import { scalarText } from "../config/definitions.js";
+import { scalarText } from "../config/lookup.js";
 import type { Definition, Place, Written } from "../config/types.js";
-import type { Launch } from "../logs/types.js";
+import type { Launch } from "../model/session.js";
 import type { Cause } from "./names.js";
 import type { LadderView, RungView, Source } from "./schema.js";
 import type { SettingsView } from "./settings-view.js";
+
+/** The key of a hook's rung when the hook is subcost's own. */
+export const GUARD = "subcost";
 
 /** All that decides an agent's model and effort, for a run in the logs or for one that is yet to come. */
 export interface Situation {
   type: string | null;
   version?: string;
   isFork: boolean;
-  launch: Pick<Launch, "via" | "model" | "effort" | "parentModels" | "mainModels" | "file">;
+  launch: Pick<Launch, "via" | "model" | "effort" | "parentModels" | "mainModels" | "file" | "rewrite">;
   definition?: Definition;
   settings: SettingsView;
 }
@@ -58,7 +61,20 @@ export function namedRung(
   return { source, value, isNamed: true, targets: [value], key, place, grounds: grounds ?? (place ? [place] : []) };
 }
 
-export function callRung(value: string | undefined, { launch }: Situation): Rung {
+/** The call's rung, under a hook's if one changed the value. A hook that took the value out leaves the call silent. */
+export function launchRungs(field: "model" | "effort", situation: Situation): Rung[] {
+  const { rewrite, [field]: written } = situation.launch;
+  const call = callRung(rewrite && !rewrite[field] ? undefined : written, situation);
+  const changed = rewrite?.[field];
+  if (!changed || changed.toLowerCase() === call.value) return [call];
+  return [namedRung("hook", { value: changed, place: null }, rewrite.byGuard ? GUARD : null), call];
+}
+
+export function overrideCauseOf({ source }: Rung): Cause {
+  return source === "call" || source === "hook" ? source : "env-first";
+}
+
+function callRung(value: string | undefined, { launch }: Situation): Rung {
   const place = launch.file ? { file: launch.file, line: null, modifiedAt: 0 } : null;
   const key = launch.via === "skill" || launch.via === "workflow" ? launch.via : null;
   return namedRung("call", value ? { value, place } : undefined, key, []);

@@ -1,15 +1,18 @@
 import { sumBy } from "../base/lists.js";
 import { isNearMiss } from "../base/spelling.js";
-import { isDefinition, scalarText } from "../config/definitions.js";
-import type { Definition, Field, Place, SkippedFile, SkipReason } from "../config/types.js";
+import { definitionOf, isDefinition, scalarText } from "../config/lookup.js";
+import type { Expectations } from "../config/policy.js";
+import { expectedOf } from "../config/policy.js";
+import type { Definition, Field, Place, SettingsFile, SkippedFile, SkipReason } from "../config/types.js";
 import { ALIASES, aliasOf, claudeModelOf, isFloatingName, isModelName, plainName } from "../model/model-names.js";
 import { tokensIn } from "../model/tokens.js";
 import { INHERIT } from "./built-ins.js";
 import { EFFORT_LEVELS, isEffortLevel } from "./effort-ladder.js";
-import { type Assumptions, forecast } from "./forecast.js";
-import { type AgentJudge, definitionOf } from "./judge.js";
+import type { Forecast, Outlook } from "./forecast.js";
+import { type Assumptions, forecast, wouldMeet } from "./forecast.js";
 import type { Location } from "./schema.js";
 import { FORCE } from "./settings-view.js";
+import { similarDescriptions } from "./similar.js";
 
 const KNOWN_FIELDS = (
   "name description tools disallowedTools model effort permissionMode maxTurns skills mcpServers hooks memory " +
@@ -24,6 +27,10 @@ export type Fault =
   | { kind: "unknown-model" | "unknown-effort"; value: string; suggestion: string | null }
   | { kind: "hidden" | "duplicate"; name: string; by: Location }
   | { kind: "defeated"; value: string; by: string; at: Location | null; runsOn: string | null }
+  | { kind: "unexpected"; name: string; expected: string; runsOn: string | null }
+  | { kind: "cut-short"; field: string }
+  | { kind: "ignored-settings" }
+  | { kind: "similar"; name: string; to: string }
   | { kind: "long-descriptions"; tokens: number };
 
 /** Something that Claude Code passes over in silence. A remark may well be intended. */
@@ -31,20 +38,42 @@ export type Problem = Fault & { severity: "problem" | "remark"; location: Locati
 
 type IsKnownModel = (id: string) => boolean;
 
-export function lintDefinitions(judge: AgentJudge, assumed: Assumptions, isKnownModel: IsKnownModel): Problem[] {
-  const { agentFiles } = judge.config;
-  const inForce = agentFiles.filter(isDefinition).filter((file) => definitionOf(file.name, judge.config) === file);
+export function lintDefinitions(outlook: Outlook, assumed: Assumptions, isKnownModel: IsKnownModel): Problem[] {
+  const { agentFiles } = outlook.config;
+  const inForce = agentFiles.filter(isDefinition).filter((file) => definitionOf(file.name, outlook.config) === file);
   const tokens = Math.round(tokensIn(sumBy(inForce, (definition) => definition.descriptionChars)));
   return [
     ...agentFiles.flatMap((file) => {
       if (!isDefinition(file)) return [skipped(file)];
-      const winner = definitionOf(file.name, judge.config) ?? file;
+      const winner = definitionOf(file.name, outlook.config) ?? file;
       if (winner !== file) return [hidden(file, winner)];
       const fields = file.fields.flatMap((field) => lintField(field, file));
-      return [...fields, ...lintModel(file, isKnownModel), ...lintEffort(file), ...defeated(file, judge, assumed)];
+      return [...fields, ...lintModel(file, isKnownModel), ...lintEffort(file), ...defeated(file, outlook, assumed)];
     }),
+    ...similarDescriptions(inForce).map(([{ name, place }, other]) =>
+      problem({ kind: "similar", name, to: other.name }, place, false),
+    ),
     ...(tokens > DESCRIPTION_TOKEN_LIMIT ? [problem({ kind: "long-descriptions", tokens }, null)] : []),
   ];
+}
+
+export function lintSettings(files: readonly SettingsFile[]): Problem[] {
+  return files
+    .filter(({ state }) => state === "dropped")
+    .map(({ place }) => problem({ kind: "ignored-settings" }, place));
+}
+
+/** Holds a type's forecast against the user's expectation. */
+export function lintExpectation(name: string, { runsOn, situation }: Forecast, expectations: Expectations): Problem[] {
+  const expected = expectedOf(name, expectations);
+  const [model = null] = runsOn.targets;
+  const isInherited = runsOn.source === "parent" || runsOn.value === INHERIT;
+  if (!expected || (isInherited && expected.includes(INHERIT))) return [];
+  const isMet = wouldMeet(runsOn, expected, situation);
+  // Claude Code's own helpers are seldom what `*` was written for, and a main model that is not known may be right.
+  const isFixed = runsOn.source === "built-in" && !expectations.has(name) && name !== "Explore" && name !== "Plan";
+  const fault: Fault = { kind: "unexpected", name, expected: expected.join(","), runsOn: model };
+  return isMet ? [] : [problem(fault, runsOn.place ?? situation.definition?.place, isMet === false && !isFixed)];
 }
 
 function problem(fault: Fault, place: Location | null | undefined, isReal = true): Problem {
@@ -55,9 +84,7 @@ function locationOf({ file, line }: Location | Place): Location {
   return { file, line };
 }
 
-function skipped({ reason, detail, place }: SkippedFile): Problem {
-  // A README beside the definitions was never meant to be one.
-  const isNotes = reason === "no-front-matter" && /(^|[\\/])(readme|claude|agents|changelog)\.md$/i.test(place.file);
+function skipped({ reason, detail, place, isNotes }: SkippedFile): Problem {
   return problem({ kind: "skipped", reason, detail }, place, !isNotes);
 }
 
@@ -74,6 +101,9 @@ function hidden(file: Definition, winner: Definition): Problem {
 }
 
 function lintField({ key, value, line }: Field, { place, fields }: Definition): Problem[] {
+  // Claude Code ends the front matter at the first three dashes, wherever they stand.
+  const losesFields = typeof value === "string" && value.includes("---") && fields.some((field) => field.line > line);
+  if (losesFields) return [problem({ kind: "cut-short", field: key }, { ...place, line })];
   if (KNOWN_FIELDS.includes(key)) return [];
   const near = KNOWN_FIELDS.find((known) => isNearMiss(key, known) && !fields.some((field) => field.key === known));
   // Other tools read these files too, and `mode: subagent` is theirs.
@@ -100,12 +130,12 @@ function lintEffort({ effort }: Definition): Problem[] {
   return [problem({ kind: "unknown-effort", value: effort.value, suggestion }, effort.place, suggestion !== null)];
 }
 
-function defeated({ name, model: named }: Definition, judge: AgentJudge, assumed: Assumptions): Problem[] {
-  const { isDefeated, model, runsOn, situation } = forecast(name, judge, assumed);
+function defeated({ name, model: named }: Definition, outlook: Outlook, assumed: Assumptions): Problem[] {
+  const { isDefeated, model, runsOn, situation } = forecast(name, outlook, assumed);
   if (!named || !isDefeated) return [];
-  const isBarred = model.winner.source === "definition";
-  const by = isBarred ? "availableModels" : model.overrideCause === "forced" ? FORCE : (model.winner.key ?? "");
-  const place = isBarred ? situation.settings.allowList?.place : situation.settings.variable(by)?.place;
+  const barrier = model.winner.source === "definition" ? model.barrier : undefined;
+  const by = barrier?.key ?? (model.overrideCause === "forced" ? FORCE : (model.winner.key ?? ""));
+  const place = (barrier ?? situation.settings.variable(by))?.place;
   const at = place ? locationOf(place) : null;
   return [problem({ kind: "defeated", value: named.value, by, at, runsOn: runsOn.targets[0] ?? null }, named.place)];
 }

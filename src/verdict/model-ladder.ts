@@ -2,11 +2,12 @@ import { buildHas } from "../model/builds.js";
 import { isSameModel } from "../model/model-names.js";
 import { BUILT_INS, INHERIT } from "./built-ins.js";
 import {
-  callRung,
   defaultRung,
   envRung,
   type Ladder,
+  launchRungs,
   namedRung,
+  overrideCauseOf,
   type Rung,
   type Situation,
   silentRung,
@@ -18,12 +19,14 @@ const WORKFLOW_MODEL = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL";
 export interface ModelLadder extends Ladder {
   /** What runs in the winner's place, when the allow-list leaves the winner out. */
   substitute?: Rung;
+  barrier?: Rung;
 }
 
 /** Who decides an agent's model, by the rules of its build. */
 export function modelLadder(situation: Situation): ModelLadder {
   const { version, launch, definition, settings } = situation;
-  const call = inheriting(callRung(launch.model, situation), situation);
+  const launched = launchRungs("model", situation).map((rung) => inheriting(rung, situation));
+  const [call = silentRung("call")] = launched;
   const defined = inheriting(namedRung("definition", definition?.model), situation);
   const parent = defaultRung("parent", launch.parentModels);
   if (situation.isFork) return { rungs: [call, parent], winner: call.isNamed ? call : parent, overrideCause: "call" };
@@ -32,22 +35,24 @@ export function modelLadder(situation: Situation): ModelLadder {
   const builtIn = builtInRung(situation);
   const isForced = buildHas(version, "force") && settings.isOn(FORCE) && !isInheritingSkill(call, situation);
   const usual = buildHas(version, "envRanksBelowDefinition")
-    ? [call, defined, builtIn, env]
-    : [env, call, defined, builtIn];
+    ? [...launched, defined, builtIn, env]
+    : [env, ...launched, defined, builtIn];
   const inWorkflow = launch.via === "workflow" && buildHas(version, "workflowEnv");
   // Before agents inherited, a default of Sonnet stood where the parent's model stands now.
   const last = buildHas(version, "unnamedInherits") ? parent : defaultRung("built-in", ["sonnet"]);
   const rungs = isForced
-    ? [forcedRung(env, builtIn, situation), call, defined]
+    ? [forcedRung(env, builtIn, situation), ...launched, defined]
     : [...(inWorkflow ? [variableRung(WORKFLOW_MODEL, situation)] : []), ...usual, last];
 
   const winner = (isForced ? rungs[0] : rungs.find((rung) => rung.isNamed || rung.value !== null)) ?? last;
-  const isBarred = winner.source !== "parent" && winner.value !== null && !settings.allows(winner.value);
+  const barrier =
+    winner.source === "parent" || winner.value === null ? undefined : settings.barrierTo(winner.value, version);
   return {
     rungs,
     winner,
-    overrideCause: isForced ? "forced" : winner.source === "call" ? "call" : "env-first",
-    substitute: isBarred ? (env.value !== null && settings.allows(env.value) ? env : parent) : undefined,
+    overrideCause: isForced ? "forced" : overrideCauseOf(winner),
+    barrier: barrier && namedRung("env", { ...barrier, value: barrier.value.join(", ") }, barrier.key),
+    substitute: barrier && (env.value !== null && !settings.barrierTo(env.value, version) ? env : parent),
   };
 }
 

@@ -2,13 +2,16 @@ export const VERDICTS = ["match", "overridden", "default", "mismatch", "unknown"
 
 export const CAUSES = [
   "call",
+  "hook",
   "env-first",
   "forced",
   "served-other",
   "switched",
   "fork",
+  "opusplan",
   "not-allowed",
   "ignored-field",
+  "ignored-settings",
   "capped",
   "unexplained",
   "config-changed",

@@ -1,30 +1,41 @@
-import type { AgentLog, Request } from "../logs/types.js";
-import { type Alias, meets, plainName } from "../model/model-names.js";
+import type { Expectations } from "../config/policy.js";
+import { expectedOf } from "../config/policy.js";
+import type { Remaps } from "../model/model-names.js";
+import { claudeModelOf, idsGivenTo, isFloatingName, isOpaque, meets } from "../model/model-names.js";
+import type { Request } from "../model/request.js";
+import type { AgentLog } from "../model/session.js";
 import { INHERIT } from "./built-ins.js";
 import type { PolicyCheck } from "./schema.js";
 
-export const EVERY_OTHER_TYPE = "*";
-
-/** The user's own expectations: a model's name by agent type. */
-export type Expectations = ReadonlyMap<string, string>;
-
 export interface PolicyJudgement {
   check: PolicyCheck;
+  /** The preferred model first. */
+  expected: readonly string[];
   wrongRequests: Request[];
 }
 
+/** The names that an expectation stands for. Undefined when one of them cannot be known. */
+export function targetsOf(expected: readonly string[], parentModels: readonly string[]): string[] | undefined {
+  const isOpen = expected.some((name) => isFloatingName(name) || (name === INHERIT && parentModels.length === 0));
+  return isOpen ? undefined : expected.flatMap((name) => (name === INHERIT ? parentModels : [name]));
+}
+
 /** Undefined when nothing is expected of the agent, or when the logs cannot say whether it was met. */
-export function judgePolicy(
-  agent: AgentLog,
-  expectations: Expectations,
-  remaps: ReadonlyMap<Alias, string>,
-): PolicyJudgement | undefined {
-  // An agent of no known type may be one of the types that are named.
-  if (agent.type === null && expectations.size > 1) return undefined;
-  const name = expectations.get(agent.type ?? EVERY_OTHER_TYPE) ?? expectations.get(EVERY_OTHER_TYPE);
-  if (name === undefined || agent.requests.length === 0) return undefined;
-  const targets = plainName(name) === INHERIT ? agent.launch.parentModels : [name];
-  if (targets.length === 0) return undefined;
-  const wrongRequests = agent.requests.filter(({ model }) => !targets.some((target) => meets(model, target, remaps)));
-  return { check: { expected: name.toLowerCase(), met: wrongRequests.length === 0 }, wrongRequests };
+export function judgePolicy(agent: AgentLog, expectations: Expectations, remaps: Remaps): PolicyJudgement | undefined {
+  const expected = expectedOf(agent.type, expectations);
+  const targets = expected && targetsOf(expected, agent.launch.parentModels);
+  if (!expected || !targets || agent.requests.length === 0) return undefined;
+  const isMet = (model: string): boolean => targets.some((target) => meets(model, target, remaps));
+  // An ARN is answered under the id of the model behind it.
+  const mayHideModel = targets
+    .flatMap((name) => [name, ...idsGivenTo(name, remaps)])
+    .some((id) => id.startsWith("arn:"));
+  const wrongRequests = agent.requests.filter(({ model, requestedModel = agent.launch.resolvedModel }) => {
+    return (
+      !isMet(model) && !(requestedModel && isOpaque(requestedModel) && claudeModelOf(model) && isMet(requestedModel))
+    );
+  });
+  if (mayHideModel && !agent.launch.resolvedModel && wrongRequests.some((request) => !request.requestedModel))
+    return undefined;
+  return { check: { expected: expected.join(","), met: wrongRequests.length === 0 }, expected, wrongRequests };
 }

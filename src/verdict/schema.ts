@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { CAUSES, VERDICTS } from "./names.js";
 
-const sourceSchema = z.enum(["call", "definition", "env", "built-in", "parent"]);
+const sourceSchema = z.enum(["hook", "call", "definition", "env", "built-in", "parent"]);
 const verdictSchema = z.enum(VERDICTS);
 const causeSchema = z.enum(CAUSES);
 
@@ -11,6 +11,8 @@ export const checkSchema = z.object({
   expected: z.nullable(z.string()),
   source: z.nullable(sourceSchema),
   cause: z.nullable(causeSchema),
+  /** Present when it rests on what subcost's hook recorded at the launch, and not on today's files. */
+  recordedAtLaunch: z.optional(z.literal(true)),
 });
 
 export const policyCheckSchema = z.object({ expected: z.string(), met: z.boolean() });
@@ -34,6 +36,7 @@ export const findingSchema = z.object({
   verdict: verdictSchema,
   cause: z.nullable(causeSchema),
   type: z.nullable(z.string()),
+  recordedAtLaunch: z.optional(z.literal(true)),
   agentIds: z.array(z.string()),
   /** What was asked for, and where. For `overridden`, the name that lost. */
   named: z.nullable(rungSchema),

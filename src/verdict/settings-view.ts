@@ -1,6 +1,16 @@
 import { memoize } from "../base/lists.js";
-import type { Place, SettingsFile, Written } from "../config/types.js";
-import { ALIASES, type Alias, aliasOf, claudeModelOf, meets, plainName } from "../model/model-names.js";
+import type { Evidence, Place, SettingsFile, Written } from "../config/types.js";
+import { aliasTargetIn, buildHas } from "../model/builds.js";
+import type { Remaps } from "../model/model-names.js";
+import {
+  ALIASES,
+  aliasOf,
+  claudeModelOf,
+  isFloatingName,
+  isSameModel,
+  meets,
+  plainName,
+} from "../model/model-names.js";
 
 export const SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL";
 export const FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";
@@ -13,28 +23,35 @@ export interface Variable extends Written {
 
 /** Settings files merged as Claude Code merges them. */
 export class SettingsView {
-  readonly remaps: ReadonlyMap<Alias, string>;
+  readonly remaps: Remaps;
   readonly allowList: Written<string[]> | undefined;
   readonly #files: readonly SettingsFile[];
-  readonly #shell: Readonly<Record<string, string | undefined>>;
+  readonly #shell: Evidence["shell"];
+  readonly #isInside: boolean;
 
   /** An empty value in a stronger file unsets it. */
   readonly variable = memoize((name: string): Variable | undefined => {
-    const at = this.#files.findIndex((file) => file.env.has(name));
-    const written = this.#files[at]?.env.get(name) ?? { value: this.#shell[name]?.trim() ?? "", place: null };
+    const inShell = this.#shell[name];
+    const counts = (written: Written | undefined): boolean =>
+      written !== undefined && (!this.#isInside || (inShell ?? written.value) === written.value);
+    const at = this.#files.findIndex((file) => counts(file.env[name]));
+    const written = this.#files[at]?.env[name] ?? { value: inShell ?? "", place: null };
     return written.value ? { ...written, grounds: this.#files.slice(0, at + 1).map((file) => file.place) } : undefined;
   });
 
-  constructor(files: readonly SettingsFile[], shell: Readonly<Record<string, string | undefined>> = {}) {
-    this.#files = files;
+  /** `isInside`: the variables are those of Claude Code's own process, which has applied its files already. */
+  constructor(files: readonly SettingsFile[], shell: Evidence["shell"] = {}, isInside = false) {
+    this.#files = files.filter((file) => file.state !== "dropped");
     this.#shell = shell;
-    this.remaps = new Map(
-      ALIASES.flatMap((alias) => {
+    this.#isInside = isInside;
+    this.remaps = new Map([
+      ...this.#files.toReversed().flatMap((file) => Object.entries(file.modelOverrides ?? {})),
+      ...ALIASES.flatMap((alias) => {
         const target = this.variable(`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`);
         return target ? [[alias, target.value] as const] : [];
       }),
-    );
-    const listing = files.filter((file) => file.availableModels);
+    ]);
+    const listing = this.#files.filter((file) => file.availableModels);
     const managed = listing.filter((file) => file.scope === "managed");
     const lists = (managed.length > 0 ? managed : listing).flatMap((file) => file.availableModels ?? []);
     this.allowList = lists[0] && { value: lists.flatMap((list) => list.value), place: lists[0].place };
@@ -44,19 +61,46 @@ export class SettingsView {
     return /^(1|true|yes|on)$/i.test(this.variable(name)?.value ?? "");
   }
 
+  /** The strongest file's value. */
+  setting<Key extends keyof SettingsFile>(key: Key): SettingsFile[Key] | undefined {
+    return this.#files.find((file) => file[key] !== undefined)?.[key];
+  }
+
   /** The setting that fixes the subagents' cache lifetime, if one does. */
   cacheTtl(): (Written & { key: string }) | undefined {
-    const variable = this.variable(CACHE_TTL);
-    const setting = this.#files.find((file) => file.cacheTtl)?.cacheTtl;
+    const [variable, setting] = [this.variable(CACHE_TTL), this.setting("cacheTtl")];
     return variable ? { ...variable, key: CACHE_TTL } : setting && { ...setting, key: "subagentPromptCacheTtl" };
   }
 
-  allows(name: string): boolean {
-    const key = claudeModelOf(name)?.key;
-    const admits = (entry: string): boolean =>
-      aliasOf(name)
-        ? meets(entry, name, this.remaps)
-        : meets(name, entry, this.remaps) || Boolean(key?.includes(plainName(entry)));
-    return plainName(name) === "inherit" || (this.allowList?.value.some(admits) ?? true);
+  /** The list that keeps a name from running in a build, if one does. */
+  barrierTo(name: string, version: string | undefined): (Written<string[]> & { key: string }) | undefined {
+    const denied = this.setting("deniedModels");
+    if (plainName(name) === "inherit" || isFloatingName(name) || (!denied && !this.allowList)) return undefined;
+    const alias = aliasOf(name);
+    const model = alias ? (this.remaps.get(alias) ?? aliasTargetIn(version, alias)) : name;
+    const stepsDown = alias !== undefined && buildHas(version, "aliasStepsDown");
+    if (denied?.value.some((entry) => (aliasOf(entry) ? meets(model, entry) : !stepsDown && admits(entry, model)))) {
+      return { ...denied, key: "deniedModels" };
+    }
+    const entries = this.allowList?.value ?? [];
+    const isNarrowed = (family: string): boolean => entries.some((entry) => modelOfEntry(entry)?.family === family);
+    const isAllowed = entries.some((entry) => {
+      const family = aliasOf(entry);
+      if (family) return meets(model, family, this.remaps) && !isNarrowed(family);
+      // A newer build moves an alias to the newest of its family that is listed.
+      return admits(entry, model) || (stepsDown && modelOfEntry(entry)?.family === alias);
+    });
+    return this.allowList && !isAllowed ? { ...this.allowList, key: "availableModels" } : undefined;
   }
+}
+
+/** An entry may leave out the `claude-`. */
+function modelOfEntry(entry: string): ReturnType<typeof claudeModelOf> {
+  return aliasOf(entry) ? null : (claudeModelOf(entry) ?? claudeModelOf(`claude-${entry}`));
+}
+
+/** `sonnet-5` admits `claude-sonnet-5-6` too. */
+function admits(entry: string, model: string): boolean {
+  const [listed, own] = [modelOfEntry(entry)?.key, claudeModelOf(model)?.key];
+  return listed && own ? `${own}-`.startsWith(`${listed}-`) : isSameModel(entry, model);
 }

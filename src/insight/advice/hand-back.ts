@@ -1,44 +1,88 @@
-import { distinct, median, sumBy } from "../../base/lists.js";
+import { entryOf, lazily, median } from "../../base/lists.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
 import type { Run } from "../../verdict/session-record.js";
 import { handBacksOf } from "../hand-back.js";
+import type { PricedRun } from "../priced-run.js";
 import type { Advice, Fix } from "../schema.js";
-import { instructionFix, ownDefinitionOf } from "./fixes.js";
-import { byType, type Plan, type Runs } from "./plan.js";
+import { ownDefinitionOf, Site } from "./fixes.js";
+import type { Choices } from "./plan.js";
+import { Amount, lifetimeKeyOf, type Plan, typeKeyOf } from "./plan.js";
 
 const LONG_TOKENS = 2000;
 /** A few lines and a path. */
 const SHORT_TOKENS = 200;
 
-/** For reports that the parent pays for again on every later request. */
-export function handBackAdvice(runs: readonly Run[], plan: Plan): Advice[] {
-  const handBacks = new Map(
-    distinct(runs.map((run) => run.session)).flatMap(({ log }) => [
-      ...handBacksOf(log.agents, plan.prices, (agent) => plan.requestsOf(agent)),
-    ]),
-  );
-  const long = runs.filter(({ log }) => log.type !== null && (handBacks.get(log)?.tokens ?? 0) >= LONG_TOKENS);
-  return byType(long).flatMap((group): Advice[] => {
-    const sizes = group.flatMap(({ log }) => handBacks.get(log) ?? []);
-    const savingUsd = sumBy(sizes, ({ tokens, costUsd }) => costUsd * (1 - SHORT_TOKENS / tokens));
-    if (!plan.isWorthwhile(savingUsd) || ownDefinitionOf(group[0])?.answersInFile) return [];
-    const tokens = Math.round(median(sizes.map((size) => size.tokens)) ?? 0);
-    const costUsd = sumBy(sizes, (size) => size.costUsd);
-    const { type } = group[0].log;
-    const { tools, disallowedTools } = ownDefinitionOf(group[0]) ?? {};
-    const needsWriteTool = tools?.includes("Write") === false || disallowedTools?.includes("Write") === true;
-    return [
-      { kind: "hand-back", type, runs: group.length, savingUsd, fix: fixFor(group), tokens, costUsd, needsWriteTool },
-    ];
-  });
+interface Sums {
+  site: Site;
+  sizes: number[];
+  cost: Amount;
+  saving: Amount;
 }
 
-function fixFor(runs: Runs): Fix {
-  const [run] = runs;
-  const definition = ownDefinitionOf(run);
+/** For answers that the parent pays for again on every later request. */
+export class HandBackAdviser {
+  readonly #sums = new Map<string, Sums>();
+
+  /** `all` has the parents too. */
+  add(runs: readonly PricedRun[], plan: Plan, all: readonly Run[]): void {
+    const agents = all.map((run) => run.log);
+    const asRun = handBacksOf(agents, plan.prices, (agent) => plan.requestsOf(agent));
+    const otherwise = lazily(() =>
+      handBacksOf(agents, plan.prices, (agent) => plan.underOtherLifetime.get(agent) ?? plan.requestsOf(agent)),
+    );
+    const byId = lazily(() => new Map<string | null, Run>(runs.map((run) => [run.log.id, run])));
+    for (const run of runs) {
+      const { tokens = 0, costUsd = 0 } = asRun.get(run.log) ?? {};
+      if (tokens < LONG_TOKENS || run.log.type === null || ownDefinitionOf(run)?.answersInFile) continue;
+      const sums = entryOf(this.#sums, typeKeyOf(run), () => ({
+        site: new Site(run),
+        sizes: [],
+        cost: new Amount(),
+        saving: new Amount(),
+      }));
+      const parent = byId().get(run.log.parentId);
+      const [key, otherUsd] = parent
+        ? [lifetimeKeyOf(parent), otherwise().get(run.log)?.costUsd ?? costUsd]
+        : ["", costUsd];
+      const share = 1 - SHORT_TOKENS / tokens;
+      sums.site.add(run);
+      sums.sizes.push(tokens);
+      sums.cost.add(key, costUsd, otherUsd);
+      sums.saving.add(key, costUsd * share, otherUsd * share);
+      if (!parent) plan.handBackSavingOfMain += costUsd * share;
+    }
+  }
+
+  finish(choices: Choices): Advice[] {
+    return [...this.#sums.values()].flatMap(({ site, sizes, cost, saving }): Advice[] => {
+      const savingUsd = saving.under(choices);
+      if (savingUsd < choices.smallestSaving) return [];
+      const { tools, disallowedTools } = ownDefinitionOf(site.latest) ?? {};
+      const needsWriteTool = tools?.includes("Write") === false || disallowedTools?.includes("Write") === true;
+      const [{ type }, tokens] = [site.latest.log, Math.round(median(sizes) ?? 0)];
+      return [
+        {
+          kind: "hand-back",
+          type,
+          runs: sizes.length,
+          savingUsd,
+          fix: fixFor(site),
+          tokens,
+          costUsd: cost.under(choices),
+          needsWriteTool,
+        },
+      ];
+    });
+  }
+}
+
+function fixFor(site: Site): Fix {
+  const { type } = site.latest.log;
+  const definition = ownDefinitionOf(site.latest);
   const toFile = "write long results to a file, and answer with its path and a few lines";
-  if (definition) return { action: "append", file: definition.place.file, line: null, text: `Always ${toFile}.` };
-  const isReadOnly = BUILT_INS.get(run.log.type)?.disallowedTools?.includes("Write");
+  if (definition)
+    return { action: "append", ...site.existing(definition.place), line: null, text: `Always ${toFile}.` };
+  const isReadOnly = BUILT_INS.get(type)?.disallowedTools?.includes("Write");
   const request = isReadOnly ? "answer in a few lines, with paths in place of quotations" : toFile;
-  return instructionFix(runs, `Tell ${run.log.type} agents to ${request}.`);
+  return site.instructionFix(`Tell ${type} agents to ${request}.`);
 }

@@ -1,59 +1,112 @@
-import { distinct, flatMap } from "../../base/lists.js";
-import { buildHas } from "../../model/builds.js";
-import { ALIASES, type Alias, meets } from "../../model/model-names.js";
+import { distinct, entryOf, groupBy } from "../../base/lists.js";
+import type { Alias } from "../../model/model-names.js";
+import { ALIASES, isNewerModel, meets } from "../../model/model-names.js";
+import { spendOf } from "../../spend/charge.js";
 import { modelFor, onModel } from "../../spend/reprice.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
 import { forecast } from "../../verdict/forecast.js";
 import type { Run } from "../../verdict/session-record.js";
 import { SUBAGENT_MODEL } from "../../verdict/settings-view.js";
 import { toolsUsed } from "../anatomy.js";
+import type { PricedRun } from "../priced-run.js";
 import type { Advice, Fix } from "../schema.js";
-import { definitionFix, fieldFix, instructionFix, ownDefinitionOf, settingsFix } from "./fixes.js";
-import { byType, type Change, type Plan, type Runs } from "./plan.js";
+import { ownDefinitionOf, Site } from "./fixes.js";
+import type { Choices } from "./plan.js";
+import { type Plan, typeKeyOf } from "./plan.js";
 
 const CHEAPER: readonly Alias[] = ["sonnet", "haiku"];
 const SEARCH_TOOLS = ["Read", "Grep", "Glob", "Bash"];
 
-/** For agents that ran on their parent's dearer model because nothing named one. */
-export function modelAdvice(runs: readonly Run[], plan: Plan): Advice[] {
-  return byType(runs.filter(inherited)).flatMap((candidates): Advice[] => {
-    const [{ log, session }] = candidates;
-    const today = forecast(log.type, session.judge, { version: log.version });
-    if (today.model.winner.isNamed || today.model.overrideCause === "forced") return [];
+interface Sums {
+  site: Site;
+  suggested: Alias;
+  runs: number;
+  costUsd: number;
+  ran: Set<string>;
+  tools: Set<string>;
+  options: Map<Alias, { model: string; costUsd: number; runs: number }>;
+}
 
-    const seen = distinct(flatMap(distinct(candidates.map((run) => run.session)), ({ models }) => models));
-    const { settings } = today.situation;
-    const cheaper = CHEAPER.filter((name) => settings.allows(name))
-      .map((name) => ({ name, model: modelFor(name, seen, settings.remaps) }))
-      .filter(({ model }) => plan.prices.priceOf(model));
-    // One step down is the safer bet. Explore only searches, and ran on Haiku in earlier builds.
-    for (const choice of log.type === "Explore" ? cheaper.toReversed() : cheaper) {
-      const group = candidates.filter((run) => isDearer(run, choice.name));
-      const costUsd = plan.cost(group);
-      const options = cheaper
-        .filter(({ name }) => group.every((run) => isDearer(run, name)))
-        .map((option) => ({ ...option, costUsd: plan.cost(group, toModel(option.model, plan)) }));
-      const savingUsd = costUsd - (options.find(({ name }) => name === choice.name)?.costUsd ?? costUsd);
-      if (!plan.isWorthwhile(savingUsd)) continue;
-      plan.apply(group, toModel(choice.model, plan));
-      const ran = distinct(group.map((run) => run.log.requests[0]?.model));
-      const fix = fixFor(candidates, choice.name);
+/** For agents that ran on their parent's dearer model because nothing named one. */
+export class ModelAdviser {
+  readonly #sums = new Map<string, Sums>();
+
+  add(runs: readonly PricedRun[], plan: Plan): void {
+    const keyOf = (run: Run): string => `${typeKeyOf(run)}\n${workflowNameOf(run)}`;
+    for (const [key, group] of groupBy(runs.filter(inherited), keyOf)) {
+      const [{ log, session }] = group;
+      const today = forecast(log.type, session, { version: log.version });
+      if (today.model.winner.isNamed || today.model.overrideCause === "forced") continue;
+      const cheaper = CHEAPER.filter((name) => !session.settings.barrierTo(name, log.version))
+        .map((name) => ({ name, model: modelFor(name, log.version, session.models, session.settings.remaps) }))
+        .filter(({ model }) => plan.prices.priceOf(model));
+      // By the type alone, so that it is the same in every scope. Explore only searches, and once ran on Haiku.
+      const choice = cheaper.at(log.type === "Explore" ? -1 : 0);
+      for (const run of choice ? group.filter((each) => isDearer(each, choice.name)) : []) {
+        const suggested = choice?.name ?? "sonnet";
+        const create = (): Sums => ({
+          site: new Site(run),
+          suggested,
+          runs: 0,
+          costUsd: 0,
+          ran: new Set(),
+          tools: new Set(),
+          options: new Map(),
+        });
+        const sums = entryOf(this.#sums, `${key}\n${suggested}`, create);
+        addRun(
+          sums,
+          run,
+          cheaper.filter(({ name }) => isDearer(run, name)),
+          plan,
+        );
+      }
+    }
+  }
+
+  finish({ smallestSaving }: Choices): Advice[] {
+    return [...this.#sums.values()].flatMap((sums): Advice[] => {
+      const { site, suggested, runs, costUsd } = sums;
+      const savingUsd = costUsd - (sums.options.get(suggested)?.costUsd ?? costUsd);
+      const options = [...sums.options].flatMap(([name, { runs: priced, ...option }]) =>
+        priced === runs ? [{ name, ...option }] : [],
+      );
+      if (savingUsd < smallestSaving) return [];
       return [
         {
           kind: "model",
-          type: log.type,
-          runs: group.length,
+          type: site.latest.log.type,
+          runs,
           savingUsd,
-          fix,
-          ran,
+          fix: fixFor(sums),
+          ran: [...sums.ran],
           costUsd,
-          suggested: choice.name,
+          suggested,
           options,
         },
       ];
-    }
-    return [];
-  });
+    });
+  }
+}
+
+function addRun(sums: Sums, run: PricedRun, cheaper: { name: Alias; model: string }[], plan: Plan): void {
+  sums.site.add(run);
+  sums.runs++;
+  sums.costUsd += run.spend.costUsd;
+  sums.ran.add(run.log.requests[0]?.model ?? "");
+  if (run.log.type === "Explore") for (const tool of toolsUsed(run.whole)) sums.tools.add(tool);
+  for (const { name, model } of cheaper) {
+    const requests = run.log.requests.map((request) => onModel(request, model, plan.prices));
+    const option = entryOf(sums.options, name, () => ({ model, costUsd: 0, runs: 0 }));
+    if (isNewerModel(model, option.model)) option.model = model;
+    option.costUsd += spendOf(requests, plan.prices).costUsd;
+    option.runs++;
+    if (name === sums.suggested) plan.onOtherModel.set(run.log, requests);
+  }
+}
+
+function workflowNameOf({ log }: Run): string | undefined {
+  return log.launch.via === "workflow" ? (log.workflow?.name ?? log.workflow?.id ?? "") : undefined;
 }
 
 /** Aliases run from the cheapest family to the dearest; a model of any other counts as dearer than all. */
@@ -72,23 +125,25 @@ function inherited({ log, judged }: Run): boolean {
   return hasKnownRule && followsParent;
 }
 
-function toModel(model: string, { prices }: Plan): Change {
-  return (request) => onModel(request, model, prices);
-}
-
-function fixFor(runs: Runs, alias: string): Fix {
-  const [run] = runs;
-  const { type } = run.log;
-  const definition = ownDefinitionOf(run);
-  if (definition) return fieldFix(definition, "model", alias);
+function fixFor({ site, suggested, tools }: Sums): Fix {
+  const { type } = site.latest.log;
+  const workflow = workflowNameOf(site.latest);
+  if (workflow !== undefined)
+    return { action: "edit-script", file: workflow, line: null, text: `model: "${suggested}"` };
+  const definition = ownDefinitionOf(site.latest);
+  if (definition) return site.fieldFix(definition, "model", suggested);
   if (type === "Explore") {
-    const tools = distinct([...SEARCH_TOOLS, ...runs.flatMap(({ log }) => toolsUsed(log))]).join(", ");
-    const description = "Searches and reads the codebase, and changes nothing.";
-    const fields = { name: type, description, model: alias, tools, omitClaudeMd: "true" };
-    return definitionFix(runs, fields, "Find what is asked for without editing. Answer briefly, with paths.");
+    const fields = {
+      name: type,
+      description: "Searches and reads the codebase, and changes nothing.",
+      model: suggested,
+      tools: distinct([...SEARCH_TOOLS, ...[...tools].sort()]).join(", "),
+      ...(site.has("omitClaudeMd") && { omitClaudeMd: "true" }),
+    };
+    return site.definitionFix(fields, "Find what is asked for without editing. Answer briefly, with paths.");
   }
   // On older builds the variable would beat every model that is named.
-  const variableIsSafe = runs.some(({ log }) => buildHas(log.version, "envRanksBelowDefinition"));
-  if (variableIsSafe && type !== "Plan") return settingsFix(runs, "add-variable", SUBAGENT_MODEL, alias);
-  return instructionFix(runs, `When you launch a ${type} agent, pass model: ${alias}.`);
+  return site.has("envRanksBelowDefinition") && type !== "Plan"
+    ? site.settingsFix("add-variable", SUBAGENT_MODEL, suggested)
+    : site.instructionFix(`When you launch a ${type} agent, pass model: ${suggested}.`);
 }

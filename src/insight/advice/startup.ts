@@ -1,12 +1,17 @@
-import { distinct, median, memoize, shareOf, sumBy } from "../../base/lists.js";
-import type { AgentLog } from "../../logs/types.js";
-import { promptSize } from "../../model/tokens.js";
-import { definitionOf } from "../../verdict/judge.js";
+import { entryOf, groupBy, isPresent, largest, shareOf, sumBy } from "../../base/lists.js";
+import { definitionOf } from "../../config/lookup.js";
+import type { Request } from "../../model/request.js";
+import { cacheWrites } from "../../model/tokens.js";
+import { costWithin } from "../../spend/charge.js";
+import type { PriceList } from "../../spend/price-list.js";
 import type { Run } from "../../verdict/session-record.js";
-import { sharedPrefixTokens, startupTokens, tokensOfParts, toolsGiven, toolsUsed } from "../anatomy.js";
+import type { WeighedPart } from "../anatomy.js";
+import { partsOfKinds, sharedPrefixTokens, startupTokens, toolsGiven, toolsUsed } from "../anatomy.js";
+import type { PricedRun } from "../priced-run.js";
 import type { Advice, Fix } from "../schema.js";
-import { definitionFix, fieldFix, ownDefinitionOf } from "./fixes.js";
-import { byType, type Plan, type Runs, withoutSpan } from "./plan.js";
+import { ownDefinitionOf, Site } from "./fixes.js";
+import type { Choices } from "./plan.js";
+import { Amount, lifetimeKeyOf, type Plan, typeKeyOf } from "./plan.js";
 
 /** general-purpose has to keep every tool, so a leaner agent is offered beside it. */
 const LEAN_AGENT = "lean-worker";
@@ -14,11 +19,91 @@ const LARGE_SHARE = 0.15;
 /** An empty list would be no restriction. */
 const FEWEST_TOOLS = ["Read"];
 
+/** Something in the first prompt: its tokens over all runs that had it, and what carrying it cost. */
+interface Load {
+  runs: number;
+  tokens: number;
+  usd: Amount;
+}
+
+interface Sums {
+  site: Site;
+  runs: number;
+  startupTokens: number;
+  used: Set<string>;
+  tools: Map<string, Load>;
+  instructions: Load;
+}
+
+const noLoad = (): Load => ({ runs: 0, tokens: 0, usd: new Amount() });
+
 /** For what is loaded before the work begins: tools that no run used, and CLAUDE.md. */
-export function startupAdvice(runs: readonly Run[], plan: Plan): Advice[] {
-  return byType(runs.filter(isConfigurable)).flatMap((group) => {
-    const tools = toolsAdvice(group, plan);
-    return [tools, claudeMdAdvice(group, plan, tools?.fix)].filter((advice) => advice !== null);
+export class StartupAdviser {
+  readonly #sums = new Map<string, Sums>();
+
+  add(runs: readonly PricedRun[], plan: Plan): void {
+    for (const run of runs.filter(isConfigurable)) {
+      const create = (): Sums => ({
+        site: new Site(run),
+        runs: 0,
+        startupTokens: 0,
+        used: new Set(),
+        tools: new Map(),
+        instructions: noLoad(),
+      });
+      const sums = entryOf(this.#sums, typeKeyOf(run), create);
+      sums.site.add(run);
+      sums.runs++;
+      sums.startupTokens += startupTokens(run.whole);
+      for (const tool of toolsUsed(run.whole)) sums.used.add(tool);
+
+      const [key, ratio] = [lifetimeKeyOf(run), plan.tokenRatioOf(run.log)];
+      const carry = (parts: readonly WeighedPart[], offset: number, loadOf: (part: WeighedPart) => Load): void => {
+        const length = sumBy(parts, (part) => part.tokens);
+        if (length === 0) return;
+        const [asRun, otherwise] = plan.bothWays(run.log, (requests) =>
+          spanCost(requests, offset * ratio, length * ratio, plan.prices),
+        );
+        for (const [load, own] of groupBy(parts, loadOf)) {
+          const tokens = sumBy(own, (part) => part.tokens);
+          load.runs++;
+          load.tokens += tokens;
+          load.usd.add(key, (asRun * tokens) / length, (otherwise * tokens) / length);
+        }
+      };
+      carry(toolsGiven(run.whole), 0, ({ name }) => entryOf(sums.tools, name, noLoad));
+      carry(partsOfKinds(run.whole, ["instructions"]), sharedPrefixTokens(run.whole), () => sums.instructions);
+    }
+  }
+
+  finish(choices: Choices): Advice[] {
+    return [...this.#sums].flatMap(([key, sums]) => {
+      const tools = toolsAdvice(sums, choices);
+      const advice = [tools, claudeMdAdvice(sums, choices, tools?.fix)].filter(isPresent);
+      choices.startupCut.set(
+        key,
+        Math.min(1, shareOf(sumBy(advice, ({ tokens }) => tokens) * sums.runs, sums.startupTokens)),
+      );
+      return advice;
+    });
+  }
+}
+
+/** A prompt is read from the cache up to some point, and written from there: a span costs by where it lies. */
+function spanCost(requests: readonly Request[], offset: number, length: number, prices: PriceList): number {
+  const overlap = (from: number, size: number): number =>
+    Math.max(0, Math.min(offset + length, from + size) - Math.max(offset, from));
+  return sumBy(requests, (request) => {
+    const { tokens } = request;
+    const writes = cacheWrites(tokens);
+    const written = shareOf(overlap(tokens.cacheRead, writes), writes);
+    const span = {
+      input: overlap(tokens.cacheRead + writes, tokens.input),
+      cacheWrite5m: tokens.cacheWrite5m * written,
+      cacheWrite1h: tokens.cacheWrite1h * written,
+      cacheRead: overlap(0, tokens.cacheRead),
+    };
+    return costWithin(request, span, prices);
   });
 }
 
@@ -26,42 +111,40 @@ function isConfigurable(run: Run): boolean {
   const { log, session } = run;
   if (log.isFork) return false;
   if (ownDefinitionOf(run)) return !log.isBuiltIn;
-  return log.type === "general-purpose" && log.launch.via === "call" && !definitionOf(LEAN_AGENT, session.judge.config);
+  return log.type === "general-purpose" && log.launch.via === "call" && !definitionOf(LEAN_AGENT, session.config);
 }
 
-function fixFor(runs: Runs, key: string, value: string): Fix {
-  const definition = ownDefinitionOf(runs[0]);
-  if (definition) return fieldFix(definition, key, value);
+function fixFor(site: Site, key: string, value: string): Fix {
+  const definition = ownDefinitionOf(site.latest);
+  if (definition) return site.fieldFix(definition, key, value);
   const description = "Use in place of general-purpose when its tools are enough.";
-  return definitionFix(runs, { name: LEAN_AGENT, description, [key]: value }, "Do the task, then report briefly.");
+  return site.definitionFix({ name: LEAN_AGENT, description, [key]: value }, "Do the task, then report briefly.");
 }
 
-function toolsAdvice(runs: Runs, plan: Plan): Advice | null {
-  const used = distinct(runs.flatMap((run) => toolsUsed(run.log)));
+function toolsAdvice(
+  { site, runs, tools, ...sums }: Sums,
+  choices: Choices,
+): Extract<Advice, { kind: "tools" }> | null {
+  const used = [...sums.used].sort();
   const kept = used.length > 0 ? used : FEWEST_TOOLS;
-  const definition = ownDefinitionOf(runs[0]);
+  const definition = ownDefinitionOf(site.latest);
   // The definition may have been cut down since the run.
   const isGivenToday = (name: string): boolean =>
     !definition?.disallowedTools.includes(name) && (definition?.tools?.some((entry) => grants(entry, name)) ?? true);
-  const unused = memoize((agent: AgentLog): number =>
-    sumBy(toolsGiven(agent), ({ name, tokens }) => (!kept.includes(name) && isGivenToday(name) ? tokens : 0)),
-  );
-  const cut = (agent: AgentLog): number => plan.inPlannedTokens(agent, unused(agent));
-  const savingUsd = plan.tryChange(runs, (request, { log }) => withoutSpan(request, 0, cut(log)));
-  if (savingUsd === null) return null;
+  const unused = [...tools].filter(([name]) => !kept.includes(name) && isGivenToday(name)).map(([, load]) => load);
+  const savingUsd = sumBy(unused, ({ usd }) => usd.under(choices));
+  if (savingUsd < choices.smallestSaving) return null;
 
   // An entry such as `Agent(reader)` says more than the bare name does.
   const entries = kept.map((name) => definition?.tools?.find((entry) => entry.startsWith(`${name}(`)) ?? name);
-  return {
-    kind: "tools",
-    type: runs[0].log.type,
-    runs: runs.length,
-    savingUsd,
-    fix: fixFor(runs, "tools", entries.join(", ")),
-    given: distinct(runs.flatMap((run) => toolsGiven(run.log).map((tool) => tool.name))).length,
-    used,
-    tokens: Math.round(median(runs.map((run) => unused(run.log)).filter(Boolean)) ?? 0),
-  };
+  const tokens = Math.round(
+    shareOf(
+      sumBy(unused, (load) => load.tokens),
+      largest(unused.map((load) => load.runs)) ?? 0,
+    ),
+  );
+  const fix = fixFor(site, "tools", entries.join(", "));
+  return { kind: "tools", type: site.latest.log.type, runs, savingUsd, fix, given: tools.size, used, tokens };
 }
 
 function grants(entry: string, tool: string): boolean {
@@ -69,26 +152,20 @@ function grants(entry: string, tool: string): boolean {
   return tool === name || tool.startsWith(`${name}__`);
 }
 
-function claudeMdAdvice(runs: Runs, plan: Plan, toolsFix: Fix | undefined): Advice | null {
-  const instructions = memoize((agent: AgentLog) => tokensOfParts(agent, ["instructions"]));
-  const prefix = memoize(sharedPrefixTokens);
-  const share = shareOf(
-    sumBy(runs, (run) => instructions(run.log)),
-    sumBy(runs, (run) => startupTokens(run.log)),
-  );
-  if (share < LARGE_SHARE || ownDefinitionOf(runs[0])?.omitsClaudeMd) return null;
-  const savingUsd = plan.tryChange(runs, (request, { log }) => {
-    // Whatever the plan has taken out of the first prompt was tools, which stand before the instructions.
-    const lost =
-      plan.inPlannedTokens(log, startupTokens(log)) - promptSize((plan.requestsOf(log)[0] ?? request).tokens);
-    const offset = plan.inPlannedTokens(log, prefix(log)) - lost;
-    return withoutSpan(request, offset, plan.inPlannedTokens(log, instructions(log)));
-  });
-  if (savingUsd === null) return null;
+function claudeMdAdvice(
+  sums: Sums,
+  choices: Choices,
+  toolsFix: Fix | undefined,
+): Extract<Advice, { kind: "claude-md" }> | null {
+  const { site, runs, instructions } = sums;
+  const share = shareOf(instructions.tokens, sums.startupTokens);
+  const savingUsd = instructions.usd.under(choices);
+  if (share < LARGE_SHARE || savingUsd < choices.smallestSaving) return null;
+  if (!site.has("omitClaudeMd") || ownDefinitionOf(site.latest)?.omitsClaudeMd) return null;
   const fix: Fix =
     toolsFix?.action === "create"
       ? { ...toolsFix, action: "add-field", text: "omitClaudeMd: true" }
-      : fixFor(runs, "omitClaudeMd", "true");
-  const tokens = Math.round(median(runs.map((run) => instructions(run.log))) ?? 0);
-  return { kind: "claude-md", type: runs[0].log.type, runs: runs.length, savingUsd, fix, tokens, share };
+      : fixFor(site, "omitClaudeMd", "true");
+  const tokens = Math.round(instructions.tokens / instructions.runs);
+  return { kind: "claude-md", type: site.latest.log.type, runs, savingUsd, fix, tokens, share };
 }

@@ -1,31 +1,67 @@
 import { stringify } from "csv-stringify/sync";
+import { inPieces, sumBy } from "../../base/lists.js";
 import type { Comparison } from "../../results/compare.js";
 import type { Definitions } from "../../results/definitions.js";
+import { THING_GROUPINGS } from "../../results/groupings.js";
 import type { RequestList } from "../../results/requests.js";
 import type { Report } from "../../results/schema.js";
 import type { Show } from "../../results/show.js";
 import type { Summary } from "../../results/summary.js";
+import type { Breakdown } from "../../spend/breakdown.js";
 import type { Spend } from "../../spend/schema.js";
+import { isUnpriced } from "../../spend/spend.js";
 import { printable } from "../printable.js";
-import { isUnpriced } from "../words/units.js";
 
 type Value = string | number | boolean | null | undefined;
 
-function table<Row>(rows: readonly Row[], columns: Record<string, (row: Row) => Value>): string {
-  const cells = rows.map((row) => Object.values(columns).map((of) => of(row)));
-  return stringify([Object.keys(columns), ...cells], {
+type Columns<Row> = Record<string, (row: Row) => Value>;
+
+const ROWS_PER_PIECE = 500;
+
+function* table<Row>(rows: Iterable<Row>, columns: Columns<Row>): Generator<string> {
+  // A spreadsheet skips leading spaces before it looks for a formula.
+  const options = {
     escape_formulas: true,
-    // A spreadsheet skips leading spaces before it looks for a formula.
-    cast: { string: (text) => printable(text).trimStart(), boolean: String },
-  });
+    cast: { string: (text: string) => printable(text).trimStart(), boolean: String },
+  };
+  const cells = Object.values(columns);
+  yield stringify([Object.keys(columns)], options);
+  for (const piece of inPieces(rows, ROWS_PER_PIECE))
+    yield stringify(
+      piece.map((row) => cells.map((of) => of(row))),
+      options,
+    );
 }
+
+const PART_COLUMNS = {
+  first_prompt: "first-prompt",
+  tools: "tool:",
+  mcp: "mcp:",
+  replies: "replies",
+  prompts: "prompts",
+  summary: "summary",
+  misses: "miss:",
+  output: "output",
+  extras: "extras",
+};
+
+/** A column for each kind of part, so that the columns are the same whatever tools were used. */
+function breakdownColumns<Row>(breakdownOf: (row: Row) => Breakdown): Columns<Row> {
+  const usdOf = (row: Row, start: string): number =>
+    sumBy(Object.entries(breakdownOf(row)), ([part, usd]) => (part.startsWith(start) ? usd : 0));
+  return Object.fromEntries(
+    Object.entries(PART_COLUMNS).map(([name, start]) => [`part_${name}_usd`, (row: Row) => rounded(usdOf(row, start))]),
+  );
+}
+
+const rounded = (usd: number): number => Number(usd.toFixed(9));
 
 /** An unpriced cost is empty, so that no spreadsheet reads it as free. */
 function costOf(spend: Spend): number | null {
-  return isUnpriced(spend) ? null : Number(spend.costUsd.toFixed(9));
+  return isUnpriced(spend) ? null : rounded(spend.costUsd);
 }
 
-function spendColumns<Row>(spendOf: (row: Row) => Spend, prefix = ""): Record<string, (row: Row) => Value> {
+function spendColumns<Row>(spendOf: (row: Row) => Spend, prefix = ""): Columns<Row> {
   return {
     [`${prefix}input`]: (row) => spendOf(row).input,
     [`${prefix}cache_write_5m`]: (row) => spendOf(row).cacheWrite5m,
@@ -36,7 +72,7 @@ function spendColumns<Row>(spendOf: (row: Row) => Spend, prefix = ""): Record<st
   };
 }
 
-function totalColumns<Row>(spendOf: (row: Row) => Spend): Record<string, (row: Row) => Value> {
+function totalColumns<Row>(spendOf: (row: Row) => Spend): Columns<Row> {
   return {
     ...spendColumns(spendOf),
     placeholder_outputs: (row) => spendOf(row).placeholderOutputs,
@@ -44,8 +80,10 @@ function totalColumns<Row>(spendOf: (row: Row) => Spend): Record<string, (row: R
   };
 }
 
-export function reportCsv({ sessions }: Report): string {
-  const agents = sessions.flatMap((session) => session.agents.map((agent) => ({ ...agent, sessionId: session.id })));
+export function reportCsv({ sessions }: Report): Iterable<string> {
+  const agents = sessions.flatMap((session) =>
+    session.agents.map((agent) => ({ ...agent, sessionId: session.id, title: session.title })),
+  );
   type Row = (typeof agents)[number];
   return table<Row>(agents, {
     session: (row) => row.sessionId,
@@ -68,10 +106,15 @@ export function reportCsv({ sessions }: Report): string {
     ...spendColumns<Row>((row) => row.startup, "startup_"),
     ...spendColumns<Row>((row) => row.work, "work_"),
     ...totalColumns<Row>((row) => row.total),
+    session_title: (row) => row.title,
+    workflow: (row) => row.workflow?.name ?? row.workflow?.id,
+    phase: (row) => row.workflow?.phase,
+    outcome: (row) => row.outcome,
+    ...breakdownColumns<Row>((row) => row.breakdown),
   });
 }
 
-export function requestsCsv({ requests }: RequestList): string {
+export function requestsCsv({ requests }: RequestList): Iterable<string> {
   return table(requests, {
     key: (row) => row.key,
     time: (row) => row.time,
@@ -88,7 +131,7 @@ export function requestsCsv({ requests }: RequestList): string {
   });
 }
 
-export function summaryCsv({ by, rows }: Summary): string {
+export function summaryCsv({ by, rows }: Summary): Iterable<string> {
   type Row = Summary["rows"][number];
   const session = { started_at: (row: Row) => row.session?.startedAt, project: (row: Row) => row.session?.project };
   return table<Row>(rows, {
@@ -103,10 +146,16 @@ export function summaryCsv({ by, rows }: Summary): string {
     wrong_model: (row) => row.wrongModel,
     unnamed_model: (row) => row.unnamedModel,
     lacks_logs: (row) => row.lacksLogs,
+    judged: (row) => row.judged,
+    cost_per_run_usd: (row) => row.costPerRunUsd && rounded(row.costPerRunUsd),
+    ...(THING_GROUPINGS.some((thing) => by.includes(thing)) && {
+      name: (row: Row) => row.name,
+      id: (row: Row) => row.id,
+    }),
   });
 }
 
-export function showCsv({ agent }: Show): string {
+export function showCsv({ agent }: Show): Iterable<string> {
   return table(agent.detail.requests, {
     time: (row) => row.time,
     model: (row) => row.model,
@@ -117,7 +166,7 @@ export function showCsv({ agent }: Show): string {
   });
 }
 
-export function definitionsCsv({ agents }: Definitions): string {
+export function definitionsCsv({ agents }: Definitions): Iterable<string> {
   return table(agents, {
     name: (row) => row.name,
     scope: (row) => row.scope,
@@ -129,10 +178,12 @@ export function definitionsCsv({ agents }: Definitions): string {
     tools: (row) => row.tools?.join(" ") ?? "all",
     runs: (row) => row.runs,
     median_startup_tokens: (row) => row.medianStartupTokens,
+    cost_usd: (row) => costOf(row.total),
+    listing_tokens: (row) => row.listingTokens,
   });
 }
 
-export function compareCsv({ sides }: Comparison): string {
+export function compareCsv({ sides }: Comparison): Iterable<string> {
   const rows = sides.flatMap((side) =>
     Object.entries(side.measures).map(([measure, spread]) => ({ side, measure, spread })),
   );

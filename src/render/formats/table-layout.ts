@@ -1,6 +1,6 @@
-import stringWidth from "string-width";
-import { largest, smallest, sumBy } from "../../base/lists.js";
+import { flatMap, largest, smallest, sumBy } from "../../base/lists.js";
 import type { Column, Table } from "../document.js";
+import { pathsIn, widthOf } from "./wrap.js";
 
 export const GAP = 2;
 
@@ -14,12 +14,6 @@ export interface Layout {
   shown: Placed[];
   /** Columns that go on a line under each row. */
   below: Placed[];
-  /** Nothing had to be dropped or shrunk. */
-  isRoomy: boolean;
-}
-
-export function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }
 
 export function spanOf(columns: readonly { width: number }[]): number {
@@ -30,9 +24,10 @@ export function spanOf(columns: readonly { width: number }[]): number {
 export function layOut({ columns, rows }: Table, available: number): Layout {
   const all = columns.map((column, index) => {
     const widths = [column.title, ...rows.map((row) => row.cells[index]?.text ?? "")].map(widthOf);
-    return { ...column, index, width: Math.max(1, largest(widths) ?? 0) };
+    const paths = column.shrink?.by === "wrap" ? flatMap(rows, (row) => pathsIn(row.cells[index]?.text ?? "")) : [];
+    const shrink = column.shrink && { ...column.shrink, to: largest([column.shrink.to, ...paths.map(widthOf)]) ?? 0 };
+    return { ...column, shrink, index, width: Math.max(1, largest(widths) ?? 0) };
   });
-  const isRoomy = spanOf(all) <= available;
   const leastOf = ({ width, shrink }: Placed): number => Math.min(width, shrink?.to ?? width);
   // A column that is only nice to have is not worth cutting or wrapping the others for.
   const neededBy = (rank: number, column: Placed): number =>
@@ -51,7 +46,7 @@ export function layOut({ columns, rows }: Table, available: number): Layout {
     const [widest] = yielding.sort((a, b) => (b.dropRank ? 1 : 0) - (a.dropRank ? 1 : 0) || b.width - a.width);
     if (widest) widest.width--;
   }
-  return { shown, below: all.filter((column) => column.dropsBelow && !shown.includes(column)), isRoomy };
+  return { shown, below: all.filter((column) => column.dropsBelow && !shown.includes(column)) };
 }
 
 /** The last resort for a table that is still too wide: two tables that share its first column. */

@@ -3,7 +3,8 @@ import wrapAnsi from "wrap-ansi";
 import { flatMap } from "../../base/lists.js";
 import type { Cell, Row, Table, Tone } from "../document.js";
 import { printable } from "../printable.js";
-import { cutInTwo, GAP, type Layout, layOut, type Placed, spanOf, widthOf } from "./table-layout.js";
+import { cutInTwo, GAP, type Layout, layOut, type Placed, spanOf } from "./table-layout.js";
+import { widthOf, wrapped } from "./wrap.js";
 
 export type Paint = (text: string, tone?: Tone) => string;
 
@@ -22,9 +23,7 @@ export function terminalTable(raw: Table, available: number, paint: Paint): stri
     rows: raw.rows.map((row) => ({ ...row, cells: row.cells.map((cell) => ({ ...cell, text: clean(cell.text) })) })),
   };
   const layout = layOut(table, available);
-  const halves = layout.isRoomy
-    ? undefined
-    : (raw.halves ?? (spanOf(layout.shown) > available ? cutInTwo(raw) : undefined));
+  const halves = spanOf(layout.shown) > available ? cutInTwo(raw) : undefined;
   if (halves) return [...terminalTable(halves[0], available, paint), "", ...terminalTable(halves[1], available, paint)];
   const rule = paint("─".repeat(spanOf(layout.shown)), "dim");
   const head: Row = { cells: table.columns.map(({ title }) => ({ text: title, tone: "strong" })) };
@@ -62,8 +61,8 @@ function bodyLines(rows: readonly Row[], { shown, below }: Layout, available: nu
     const extras = below.flatMap((column) => {
       const { text = "", tone = "dim" } = rows[index]?.cells[column.index] ?? {};
       const room = available - stem.length;
-      const parts =
-        widthOf(text) > room ? wrapAnsi(text, room - 1, { hard: true, wordWrap: !column.shrink }).split("\n") : [text];
+      const isCut = column.shrink && widthOf(text) > room;
+      const parts = isCut ? wrapAnsi(text, room - 1, { hard: true, wordWrap: false }).split("\n") : wrapped(text, room);
       const kept = column.shrink && parts.length > 1 ? [`${parts[0]}…`] : parts;
       return text ? kept.map((part) => stem + paint(part, tone)) : [];
     });
@@ -79,9 +78,7 @@ function stemOf(row: Row | undefined, next: Row | undefined): string {
 /** The lines of each row. */
 function draw(rows: readonly Row[], columns: readonly Placed[], paint: Paint): string[][] {
   const linesOf = ({ text, tone }: Cell, { width, shrink }: Placed): string[] =>
-    (shrink?.by === "wrap" && widthOf(text) > width ? wrapAnsi(text, width, { hard: true }).split("\n") : [text]).map(
-      (line) => paint(line, tone),
-    );
+    (shrink?.by === "wrap" && widthOf(text) > width ? wrapped(text, width) : [text]).map((line) => paint(line, tone));
   const drawn: string[][] = [];
   for (let first = 0; first < rows.length; first += ROWS_PER_BATCH) {
     const batch = rows

@@ -1,8 +1,8 @@
 import picocolors from "picocolors";
-import wrapAnsi from "wrap-ansi";
 import type { Block, Document, Tone } from "../document.js";
 import { printable } from "../printable.js";
 import { type Paint, terminalTable } from "./terminal-table.js";
+import { wrapped } from "./wrap.js";
 
 export interface Terminal {
   columns: number;
@@ -26,8 +26,7 @@ function painter(hasColour: boolean): Paint {
 
 function linesOf(block: Block, columns: number, paint: Paint): string[] {
   const wrap = (text: string, tone?: Tone, indent = ""): string[] =>
-    wrapAnsi(printable(text), Math.min(columns, WIDEST_PROSE) - indent.length, { hard: true })
-      .split("\n")
+    wrapped(printable(text), Math.min(columns, WIDEST_PROSE) - indent.length)
       .filter(Boolean)
       .map((line) => indent + paint(line, tone));
   switch (block.kind) {

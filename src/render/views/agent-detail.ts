@@ -1,10 +1,13 @@
-import { groupBy, shareOf } from "../../base/lists.js";
-import type { Anatomy, CacheMiss } from "../../insight/schema.js";
+import { groupBy, median, shareOf, sumBy } from "../../base/lists.js";
+import type { Anatomy } from "../../insight/schema.js";
 import { cacheWrites, promptSize } from "../../model/tokens.js";
+import { dearest } from "../../results/ranking.js";
 import type { Agent, AgentDetail } from "../../results/schema.js";
+import type { CacheMiss } from "../../spend/schema.js";
 import { type Document, note, paragraph, section, table, type ViewOptions } from "../document.js";
 import { startOfId } from "../words/findings.js";
 import {
+  barCell,
   costCell,
   count,
   countCell,
@@ -23,9 +26,9 @@ import {
   whole,
 } from "../words/units.js";
 
-const BAR_WIDTH = 20;
 const LISTED_TOOLS = 30;
 const LISTED_REQUESTS = 60;
+const DEAREST_REQUESTS = 5;
 
 type Part = Anatomy["parts"][number];
 
@@ -39,7 +42,7 @@ const PART_WORDS: Record<Part["kind"], (name: string, options: ViewOptions) => s
   unattributed: () => "Unattributed: not in the log",
 };
 
-const MISS_WORDS: Record<CacheMiss["cause"], (miss: CacheMiss) => string> = {
+export const MISS_WORDS: Record<CacheMiss["cause"], (miss: CacheMiss) => string> = {
   compaction: () => "compaction",
   "model-change": () => "model changed",
   "effort-change": () => "effort changed",
@@ -68,11 +71,7 @@ export function startupSection(agent: Agent, detail: AgentDetail, options: ViewO
       },
       { title: "Tokens", isNumeric: true, cell: (part) => countCell(part.tokens) },
       { title: "Share", isNumeric: true, cell: (part) => ({ text: percent(share(part)), value: part.tokens }) },
-      {
-        title: "",
-        dropRank: 1,
-        cell: (part) => ({ text: "█".repeat(Math.round(share(part) * BAR_WIDTH)) || "▏", tone: "dim" }),
-      },
+      !options.isPage && { title: "", dropRank: 1, cell: (part) => barCell(share(part)) },
     ],
     agent.anatomy?.parts ?? [],
   );
@@ -107,16 +106,21 @@ export function toolsSection({ tools: { given, used, unusedTokens }, requests }:
 }
 
 export function requestsSection(agent: Agent, { requests }: AgentDetail, { listsAll }: ViewOptions): Document {
+  const typicalUsd = median(requests.map((request) => request.costUsd)) ?? 0;
   const isAtAnEnd = (index: number): boolean =>
     index < LISTED_REQUESTS / 2 || index >= requests.length - LISTED_REQUESTS / 2;
+  const costliest = new Set(dearest(requests, DEAREST_REQUESTS, (request) => request.costUsd).kept);
   const listed = requests.flatMap((request, index) =>
-    listsAll || request.cacheMiss || isAtAnEnd(index) ? [{ ...request, number: index + 1 }] : [],
+    listsAll || request.cacheMiss || isAtAnEnd(index) || (costliest.has(request) && request.costUsd > typicalUsd * 2)
+      ? [{ ...request, number: index + 1 }]
+      : [],
   );
+  const spansDays = moment(requests[0]?.time ?? null, "day") !== moment(requests.at(-1)?.time ?? null, "day");
   const hasMisses = requests.some((request) => request.cacheMiss);
   const rows = table<(typeof listed)[number]>(
     [
       { title: "#", isNumeric: true, cell: ({ number }) => countCell(number) },
-      { title: "Time", cell: ({ time }) => moment(time, "clock") },
+      { title: "Time", cell: ({ time }) => moment(time, spansDays ? "dayAndClock" : "clock") },
       { title: "Model", shrink: { to: 11, by: "wrap" }, cell: ({ model }) => modelName(model) },
       { title: "Context", isNumeric: true, cell: (request) => tokenCell(request.contextTokens) },
       { title: "Write", isNumeric: true, cell: (request) => tokenCell(cacheWrites(request)) },
@@ -141,7 +145,11 @@ export function requestsSection(agent: Agent, { requests }: AgentDetail, { lists
   return section("Requests", [
     ...(requests.length > 0 ? [rows] : []),
     ...(omitted > 0
-      ? [note(`${count(omitted, "request")} from the middle, none a cache miss, are left out. --all lists them.`)]
+      ? [
+          note(
+            `${count(omitted, "request")} from the middle, none a cache miss, cost ${usd(agent.total.costUsd - sumBy(listed, (request) => request.costUsd))} together. --all lists them.`,
+          ),
+        ]
       : []),
   ]);
 }

@@ -4,9 +4,11 @@ import type { Agent, AgentGroup, Session } from "../../results/schema.js";
 import { groupOf } from "../../results/totals.js";
 import { isWrong } from "../../verdict/names.js";
 import type { Check } from "../../verdict/schema.js";
-import { type Cell, type ColumnOf, type Table, table } from "../document.js";
+import type { Document } from "../document.js";
+import { type Cell, type ColumnOf, note, type Table, table } from "../document.js";
 import { VERDICT_TONES } from "../words/findings.js";
 import {
+  cost,
   costCell,
   countCell,
   decimalsFor,
@@ -16,6 +18,7 @@ import {
   NO_TYPE,
   outputCell,
   percent,
+  sentences,
   tokenCell,
   whole,
 } from "../words/units.js";
@@ -26,27 +29,44 @@ export function typeName({ role, type }: Pick<Agent, "role" | "type">): string {
   return role === "main" ? "main" : (type ?? NO_TYPE);
 }
 
-/** Each row's name behind the branches of the tree. A group hangs under the main conversation. */
+export function rowName({ kind, agents: [agent] }: AgentRow): string {
+  if (kind === "rest" || !agent) return "others";
+  return kind === "workflow" ? `workflow ${agent.workflow?.name ?? agent.workflow?.id}` : typeName(agent);
+}
+
+/** Each row's name behind the branches of the tree. */
 function treeLabels(rows: readonly AgentRow[]): string[] {
   const hasSiblingBelow: boolean[] = [];
-  const listed = new Set<string | null>(rows.flatMap(({ agents, count }) => (count === 1 ? [agents[0].id] : [])));
   return rows
     .toReversed()
-    .map(({ agents: [agent], count }) => {
-      const depth =
-        count === 1 && listed.has(agent.parentId) ? Math.min(agent.depth, DEEPEST_INDENT) : Math.min(agent.depth, 1);
+    .map((row) => {
+      const depth = Math.min(row.depth, DEEPEST_INDENT);
       const branches = Array.from({ length: depth }, (_, level) =>
         level < depth - 1 ? (hasSiblingBelow[level] ? "│ " : "  ") : hasSiblingBelow[level] ? "├ " : "└ ",
       );
       hasSiblingBelow.length = depth;
       if (depth > 0) hasSiblingBelow[depth - 1] = true;
-      return `${branches.join("")}${typeName(agent)}${count > 1 ? ` ×${whole(count)}` : ""}`;
+      return branches.join("") + rowName(row);
     })
     .reverse();
 }
 
-function idCell({ agents, count }: AgentRow): Cell {
-  return { text: count === 1 && agents[0].role !== "main" ? agents[0].shortId : "", tone: "dim" };
+/** A group has its number of agents in the id's place, where it is never cut. */
+function idCell({ kind, agents: [agent], count }: AgentRow): Cell {
+  return {
+    text: kind !== "agent" ? `×${whole(count)}` : agent?.role === "main" ? "" : (agent?.shortId ?? ""),
+    tone: "dim",
+  };
+}
+
+/** The agent that stands for all of a row's, if they are alike. */
+function sampleOf({ kind, agents }: AgentRow): Agent | undefined {
+  return kind === "agent" || kind === "group" ? agents[0] : undefined;
+}
+
+/** Its task, and how it ended if not well. */
+export function taskOf({ description, outcome }: Agent): string {
+  return sentences(outcome && outcome !== "completed" && outcome !== "unknown" && `[${outcome}]`, description);
 }
 
 function expectedText(check: Check | undefined): string {
@@ -59,37 +79,45 @@ export function verdictCell({ check, role }: Agent): Cell {
     : { text: role === "helper" ? "helper" : "", tone: "dim" };
 }
 
-function effortCell({ agents: [{ effortCheck }], efforts }: AgentRow): Cell {
-  const levels = efforts.join(", ");
+/** For agents that are not alike: how many went wrong. */
+function mixedVerdictCell({ agents }: AgentRow): Cell {
+  const wrong = agents.filter(({ check }) => isWrong(check?.verdict)).length;
+  return wrong > 0 ? { text: `${whole(wrong)} wrong`, tone: "bad" } : { text: "" };
+}
+
+function effortCell(row: AgentRow): Cell {
+  const [levels, effortCheck] = [row.efforts.join(", "), sampleOf(row)?.effortCheck];
   return effortCheck && isWrong(effortCheck.verdict)
     ? { text: `${levels} ${effortCheck.verdict}`, tone: VERDICT_TONES[effortCheck.verdict] }
     : { text: levels, tone: effortCheck?.verdict === "match" ? "good" : undefined };
 }
 
-function policyCell({ agents: [{ policyCheck }] }: AgentRow): Cell {
-  if (!policyCheck) return { text: "" };
-  return { text: policyCheck.met ? "met" : "not met", tone: policyCheck.met ? "good" : "bad" };
+function policyCell({ agents }: AgentRow): Cell {
+  if (agents.some(({ policyCheck }) => policyCheck?.met === false)) return { text: "not met", tone: "bad" };
+  return { text: agents.some(({ policyCheck }) => policyCheck) ? "met" : "", tone: "good" };
 }
 
 export function modelTable(rows: readonly AgentRow[]): Table {
   const labels = treeLabels(rows);
   const any = (test: (agent: Agent) => unknown): boolean => rows.some((row) => row.agents.some(test));
   const wrap = (to: number): ColumnOf<AgentRow>["shrink"] => ({ to, by: "wrap" });
-  const description = ({ agents, count }: AgentRow): string => (count === 1 ? (agents[0].description ?? "") : "");
+  const task = ({ kind, agents: [agent] }: AgentRow): string => (kind === "agent" && agent ? taskOf(agent) : "");
+  const verdict = (row: AgentRow, sample = sampleOf(row)): Cell =>
+    sample ? verdictCell(sample) : mixedVerdictCell(row);
   return table<AgentRow>(
     [
       { title: "Agent", shrink: { to: 19, by: "cut" }, cell: (_, index) => labels[index] ?? "" },
       { title: "Id", cell: idCell },
-      rows.some(description) && {
+      rows.some(task) && {
         title: "Description",
         dropRank: 1,
         dropsBelow: true,
         shrink: { to: 24, by: "cut" },
-        cell: description,
+        cell: task,
       },
-      { title: "Expected", shrink: wrap(12), cell: ({ agents }) => expectedText(agents[0].check) },
-      { title: "Ran", shrink: wrap(11), cell: ({ models }) => modelNames(models) },
-      { title: "Verdict", cell: ({ agents }) => verdictCell(agents[0]) },
+      { title: "Expected", shrink: wrap(12), cell: (row) => expectedText(sampleOf(row)?.check) },
+      { title: "Ran", shrink: wrap(11), cell: (row) => (row.agents.length > 0 ? modelNames(row.models) : "") },
+      { title: "Verdict", cell: (row) => verdict(row) },
       any(({ effortCheck }) => effortCheck?.verdict === "match" || isWrong(effortCheck?.verdict)) && {
         title: "Effort",
         shrink: wrap(10),
@@ -105,16 +133,15 @@ interface SpendRow extends AgentGroup {
   name: string;
   id: Cell;
   durationMs?: number | null;
-  lacksLogs?: boolean;
 }
 
 /** Uncached input is a few tokens a request, unless a gateway does no caching. */
 const NOTABLE_INPUT = 0.05;
 
-export function spendTable(session: Session, rows: readonly AgentRow[], lacksLogs: boolean): Table {
+export function spendTable(session: Session, rows: readonly AgentRow[]): Table {
   const labels = treeLabels(rows);
-  const { total, subagents } = session;
-  const inputRank = total.input > NOTABLE_INPUT * cacheWrites(total) ? 3 : 1;
+  const { total, main, subagents, helpers } = session;
+  const inputRank = total.input > NOTABLE_INPUT * cacheWrites(total) ? 4 : 1;
   const side = (group: "Startup" | "Work", key: "startup" | "work"): ColumnOf<SpendRow>[] => [
     { title: "input", group, isNumeric: true, dropRank: inputRank, cell: (row) => tokenCell(row[key].input) },
     { title: "write", group, isNumeric: true, cell: (row) => tokenCell(cacheWrites(row[key])) },
@@ -123,39 +150,29 @@ export function spendTable(session: Session, rows: readonly AgentRow[], lacksLog
   return table<SpendRow>(
     [
       { title: "Agent", shrink: { to: 12, by: "cut" }, cell: (row) => row.name },
-      subagents.count > 0 && { title: "Id", dropRank: 2, cell: (row) => row.id },
+      rows.length > 1 && { title: "Id", cell: (row) => row.id },
+      { title: "Cost", isNumeric: true, cell: (row) => costCell(row.total, decimalsFor(total)) },
       ...side("Startup", "startup"),
       ...side("Work", "work"),
       { title: "Output", isNumeric: true, cell: (row) => outputCell(row.total) },
-      { title: "Reqs", isNumeric: true, cell: (row) => countCell(row.total.requests) },
+      { title: "Reqs", isNumeric: true, dropRank: 3, cell: (row) => countCell(row.total.requests) },
       {
         title: "Time",
         isNumeric: true,
+        dropRank: 2,
         cell: (row) => (row.durationMs === undefined ? "" : durationCell(row.durationMs)),
       },
-      { title: "Cost", isNumeric: true, cell: (row) => costCell(row.total, decimalsFor(total), row.lacksLogs) },
     ],
     rows.map((row, index) => ({ ...row, name: labels[index] ?? "", id: idCell(row) })),
     [
-      ...(subagents.count > 0 ? [{ ...subagents, name: "Subagents", id: { text: "" }, lacksLogs }] : []),
-      { ...groupOf(session.agents), name: "Session", id: { text: "" }, lacksLogs },
+      ...(subagents.count > 0 ? [{ ...subagents, name: "Subagents", id: { text: "" } }] : []),
+      { ...groupOf([main, subagents, helpers]), name: "Session", id: { text: "" } },
     ],
   );
 }
 
-export function byModelTable({ models, total }: Session): Table {
-  return table(
-    [
-      { title: "Model", shrink: { to: 20, by: "wrap" }, cell: (model) => model.id },
-      { title: "Reqs", isNumeric: true, cell: (model) => countCell(model.requests) },
-      { title: "Tokens", isNumeric: true, cell: (model) => tokenCell(model.tokens) },
-      {
-        title: "Share",
-        isNumeric: true,
-        cell: (model) => ({ text: percent(model.tokenShare), value: model.tokenShare }),
-      },
-      { title: "Cost", isNumeric: true, cell: (model) => costCell(model, decimalsFor(total)) },
-    ],
-    models,
-  );
+/** On a subscription, a model's share of the tokens says more than its price. */
+export function byModelNotes({ models }: Session): Document {
+  const each = models.map((model) => `${modelName(model.id)} ${cost(model)} (${percent(model.tokenShare)})`);
+  return models.length > 1 ? [note(`By model, with its share of the tokens: ${each.join(", ")}.`)] : [];
 }

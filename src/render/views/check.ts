@@ -4,8 +4,7 @@ import { type Document, headline, type Item, type ViewOptions } from "../documen
 import { budgetSentence } from "../words/budgets.js";
 import { findingItem } from "../words/findings.js";
 import { warningNotes } from "../words/notes.js";
-import { count, shortList, whole } from "../words/units.js";
-import { SESSION_ID_LENGTH } from "./report.js";
+import { count, shortList, shortSessionId, whole } from "../words/units.js";
 
 const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
   passed: "Passed",
@@ -19,7 +18,7 @@ function budgetItems({ budgets }: CheckResult): Item[] {
     .filter(({ status, isFloor }) => status !== "within" || isFloor)
     .map((result) => ({
       kind: "item",
-      title: `${result.status === "within" ? "budget met on a floor" : "budget not met"}${hasSeveralSessions ? `: session ${result.sessionId.slice(0, SESSION_ID_LENGTH)}` : ""}`,
+      title: `${result.status === "within" ? "budget met on a floor" : "budget not met"}${hasSeveralSessions ? `: session ${shortSessionId(result.sessionId)}` : ""}`,
       tone: result.status === "within" ? undefined : "bad",
       lines: [budgetSentence(result)],
     }));
@@ -45,9 +44,13 @@ export function checkView(result: CheckResult, options: ViewOptions): Document {
       ? item
       : { ...item, title: `allowed: ${item.title}`, tone: undefined };
   });
-  const counts = `${count(checked, "agent")} checked, ${whole(unchecked)} could not be judged`;
-  const tail = outcome === "inconclusive" ? " --expect <type>=<model> needs no config on disk." : "";
+  const counts = `${count(checked, "agent")} checked${result.sessions > 1 ? ` in ${count(result.sessions, "session")}` : ""}, ${whole(unchecked)} could not be judged`;
+  const tail = outcome === "inconclusive" && checked === 0 ? " --expect <type>=<model> needs no config on disk." : "";
+  const isMostlyBlind = unchecked > checked;
   return [
+    ...(isMostlyBlind
+      ? [headline(`${whole(unchecked)} of ${count(checked + unchecked, "agent")} could not be judged.`)]
+      : []),
     ...items,
     ...missing,
     ...budgetItems(result),

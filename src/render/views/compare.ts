@@ -1,7 +1,21 @@
+import { distinct, sortBy } from "../../base/lists.js";
 import type { Caveat, Comparison, Measure, Side } from "../../results/compare.js";
-import { type ColumnOf, type Document, headline, paragraph, table, type ViewOptions } from "../document.js";
+import { type ColumnOf, type Document, headline, note, paragraph, table, type ViewOptions } from "../document.js";
+import { partName } from "../words/breakdown.js";
 import { basisNotes } from "../words/notes.js";
-import { duration, FLOOR, modelNames, NOTHING, tokens, usd, whole } from "../words/units.js";
+import {
+  capitalised,
+  cost,
+  count,
+  duration,
+  FLOOR,
+  modelNames,
+  moment,
+  NOTHING,
+  tokens,
+  usd,
+  whole,
+} from "../words/units.js";
 
 const MEASURE_WORDS: Record<Measure, { title: string; unit(value: number): string; holdsOutput?: boolean }> = {
   durationMs: { title: "Duration", unit: duration },
@@ -21,6 +35,7 @@ const CAVEAT_WORDS: Record<Caveat, string> = {
     "The sides use different tokenizers: the newer one counts about 1.3 times as many tokens for the same text. Compare cost, not tokens.",
   "warm-and-cold":
     "Some runs started from a warm cache and others cold, and not evenly over the sides. That moves cost, but not startup tokens.",
+  "mixed-types": "A side holds several agent types, whose tasks may be unlike. --type keeps to one.",
   floors: `${FLOOR} marks a floor: some output counts or transcripts are not in the logs, so those figures and their ratios are not exact.`,
 };
 
@@ -44,15 +59,39 @@ interface Line {
   ratio?(side: Side): number | null | undefined;
 }
 
-function answerOf({ sides: [first, ...others] }: Comparison): string {
+const MOST_PARTS = 3;
+
+/** The parts of the breakdown in which the sides differ most. */
+function partsOf({ sides }: Comparison): string[] {
+  const gapOf = (part: string): number => {
+    const amounts = sides.map((side) => side.breakdownPerRun[part] ?? 0);
+    return Math.max(...amounts) - Math.min(...amounts);
+  };
+  const parts = distinct(sides.flatMap((side) => Object.keys(side.breakdownPerRun)));
+  return sortBy(
+    parts.filter((part) => gapOf(part) >= 0.0005),
+    (part) => [-gapOf(part)],
+  ).slice(0, MOST_PARTS);
+}
+
+function answerOf({ sides: [first, ...others], split }: Comparison): string {
   const clauses = others.map(({ label, measures: { costUsd, startupTokens } }) => {
     const spent = costUsd?.ratio ? `cost ${ratioText(costUsd.ratio)} as much` : "has no comparable cost";
     return `${label} ${spent}${startupTokens?.ratio ? `, with ${ratioText(startupTokens.ratio)} the startup` : ""}`;
   });
+  const [after] = others;
+  if (split && first && after) {
+    const runs = `${count(after.runs, "run")} after ${moment(split, "minute")} against ${whole(first.runs)} before`;
+    return `${runs}: the median run ${clauses[0]?.replace("after ", "")}.`;
+  }
   return `Against ${first?.label}: ${clauses.join("; ")}.`;
 }
 
 export function compareView(comparison: Comparison, options: ViewOptions): Document {
+  const base = comparison.sides[0]?.costPerRunUsd;
+  const meanText = ({ total, runs }: Side): string => cost({ ...total, costUsd: total.costUsd / runs }, 3);
+  const meanRatio = ({ costPerRunUsd }: Side): number | null =>
+    base && costPerRunUsd !== null ? costPerRunUsd / base : null;
   const lines: Line[] = [
     { title: "Runs", text: (side) => whole(side.runs) },
     { title: "Started warm", text: (side) => whole(side.warmStarts) },
@@ -64,6 +103,15 @@ export function compareView(comparison: Comparison, options: ViewOptions): Docum
         ratio: (side) => side.measures[measure]?.ratio,
       }),
     ),
+    ...(comparison.sides.some(({ runs }) => runs > 1)
+      ? [{ title: "Mean cost", text: meanText, ratio: meanRatio }]
+      : []),
+    ...partsOf(comparison).map(
+      (part): Line => ({
+        title: `  ${capitalised(partName(part))}`,
+        text: (side) => `~${usd(side.breakdownPerRun[part] ?? 0, 3)}`,
+      }),
+    ),
   ];
   const sides = comparison.sides.flatMap((side, index): (ColumnOf<Line> | false)[] => [
     { title: side.label, shrink: { to: 8, by: "wrap" }, cell: (line) => line.text(side) },
@@ -71,7 +119,13 @@ export function compareView(comparison: Comparison, options: ViewOptions): Docum
   ]);
   return [
     headline(answerOf(comparison)),
-    table<Line>([{ title: "Median (range)", cell: (line) => line.title }, ...sides], lines),
+    table<Line>(
+      [{ title: "Median (range)", shrink: { to: 14, by: "wrap" }, cell: (line) => line.title }, ...sides],
+      lines,
+    ),
+    ...(partsOf(comparison).length > 0
+      ? [note("~ marks an estimate: the parts of the mean cost that differ most.")]
+      : []),
     ...comparison.caveats.map((caveat) => paragraph(CAVEAT_WORDS[caveat])),
     ...basisNotes(comparison, options),
   ];

@@ -1,9 +1,22 @@
+import { groupBy } from "../../base/lists.js";
 import type { SkippedFile } from "../../config/types.js";
 import type { AgentType, Definitions } from "../../results/definitions.js";
 import { DESCRIPTION_TOKEN_LIMIT, type Problem } from "../../verdict/lint.js";
-import { type Document, headline, type Item, note, section, table, type ViewOptions } from "../document.js";
+import { type Document, headline, type Item, note, paragraph, section, table, type ViewOptions } from "../document.js";
 import { warningNotes } from "../words/notes.js";
-import { count, located, modelName, NOTHING, shortList, shortPath, tokenCell, whole } from "../words/units.js";
+import {
+  costCell,
+  count,
+  countCell,
+  located,
+  modelName,
+  NOTHING,
+  shortList,
+  shortPath,
+  tokenCell,
+  tokens,
+  whole,
+} from "../words/units.js";
 
 const SKIP_WORDS: Record<SkippedFile["reason"], (detail: string | null) => string> = {
   "no-front-matter": () => "Claude Code skips it: it has no front matter.",
@@ -18,7 +31,9 @@ const SKIP_WORDS: Record<SkippedFile["reason"], (detail: string | null) => strin
 function problemSentence(problem: Problem, options: ViewOptions): string {
   switch (problem.kind) {
     case "skipped":
-      return SKIP_WORDS[problem.reason](problem.detail);
+      return problem.severity === "remark"
+        ? "It is no definition, and Claude Code passes over it."
+        : SKIP_WORDS[problem.reason](problem.detail);
     case "misspelled-field":
       return `Claude Code ignores the field "${problem.field}". Write "${problem.suggestion}".`;
     case "unknown-field":
@@ -33,20 +48,32 @@ function problemSentence(problem: Problem, options: ViewOptions): string {
       return `${located(problem.by, options)} is also named ${problem.name}, and Claude Code loads only one of them. Rename one.`;
     case "defeated":
       return `"model: ${problem.value}" is defeated by ${problem.by} in ${problem.at ? located(problem.at, options) : "this shell"}: it will run on ${modelName(problem.runsOn ?? "the main model")}.`;
+    case "unexpected":
+      return `${problem.name} will run on ${modelName(problem.runsOn ?? "the main model, whichever that is")}, and you expect ${problem.expected.replaceAll(",", " or ")}.`;
+    case "cut-short":
+      return `Claude Code ends the front matter at the --- in "${problem.field}", and loses the fields below it. Take those dashes out.`;
+    case "ignored-settings":
+      return "Claude Code drops this whole file for the comment or trailing comma on that line. Make it strict JSON.";
+    case "similar":
+      return `Its description is nearly that of ${problem.to}, so Claude cannot choose between them.`;
     case "long-descriptions":
       return `Together the descriptions are an estimated ${whole(problem.tokens)} tokens, past ${whole(DESCRIPTION_TOKEN_LIMIT)}. Every session carries them: shorten the longest.`;
   }
 }
 
+/** Those that say the same share one entry. A remark names only its first few places. */
 function problemItems(problems: readonly Problem[], severity: Problem["severity"], options: ViewOptions): Item[] {
-  return problems
-    .filter((problem) => problem.severity === severity)
-    .map((problem) => ({
-      kind: "item",
-      title: problem.location ? located(problem.location, options) : "All definitions",
-      tone: severity === "problem" ? "bad" : undefined,
-      lines: [problemSentence(problem, options)],
-    }));
+  const alike = groupBy(
+    problems.filter((problem) => problem.severity === severity),
+    (problem) => problemSentence(problem, options),
+  );
+  return [...alike].map(([sentence, group]) => {
+    const places = group.map((problem) =>
+      problem.location ? located(problem.location, options) : "name" in problem ? problem.name : "All definitions",
+    );
+    const title = shortList(places, severity === "problem" ? places.length : 2);
+    return { kind: "item", title, tone: severity === "problem" ? "bad" : undefined, lines: [sentence] };
+  });
 }
 
 function toolsText({ tools, disallowedTools }: AgentType): string {
@@ -64,12 +91,14 @@ function typeTable(title: string, agents: readonly AgentType[], options: ViewOpt
         shrink: { to: 22, by: "wrap" },
         cell: ({ model }) => `${modelName(model.runsOn ?? "main model")} (${model.source})`,
       },
-      {
+      agents.some(({ effort }) => effort.value) && {
         title: "Effort",
         shrink: wrap,
         cell: ({ effort }) => (effort.value ? `${effort.value} (${effort.source})` : "default"),
       },
-      { title: "Tools", shrink: wrap, cell: toolsText },
+      { title: "Runs", isNumeric: true, cell: ({ runs }) => countCell(runs) },
+      { title: "Cost", isNumeric: true, cell: ({ runs, total }) => (runs > 0 ? costCell(total, 2) : NOTHING) },
+      { title: "Tools", dropRank: 2, shrink: wrap, cell: toolsText },
       { title: "Startup", isNumeric: true, cell: (agent) => tokenCell(agent.medianStartupTokens) },
       agents.some(({ file }) => file) && {
         title: "File",
@@ -84,14 +113,14 @@ function typeTable(title: string, agents: readonly AgentType[], options: ViewOpt
 }
 
 export function definitionsView(value: Definitions, options: ViewOptions): Document {
-  const { agents, countByModel, problems, version, mainModel } = value;
+  const { agents, countByModel, problems, version, mainModel, neverLaunched } = value;
   const real = problemItems(problems, "problem", options);
   const counts = countByModel.map(({ model, count: amount }) => `${whole(amount)} on ${model ?? "the main model"}`);
   const assumed = `${version ? `Claude Code ${version}` : "the newest Claude Code"}${mainModel ? ` on ${modelName(mainModel)}` : ""}`;
-  const hasProblems = real.length + value.warnings.length > 0;
+  const faults = problems.filter(({ severity }) => severity === "problem").length + value.warnings.length;
   return [
     headline(
-      `${count(agents.length, "agent type")}: ${counts.join(", ")}. ${hasProblems ? count(real.length + value.warnings.length, "problem") : "No problems"}.`,
+      `${count(agents.length, "agent type")}: ${counts.join(", ")}. ${faults > 0 ? count(faults, "problem") : "No problems"}.`,
     ),
     note(`For ${assumed}, when the call names no model. --build and --main-model try others.`),
     ...typeTable(
@@ -104,7 +133,14 @@ export function definitionsView(value: Definitions, options: ViewOptions): Docum
       agents.filter(({ file }) => !file),
       options,
     ),
-    note(`Startup is the median first prompt in this project's logs (${NOTHING}: no run yet).`),
+    note(`Runs, cost and the median first prompt are from this project's logs (${NOTHING}: no run yet).`),
+    ...(neverLaunched?.count
+      ? [
+          paragraph(
+            `${count(neverLaunched.count, "definition")} never ran here. Listing ${neverLaunched.count === 1 ? "it" : "them"} adds an estimated ${tokens(neverLaunched.tokens)} tokens to every prompt that can launch an agent.`,
+          ),
+        ]
+      : []),
     ...section("Problems", [...real, ...warningNotes(value.warnings, options)]),
     ...section("Remarks", problemItems(problems, "remark", options)),
   ];

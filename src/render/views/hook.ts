@@ -1,9 +1,14 @@
-import type { HookNotice } from "../../results/hook.js";
+import type { HookAnswer } from "../../live/answer.js";
+import type { Decision, Obstacle } from "../../live/decision.js";
+import type { HookNotice } from "../../live/notices.js";
+import { GUARD_SIGNATURE } from "../../model/session.js";
+import { isUnpriced } from "../../spend/spend.js";
 import type { ViewOptions } from "../document.js";
 import { printable } from "../printable.js";
 import { budgetSentence } from "../words/budgets.js";
 import { findingItem } from "../words/findings.js";
-import { cost, count, isUnpriced, percent } from "../words/units.js";
+import { actionSentence, liftSentence } from "../words/guard.js";
+import { cost, count, percent, sentences } from "../words/units.js";
 
 const MOST_FINDINGS = 5;
 
@@ -14,8 +19,7 @@ function spendLine({ count: agents, total, startupShare }: NonNullable<HookNotic
   return `${count(agents, "subagent")} ended, having cost ${spent}.`;
 }
 
-/** The message that Claude Code shows the user. */
-export function hookMessage({ spend, findings, budgets }: HookNotice, options: ViewOptions): string {
+function noticeLines({ spend, findings, budgets }: HookNotice, options: ViewOptions): string[] {
   const items = findings.slice(0, MOST_FINDINGS).map((finding) => findingItem(finding, options));
   const hidden = findings.length - items.length;
   return [
@@ -23,7 +27,62 @@ export function hookMessage({ spend, findings, budgets }: HookNotice, options: V
     ...items.map(({ title, lines }) => `${title}. ${lines.join(" ")}`),
     ...(hidden > 0 ? [`Run subcost for ${count(hidden, "more finding")}.`] : []),
     ...budgets.map(budgetSentence),
-  ]
-    .map((line) => `subcost: ${printable(line)}`)
-    .join("\n");
+  ];
+}
+
+const OBSTACLE_WORDS: Record<Obstacle, string> = {
+  fork: "A fork always runs on its parent's model: launch another agent type.",
+  variable: "An environment variable overrules any model that the call names, so do not try again: tell the user.",
+  "allow-list": "The allow-list has none of the expected models, so do not try again: tell the user.",
+  "no-alias": "The call cannot name that model: launch a type whose definition does, or tell the user.",
+};
+
+/** For Claude, which has to know what to do next. */
+function reasonOf({ action, remedy }: Decision): string {
+  const next =
+    action.action === "ended"
+      ? "Its work is unfinished."
+      : !remedy
+        ? "Do not try again. Do the work yourself, or tell the user."
+        : "model" in remedy
+          ? `Launch it again with model: "${remedy.model}".`
+          : OBSTACLE_WORDS[remedy.obstacle];
+  return signed(`${actionSentence(action)} ${next}`);
+}
+
+const signed = (line: string): string => GUARD_SIGNATURE + printable(line);
+
+/** Never "allow", which would skip the user's own permission check. */
+function decisionFields(decision: Decision | undefined): { stop?: object; specific?: object } {
+  if (decision?.updatedInput) return { specific: { updatedInput: decision.updatedInput } };
+  if (decision?.action.action !== "refused" && decision?.action.action !== "ended") return {};
+  const reason = reasonOf(decision);
+  // A denial alone lets the agent go on, and a stop alone lets the tool run.
+  const stop = decision.action.action === "ended" ? { continue: false, stopReason: reason } : undefined;
+  return { stop, specific: { permissionDecision: "deny", permissionDecisionReason: reason } };
+}
+
+/** What a hook prints for Claude Code; undefined for nothing. */
+export function hookOutput(eventName: string, answer: HookAnswer, options: ViewOptions): object | undefined {
+  const { notice, decision, forUser = [], forParent = [], fault } = answer;
+  const lines = [
+    ...(notice ? noticeLines(notice, options) : []),
+    ...forUser.map((action) =>
+      sentences(actionSentence(action), action.action !== "warned" && liftSentence(action, options)),
+    ),
+    ...(fault ? [`Not guarding, and not checking expectations or budgets. ${fault}`] : []),
+  ];
+  const context = forParent.map((action) =>
+    signed(
+      `${actionSentence(action)} It did not complete, whatever its status says. Do not launch it again unless the user asks.`,
+    ),
+  );
+  const { stop, specific = context.length > 0 ? { additionalContext: context.join("\n") } : undefined } =
+    decisionFields(decision);
+  if (lines.length === 0 && !specific) return undefined;
+  return {
+    ...stop,
+    systemMessage: lines.map(signed).join("\n") || undefined,
+    hookSpecificOutput: specific && { hookEventName: eventName, ...specific },
+  };
 }

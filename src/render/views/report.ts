@@ -1,105 +1,151 @@
 import { basename } from "node:path";
-import { agentRows } from "../../results/rows.js";
+import { sortBy } from "../../base/lists.js";
+import { dearest } from "../../results/ranking.js";
+import { agentRows, MOST_LISTED } from "../../results/rows.js";
 import type { Report, Session } from "../../results/schema.js";
-import { type Document, headline, note, paragraph, section, type Table, table, type ViewOptions } from "../document.js";
+import { sumSpend } from "../../spend/spend.js";
+import type { Finding } from "../../verdict/schema.js";
+import type { Document, Table, ViewOptions } from "../document.js";
+import { headline, note, paragraph, section, table } from "../document.js";
 import { adviceSection } from "../words/advice.js";
-import { answerOf } from "../words/answer.js";
-import { findingItem } from "../words/findings.js";
-import { basisNotes, cacheNotes, clientNotes, floorNotes } from "../words/notes.js";
-import { costCell, count, countCell, decimalsFor, moment, shortPath } from "../words/units.js";
-import { byModelTable, modelTable, spendTable } from "./agent-tables.js";
+import { answerOf, isMostlyMain, subjectOf } from "../words/answer.js";
+import { breakdownTable } from "../words/breakdown.js";
+import type { ShortId } from "../words/findings.js";
+import { findingItem, startOfId } from "../words/findings.js";
+import { guardSection } from "../words/guard.js";
+import { basisNotes, cacheNotes, clientNotes, endingNotes, floorNotes } from "../words/notes.js";
+import {
+  costCell,
+  count,
+  countCell,
+  decimalsFor,
+  moment,
+  shortPath,
+  shortSessionId,
+  whole,
+  wrongCell,
+} from "../words/units.js";
+import { byModelNotes, modelTable, spendTable } from "./agent-tables.js";
 
 const MOST_SESSIONS = 3;
 const LISTED_SESSIONS = 10;
-export const SESSION_ID_LENGTH = 8;
+const MOST_FINDINGS = 5;
 
-export function hasTooManySessions({ sessions }: Report, { listsAll }: ViewOptions): boolean {
-  return !listsAll && sessions.length > MOST_SESSIONS;
-}
-
-export function sessionLine({ id, project, startedAt, version }: Session, options: ViewOptions): string {
+export function sessionLine({ id, title, project, startedAt, version }: Session, options: ViewOptions): string {
   const parts = [
+    title && `"${title}"`,
     project && shortPath(project, options),
     startedAt && moment(startedAt, "minute"),
     version && `Claude Code ${version}`,
   ];
-  return [`Session ${id.slice(0, SESSION_ID_LENGTH)}`, ...parts].filter(Boolean).join(" · ");
+  return [`Session ${shortSessionId(id)}`, ...parts].filter(Boolean).join(" · ");
 }
 
-export function findingSections({ agents, findings, unjudged }: Session, options: ViewOptions): Document {
-  const shortIds = new Map(agents.map((agent) => [agent.id, agent.shortId]));
-  const items = (list: Session["findings"]): Document =>
-    list.map((finding) => findingItem(finding, options, (id) => shortIds.get(id) ?? id));
-  return [...section("Findings", items(findings)), ...section("Not judged", items(unjudged))];
+export function findingSection(
+  title: string,
+  findings: readonly Finding[],
+  options: ViewOptions,
+  shortId?: ShortId,
+): Document {
+  const shown = options.listsAll ? findings : findings.slice(0, MOST_FINDINGS);
+  const hidden = findings.length - shown.length;
+  return section(title, [
+    ...shown.map((finding) => findingItem(finding, options, shortId)),
+    ...(hidden > 0 ? [note(`--all lists ${count(hidden, "more finding")}.`)] : []),
+  ]);
 }
 
 export function sessionNotes(session: Session): Document {
-  return [...floorNotes(session.total, session.missingOutput), ...clientNotes(session), ...cacheNotes(session)];
+  return [
+    ...byModelNotes(session),
+    ...floorNotes(session.total, session.missingOutput),
+    ...clientNotes(session),
+    ...cacheNotes(session),
+  ];
 }
 
-export function sessionTables(session: Session, options: ViewOptions): Document {
-  const rows = agentRows(session, options.listsAll ?? false);
-  const isGrouped = rows.some((row) => row.count > 1);
-  if (session.total.requests === 0 && session.subagents.count === 0) return [];
-  return [
-    ...(session.subagents.count > 0 ? [modelTable(rows)] : []),
-    spendTable(session, rows, session.lacksLogs),
-    ...(session.models.length > 0 ? [byModelTable(session)] : []),
+/** The question that a session raises most comes first: where the money went, or what its agents ran on. */
+function sessionView(session: Session, notes: Document, isRanked: boolean, options: ViewOptions): Document {
+  const { agents, total, subagents } = session;
+  const rows = agentRows(session, { listsAll: options.listsAll, isRanked });
+  const shortIds = new Map(agents.map((agent) => [agent.id, agent.shortId]));
+  const shortId: ShortId = (id) => shortIds.get(id) ?? startOfId(id);
+  const isGrouped = !isRanked && rows.some(({ kind }) => kind === "group" || kind === "rest");
+  const findings = findingSection("Findings", session.findings, options, shortId);
+  const models = subagents.count > 0 ? [modelTable(rows)] : [];
+  const breakdown = breakdownTable(
+    session.breakdown,
+    total,
+    agents.some((agent) => agent.inheritsHistory && agent.role !== "helper"),
+  );
+  const advice = adviceSection(session.advice, "this session", options);
+  const spend = [
+    ...(total.requests > 0 || subagents.count > 0 ? [spendTable(session, rows)] : []),
     ...(isGrouped ? [note("× marks a group, with its summed tokens and median time. --all lists every agent.")] : []),
   ];
-}
-
-function sessionView(session: Session, notes: Document, options: ViewOptions): Document {
+  const leadsWithMoney = !isRanked && (isMostlyMain(subjectOf(session)) || subagents.count > MOST_LISTED);
   return [
-    headline(answerOf(session, session.lacksLogs)),
+    headline(answerOf(subjectOf(session))),
     note(sessionLine(session, options)),
-    ...sessionTables(session, options),
-    ...findingSections(session, options),
+    ...endingNotes(session.endings),
+    ...(leadsWithMoney
+      ? [...findings, ...breakdown, ...advice, ...models, ...spend]
+      : [...models, ...findings, ...spend, ...breakdown, ...advice]),
+    ...guardSection(session.guardActions),
+    ...findingSection("Not judged", session.unjudged, options, shortId),
     ...sessionNotes(session),
     ...notes,
-    ...adviceSection(session.advice, "this session", options),
   ];
 }
 
-function sessionList({ sessions, total }: Report): Table {
-  return table<Session>(
+function sessionList({ sessions, total, sort, otherSessions }: Report): Table {
+  const byCost = sortBy(sessions, (session) => [-session.total.costUsd]);
+  const { kept, rest } = sort
+    ? { kept: sessions, rest: [] }
+    : dearest(byCost, LISTED_SESSIONS, (session) => session.total.costUsd);
+  const others =
+    otherSessions ??
+    (rest.length > 0 ? { count: rest.length, total: sumSpend(rest, (session) => session.total) } : undefined);
+  type Line = Pick<Session, "total"> & Partial<Session> & { label?: string };
+  return table<Line>(
     [
-      { title: "Session", cell: ({ id }) => id.slice(0, SESSION_ID_LENGTH) },
-      { title: "Started", cell: ({ startedAt }) => moment(startedAt, "minute") },
-      { title: "Project", shrink: { to: 10, by: "cut" }, cell: ({ project }) => basename(project ?? "") },
-      { title: "Agents", isNumeric: true, cell: ({ tally }) => countCell(tally.agents) },
-      { title: "Wrong model", isNumeric: true, cell: ({ tally }) => countCell(tally.wrongModel) },
+      { title: "Session", cell: ({ id = "", label }) => label ?? shortSessionId(id) },
+      { title: "Cost", isNumeric: true, cell: (line) => costCell(line.total, decimalsFor(total)) },
       {
-        title: "Cost",
+        title: "Title or project",
+        shrink: { to: 16, by: "cut" },
+        cell: ({ title, project }) => title ?? basename(project ?? ""),
+      },
+      { title: "Started", dropRank: 2, cell: ({ startedAt }) => (startedAt ? moment(startedAt, "minute") : "") },
+      { title: "Agents", isNumeric: true, cell: ({ tally }) => (tally ? countCell(tally.agents) : "") },
+      {
+        title: "Wrong",
         isNumeric: true,
-        cell: (session) => costCell(session.total, decimalsFor(total), session.lacksLogs),
+        cell: ({ tally }) => (tally ? wrongCell(tally.wrongModel, tally.agents - tally.unknown) : ""),
       },
     ],
-    sessions.slice(-LISTED_SESSIONS),
+    [...kept, ...(others ? [{ total: others.total, label: `${whole(others.count)} more` }] : [])],
+    [{ total, label: "Total" }],
   );
 }
 
 export function reportView(report: Report, options: ViewOptions): Document {
-  const { sessions } = report;
+  const { sessions, sort, otherSessions } = report;
   const notes = basisNotes(report, options);
-  if (sessions.length === 1) return sessions.flatMap((session) => sessionView(session, notes, options));
-  const answer = headline(
-    `${count(sessions.length, "session")}. ${answerOf(
-      report,
-      sessions.some((session) => session.lacksLogs),
-    )}`,
-  );
-  if (!hasTooManySessions(report, options)) {
-    return [answer, ...notes, ...sessions.flatMap((session) => sessionView(session, [], options))];
+  const all = sessions.length + (otherSessions?.count ?? 0);
+  if (all === 1) return sessions.flatMap((session) => sessionView(session, notes, sort !== undefined, options));
+  const answer = headline(`${count(all, "session")}. ${answerOf(subjectOf(report))}`);
+  if (options.listsAll || (all <= MOST_SESSIONS && !sort)) {
+    return [answer, ...notes, ...sessions.flatMap((session) => sessionView(session, [], false, options))];
   }
   return [
     answer,
+    ...endingNotes(report.endings),
+    ...breakdownTable(report.breakdown, report.total),
     sessionList(report),
-    ...floorNotes(report.total),
+    paragraph("`subcost summary` adds sessions up, `subcost report <session>` opens one, and --all prints them all."),
+    ...adviceSection(report.advice, "these sessions", options),
+    ...floorNotes(report.total, report.missingOutput),
     ...notes,
-    paragraph(
-      `${sessions.length > LISTED_SESSIONS ? `These are the latest ${LISTED_SESSIONS}. ` : ""}` +
-        "`subcost summary` adds sessions up, `subcost report <session>` opens one, and --all prints them all.",
-    ),
   ];
 }

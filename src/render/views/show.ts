@@ -1,24 +1,26 @@
-import type { AgentDetail } from "../../results/schema.js";
+import type { Agent, AgentDetail } from "../../results/schema.js";
 import type { Show } from "../../results/show.js";
+import { isUnpriced } from "../../spend/spend.js";
 import { isWrong } from "../../verdict/names.js";
 import type { Check, LadderView } from "../../verdict/schema.js";
 import { type Document, headline, note, paragraph, section, table, type ViewOptions } from "../document.js";
+import { breakdownTable } from "../words/breakdown.js";
 import { findingItem, placeOf, startOfId } from "../words/findings.js";
+import { guardSection } from "../words/guard.js";
 import { basisNotes, floorNotes } from "../words/notes.js";
 import {
   cost,
   count,
   duration,
-  isUnpriced,
   modelName,
   modelNames,
   moment,
   NOTHING,
   sentences,
+  shortSessionId,
 } from "../words/units.js";
 import { handBackSection, requestsSection, startupSection, toolsSection } from "./agent-detail.js";
 import { typeName } from "./agent-tables.js";
-import { SESSION_ID_LENGTH } from "./report.js";
 
 type Rung = LadderView[number];
 
@@ -64,7 +66,10 @@ function ladderTable(
   ];
 }
 
-function launchSection({ agent, parentType }: Show, options: ViewOptions): Document {
+export function launchSection(
+  { agent, parentType }: Pick<Show, "agent" | "parentType">,
+  options: ViewOptions,
+): Document {
   const { parentId, detail, check, effortCheck, efforts, role } = agent;
   if (role !== "subagent") return role === "helper" ? [paragraph("Claude Code launched this helper itself.")] : [];
   const parent =
@@ -79,6 +84,9 @@ function launchSection({ agent, parentType }: Show, options: ViewOptions): Docum
         ? "The call that launched it is not in the logs."
         : `${parent} launched it ${VIA_WORDS[detail.launchedVia]}.`,
     ),
+    ...(check?.recordedAtLaunch
+      ? [note("What follows is what subcost's hook recorded at the launch, and not today's files.")]
+      : []),
     ...ladderTable("Model", detail.modelLadder, check, options),
     ...(efforts.length > 0
       ? ladderTable("Effort", detail.effortLadder, effortCheck, options)
@@ -86,26 +94,37 @@ function launchSection({ agent, parentType }: Show, options: ViewOptions): Docum
   ]);
 }
 
+export function agentAnswer(agent: Agent): string {
+  const { total, startup, efforts } = agent;
+  const ran = `ran on ${modelNames(agent.models.map((model) => model.id))}${efforts.length > 0 ? ` at ${efforts.join(", ")} effort` : ""}`;
+  const spent = isUnpriced(total) ? "and is unpriced" : `and cost ${cost(total)}, of which startup ${cost(startup)}`;
+  const did =
+    total.requests > 0
+      ? `${ran}, made ${count(total.requests, "request")} in ${duration(agent.durationMs)}, ${spent}.`
+      : "has no request in its log.";
+  return sentences(typeName(agent), agent.description && `"${agent.description}"`, did);
+}
+
+export function agentFacts({ workflow, outcome, startedAt, version }: Agent, names: readonly string[]): string {
+  const facts = [
+    workflow && sentences("workflow", workflow.name ?? workflow.id, workflow.phase && `(${workflow.phase})`),
+    outcome !== "unknown" && outcome,
+    startedAt && moment(startedAt, "minute"),
+    version && `Claude Code ${version}`,
+  ];
+  return [...names, ...facts].filter(Boolean).join(" · ");
+}
+
 export function showView(show: Show, options: ViewOptions): Document {
   const { agent, sessionId } = show;
-  const { detail, total, startup } = agent;
-  const ran = `ran on ${modelNames(agent.models.map((model) => model.id))}${agent.efforts.length > 0 ? ` at ${agent.efforts.join(", ")} effort` : ""}`;
-  const spent = isUnpriced(total) ? "and is unpriced" : `and cost ${cost(total)}, of which startup ${cost(startup)}`;
-  const facts = [
-    agent.id,
-    `session ${sessionId.slice(0, SESSION_ID_LENGTH)}`,
-    agent.startedAt && moment(agent.startedAt, "minute"),
-    agent.version && `Claude Code ${agent.version}`,
-  ];
+  const { detail, total } = agent;
+  const session = `session ${shortSessionId(sessionId)}${show.sessionTitle ? ` "${show.sessionTitle}"` : ""}`;
   return [
-    headline(
-      `${typeName(agent)}${agent.description ? ` "${agent.description}"` : ""} ` +
-        (total.requests > 0
-          ? `${ran}, made ${count(total.requests, "request")} in ${duration(agent.durationMs)}, ${spent}.`
-          : "has no request in its log."),
-    ),
-    note(facts.filter(Boolean).join(" · ")),
+    headline(agentAnswer(agent)),
+    note(agentFacts(agent, [agent.id, session])),
+    ...breakdownTable(agent.breakdown, total, agent.inheritsHistory),
     ...launchSection(show, options),
+    ...guardSection(show.guardActions),
     ...show.findings.map((finding) => findingItem(finding, options, () => agent.shortId)),
     ...startupSection(agent, detail, options),
     ...toolsSection(detail),

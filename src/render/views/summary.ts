@@ -1,32 +1,27 @@
 import { basename } from "node:path";
-import { lacksLogs } from "../../base/warning.js";
+import { isPresent, shareOf } from "../../base/lists.js";
 import { cacheWrites } from "../../model/tokens.js";
 import type { Grouping } from "../../results/groupings.js";
+import { THING_GROUPINGS, TIME_GROUPINGS } from "../../results/groupings.js";
+import { dearest } from "../../results/ranking.js";
 import type { Summary } from "../../results/summary.js";
 import type { SummaryRow } from "../../results/summary-rows.js";
 import type { Spend } from "../../spend/schema.js";
-import {
-  type Cell,
-  type ColumnOf,
-  type Document,
-  headline,
-  note,
-  section,
-  type Table,
-  table,
-  type ViewOptions,
-} from "../document.js";
+import { isUnpriced, sumSpend } from "../../spend/spend.js";
+import type { Cell, ColumnOf, Document, ViewOptions } from "../document.js";
+import { headline, note, paragraph, table } from "../document.js";
 import { adviceSection } from "../words/advice.js";
-import { costSentence, verdictSentence } from "../words/answer.js";
-import { findingItem } from "../words/findings.js";
-import { basisNotes, floorNotes } from "../words/notes.js";
+import { answerOf } from "../words/answer.js";
+import { breakdownTable } from "../words/breakdown.js";
+import { startOfId } from "../words/findings.js";
+import { basisNotes, endingNotes, floorNotes } from "../words/notes.js";
 import {
+  capitalised,
   costCell,
   count,
   countCell,
   decimalsFor,
   durationCell,
-  isUnpriced,
   moment,
   NO_TYPE,
   NOTHING,
@@ -34,145 +29,180 @@ import {
   percent,
   sentences,
   shortPath,
+  shortSessionId,
   tokenCell,
+  whole,
+  wrongCell,
 } from "../words/units.js";
-import { SESSION_ID_LENGTH } from "./report.js";
+import { findingSection } from "./report.js";
 
-const MOST_FINDINGS = 5;
+const MOST_ROWS = 15;
 
-/** A row of the summary, or a total under it. */
+/** A row of the summary, or a sum under it. */
 type Line = Spend & Partial<SummaryRow> & { label?: string };
 
-function keyText(grouping: Grouping, key: string | null | undefined, options: ViewOptions): string {
-  if (key === null || key === undefined) return grouping === "type" ? NO_TYPE : "(none)";
-  return grouping === "session"
-    ? key.slice(0, SESSION_ID_LENGTH)
-    : grouping === "project"
-      ? shortPath(key, options)
-      : key;
+function keyText(grouping: Grouping, { key, id, name }: Line, options: ViewOptions): string {
+  const value = key?.[grouping];
+  if (value === null || value === undefined) return grouping === "type" ? NO_TYPE : "(none)";
+  if (grouping === "agent") return value === "main" ? `main of ${shortSessionId(id ?? "")}` : startOfId(value);
+  if (grouping === "workflow") return name ?? value;
+  return grouping === "session" ? shortSessionId(value) : grouping === "project" ? shortPath(value, options) : value;
 }
 
 function keyColumns({ by }: Summary, options: ViewOptions): ColumnOf<Line>[] {
   return by.map((grouping, index) => ({
-    title: `${grouping[0]?.toUpperCase()}${grouping.slice(1)}`,
-    shrink: { to: grouping === "model" ? 26 : 14, by: "wrap" },
-    cell: ({ key, label = "" }) =>
-      key && !label ? keyText(grouping, key[grouping], options) : index === 0 ? label : "",
+    title: grouping === "week" ? "Week from" : capitalised(grouping),
+    // An id is needed whole for the next command.
+    shrink:
+      grouping === "agent" || grouping === "session" ? undefined : { to: grouping === "model" ? 26 : 16, by: "wrap" },
+    cell: (line) => (line.label === undefined ? keyText(grouping, line, options) : index === 0 ? line.label : ""),
   }));
 }
 
-function numeric(title: string, cell: (line: Line) => Cell | string, group?: string): ColumnOf<Line> {
-  return { title, group, isNumeric: true, cell };
+function numeric(
+  title: string,
+  cell: (line: Line) => Cell | string,
+  dropRank?: number,
+  group?: string,
+): ColumnOf<Line> {
+  return { title, group, dropRank, isNumeric: true, cell };
 }
 
-function runColumns({ by }: Summary): ColumnOf<Line>[] {
-  const ofRuns = (cell: (line: Line) => Cell) => (line: Line) => (line.runs === undefined ? "" : cell(line));
-  const where: ColumnOf<Line>[] = [
-    { title: "Date", cell: ({ session }) => (session ? moment(session.startedAt, "day") : "") },
-    { title: "Project", shrink: { to: 8, by: "cut" }, cell: ({ session }) => basename(session?.project ?? "") },
-  ];
+/** Money first. What does not fit gives way from the right, so that the table stays one. */
+function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | false)[] {
+  const { by, total } = summary;
+  const thing = THING_GROUPINGS.find((grouping) => by.includes(grouping));
+  const ofRuns = (cell: (line: Line) => Cell | string) => (line: Line) => (line.runs === undefined ? "" : cell(line));
+  const decimals = decimalsFor(total);
+  const share = (line: Line): Cell | string => {
+    const value = shareOf(line.costUsd, total.costUsd);
+    return isUnpriced(line) ? NOTHING : { text: percent(value), value };
+  };
+  const perRun = ({ costPerRunUsd, ...line }: Line): Cell | string =>
+    isPresent(costPerRunUsd) ? costCell({ ...line, costUsd: costPerRunUsd }, decimals) : NOTHING;
+  const name = (line: Line): string => line.name ?? basename(line.session?.project ?? "");
   return [
-    ...(by.includes("session") ? where : []),
+    ...keyColumns(summary, options),
+    thing === "workflow" && { title: "Session", cell: ({ id = "" }) => shortSessionId(id) },
+    numeric("Cost", (line) => costCell(line, decimals)),
+    numeric("Share", share, 9),
+    (thing === "agent" || thing === "session") && {
+      title: thing === "agent" ? "Task" : "Title or project",
+      shrink: { to: 20, by: "cut" },
+      cell: name,
+    },
+    !!thing && { title: "Date", dropRank: 8, cell: ({ session }) => (session ? moment(session.startedAt, "day") : "") },
+    thing !== "agent" &&
+      numeric(
+        "Runs",
+        ofRuns(({ runs = 0 }) => countCell(runs)),
+        10,
+      ),
+    thing !== "agent" && numeric("Per run", ofRuns(perRun), 6),
     numeric(
-      "Runs",
-      ofRuns(({ runs = 0 }) => countCell(runs)),
+      "Wrong",
+      ofRuns(({ wrongModel = 0, judged = 0 }) => wrongCell(wrongModel, judged)),
+      7,
     ),
+    numeric(
+      "Unnamed",
+      ofRuns(({ unnamedModel = 0, judged }) => (judged ? countCell(unnamedModel) : { text: NOTHING, tone: "dim" })),
+      3,
+    ),
+    numeric("Reqs", (line) => countCell(line.requests), 4),
+    numeric("Input", (line) => tokenCell(line.input), 1),
+    numeric("write", (line) => tokenCell(cacheWrites(line)), 5, "Cache"),
+    numeric("read", (line) => tokenCell(line.cacheRead), 5, "Cache"),
+    numeric("Output", outputCell, 2),
     numeric(
       "startup",
       ofRuns((line) => tokenCell(line.medianStartupTokens ?? null)),
+      2,
       "Median",
     ),
     numeric(
       "time",
       ofRuns((line) => durationCell(line.medianDurationMs ?? null)),
+      2,
       "Median",
     ),
-    numeric(
-      "wrong",
-      ofRuns(({ wrongModel = 0 }) => ({ ...countCell(wrongModel), tone: wrongModel > 0 ? "bad" : "dim" })),
-      "Model",
-    ),
-    numeric(
-      "unnamed",
-      ofRuns(({ unnamedModel = 0 }) => countCell(unnamedModel)),
-      "Model",
-    ),
   ];
 }
 
-function spendColumns(summary: Summary): ColumnOf<Line>[] {
-  const shareCell = (line: Line): Cell | string =>
-    line.share === undefined ? "" : isUnpriced(line) ? NOTHING : { text: percent(line.share), value: line.share };
-  return [
-    numeric("Reqs", (line) => countCell(line.requests)),
-    { ...numeric("Input", (line) => tokenCell(line.input)), dropRank: 1 },
-    numeric("write", (line) => tokenCell(cacheWrites(line)), "Cache"),
-    numeric("read", (line) => tokenCell(line.cacheRead), "Cache"),
-    numeric("Output", outputCell),
-    numeric("Cost", (line) => costCell(line, decimalsFor(summary.total), line.lacksLogs)),
-    numeric("Share", shareCell),
-  ];
-}
-
-/** One table where there is room for it, and else its two halves. */
-export function summaryTable(summary: Summary, options: ViewOptions): Table {
-  const { by, rows, main, subagents, helpers, total } = summary;
-  const hasMainRow = by.length === 1 && (by[0] === "type" || by[0] === "verdict");
-  const parts = {
-    Main: hasMainRow ? null : main,
-    Helpers: hasMainRow ? null : helpers,
-    Subagents: subagents && { ...subagents, lacksLogs: lacksLogs(summary) },
-  };
+export function summaryTable(summary: Summary, options: ViewOptions): Document {
+  const { by, main, subagents, helpers, total, sort } = summary;
+  const isWhole = options.listsAll || sort !== undefined || TIME_GROUPINGS.includes(by[0] ?? "type");
+  const billed = summary.rows.filter((row) => options.listsAll || row.requests > 0);
+  const { kept, rest } = dearest(billed, isWhole ? billed.length : MOST_ROWS, (row) => row.costUsd);
+  const others =
+    summary.rest ?? (rest.length > 0 ? { ...sumSpend(rest, (row) => row), count: rest.length } : undefined);
+  const hasMainRow = by.length === 1 && ["type", "verdict", "outcome"].includes(by[0] ?? "");
+  const parts = { Main: hasMainRow ? null : main, Helpers: hasMainRow ? null : helpers, Subagents: subagents };
   const totals: Line[] = [
-    ...Object.entries(parts).flatMap(([label, row]) => (row ? [{ ...row, label }] : [])),
-    { ...total, label: "Total", lacksLogs: lacksLogs(summary) },
+    ...Object.entries(parts).flatMap(([label, row]) => (row?.requests ? [{ ...row, label }] : [])),
+    { ...total, label: "Total" },
   ];
-  const [keys, runs, spend] = [keyColumns(summary, options), runColumns(summary), spendColumns(summary)];
-  return {
-    ...table<Line>([...keys, ...runs, ...spend], rows, totals),
-    halves: [
-      table<Line>([...keys, ...runs], rows, totals.slice(0, -1)),
-      table<Line>([...keys, ...spend], rows, totals),
-    ],
-  };
-}
-
-export function summaryHeadline(summary: Summary): Document {
-  const { period, sessions, subagents, total, tally } = summary;
-  const span = sentences(
-    period.since && `from ${moment(period.since, "minute")}`,
-    period.until && `to ${moment(period.until, "minute")}`,
-  );
-  const reach = `The period reaches back past the oldest log, of ${moment(period.logsBeginAt, "day")}: Claude Code deletes logs after 30 days by default.`;
+  const lines: Line[] = [...kept, ...(others ? [{ ...others, label: `${whole(others.count)} more` }] : [])];
+  if (lines.length === 0) return [];
   return [
-    headline(
-      sessions > 0
-        ? sentences(costSentence(subagents, total, lacksLogs(summary)), verdictSentence(tally))
-        : "No request was billed.",
-    ),
-    note(sentences(`${sentences(count(sessions, "session"), span)}.`, period.logsBeginAt && reach)),
+    table<Line>(columnsOf(summary, options), lines, totals),
+    ...(rest.length > 0 && !options.isPage
+      ? [note(`These are the ${MOST_ROWS} dearest. --all lists every row, and --sort orders them.`)]
+      : []),
   ];
 }
 
-export function summaryFindings({ findings }: Summary, options: ViewOptions): Document {
-  const shown = options.listsAll ? findings : findings.slice(0, MOST_FINDINGS);
-  const hidden = findings.length - shown.length;
-  return section("Findings", [
-    ...shown.map((finding) => findingItem(finding, options)),
-    ...(hidden > 0 ? [note(`--all lists ${count(hidden, "more finding")}.`)] : []),
-  ]);
+export function summaryAnswer(summary: Summary): string {
+  return summary.total.requests > 0 ? answerOf(summary) : "No request was billed.";
+}
+
+export function periodSentence({ period, sessions, filters }: Summary): string {
+  const [from, to] = [
+    period.since ? moment(period.since, "minute") : moment(period.firstAt, "day"),
+    period.until ? moment(period.until, "minute") : moment(period.lastAt, "day"),
+  ];
+  const span =
+    to === NOTHING
+      ? from !== NOTHING && `from ${from}`
+      : from === NOTHING
+        ? `to ${to}`
+        : from === to
+          ? `on ${from}`
+          : `from ${from} to ${to}`;
+  const only = Object.entries(filters).flatMap(([name, value]) => (value === undefined ? [] : [`${name} ${value}`]));
+  return sentences(
+    `${sentences(count(sessions, "session"), span)}${only.length > 0 ? `, only ${only.join(" and ")}` : ""}.`,
+    period.logsBeginAt &&
+      `The period reaches back past the oldest log, of ${moment(period.logsBeginAt, "day")}: Claude Code deletes logs after 30 days by default.`,
+  );
 }
 
 export function summaryNotes(summary: Summary, options: ViewOptions): Document {
-  return [...floorNotes(summary.total), ...basisNotes(summary, options)];
+  return [...floorNotes(summary.total, summary.missingOutput), ...basisNotes(summary, options)];
 }
 
 export function summaryView(summary: Summary, options: ViewOptions): Document {
-  return [
-    ...summaryHeadline(summary),
-    ...(summary.rows.length > 0 ? [summaryTable(summary, options)] : []),
-    ...summaryFindings(summary, options),
-    ...summaryNotes(summary, options),
+  const { expiring, by, sort } = summary;
+  const money = [
+    ...breakdownTable(summary.breakdown, summary.total),
     ...adviceSection(summary.advice, "this period", options),
+  ];
+  // Whoever asks for a grouping or an order wants the table first.
+  const isAskedFor = by.join() !== "type" || sort !== undefined;
+  const rows = summaryTable(summary, options);
+  return [
+    headline(summaryAnswer(summary)),
+    note(periodSentence(summary)),
+    ...endingNotes(summary.endings),
+    ...(isAskedFor ? [...rows, ...money] : [...money, ...rows]),
+    ...findingSection("Findings", summary.findings, options),
+    ...(expiring
+      ? [
+          paragraph(
+            `Claude Code deletes logs after ${count(expiring.keptDays, "day")}, and ${count(expiring.sessions, "session")} near or past that ${expiring.sessions === 1 ? "is" : "are"} not saved. \`subcost save\` keeps them.`,
+          ),
+        ]
+      : []),
+    ...summaryNotes(summary, options),
   ];
 }

@@ -1,14 +1,20 @@
-import type { AgentGroup, Tally } from "../../results/schema.js";
+import type { Advice } from "../../insight/schema.js";
+import type { Report, Session, Tally } from "../../results/schema.js";
+import type { Breakdown } from "../../spend/breakdown.js";
 import type { Spend } from "../../spend/schema.js";
-import { cost, count, isUnpriced, percent, sentences, whole } from "./units.js";
+import { isUnpriced } from "../../spend/spend.js";
+import { adviceTitle } from "./advice.js";
+import { partName } from "./breakdown.js";
+import { cost, count, percent, sentences, usd, whole } from "./units.js";
 
 export function verdictSentence(tally: Tally): string {
-  const { agents, wrongModel, match, unknown, wrongEffort, unmetPolicy, unseen } = tally;
+  const { agents, overridden, mismatch, wrongModel, match, unknown, wrongEffort, unmetPolicy, unseen } = tally;
   const ofAll = (part: number): string => `${whole(part)} of ${count(agents, "agent")}`;
   const everyOne = agents === 1 ? "The one agent" : agents === 2 ? "Both agents" : `All ${whole(agents)} agents`;
   const parts = [
     match > 0 && `${whole(match)} ran on the model named`,
     tally.default > 0 && `${whole(tally.default)} ${match > 0 ? "" : "ran "}on a default`,
+    overridden + mismatch > wrongModel && `${whole(overridden + mismatch - wrongModel)} as the guard corrected`,
     unknown > 0 && `${whole(unknown)} could not be judged`,
   ].filter(Boolean);
   const models = (): string => {
@@ -18,6 +24,7 @@ export function verdictSentence(tally: Tally): string {
     if (match === agents) return `${everyOne} ran on the model named.`;
     if (tally.default === agents) return `${everyOne} ran on a default model, since none was named.`;
     if (unknown === agents) return `${count(agents, "agent")} ran, and the logs cannot say whether on the right model.`;
+    if (parts.length === 1) return `${everyOne} ran as the guard corrected.`;
     return `Of ${count(agents, "agent")}, ${parts.slice(0, -1).join(", ")} and ${parts.at(-1)}.`;
   };
   return sentences(
@@ -27,19 +34,61 @@ export function verdictSentence(tally: Tally): string {
   );
 }
 
-export function costSentence(subagents: Spend | null, total: Spend, lacksLogs: boolean, startupShare?: number): string {
-  if (isUnpriced(total)) return "No price is known for what ran.";
-  const all = cost(total, undefined, lacksLogs);
-  if (!subagents?.requests) return total.requests > 0 ? `In all, it cost ${all}.` : "No request was billed.";
-  if (isUnpriced(subagents)) return `Subagents are unpriced; the rest cost ${all}.`;
-  const isExact = subagents.placeholderOutputs === 0;
-  const startup =
-    startupShare === undefined ? "" : `, ${isExact ? "" : "at most "}${percent(startupShare)} of it startup`;
-  return `Subagents cost ${cost(subagents, undefined, lacksLogs)} of ${all}${startup}.`;
+/** What a report, a session and a summary have in common. */
+export interface Subject {
+  tally: Tally;
+  total: Spend;
+  main: Spend | null;
+  subagents: Spend | null;
+  startupShare?: number;
+  breakdown: Breakdown;
+  advice: readonly Advice[];
 }
 
-/** The one paragraph that leads a report. */
-export function answerOf(subject: { tally: Tally; subagents: AgentGroup; total: Spend }, lacksLogs: boolean): string {
-  const { tally, subagents, total } = subject;
-  return sentences(verdictSentence(tally), costSentence(subagents.total, total, lacksLogs, subagents.startupShare));
+export function subjectOf(value: Report | Session): Subject {
+  return {
+    ...value,
+    main: value.main.total,
+    subagents: value.subagents.total,
+    startupShare: value.subagents.startupShare,
+  };
+}
+
+export function isMostlyMain({ main, total }: Subject): boolean {
+  return (main?.costUsd ?? 0) > total.costUsd / 2;
+}
+
+function subagentSentence({ subagents, total, startupShare }: Subject, ofAll: boolean): string | undefined {
+  if (!subagents?.requests) return undefined;
+  if (isUnpriced(subagents)) return "Subagents are unpriced.";
+  const startup =
+    startupShare === undefined
+      ? ""
+      : `, ${subagents.placeholderOutputs > 0 ? "at most " : ""}${percent(startupShare)} of it startup`;
+  return `Subagents cost ${cost(subagents)}${ofAll ? ` of ${cost(total)}` : ""}${startup}.`;
+}
+
+function costSentence(subject: Subject): string | undefined {
+  const { total, main, subagents, breakdown } = subject;
+  if (isUnpriced(total)) return "No price is known for what ran.";
+  if (total.requests === 0) return "No request was billed.";
+  const [[part, partUsd] = ["", 0]] = Object.entries(breakdown);
+  if (!main || !isMostlyMain(subject)) return subagentSentence(subject, true) ?? `In all, it cost ${cost(total)}.`;
+  const share = main.requests === total.requests ? "all" : `${percent(main.costUsd / total.costUsd)} of it`;
+  return sentences(
+    `It cost ${cost(total)}, ${share} in the main conversation, and the largest part is ${partName(part)} (about ${usd(partUsd)}).`,
+    subagents && subagentSentence(subject, false),
+  );
+}
+
+/** The one paragraph that leads a report or a summary: whatever matters most comes first. */
+export function answerOf(subject: Subject): string {
+  const { tally, advice } = subject;
+  const isAnyWrong = tally.wrongModel + tally.wrongEffort + tally.unmetPolicy > 0;
+  const parts = [verdictSentence(tally), costSentence(subject)];
+  const best = advice.find(({ savingUsd }) => savingUsd > 0);
+  return sentences(
+    ...(isMostlyMain(subject) && !isAnyWrong ? parts.reverse() : parts),
+    best && `To save most, ${adviceTitle(best)}.`,
+  );
 }

@@ -10,6 +10,14 @@ const BUDGET_WORDS: Record<BudgetResult["budget"], (result: BudgetResult) => str
       return `Some requests are unpriced, so ${budget} cannot pass. --prices <file> adds a price.`;
     return status === "over" ? `${spent}, over ${budget}.` : `${spent}, within ${budget}, but that is only a floor.`;
   },
+  maxAgentCost: ({ actual, limit, status, isFloor, agentIds }) => {
+    const [budget, dearest] = [`the budget of $${limit} for one agent`, `${isFloor ? FLOOR : ""}${usd(actual)}`];
+    if (status === "unpriced")
+      return `Some requests are unpriced, so ${budget} cannot pass. --prices <file> adds a price.`;
+    return status === "over"
+      ? `${count(agentIds.length, "subagent")} (${shortList(agentIds.map(startOfId))}) cost more than ${budget}; the session's dearest cost ${dearest}.`
+      : `The dearest subagent cost ${dearest}, within ${budget}, but that is only a floor.`;
+  },
   maxAgents: ({ actual, limit }) => `${count(actual, "subagent")} ran, over the budget of ${whole(limit)}.`,
   maxStartupTokens: ({ actual, limit, agentIds }) =>
     `${count(agentIds.length, "subagent")} (${shortList(agentIds.map(startOfId))}) started with more than the budget of ${whole(limit)} tokens; the session's largest startup is ${whole(actual)}.`,

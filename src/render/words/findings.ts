@@ -1,3 +1,4 @@
+import { GUARD } from "../../verdict/ladder.js";
 import type { Cause, Verdict } from "../../verdict/names.js";
 import type { Finding, RungView } from "../../verdict/schema.js";
 import type { Item, Tone, ViewOptions } from "../document.js";
@@ -34,6 +35,10 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
     fix: ({ field }) =>
       `tell Claude, in CLAUDE.md, to pass no ${field} to this agent. If it was meant, use \`subcost check --allow call\`.`,
   },
+  hook: {
+    why: ({ culprit }) => `A PreToolUse hook changed the launch to ${culprit?.value}.`,
+    fix: () => "change that hook. If it was meant, use `subcost check --allow hook`.",
+  },
   "env-first": {
     why: ({ culprit }) => `${culprit?.key}=${culprit?.value} ranks first in this build.`,
     fix: ({ culprit }) => `remove ${culprit?.key} from ${culprit?.where}.`,
@@ -58,16 +63,27 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
     why: () => "A fork always runs on its parent's model.",
     fix: ({ name }) => `launch a type such as general-purpose on ${name}, and not a fork.`,
   },
+  opusplan: {
+    why: () => "With the main model opusplan, this build moves every agent to Opus in plan mode.",
+    fix: () => "update Claude Code to 2.1.330 or later, or choose another main model.",
+  },
   "not-allowed": {
-    why: ({ name }) => `availableModels leaves ${name} out.`,
-    fix: ({ name, culprit }) => `add "${name}" to availableModels in ${culprit?.where}.`,
+    why: ({ name, culprit }) => `${culprit?.key} rules ${name} out.`,
+    fix: ({ name, culprit }) => `allow "${name}" under ${culprit?.key} in ${culprit?.where}.`,
   },
   "ignored-field": {
     why: ({ key }) => `Claude Code ignores the field "${key}".`,
     fix: ({ field, name }) => `write that line as "${field}: ${name}".`,
   },
+  "ignored-settings": {
+    why: () => "Claude Code drops a whole settings file that has a comment or a trailing comma.",
+    fix: ({ culprit }) => `make it strict JSON, starting at ${culprit?.where}.`,
+  },
   capped: {
-    why: () => "The model lacks that level, or your organisation caps it.",
+    why: ({ culprit }) =>
+      culprit
+        ? `${culprit.key} in ${culprit.where} caps it.`
+        : "The model lacks that level, or your organisation caps it.",
     fix: () => "name the level that ran, or a model that has the higher one.",
   },
   unexplained: {
@@ -100,22 +116,29 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
 };
 
 /** Where a rung is written, in a few words. */
-export function placeOf({ source, key, location }: RungView, options: ViewOptions): string {
+export function placeOf({ source, key, location }: RungView, options: ViewOptions, atLaunch = false): string {
+  if (source === "hook") return key === GUARD ? "subcost's guard" : "a hook";
   if (source === "call") return key === "expect" ? "your expectation" : `the ${key ?? "call"}`;
   if (location) return located(location, options);
-  return source === "env" ? "this shell" : source === "parent" ? "the parent's model" : "Claude Code's default";
+  return source === "env"
+    ? atLaunch
+      ? "the shell that started Claude Code"
+      : "this shell"
+    : source === "parent"
+      ? "the parent's model"
+      : "Claude Code's default";
 }
 
-function termsOf({ subject, named, culprit, verdict }: Finding, options: ViewOptions): Terms {
+function termsOf({ subject, named, culprit, verdict, recordedAtLaunch }: Finding, options: ViewOptions): Terms {
   return {
     field: subject === "effort" ? "effort" : "model",
-    name: modelName(named?.value ?? ""),
-    where: named ? placeOf(named, options) : "",
+    name: (named?.value ?? "").split(",").map(modelName).join(" or "),
+    where: named ? placeOf(named, options, recordedAtLaunch) : "",
     key: named?.key ?? "",
     culprit: culprit && {
       key: culprit.key ?? "",
       value: modelName(culprit.value ?? ""),
-      where: placeOf(culprit, options),
+      where: placeOf(culprit, options, recordedAtLaunch),
     },
     verdict,
   };
@@ -163,7 +186,11 @@ export function findingItem(finding: Finding, options: ViewOptions, shortId: Sho
     title: `${label}${cause ? ` (${cause})` : ""}: ${who}, ${shortList([...new Set(agentIds.map(shortId))], 2)}`,
     tone: VERDICT_TONES[verdict] === "dim" ? undefined : VERDICT_TONES[verdict],
     lines: [
-      sentences(whatRan(finding, terms), wording.why(terms)),
+      sentences(
+        whatRan(finding, terms),
+        wording.why(terms),
+        finding.recordedAtLaunch && "Judged by what the hook recorded at the launch.",
+      ),
       ...(fix ? [`${verdict === "unknown" ? "Try" : "Fix"}: ${fix}`] : []),
     ],
   };

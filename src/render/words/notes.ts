@@ -1,11 +1,12 @@
 import { basename } from "node:path";
-import { distinct, groupBy, sumBy } from "../../base/lists.js";
+import { distinct, groupBy, shareOf, sumBy } from "../../base/lists.js";
 import type { Warning } from "../../base/warning-schema.js";
+import type { MissingOutput } from "../../insight/missing-output.js";
 import type { ClientDifference } from "../../insight/schema.js";
-import type { Basis, Session } from "../../results/schema.js";
+import type { Basis, Endings, Session } from "../../results/schema.js";
 import type { Spend } from "../../spend/schema.js";
-import { type Document, note, type ViewOptions } from "../document.js";
-import { count, FLOOR, sentences, shortList, shortPath, tokens, usd, whole } from "./units.js";
+import { type Document, note, paragraph, type ViewOptions } from "../document.js";
+import { cost, count, FLOOR, percent, ROUGH, sentences, shortList, shortPath, tokens, usd, whole } from "./units.js";
 
 interface Tallied {
   total: number;
@@ -20,6 +21,14 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
     `Skipped ${count(total, "line")} that could not be read as JSON, in ${files}.`,
   "unreadable-file": ({ total, reasons }) =>
     `Could not read ${count(total, "transcript")}, so spend may be missing: ${reasons}.`,
+  "unreadable-folder": ({ total, reasons }) =>
+    `Could not list ${count(total, "folder")}, so spend may be missing: ${reasons}.`,
+  "unreadable-saved": ({ total, reasons }) =>
+    `Could not open ${count(total, "saved session")}, so spend may be missing: ${reasons}.`,
+  "ignored-settings": ({ total, reasons }) =>
+    `Claude Code drops ${count(total, "settings file")} for a comment or a trailing comma: ${reasons}.`,
+  "estimated-prompts": ({ total, files }) =>
+    `${ROUGH} marks a guess: of ${count(total, "request")}, in ${files}, only a proxy's opening line was logged. The prompt's counts are unknown too, so the cost may be too high or too low.`,
   "unreadable-meta": ({ total, reasons }) => `Did without ${count(total, "meta file")}: ${reasons}.`,
   "unreadable-config": ({ total, reasons }) => `Did without ${count(total, "config file")}: ${reasons}.`,
   "no-usage": ({ total, files, details }) =>
@@ -41,7 +50,9 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
 /** One note for each kind of warning. */
 export function warningNotes(warnings: readonly Warning[], options: ViewOptions): Document {
   const nameOf = ({ kind, file }: Warning): string =>
-    kind === "unreadable-config" ? shortPath(file ?? "", options) : basename(file ?? "");
+    ["unreadable-config", "ignored-settings", "unreadable-folder", "unreadable-saved"].includes(kind)
+      ? shortPath(file ?? "", options)
+      : basename(file ?? "");
   return [...groupBy(warnings, (warning) => warning.kind)].map(([kind, group]) =>
     note(
       WARNING_WORDS[kind]({
@@ -54,19 +65,35 @@ export function warningNotes(warnings: readonly Warning[], options: ViewOptions)
   );
 }
 
-export function floorNotes(total: Spend, missing?: Session["missingOutput"]): Document {
+export function floorNotes(total: Spend, missing?: MissingOutput): Document {
   if (total.placeholderOutputs === 0) return [];
-  const estimate =
-    missing && `${tokens(missing.tokens)} output tokens${missing.costUsd > 0 ? ` (${usd(missing.costUsd)})` : ""}`;
+  const share =
+    missing &&
+    missing.costUsd > 0 &&
+    ` (${usd(missing.costUsd)}, or ${percent(shareOf(missing.costUsd, total.costUsd))} more)`;
   return [
     note(
       sentences(
         `${FLOOR} marks a floor: Claude Code never logged the final output count of ${whole(total.placeholderOutputs)} of ${count(total.requests, "request")}.`,
-        !!missing?.tokens &&
-          `From the length of the logged replies, an estimated ${estimate} are missing, and more if they thought at length.`,
+        missing &&
+          (missing.tokens > 0
+            ? `By the length of the replies, an estimated ${tokens(missing.tokens)} tokens${share || ""} are missing, and more if they thought at length.`
+            : "By the length of the replies, next to nothing is missing, unless they thought at length."),
       ),
     ),
   ];
+}
+
+export function endingNotes({ failed, killed, running, rateLimited }: Endings): Document {
+  const clause = ({ count: agents, total }: Endings["failed"], one: string, many = one): string | false =>
+    agents > 0 && `${count(agents, "agent")} ${agents === 1 ? one : many}, having cost ${cost(total)}.`;
+  const text = sentences(
+    clause(failed, "failed"),
+    clause(killed, "was killed", "were killed"),
+    clause(running, "is still running", "are still running"),
+    rateLimited > 0 && `${count(rateLimited, "request")} hit a rate limit.`,
+  );
+  return text ? [paragraph(text)] : [];
 }
 
 /** What qualifies every figure: unpriced models, unreadable input, and what the prices are. */
@@ -105,10 +132,8 @@ export function clientNotes({ clientCostUsd, clientDifference }: Session): Docum
 }
 
 /** The answer to "would a one-hour cache have paid?", when it is no and so makes no suggestion. */
-export function cacheNotes({ whatIf, advice }: Session): Document {
-  if (!whatIf?.isReliable || whatIf.inUse !== "5m" || advice.some(({ kind }) => kind === "cache-lifetime")) return [];
-  const extra = whatIf.cache1hUsd - whatIf.cache5mUsd;
-  return extra >= 0.01
-    ? [note(`Keep the five-minute cache: one hour would have cost an estimated ${usd(extra)} more.`)]
+export function cacheNotes({ whatIf }: Session): Document {
+  return whatIf?.hourExtraUsd
+    ? [note(`Keep the five-minute cache: one hour would have cost an estimated ${usd(whatIf.hourExtraUsd)} more.`)]
     : [];
 }

@@ -1,10 +1,15 @@
 import { sep } from "node:path";
+import { isWithin } from "../../base/files.js";
+import { uuidAtStartOf } from "../../logs/find/log-file.js";
 import { claudeModelOf } from "../../model/model-names.js";
 import type { Spend } from "../../spend/schema.js";
+import { isFloor, isUnpriced } from "../../spend/spend.js";
 import type { Location } from "../../verdict/schema.js";
 import type { Cell, ViewOptions } from "../document.js";
 
 export const FLOOR = "≥";
+export const ROUGH = "~";
+const SESSION_ID_LENGTH = 8;
 export const NOTHING = "-";
 export const NO_TYPE = "(no type)";
 
@@ -35,15 +40,12 @@ export function decimalsFor(total: Spend): number {
   return total.costUsd < 10 ? 3 : 2;
 }
 
-export function isUnpriced(spend: Spend): boolean {
-  return spend.unpricedRequests > 0 && spend.costUsd === spend.costByKind.webSearch;
-}
-
-/** A cost, marked as a floor when it is one. */
-export function cost(spend: Spend, decimals?: number, lacksLogs = false): string {
+/** A cost, marked when it is a floor, or rests on a proxy's guess. */
+export function cost(spend: Spend, decimals?: number): string {
   if (isUnpriced(spend)) return "unpriced";
   const amount = usd(spend.costUsd, decimals);
-  if (!lacksLogs && spend.placeholderOutputs + spend.unpricedRequests === 0) return amount;
+  if (spend.estimatedPrompts > 0) return `${ROUGH}${amount.replace("<", "")}`;
+  if (!isFloor(spend)) return amount;
   return amount.startsWith("<") ? ">$0" : `${FLOOR}${amount}`;
 }
 
@@ -65,10 +67,11 @@ export function duration(ms: number | null): string {
 }
 
 /** Local time: `2026-12-01 14:02:33`, or the part of it that is asked for. */
-export function moment(iso: string | null, part: "day" | "minute" | "clock"): string {
+export function moment(iso: string | null, part: "day" | "minute" | "clock" | "dayAndClock"): string {
   if (iso === null) return NOTHING;
   const date = new Date(iso);
   const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().replace("T", " ");
+  if (part === "dayAndClock") return local.slice(5, 16);
   return part === "clock" ? local.slice(11, 19) : local.slice(0, part === "day" ? 10 : 16);
 }
 
@@ -81,9 +84,16 @@ export function modelNames(ids: readonly string[]): string {
   return [...new Set(ids.map(modelName))].join(", ") || NOTHING;
 }
 
-export function shortPath(path: string, { workingFolder, homeFolder }: ViewOptions): string {
+export function shortPath(path: string, { workingFolder, homeFolder, isPage }: ViewOptions): string {
   if (path.startsWith(workingFolder + sep)) return path.slice(workingFolder.length + 1);
-  return path === homeFolder || path.startsWith(homeFolder + sep) ? `~${path.slice(homeFolder.length)}` : path;
+  if (isWithin(path, homeFolder)) return `~${path.slice(homeFolder.length)}`;
+  // A page is for sharing, so it gives away no more of a path than it must.
+  return isPage && /^([\\/]|\w:)/.test(path) ? (/\.claude[\\/].*|[^\\/]*$/.exec(path)?.[0] ?? "") : path;
+}
+
+/** Enough of an id to type. One that is no UUID may begin like all the others. */
+export function shortSessionId(id: string): string {
+  return uuidAtStartOf(id) ? id.slice(0, SESSION_ID_LENGTH) : id;
 }
 
 export function located({ file, line }: Location, options: ViewOptions): string {
@@ -112,10 +122,25 @@ export function outputCell({ output, placeholderOutputs }: Spend): Cell {
   return { text: `${placeholderOutputs > 0 ? FLOOR : ""}${tokens(output)}`, value: output };
 }
 
-export function costCell(spend: Spend, decimals: number, lacksLogs = false): Cell {
-  return { text: cost(spend, decimals, lacksLogs), value: spend.costUsd };
+export function costCell(spend: Spend, decimals: number): Cell {
+  return { text: cost(spend, decimals), value: spend.costUsd };
 }
 
 export function durationCell(ms: number | null): Cell {
   return { text: duration(ms), value: ms ?? undefined };
+}
+
+const BAR_WIDTH = 20;
+
+export function barCell(share: number): Cell {
+  return { text: "█".repeat(Math.round(share * BAR_WIDTH)) || "▏", tone: "dim" };
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** None wrong is a claim, which takes at least one that was judged. */
+export function wrongCell(wrong: number, judged: number): Cell {
+  return judged > 0 ? { ...countCell(wrong), tone: wrong > 0 ? "bad" : "dim" } : { text: NOTHING, tone: "dim" };
 }

@@ -1,0 +1,103 @@
+import { reasonOf, SubcostError } from "../base/errors.js";
+import { nearestOf } from "../base/spelling.js";
+import type { Policy } from "../config/policy.js";
+import { ENFORCE_MODES, modelsIn } from "../config/policy.js";
+
+/** The flags that a hook shares with the other commands, in no parser's terms: a hook has no time to load one. */
+export interface CommonFlags extends Omit<Policy, "expect"> {
+  project?: string;
+  configDir?: string;
+  prices?: string;
+  trustConfig?: boolean;
+  cache?: boolean;
+  expect?: [type: string, models: string][];
+}
+
+export interface FlagSpec {
+  /** As the help shows it. */
+  usage: string;
+  description: string;
+  /** Throws a `SubcostError` for a value that will not do. */
+  parse?(text: string, earlier: never): unknown;
+}
+
+export function amount(pattern: RegExp, example: string): (text: string) => number {
+  return (text) => {
+    const digits = pattern.exec(text)?.[1];
+    if (digits === undefined) throw new SubcostError(`Give a number such as ${example}.`);
+    return Number(digits);
+  };
+}
+
+export function oneOf<Name extends string>(names: readonly Name[]): (text: string) => Name {
+  return (typed) => {
+    const name = names.find((each) => each === typed.trim());
+    if (name) return name;
+    const near = nearestOf(typed, names);
+    throw new SubcostError(`${near ? `Did you mean ${near}? ` : ""}The choices are ${names.join(", ")}.`);
+  };
+}
+
+function addExpectation(text: string, earlier: CommonFlags["expect"] = []): CommonFlags["expect"] {
+  const [, type, models] = /^\s*([^=]*[^=\s])\s*=(.*\S.*)$/.exec(text) ?? [];
+  if (!type || !models) throw new SubcostError("Write it as type=model, such as Explore=haiku.");
+  return [...earlier, [type, modelsIn(models).join(",")]];
+}
+
+const dollars = amount(/^\$?(\d+\.?\d*|\.\d+)$/, "2.50");
+
+export const CONFIG_FLAGS: FlagSpec[] = [
+  { usage: "--project <dir>", description: "the project's folder, in place of the one in the logs" },
+  { usage: "--config-dir <dir>", description: "Claude Code's config folder, in place of ~/.claude" },
+  { usage: "--prices <file>", description: "add or replace prices, or multiply them" },
+  { usage: "--no-cache", description: "read every log anew, and leave the cache alone" },
+];
+
+export const TRUST_FLAG: FlagSpec = {
+  usage: "--trust-config",
+  description: "take the files on disk as the ones the run used, though they are newer",
+};
+
+export const EXPECT_FLAG: FlagSpec = {
+  usage: "--expect <type=models>",
+  description: "the models that a type may run on; * for every other type (repeatable)",
+  parse: addExpectation,
+};
+
+export const VERDICT_FLAGS: FlagSpec[] = [...CONFIG_FLAGS, TRUST_FLAG, EXPECT_FLAG];
+
+export const BUDGET_FLAGS: FlagSpec[] = [
+  { usage: "--max-cost <usd>", description: "most that a session's subagents may cost", parse: dollars },
+  { usage: "--max-agent-cost <usd>", description: "most that one subagent may cost", parse: dollars },
+  { usage: "--max-agents <n>", description: "most subagents in a session", parse: amount(/^(\d+)$/, "10") },
+  {
+    usage: "--max-startup-tokens <n>",
+    description: "largest first prompt of any subagent",
+    parse: amount(/^(\d+)$/, "30000"),
+  },
+];
+
+export const HOOK_FLAGS: FlagSpec[] = [
+  ...VERDICT_FLAGS,
+  ...BUDGET_FLAGS,
+  { usage: "--enforce <mode>", description: "warn (the default), deny or fix", parse: oneOf(ENFORCE_MODES) },
+];
+
+/** Reads a hook's or the status line's flags. */
+export function parseFlags(args: readonly string[], specs: readonly FlagSpec[]): CommonFlags {
+  const flags: Record<string, unknown> = {};
+  const rest = args.flatMap((arg) => /^(--[\w-]+)=(.*)$/s.exec(arg)?.slice(1) ?? [arg]);
+  for (let flag = rest.shift(); flag !== undefined; flag = rest.shift()) {
+    const spec = specs.find(({ usage }) => usage.split(" ")[0] === flag);
+    if (!spec) throw new SubcostError(`There is no flag ${flag}.`);
+    const key = flag.replace(/^--(no-)?/, "").replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+    const value = spec.usage.includes("<") ? rest.shift() : !flag.startsWith("--no-");
+    if (value === undefined) throw new SubcostError(`${flag} needs a value.`);
+    try {
+      flags[key] = spec.parse && typeof value === "string" ? spec.parse(value, flags[key] as never) : value;
+    } catch (error) {
+      throw new SubcostError(`${flag} ${value}: ${reasonOf(error)}`);
+    }
+  }
+  return flags;
+}

@@ -1,0 +1,35 @@
+import { Command } from "commander";
+import { saveView } from "../render/views/save.js";
+import type { SaveOptions } from "../results/save.js";
+import { save } from "../results/save.js";
+import type { OutputFlags } from "./flags.js";
+import { withExamples, withFlags, withOutputFlags } from "./flags.js";
+import { placesFrom } from "./options.js";
+import { emit } from "./output.js";
+import type { CommonFlags } from "./policy-flags.js";
+import { CONFIG_FLAGS, TRUST_FLAG } from "./policy-flags.js";
+
+type Flags = CommonFlags & OutputFlags & Pick<SaveOptions, "to" | "source" | "redact">;
+
+export function saveCommand(): Command {
+  const command = new Command("save")
+    .summary("keep sessions after Claude Code deletes them, or hand them to a team")
+    .description(
+      "Writes one small file for each session, with no prompt or reply in it. With no target: every session that is new or has changed.",
+    )
+    .argument("[target...]", "as for report")
+    .option("--to <dir>", "where to write, in place of subcost's data folder")
+    .option("--source <name>", "whose sessions they are, for summary --by source")
+    .option("--redact", "leave out titles, descriptions, branches and paths")
+    .action(async (targets: string[], flags: Flags) => {
+      const { to, source, redact } = flags;
+      await emit(
+        await save(targets, { ...placesFrom(flags), to, source, redact }),
+        { document: saveView },
+        { ...flags, redact: false },
+      );
+    });
+  const readsLogs = CONFIG_FLAGS.filter(({ usage }) => !usage.startsWith("--prices"));
+  withOutputFlags(withFlags(command, [...readsLogs, TRUST_FLAG]), ["table", "json"]);
+  return withExamples(command, "subcost save", "subcost save --to /mnt/team/laptop --source laptop --redact");
+}

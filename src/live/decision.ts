@@ -1,0 +1,36 @@
+import { sumBy } from "../base/lists.js";
+import type { Policy } from "../config/policy.js";
+import type { GuardAction } from "../model/guard.js";
+import { spendOf } from "../spend/charge.js";
+import { subagentRuns } from "../verdict/session-record.js";
+import type { LiveContext, LiveSession } from "./context.js";
+
+/** Why no model in the call would meet the expectation. */
+export type Obstacle = "fork" | "variable" | "allow-list" | "no-alias";
+
+/** What the guard does about a tool call. */
+export interface Decision {
+  action: GuardAction;
+  /** The whole input, corrected. */
+  updatedInput?: object;
+  /** For a launch on the wrong model: how to launch it rightly. */
+  remedy?: { model: string } | { obstacle: Obstacle };
+}
+
+export type Breach = Pick<GuardAction, "rule" | "limit" | "actual" | "model">;
+
+export function isEnforcing({ enforce = "warn" }: Policy): boolean {
+  return enforce !== "warn";
+}
+
+export function actionOn(
+  breach: Breach,
+  subject: Pick<GuardAction, "action" | "subjectId" | "type">,
+  { locate }: LiveContext,
+): GuardAction {
+  return { ...subject, ...breach, location: locate(breach.rule, subject.type) };
+}
+
+export function subagentCostOf({ runs, prices }: LiveSession): number {
+  return sumBy(subagentRuns(runs), ({ log }) => spendOf(log.requests, prices).costUsd);
+}

@@ -1,0 +1,55 @@
+import { sortBy } from "../base/lists.js";
+import type { Policy } from "../config/policy.js";
+import { expectationsOf, expectedOf } from "../config/policy.js";
+import { isOpaque, meets } from "../model/model-names.js";
+import { spendOf } from "../spend/charge.js";
+import { targetsOf } from "../verdict/policy.js";
+import type { Run } from "../verdict/session-record.js";
+import { subagentRuns } from "../verdict/session-record.js";
+import type { LiveContext, LiveSession } from "./context.js";
+import { sessionWithAgents } from "./context.js";
+import type { Breach, Decision } from "./decision.js";
+import { actionOn, isEnforcing, subagentCostOf } from "./decision.js";
+
+/** These deliver what the agent has already been paid for. */
+const HAND_BACK_TOOLS = ["SubagentHandback", "StructuredOutput"];
+
+/** Ends a running agent that breaks the policy, at one of its tool calls. The main conversation is never touched. */
+export async function guardAgent(context: LiveContext): Promise<Decision | undefined> {
+  const { event, options } = context;
+  const { agentId, agentType, tool } = event;
+  if (!agentId || !agentType || !tool || HAND_BACK_TOOLS.includes(tool.name) || !isEnforcing(options)) return undefined;
+  const session = await sessionWithAgents(context);
+  const run = session?.runs.find(
+    ({ log }) => log.role === "subagent" && (log.id === agentId || log.laterIds.includes(agentId)),
+  );
+  const breach = session && run && (workflowBreach(run, session, context) ?? costBreach(run, session, options));
+  return breach && { action: actionOn(breach, { action: "ended", subjectId: run.log.id, type: agentType }, context) };
+}
+
+function costBreach({ log }: Run, session: LiveSession, { maxAgentCost, maxCost }: Policy): Breach | undefined {
+  const own = spendOf(log.requests, session.prices).costUsd;
+  if (maxAgentCost !== undefined && own > maxAgentCost)
+    return { rule: "maxAgentCost", limit: maxAgentCost, actual: own };
+  const all = maxCost === undefined ? 0 : subagentCostOf(session);
+  return maxCost !== undefined && all > maxCost ? { rule: "maxCost", limit: maxCost, actual: all } : undefined;
+}
+
+/** A workflow's agents pass no launch hook, so what that would have refused is held against them here. */
+function workflowBreach({ log }: Run, session: LiveSession, { event, options }: LiveContext): Breach | undefined {
+  if (log.launch.via !== "workflow") return undefined;
+  const expected = expectedOf(event.agentType ?? log.type, expectationsOf(options));
+  const targets = expected && targetsOf(expected, log.launch.parentModels);
+  // Its first reply is seldom in its log yet.
+  const model = event.model ?? log.requests.at(-1)?.model;
+  const isRight = !model || isOpaque(model) || targets?.some((name) => meets(model, name, session.settings.remaps));
+  if (expected && targets && !isRight) return { rule: "expect", limit: expected.join(","), model };
+
+  const inOrder = sortBy(subagentRuns(session.runs), (run) => [
+    run.log.startedAt ?? Number.POSITIVE_INFINITY,
+    run.log.id,
+  ]);
+  const number = inOrder.findIndex((run) => run.log === log) + 1;
+  const { maxAgents = Number.POSITIVE_INFINITY } = options;
+  return number > maxAgents ? { rule: "maxAgents", limit: maxAgents, actual: number } : undefined;
+}

@@ -1,0 +1,64 @@
+import { basename } from "node:path";
+import * as z from "zod/mini";
+import { parseObject } from "../base/json.js";
+import { lenient, text } from "../base/lenient.js";
+import { stemOf } from "../logs/find/log-file.js";
+
+const eventSchema = z.object({
+  // The status line's input has none.
+  hook_event_name: text,
+  transcript_path: z.string(),
+  cwd: text,
+  prompt_id: text,
+  agent_id: text,
+  agent_type: text,
+  model: text,
+  tool_name: text,
+  tool_use_id: text,
+  tool_input: lenient(z.looseObject({ subagent_type: text, model: text })),
+  tool_response: lenient(z.object({ agentId: text })),
+  background_tasks: lenient(z.array(z.object({ id: text, status: text }))),
+});
+
+const ENDED = ["completed", "failed", "killed", "stopped"];
+
+export interface HookEvent {
+  name: string;
+  /** The main conversation's. */
+  transcriptPath: string;
+  sessionId: string;
+  cwd?: string;
+  turnId?: string;
+  /** Inside an agent. */
+  agentId?: string;
+  agentType?: string;
+  /** Of whoever makes a tool call. */
+  model?: string;
+  tool?: { name: string; callId: string; input: { subagent_type?: string; model?: string }; resultAgentId?: string };
+  /** Background work that has not ended. */
+  runningIds: string[];
+}
+
+export function parseHookEvent(json: string): HookEvent | undefined {
+  const event = eventSchema.safeParse(parseObject(json)).data;
+  if (!event) return undefined;
+  const { tool_name: name, tool_use_id: callId = "", tool_input: input = {}, tool_response: result } = event;
+  return {
+    name: event.hook_event_name ?? "",
+    transcriptPath: event.transcript_path,
+    sessionId: stemOf(basename(event.transcript_path)),
+    cwd: event.cwd,
+    turnId: event.prompt_id,
+    agentId: event.agent_id,
+    agentType: event.agent_type,
+    model: event.model,
+    tool: name ? { name, callId, input, resultAgentId: result?.agentId } : undefined,
+    runningIds: (event.background_tasks ?? []).flatMap(({ id, status = "" }) =>
+      id && !ENDED.includes(status) ? [id] : [],
+    ),
+  };
+}
+
+export function isLaunch({ tool }: HookEvent): boolean {
+  return tool?.name === "Agent" || tool?.name === "Task";
+}

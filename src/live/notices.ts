@@ -1,0 +1,85 @@
+import type { Policy } from "../config/policy.js";
+import type { BudgetResult } from "../results/budgets.js";
+import { measureBudgets } from "../results/budgets.js";
+import type { AgentGroup } from "../results/schema.js";
+import { groupOf } from "../results/totals.js";
+import { aggregate } from "../spend/aggregate.js";
+import { findingsOf } from "../verdict/findings.js";
+import type { Finding } from "../verdict/schema.js";
+import type { Run } from "../verdict/session-record.js";
+import type { LiveContext, LiveSession } from "./context.js";
+import { launchLogOf, sessionWithAgents } from "./context.js";
+
+/** Claude Code can fire the event before it has written the agent's last lines. */
+const PATIENCE = { tries: 5, pauseMs: 100 };
+
+export interface HookNotice {
+  /** The subagents that ended in the turn. Only when the main conversation stops. */
+  spend?: AgentGroup;
+  findings: Finding[];
+  budgets: BudgetResult[];
+}
+
+/** The subagents that ended in a turn. One in the background ends, with all below it, when its notice arrives. */
+function endedIn({ log, runs }: LiveSession, runningIds: readonly string[]): Run[] {
+  const noticed = new Set(log.lastTurn?.noticeIds);
+  const noticeOf = new Map<string | null, string | undefined>();
+  return runs.filter(({ log: agent }) => {
+    const noticeId =
+      noticeOf.get(agent.parentId) ?? agent.launch.noticeId ?? (noticed.has(agent.id) ? agent.id : undefined);
+    noticeOf.set(agent.id, noticeId);
+    if (agent.role !== "subagent" || runningIds.includes(agent.id)) return false;
+    return noticeId ? noticed.has(noticeId) : (agent.endedAt ?? 0) >= (log.lastTurn?.startedAt ?? 0);
+  });
+}
+
+/** The budgets that are passed. One that holds for each agent is about those in `ids` alone. */
+function budgetsOver(session: LiveSession, policy: Policy, about: (result: BudgetResult) => string[]): BudgetResult[] {
+  return measureBudgets(session, policy, session.prices)
+    .filter(({ status }) => status === "over")
+    .flatMap((result) => {
+      const agentIds = result.agentIds.length > 0 ? about(result) : [];
+      return result.agentIds.length > 0 && agentIds.length === 0 ? [] : [{ ...result, agentIds }];
+    });
+}
+
+export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | undefined> {
+  const session = await sessionWithAgents(context);
+  if (!session) return undefined;
+  const runs = endedIn(session, context.event.runningIds);
+  const ended = new Set(runs.map(({ log }) => log.id));
+  const stopped = new Set(
+    session.guardActions.filter(({ action }) => action === "ended").map(({ subjectId }) => subjectId),
+  );
+  const launches = launchLogOf(context);
+  // An agent can pass a budget while it runs. That is said once, and not at every turn's end.
+  const isNews = (key: string): boolean => launches.takeOnce([`budget ${key}`]).length > 0;
+  const budgets = budgetsOver(session, context.options, ({ budget, agentIds }) =>
+    agentIds.filter((id) => (budget === "maxAgentCost" ? !stopped.has(id) && isNews(id) : ended.has(id))),
+  ).filter(
+    ({ budget, limit }) =>
+      (budget === "maxCost" && isNews(`maxCost ${limit}`)) || budget === "maxAgentCost" || runs.length > 0,
+  );
+
+  const spend = groupOf(runs.map((run) => aggregate(run.log, session.prices)));
+  return { spend: runs.length > 0 ? spend : undefined, findings: findingsOf(runs, session.prices), budgets };
+}
+
+export async function noticeOfAgent(context: LiveContext): Promise<HookNotice | undefined> {
+  const { agentId = "", agentType } = context.event;
+  // Claude Code's internal agents have no type.
+  if (!agentId || agentType === "") return undefined;
+  for (let tried = 1; ; tried++) {
+    const session = await sessionWithAgents(context);
+    const run = session?.runs.find(({ log }) => log.id === agentId || log.laterIds.includes(agentId));
+    const isWritten = run !== undefined && (run.log.role !== "subagent" || run.log.requests.length > 0);
+    if (isWritten || tried === PATIENCE.tries) {
+      if (!session || !run?.judged) return undefined;
+      const budgets = budgetsOver(session, context.options, ({ agentIds }) =>
+        agentIds.filter((id) => id === run.log.id),
+      );
+      return { findings: findingsOf([run], session.prices), budgets };
+    }
+    await new Promise((resolve) => setTimeout(resolve, PATIENCE.pauseMs));
+  }
+}

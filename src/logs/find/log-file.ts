@@ -1,0 +1,64 @@
+import { basename, dirname, sep } from "node:path";
+
+export const SAVED_SUFFIX = ".subcost.json";
+
+const TRANSCRIPT = /\.jsonl(\.gz)?$/;
+const WORKFLOW = /^wf_.*\.json(\.gz)?$/;
+/** A workflow's journal, Cowork's repeat of the replies, and the prompts typed. */
+const NO_TRANSCRIPT = /^(journal|audit|history)\.jsonl/;
+
+/** What a file's path says about it. Its lines may say otherwise, and then they are right. */
+export interface LogFile {
+  path: string;
+  kind: "transcript" | "workflow" | "saved";
+  /** The project's log folder. */
+  folder: string;
+  /** Absent for an agent that lies beside the sessions, as in 2.0. */
+  sessionName?: string;
+  /** Absent for a main conversation. */
+  agentName?: string;
+  workflowRunId?: string;
+  metaPath?: string;
+}
+
+export function isLogName(name: string): boolean {
+  return TRANSCRIPT.test(name) ? !NO_TRANSCRIPT.test(name) : name.endsWith(SAVED_SUFFIX) || WORKFLOW.test(name);
+}
+
+/** The name without what a transcript's or a saved session's has at its end. */
+export function stemOf(name: string): string {
+  return name.replace(/(\.orphaned-.*)?\.jsonl(\.gz)?$|(\.[\w-]+)?\.subcost\.json$/s, "");
+}
+
+/** `has` says whether a name lies beside the file. */
+export function logFileAt(path: string, has: (name: string) => boolean): LogFile {
+  const parts = path.split(sep);
+  const name = parts.at(-1) ?? "";
+  const upTo = (index: number): string => parts.slice(0, index).join(sep) || sep;
+  if (name.endsWith(SAVED_SUFFIX)) return { path, kind: "saved", folder: upTo(-1), sessionName: stemOf(name) };
+  if (WORKFLOW.test(name)) return { path, kind: "workflow", folder: upTo(-3), sessionName: parts.at(-3) };
+
+  const stem = stemOf(name);
+  const at = parts.lastIndexOf("subagents");
+  const isInSession = at > 1 && at >= parts.length - 6 && (at >= parts.length - 4 || stem.startsWith("agent-"));
+  const meta = [`${stem}.meta.json`, `${stem}.meta.json.gz`].find(has);
+  return {
+    path,
+    kind: "transcript",
+    folder: upTo(isInSession ? at - 1 : -1),
+    sessionName: isInSession ? parts[at - 1] : stem.startsWith("agent-") ? undefined : stem,
+    agentName: /^agent-([^ ]+)/.exec(stem)?.[1] ?? (isInSession ? stem : undefined),
+    workflowRunId: isInSession && parts[at + 1] === "workflows" ? parts[at + 2] : undefined,
+    metaPath: meta && path.slice(0, -name.length) + meta,
+  };
+}
+
+/** Claude Code's session ids are UUIDs, so a name that begins with one was not made up by a person. */
+export function uuidAtStartOf(name: string): string | undefined {
+  return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/.exec(name)?.[0];
+}
+
+/** The `projects` folder that holds a project's log folder, if one does. */
+export function projectsFolderOf(folder: string): string | null {
+  return basename(dirname(folder)) === "projects" ? dirname(folder) : null;
+}

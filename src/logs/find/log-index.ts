@@ -1,0 +1,152 @@
+import type { Dirent } from "node:fs";
+import { basename, dirname, join, sep } from "node:path";
+import { reasonOf } from "../../base/errors.js";
+import { foldersUpwards, isFolder, realPathOf } from "../../base/files.js";
+import { entriesOf, walk } from "../../base/folders.js";
+import { distinct, flatMap, groupBy, memoize } from "../../base/lists.js";
+import { warning } from "../../base/warning.js";
+import type { Warning } from "../../base/warning-schema.js";
+import { peekSessionId } from "../parse/peek.js";
+import type { LogFile } from "./log-file.js";
+import { isLogName, logFileAt, projectsFolderOf, stemOf, uuidAtStartOf } from "./log-file.js";
+
+/** Where to look for logs that are not named by a path. */
+export interface Search {
+  projectsFolder: string;
+  workingFolder: string;
+  /** This user's saved sessions, in folders named like those of `projects`. */
+  saved?: { folder: string; peek(path: string): { cwd?: string; endedAt?: number } };
+}
+
+const NEVER_LOGS = ["node_modules", ".git"];
+
+/** What lies where. It lists each folder once, so that any number of targets costs no more than their parent. */
+export class LogIndex {
+  readonly search: Search;
+  /** The folders that could not be listed. */
+  readonly #faults = new Map<string, Warning>();
+  readonly #walked = new Set<string>();
+
+  readonly #entriesOf = memoize((folder: string): Dirent[] =>
+    entriesOf(folder, (_, error) => this.#faults.set(folder, warning("unreadable-folder", folder, reasonOf(error)))),
+  );
+  readonly #namesIn = memoize((folder: string) => new Set(this.#entriesOf(folder).map(({ name }) => name)));
+  readonly #pathsByStem = memoize((folder: string) => groupBy(this.#pathsIn(folder), (path) => stemOf(basename(path))));
+
+  /** The entries of a log folder by session. A transcript under a name of its own is asked whose it is. */
+  readonly sessionsIn = memoize((folder: string): Map<string, string[]> => {
+    const sessions = new Map<string, string[]>();
+    for (const [stem, paths] of this.#pathsByStem(folder)) {
+      const transcript = uuidAtStartOf(stem) ? undefined : paths.find((path) => /\.jsonl(\.gz)?$/.test(path));
+      const id = uuidAtStartOf(stem) ?? (transcript && peekSessionId(transcript)) ?? stem;
+      const known = sessions.get(id);
+      if (known) known.push(...paths);
+      else sessions.set(id, [...paths]);
+    }
+    return sessions;
+  });
+
+  /** The log folders under a root, by the names of the sessions in them. Names only: there can be many folders. */
+  readonly foldersBySession = memoize((root: string): Map<string, { folder: string }[]> => {
+    const entries = flatMap(this.foldersIn(root), (folder) =>
+      entriesOf(folder).map(({ name }) => ({ folder, id: uuidAtStartOf(name) ?? stemOf(name) })),
+    );
+    return groupBy(entries, ({ id }) => id);
+  });
+
+  /** The agents' transcripts in every session folder of a log folder, by the id in their name. */
+  readonly agentFilesIn = memoize((folder: string): Map<string | undefined, string[]> => {
+    const paths = flatMap(this.#entriesOf(folder), (entry) => {
+      const subagents = `${folder}${sep}${entry.name}${sep}subagents`;
+      const names = entry.isFile() ? [] : entriesOf(subagents).map(({ name }) => name);
+      return names.filter(isLogName).map((name) => subagents + sep + name);
+    });
+    return groupBy(paths, (path) => /agent-([^ .]+)[^\\/]*$/.exec(path)?.[1]);
+  });
+
+  constructor(search: Search) {
+    this.search = search;
+  }
+
+  /** Only a folder that was meant to be read counts: another project's says nothing about this one's total. */
+  get warnings(): Warning[] {
+    return [...this.#faults.values()];
+  }
+
+  /** The roots that mirror each other: the logs, and the sessions saved from them. */
+  get roots(): string[] {
+    return distinct([this.search.projectsFolder, this.search.saved?.folder]);
+  }
+
+  foldersIn(root: string): string[] {
+    return this.#entriesOf(root)
+      .filter((entry) => entry.isDirectory() || (entry.isSymbolicLink() && isFolder(join(root, entry.name))))
+      .map(({ name }) => join(root, name));
+  }
+
+  #pathsIn(folder: string): string[] {
+    return this.#entriesOf(folder)
+      .filter((entry) => isLogName(entry.name) || !entry.isFile())
+      .map(({ name }) => join(folder, name));
+  }
+
+  fileAt(path: string): LogFile {
+    const names = this.#namesIn(path.slice(0, path.lastIndexOf(sep)) || sep);
+    return logFileAt(path, (name) => names.has(name));
+  }
+
+  /** Every log at any depth. In a config folder, only `projects` is looked into. */
+  filesUnder(root: string): LogFile[] {
+    this.#walked.add(root);
+    const list = (folder: string): Dirent[] => {
+      const [entries, names] = [this.#entriesOf(folder), this.#namesIn(folder)];
+      const isConfigFolder = names.has("projects") && (folder.endsWith(".claude") || names.has("history.jsonl"));
+      return entries.filter(({ name }) => (isConfigFolder ? name === "projects" : !NEVER_LOGS.includes(name)));
+    };
+    // Claude Code links `tasks/<id>.output` to a background agent's transcript.
+    const paths = walk(root, { list, wants: (name) => isLogName(name) || name.endsWith(".output") });
+    return paths
+      .map((path) => (path.endsWith(".output") ? realPathOf(path) : path))
+      .filter((path) => !path.endsWith(".output") && isLogName(basename(path)))
+      .map((path) => this.fileAt(path));
+  }
+
+  savedFiles(): LogFile[] {
+    return this.search.saved ? this.filesUnder(this.search.saved.folder) : [];
+  }
+
+  #filesAt(paths: readonly string[] = []): LogFile[] {
+    return flatMap(paths, (path) =>
+      isLogName(basename(path))
+        ? [this.fileAt(path)]
+        : ["subagents", "workflows"].flatMap((name) =>
+            this.#namesIn(path).has(name) ? this.filesUnder(join(path, name)) : [],
+          ),
+    );
+  }
+
+  /** The transcript and the folder of one name. */
+  filesNamed(folder: string, stem: string): LogFile[] {
+    return this.#filesAt(this.#pathsByStem(folder).get(stem));
+  }
+
+  filesOfSessionIn(folder: string, id: string): LogFile[] {
+    return this.#filesAt(this.sessionsIn(folder).get(id));
+  }
+
+  /** Whether all that lies in a folder has been found already. */
+  readonly isWalked = (folder: string): boolean => foldersUpwards(folder).some((above) => this.#walked.has(above));
+
+  /** The files of a session that lie in no walked folder: beside a known one, in another project's, or saved. */
+  moreFilesOf(id: string, folder: string): LogFile[] {
+    const { projectsFolder, saved } = this.search;
+    const roots = distinct([
+      dirname(folder) === saved?.folder ? projectsFolder : projectsFolderOf(folder),
+      saved?.folder,
+    ]);
+    const others = flatMap(roots, (root) => (this.isWalked(root) ? [] : (this.foldersBySession(root).get(id) ?? [])));
+    return flatMap(distinct([folder, ...others.map((other) => other.folder)]), (each) =>
+      this.isWalked(each) ? [] : this.filesOfSessionIn(each, id),
+    );
+  }
+}

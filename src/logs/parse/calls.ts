@@ -1,0 +1,103 @@
+import { crc32 } from "node:zlib";
+import * as z from "zod/mini";
+import { parseObject } from "../../base/json.js";
+import { compiledWhenHot, lenient, text } from "../../base/lenient.js";
+import type { Call } from "../../model/request.js";
+import type { Rewrite } from "../../model/session.js";
+import { GUARD_SIGNATURE } from "../../model/session.js";
+import type { Attachment } from "./line-schema.js";
+import { type ContentBlock, textWithin, usageSchema } from "./line-schema.js";
+import { countOf, hasCounts, tokensOf } from "./usage.js";
+
+const LAUNCHING_TOOLS = new Map<string | undefined, Call["tool"]>([
+  ["Agent", "agent"],
+  ["Task", "agent"],
+  ["Skill", "skill"],
+  ["Workflow", "workflow"],
+]);
+
+const inputSchema = compiledWhenHot(
+  lenient(
+    z.object({
+      subagent_type: text,
+      description: text,
+      prompt: text,
+      name: text,
+      model: text,
+      effort: text,
+      skill: text,
+    }),
+  ),
+);
+
+const resultSchema = compiledWhenHot(
+  lenient(
+    z.object({
+      status: text,
+      agentId: text,
+      runId: text,
+      taskId: text,
+      resolvedModel: text,
+      usage: lenient(usageSchema),
+    }),
+  ),
+);
+
+const hookOutputSchema = z.object({
+  systemMessage: text,
+  hookSpecificOutput: z.object({ updatedInput: z.object({ subagent_type: text, model: text, effort: text }) }),
+});
+
+/** Prompts are only ever compared, so none is kept. */
+export function hashOf(prompt: string): string {
+  const trimmed = prompt.trim();
+  return `${trimmed.length.toString(36)}.${crc32(trimmed).toString(36)}`;
+}
+
+export function callIn(block: ContentBlock, callerModel: string): Call | null {
+  const tool = block.type === "tool_use" ? LAUNCHING_TOOLS.get(block.name) : undefined;
+  if (!tool || !block.id) return null;
+  const input = inputSchema().parse(block.input) ?? {};
+  if (tool !== "agent") return { id: block.id, tool, description: input.skill };
+  return {
+    id: block.id,
+    tool,
+    type: input.subagent_type || undefined,
+    description: input.description,
+    name: input.name,
+    model: input.model || undefined,
+    effort: input.effort || undefined,
+    callerModel,
+    promptHash: input.prompt === undefined ? undefined : hashOf(input.prompt),
+  };
+}
+
+/** Adds to a call what its result says. Returns whether the result is the agent's hand-back, and no mere receipt. */
+export function answerCall(call: Call, block: ContentBlock, toolUseResult: unknown): boolean {
+  const result = resultSchema().parse(toolUseResult) ?? {};
+  call.failed = block.is_error || undefined;
+  call.wasInterrupted = (call.failed && /interrupted/i.test(textWithin(block.content).slice(0, 200))) || undefined;
+  call.agentId = result.agentId;
+  call.workflowRunId = result.runId;
+  call.noticeId = result.status === "async_launched" ? (result.agentId ?? result.taskId) : undefined;
+  call.resolvedModel = result.resolvedModel;
+  call.lastUsage = hasCounts(result.usage) ? tokensOf(result.usage, countOf) : undefined;
+  call.launched = Boolean(result.agentId ?? result.runId) || (call.tool === "agent" && !call.failed);
+  call.hasReturned = (!call.failed && (result.status === "completed" || result.status === "forked")) || undefined;
+  return call.hasReturned ?? false;
+}
+
+/** The launch as a `PreToolUse` hook rewrote it. The call in the transcript keeps what Claude wrote. */
+export function rewriteIn({ hookName, toolUseID, stdout }: Attachment): Rewrite | undefined {
+  if (!toolUseID || !stdout || LAUNCHING_TOOLS.get(hookName?.replace("PreToolUse:", "")) !== "agent") return undefined;
+  const output = hookOutputSchema.safeParse(parseObject(stdout)).data;
+  if (!output) return undefined;
+  const { subagent_type, model, effort } = output.hookSpecificOutput.updatedInput;
+  return {
+    callId: toolUseID,
+    type: subagent_type || undefined,
+    model: model || undefined,
+    effort: effort || undefined,
+    byGuard: output.systemMessage?.startsWith(GUARD_SIGNATURE) || undefined,
+  };
+}

@@ -1,0 +1,92 @@
+import type { Request } from "../../model/request.js";
+import type { ClientTotal, Outcome, Rewrite, TextSizes, Turn } from "../../model/session.js";
+
+/** The announcement that work in the background has ended. */
+export interface Notice {
+  id: string;
+  outcome: Outcome;
+  time?: number;
+}
+
+/** What one transcript says. A function of its bytes alone, and never changed once it is read. */
+export interface FileFacts {
+  requests: Request[];
+  /** The ids on its lines, in order of appearance. A main conversation has no agent id. */
+  sessionIds: string[];
+  agentIds: string[];
+  cwd?: string;
+  version?: string;
+  startedAt?: number;
+  firstMessageHash?: string;
+  isWarmUp?: boolean;
+  isFork?: boolean;
+  /** It holds replies of subagents, as a main file of 1.0 does. */
+  hasSidechains?: boolean;
+  /** Its first line follows on from another file. */
+  opensMidway?: boolean;
+  /** For a teammate's turn, as numbers: the line that it answers, and its own lines. */
+  teammateTurn?: { follows?: number; lines: number[] };
+  customTitle?: string;
+  generatedTitle?: string;
+  lastTurn?: Turn;
+  notices?: Notice[];
+  rewrites?: Rewrite[];
+  rateLimits?: { id: number; time: number }[];
+  /** What came after its last request: an API error, or a hook that ended it. */
+  cutShortBy?: "error" | "hook";
+  clientTotal?: ClientTotal;
+  faults?: { kind: "unreadable-lines" | "no-usage" | "bad-counts" | "bad-timestamps"; count: number; build?: string }[];
+  sizes: TextSizes;
+}
+
+/** What the reader must remember beside the facts, to go on with the next line. */
+export interface Cursor {
+  /** The calls that await their result. */
+  openCallIds: string[];
+  /** The lines of the latest request that have been measured, so that a repeated one adds nothing. */
+  measuredLines: string[];
+  last: "prompt" | "reply" | "result";
+  /** The index of a request whose last line may be a proxy's opening. */
+  opening?: number;
+  inSkillTurn?: boolean;
+  inPlanMode?: boolean;
+  compacted?: boolean;
+}
+
+/** Plain data: with the offset of the next line, it is all that reading needs to resume. */
+export interface ReaderState {
+  facts: FileFacts;
+  cursor: Cursor;
+}
+
+/** As with requests, one order of fields keeps them to one shape. */
+export function noFacts(): FileFacts {
+  return {
+    requests: [],
+    sessionIds: [],
+    agentIds: [],
+    cwd: undefined,
+    version: undefined,
+    startedAt: undefined,
+    firstMessageHash: undefined,
+    isWarmUp: undefined,
+    isFork: undefined,
+    hasSidechains: undefined,
+    opensMidway: undefined,
+    teammateTurn: undefined,
+    customTitle: undefined,
+    generatedTitle: undefined,
+    lastTurn: undefined,
+    notices: undefined,
+    rewrites: undefined,
+    rateLimits: undefined,
+    cutShortBy: undefined,
+    clientTotal: undefined,
+    faults: undefined,
+    sizes: { promptParts: [], lateHandBacks: [] },
+  };
+}
+
+export function initialState(): ReaderState {
+  return { facts: noFacts(), cursor: { openCallIds: [], measuredLines: [], last: "reply" } };
+}

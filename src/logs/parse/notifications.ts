@@ -1,0 +1,26 @@
+import type { Outcome } from "../../model/session.js";
+
+const OUTCOME_BY_STATUS = new Map<string | undefined, Outcome>([
+  ["completed", "completed"],
+  ["failed", "failed"],
+  ["killed", "killed"],
+  ["stopped", "killed"],
+]);
+
+export interface Notification {
+  id: string;
+  outcome: Outcome;
+  chars: number;
+}
+
+/** The background work whose end a message announces, each with the length of its notice. */
+export function notificationsIn(message: string): Notification[] {
+  return message
+    .split("<task-notification>")
+    .slice(1)
+    .flatMap((notice) => {
+      const id = /<task-id>([^<]+)<\/task-id>/.exec(notice)?.[1];
+      const outcome = OUTCOME_BY_STATUS.get(/<status>(\w+)<\/status>/.exec(notice)?.[1]) ?? "unknown";
+      return id ? [{ id, outcome, chars: notice.length }] : [];
+    });
+}

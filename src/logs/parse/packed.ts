@@ -1,0 +1,126 @@
+import type { HandBackSize, Request } from "../../model/request.js";
+import { NO_SIZES, newRequest } from "../../model/request.js";
+import type { PartKind } from "../../model/session.js";
+import type { FileFacts } from "./facts.js";
+import { noFacts } from "./facts.js";
+
+/** What neighbouring requests mostly share. */
+type Context = [
+  model: string,
+  requestedModel: string | null,
+  effort: string | null,
+  version: string | null,
+  gitBranch: string | null,
+  madeIn: string | null,
+];
+
+export type RareFields = Pick<
+  Request,
+  "billing" | "calls" | "lineIds" | "inherited" | "lacksUsage" | "inSkillTurn" | "afterCompaction"
+> & { handBacks?: readonly HandBackSize[] };
+
+type PackedRequest = [
+  messageId: string,
+  context: number,
+  time: number | null,
+  durationMs: number | null,
+  input: number,
+  cacheWrite5m: number,
+  cacheWrite1h: number,
+  cacheRead: number,
+  output: number,
+  /** Null for a request whose output count is final. */
+  replyChars: number | null,
+  tools: number,
+  rare?: RareFields,
+];
+
+/** Facts as compact JSON: for the cache, between threads, and in a saved session, whose format it is part of. */
+export type PackedFacts = Omit<FileFacts, "requests" | "sizes"> & {
+  contexts: Context[];
+  toolLists: (readonly string[])[];
+  requests: PackedRequest[];
+  promptParts: [kind: PartKind, name: string, chars: number][];
+  lateHandBacks: HandBackSize[];
+};
+
+/** Numbers the distinct lists that it is given. */
+function numbering<List extends readonly unknown[]>(lists: List[]): (list: List) => number {
+  const numbers = new Map<string, number>();
+  return (list) => {
+    const key = JSON.stringify(list);
+    if (!numbers.has(key)) numbers.set(key, lists.push(list) - 1);
+    return numbers.get(key) ?? 0;
+  };
+}
+
+export function packFacts({ requests, sizes, ...rest }: FileFacts): PackedFacts {
+  const [contexts, toolLists]: [Context[], (readonly string[])[]] = [[], []];
+  const [contextNumber, toolsNumber] = [numbering(contexts), numbering(toolLists)];
+  const pack = (request: Request): PackedRequest => {
+    const { model, requestedModel = null, effort = null, version = null, gitBranch = null, madeIn = null } = request;
+    const { time, endTime, tokens, billing, calls, lineIds, inherited, lacksUsage, inSkillTurn, afterCompaction } =
+      request;
+    const handBacks = request.sizes.handBacks.length > 0 ? request.sizes.handBacks : undefined;
+    const packed: PackedRequest = [
+      request.messageId,
+      contextNumber([model, requestedModel, effort, version, gitBranch, madeIn]),
+      time ?? null,
+      endTime === undefined ? null : endTime - (time ?? 0),
+      tokens.input,
+      tokens.cacheWrite5m,
+      tokens.cacheWrite1h,
+      tokens.cacheRead,
+      tokens.output,
+      request.final ? null : request.sizes.replyChars,
+      toolsNumber(request.tools),
+    ];
+    if (billing || calls || lineIds || inherited || lacksUsage || inSkillTurn || afterCompaction || handBacks) {
+      packed.push({ billing, calls, lineIds, inherited, lacksUsage, inSkillTurn, afterCompaction, handBacks });
+    }
+    return packed;
+  };
+  const promptParts = sizes.promptParts.map(({ kind, name, chars }): PackedFacts["promptParts"][number] => [
+    kind,
+    name,
+    chars,
+  ]);
+  return {
+    ...rest,
+    requests: requests.map(pack),
+    contexts,
+    toolLists,
+    promptParts,
+    lateHandBacks: sizes.lateHandBacks,
+  };
+}
+
+export function unpackFacts(packed: PackedFacts): FileFacts {
+  const facts = noFacts();
+  for (const key in packed) if (key in facts) Reflect.set(facts, key, Reflect.get(packed, key));
+  facts.requests = packed.requests.map((request) => unpackRequest(request, packed));
+  const promptParts = packed.promptParts.map((part) => ({ kind: part[0], name: part[1], chars: part[2] }));
+  facts.sizes = { promptParts, lateHandBacks: packed.lateHandBacks };
+  return facts;
+}
+
+// By index: destructuring an array is slow until V8 has optimised it, and a hook has ended by then.
+function unpackRequest(row: PackedRequest, { contexts, toolLists }: PackedFacts): Request {
+  const context = contexts[row[1]] as Context;
+  const tokens = { input: row[4], cacheWrite5m: row[5], cacheWrite1h: row[6], cacheRead: row[7], output: row[8] };
+  const request = newRequest(row[0], context[0], tokens, row[9] === null);
+  request.time = row[2] ?? undefined;
+  request.endTime = row[3] === null ? undefined : (row[2] ?? 0) + row[3];
+  request.requestedModel = context[1] ?? undefined;
+  request.effort = context[2] ?? undefined;
+  request.version = context[3] ?? undefined;
+  request.gitBranch = context[4] ?? undefined;
+  request.madeIn = context[5] ?? undefined;
+  request.tools = toolLists[row[10]] ?? request.tools;
+  const rare = row[11];
+  if (row[9] || rare?.handBacks)
+    request.sizes = { replyChars: row[9] ?? 0, handBacks: rare?.handBacks ?? NO_SIZES.handBacks };
+  if (!rare) return request;
+  const { handBacks: _, ...fields } = rare;
+  return Object.assign(request, fields);
+}

@@ -1,0 +1,264 @@
+import { fingerprint } from "../../base/hash.js";
+import { isPresent } from "../../base/lists.js";
+import type { Request } from "../../model/request.js";
+import { answerCall, hashOf, rewriteIn } from "./calls.js";
+import { readClientTotal } from "./client-total.js";
+import type { Cursor, FileFacts, ReaderState } from "./facts.js";
+import type { ContentBlock, Line } from "./line-schema.js";
+import { blocksOf, lineOf, textOf, textWithin, timeOf } from "./line-schema.js";
+import type { LineSink } from "./lines.js";
+import { ECHO_TYPES } from "./lines.js";
+import type { Notification } from "./notifications.js";
+import { notificationsIn } from "./notifications.js";
+import { hasPart, partsInAttachment, withShape } from "./prompt-parts.js";
+import { interned, measure, RequestJoiner, replyIn } from "./replies.js";
+import type { Counter } from "./usage.js";
+import { countOf, hasRenamedCounts, isCount } from "./usage.js";
+
+/** Past this many calls without a result, parsing a line is quicker than searching it for each id. */
+const MOST_AWAITED = 8;
+/** Beside these, only the top of a file is read. */
+const ALWAYS_READ = new Set([
+  "user",
+  "system",
+  "attachment",
+  "cost-state",
+  "custom-title",
+  "ai-title",
+  "attachment:queued_command",
+  "attachment:hook_stopped_continuation",
+]);
+
+type Fault = NonNullable<FileFacts["faults"]>[number];
+
+/** The rules that turn the lines of one file, in order, into its facts. All that it learns goes into its state. */
+export class TranscriptReader implements LineSink {
+  readonly #facts: FileFacts;
+  readonly #cursor: Cursor;
+  readonly #requests: RequestJoiner;
+  /** The request that holds each call. */
+  readonly #callers = new Map<string, Request>();
+  #hasBadCount = false;
+  readonly #counter: Counter = (value) => {
+    if (isPresent(value) && !isCount(value)) this.#hasBadCount = true;
+    return countOf(value);
+  };
+
+  constructor({ facts, cursor }: ReaderState) {
+    this.#facts = facts;
+    this.#cursor = cursor;
+    this.#requests = new RequestJoiner(facts.requests);
+    for (const request of facts.requests) for (const { id } of request.calls ?? []) this.#callers.set(id, request);
+  }
+
+  skips(kind: string, holds: (text: string) => boolean): boolean {
+    if (ECHO_TYPES.includes(kind)) return !this.#facts.teammateTurn;
+    if (ALWAYS_READ.has(kind) || this.#isAtTop() || this.#facts.teammateTurn) return false;
+    if (kind === "attachment:prompt_snapshot") return this.#knowsPrompt();
+    if (kind === "attachment:hook_success") return !holds("updatedInput");
+    if (kind !== "tool-result") return true;
+    const { openCallIds } = this.#cursor;
+    // An id with other characters could be written with escapes.
+    if (openCallIds.length > MOST_AWAITED || openCallIds.some((id) => holds(id) || /[^\w.:-]/.test(id))) return false;
+    this.#noteUserLine("result");
+    return true;
+  }
+
+  addUnreadable(): void {
+    this.#count("unreadable-lines");
+  }
+
+  add(value: object): void {
+    const line = lineOf(value);
+    if (!ECHO_TYPES.includes(line.type)) this.#addLine(line, value);
+    if (line.uuid) this.#facts.teammateTurn?.lines.push(fingerprint(line.uuid));
+  }
+
+  #addLine(line: Line, value: object): void {
+    const facts = this.#facts;
+    if (this.#isAtTop()) this.#addTopLine(line);
+    if (line.type === "assistant") this.#addReply(line, value);
+    else if (line.type === "user") this.#addUserLine(line);
+    else if (line.message?.role === "assistant") this.#count("no-usage", line.version);
+    else if (line.type === "attachment") this.#addAttachment(line, value);
+    else if (line.type === "custom-title") facts.customTitle = line.customTitle || undefined;
+    else if (line.type === "ai-title") facts.generatedTitle = line.aiTitle || facts.generatedTitle;
+    else if (line.type === "cost-state") facts.clientTotal = readClientTotal(value) ?? facts.clientTotal;
+    else if (line.type === "system" && line.subtype === "compact_boundary") this.#cursor.compacted = true;
+    else if (line.type === "api-request-shape" && facts.requests.length === 0) {
+      facts.sizes.promptParts = withShape(facts.sizes.promptParts, value);
+    }
+  }
+
+  #count(kind: Fault["kind"], build?: string): void {
+    this.#facts.faults ??= [];
+    const known = this.#facts.faults.find((fault) => fault.kind === kind);
+    if (known) known.count++;
+    else this.#facts.faults.push({ kind, count: 1, build });
+  }
+
+  /** The top of a file says where and when it began, what its task was and what its first prompt held. */
+  #isAtTop(): boolean {
+    const { requests, isFork, firstMessageHash } = this.#facts;
+    return requests.length === 0 || (isFork === true && firstMessageHash === undefined);
+  }
+
+  #knowsPrompt(): boolean {
+    const { promptParts } = this.#facts.sizes;
+    return hasPart(promptParts, "system") && hasPart(promptParts, "tool", "mcpTool");
+  }
+
+  #addTopLine(line: Line): void {
+    const facts = this.#facts;
+    if (line.type === "fork-context-ref") facts.isFork = true;
+    if (line.uuid && facts.opensMidway === undefined) {
+      const isTask = line.type === "user" && blocksOf(line.message?.content)[0]?.type !== "tool_result";
+      facts.opensMidway = Boolean(line.parentUuid) || (!isTask && line.message !== undefined);
+      if (line.agentId) facts.agentIds.push(line.agentId);
+    }
+    facts.cwd ??= interned(line.cwd);
+    facts.version ??= interned(line.version);
+    facts.startedAt ??= timeOf(line);
+    this.#noteIds(line);
+  }
+
+  #noteIds({ sessionId, agentId }: Line): void {
+    const { sessionIds, agentIds } = this.#facts;
+    if (sessionId && !sessionIds.includes(sessionId)) sessionIds.push(sessionId);
+    if (agentId && agentIds.length > 0 && !agentIds.includes(agentId)) agentIds.push(agentId);
+  }
+
+  #addReply(line: Line, value: object): void {
+    const [facts, cursor] = [this.#facts, this.#cursor];
+    this.#noteIds(line);
+    if (line.message?.model === "<synthetic>") {
+      if (line.isApiErrorMessage) this.#addError(line);
+      cursor.last = "reply";
+      return;
+    }
+    if (line.isSidechain) facts.hasSidechains = true;
+    const blocks = blocksOf(line.message?.content);
+    const reply = replyIn(line, blocks, this.#counter);
+    if (reply.time === undefined) this.#count("bad-timestamps");
+    const usage = line.message?.usage;
+    if (usage && !reply.lacksUsage && hasRenamedCounts(usage, value)) this.#count("no-usage", line.version);
+    if (this.#hasBadCount) this.#count("bad-counts");
+    this.#hasBadCount = false;
+
+    const calls = reply.calls ?? [];
+    const request = this.#requests.add(reply, cursor);
+    if (request === reply) this.#openRequest(request);
+    for (const call of calls) {
+      if (cursor.inPlanMode) call.inPlanMode = true;
+      if (!this.#callers.has(call.id)) cursor.openCallIds.push(call.id);
+      this.#callers.set(call.id, request);
+    }
+    cursor.last = "reply";
+    // A line of an earlier request is a repeat.
+    if (request !== facts.requests.at(-1) || cursor.measuredLines.includes(line.uuid ?? "")) return;
+    if (line.uuid) cursor.measuredLines.push(line.uuid);
+    measure(request, blocks);
+  }
+
+  #openRequest(request: Request): void {
+    const [facts, cursor] = [this.#facts, this.#cursor];
+    const { lateHandBacks } = facts.sizes;
+    if (lateHandBacks.length > 0) request.sizes = { replyChars: 0, handBacks: lateHandBacks.splice(0) };
+    if (facts.isFork && facts.firstMessageHash === undefined) request.inherited = true;
+    if (facts.clientTotal) facts.clientTotal.isStale = true;
+    request.inSkillTurn = cursor.inSkillTurn;
+    request.afterCompaction = cursor.compacted;
+    facts.cutShortBy = undefined;
+    cursor.compacted = undefined;
+    cursor.measuredLines = [];
+  }
+
+  #addError(line: Line): void {
+    this.#facts.cutShortBy = "error";
+    const isCopy = (line.forkedFrom?.sessionId ?? line.requestSessionId ?? line.sessionId) !== line.sessionId;
+    if (line.error !== "rate_limit" || isCopy) return;
+    this.#facts.rateLimits ??= [];
+    this.#facts.rateLimits.push({ id: fingerprint(line.uuid ?? line.timestamp ?? ""), time: timeOf(line) ?? 0 });
+  }
+
+  #noteUserLine(last: Cursor["last"]): void {
+    this.#cursor.last = last;
+    this.#cursor.opening = undefined;
+  }
+
+  #addUserLine(line: Line): void {
+    const [facts, cursor] = [this.#facts, this.#cursor];
+    const blocks = blocksOf(line.message?.content);
+    const message = textOf(blocks);
+    if (this.#isAtTop() && facts.firstMessageHash === undefined) {
+      facts.firstMessageHash = hashOf(message);
+      if (message === "Warmup") facts.isWarmUp = true;
+      if (facts.agentIds.length > 0 && message.startsWith("<teammate-message")) {
+        facts.teammateTurn = { follows: line.parentUuid ? fingerprint(line.parentUuid) : undefined, lines: [] };
+      }
+    }
+    const results = blocks.filter((block) => block.type === "tool_result");
+    for (const result of results) this.#addResult(result, results.length === 1 ? line.toolUseResult : undefined);
+    if (results.length > 0) {
+      this.#noteUserLine("result");
+      return;
+    }
+
+    this.#noteIds(line);
+    if (line.permissionMode) cursor.inPlanMode = line.permissionMode === "plan" || undefined;
+    if (facts.requests.length === 0 && message)
+      facts.sizes.promptParts.push({ kind: "task", name: "", chars: message.length });
+    const notifications = notificationsIn(message);
+    const isPrompt = blocks.length > 0 && notifications.length === 0 && !line.isMeta && !line.isCompactSummary;
+    // A notice begins a turn only when it finds the conversation at rest.
+    const beginsTurn = isPrompt ? cursor.last !== "prompt" : notifications.length > 0 && cursor.last === "reply";
+    if (beginsTurn && facts.agentIds.length === 0) {
+      facts.lastTurn = { startedAt: timeOf(line) ?? facts.lastTurn?.startedAt ?? 0, noticeIds: [] };
+    }
+    if (isPrompt) cursor.inSkillTurn = undefined;
+    this.#noteUserLine(beginsTurn ? "prompt" : cursor.last);
+    this.#addNotifications(notifications, line);
+  }
+
+  #addResult(result: ContentBlock, toolUseResult: unknown): void {
+    const at = this.#cursor.openCallIds.indexOf(result.tool_use_id ?? "");
+    const [id = ""] = at < 0 ? [] : this.#cursor.openCallIds.splice(at, 1);
+    const call = this.#callers.get(id)?.calls?.find((each) => each.id === id);
+    if (!call) return;
+    if (answerCall(call, result, toolUseResult)) {
+      this.#facts.sizes.lateHandBacks.push({
+        callId: id,
+        agentId: call.agentId,
+        chars: textWithin(result.content).length,
+      });
+    }
+    if (call.tool === "skill" && !call.launched && !call.failed) this.#cursor.inSkillTurn = true;
+  }
+
+  #addNotifications(notifications: readonly Notification[], line: Line): void {
+    const facts = this.#facts;
+    for (const { id, outcome, chars } of notifications) {
+      facts.notices ??= [];
+      facts.notices.push({ id, outcome, time: timeOf(line) });
+      facts.lastTurn?.noticeIds.push(id);
+      facts.sizes.lateHandBacks.push({ agentId: id, chars });
+    }
+  }
+
+  #addAttachment(line: Line, value: object): void {
+    const [facts, attachment = {}] = [this.#facts, line.attachment];
+    // A notice that arrives in the middle of a turn is an attachment.
+    if (attachment.type === "queued_command")
+      this.#addNotifications(notificationsIn(textWithin(attachment.prompt)), line);
+    if (attachment.type === "hook_stopped_continuation") facts.cutShortBy = "hook";
+    const rewrite = attachment.type === "hook_success" && rewriteIn(attachment);
+    if (rewrite) {
+      facts.rewrites ??= [];
+      facts.rewrites.push(rewrite);
+    }
+    // A snapshot describes the first request even when it is written after it.
+    if (facts.requests.length === 0 || attachment.type === "prompt_snapshot") {
+      facts.sizes.promptParts.push(...partsInAttachment(value, facts.sizes.promptParts));
+    }
+  }
+}

@@ -1,0 +1,109 @@
+import { distinct, isPresent, memoize, sumBy } from "../../base/lists.js";
+import type { Request } from "../../model/request.js";
+import { absorb, newRequest, sizeKey } from "../../model/request.js";
+import { NO_TOKENS, promptSize } from "../../model/tokens.js";
+import { callIn } from "./calls.js";
+import type { Cursor } from "./facts.js";
+import type { ContentBlock, Line } from "./line-schema.js";
+import { timeOf } from "./line-schema.js";
+import type { Counter } from "./usage.js";
+import { billingOf, fallbackOf, hasCounts, tokensOf } from "./usage.js";
+
+/** Thousands of requests name the same few models, builds and branches: one copy of each is kept. */
+export const interned = memoize((text: string | undefined) => text);
+
+/** One assistant line, as if it were a whole request. */
+export function replyIn(line: Line, blocks: readonly ContentBlock[], count: Counter): Request {
+  const { message, requestId } = line;
+  const usage = hasCounts(message?.usage) ? message.usage : undefined;
+  const fallback = fallbackOf(usage);
+  const reply = newRequest(
+    message?.id || requestId || "",
+    interned(fallback?.servedBy || message?.model) || "unknown",
+    usage ? tokensOf(usage, count) : NO_TOKENS,
+    !!message?.stop_reason && isPresent(usage?.output_tokens),
+  );
+  reply.time = timeOf(line);
+  reply.requestedModel = interned(line.requestedModel ?? fallback?.declinedBy);
+  reply.effort = interned(line.effort);
+  reply.version = interned(line.version);
+  reply.gitBranch = interned(line.gitBranch);
+  reply.madeIn = interned(line.forkedFrom?.sessionId ?? line.requestSessionId ?? line.sessionId);
+  if (usage) reply.billing = billingOf(usage, count);
+  else reply.lacksUsage = true;
+  if (!requestId) reply.lineIds = line.uuid ? [line.uuid] : [];
+  for (const block of blocks) {
+    const call = callIn(block, reply.model);
+    if (call) reply.calls = [...(reply.calls ?? []), call];
+  }
+  return reply;
+}
+
+/** Adds what a line wrote to its request: the tools that it called and, while the count is open, its length. */
+export function measure(request: Request, blocks: readonly ContentBlock[]): void {
+  for (const { type, name } of blocks) {
+    if (name && type?.endsWith("tool_use")) request.tools = [...request.tools, interned(name) ?? name];
+  }
+  const replyChars = request.final ? 0 : request.sizes.replyChars + sumBy(blocks, writtenChars);
+  if (replyChars !== request.sizes.replyChars) request.sizes = { replyChars, handBacks: request.sizes.handBacks };
+}
+
+function writtenChars(block: ContentBlock): number {
+  return (block.text ?? block.thinking ?? (block.input === undefined ? "" : JSON.stringify(block.input))).length;
+}
+
+/** Joins the assistant lines of one file into requests. It holds nothing that those requests do not say. */
+export class RequestJoiner {
+  readonly #requests: Request[];
+  /** The latest request of each message id. */
+  readonly #latest = new Map<string, Request>();
+  /** Requests with no request id, by prompt size and by line. */
+  readonly #byKey = new Map<string, Request>();
+
+  constructor(requests: Request[]) {
+    this.#requests = requests;
+    for (const request of requests) {
+      this.#latest.set(request.messageId, request);
+      this.#index(request);
+    }
+  }
+
+  /** Returns the request that the line belongs to: the line itself when it opens one. */
+  add(line: Request, cursor: Cursor): Request {
+    const request = this.#requestOf(line, cursor) ?? line;
+    if (request === line) {
+      this.#requests.push(line);
+      this.#latest.set(line.messageId, line);
+    } else {
+      absorb(request, line);
+      request.time ??= line.time;
+      if (isPresent(line.time)) request.endTime = Math.max(request.endTime ?? request.time ?? 0, line.time);
+      if (request.lineIds) request.lineIds = line.lineIds && distinct([...request.lineIds, ...line.lineIds]);
+    }
+    this.#index(request);
+    const isOpen = request.lineIds && !request.final && request === this.#requests.at(-1);
+    cursor.opening = isOpen ? this.#requests.length - 1 : undefined;
+    return request;
+  }
+
+  #index(request: Request): void {
+    if (!request.lineIds) return;
+    this.#byKey.set(sizeKey(request), request);
+    for (const id of request.lineIds) this.#byKey.set(id, request);
+  }
+
+  #requestOf(line: Request, { opening, last }: Cursor): Request | undefined {
+    const latest = this.#latest.get(line.messageId);
+    if (!latest?.lineIds || !line.lineIds) return latest;
+    // Some gateways give every reply the same id: only the size of the prompt tells them apart.
+    const repeated = this.#byKey.get(line.lineIds[0] ?? "");
+    if (repeated?.lineIds && repeated.messageId === line.messageId) return repeated;
+    if (latest === this.#requests[opening ?? -1]) return latest;
+    const isEmpty = promptSize(line.tokens) === 0;
+    const sameSize = this.#byKey.get(sizeKey(line));
+    const fits = sameSize?.lineIds && sizeKey(sameSize) === sizeKey(line) ? sameSize : undefined;
+    const request = isEmpty ? latest : (fits ?? (promptSize(latest.tokens) === 0 ? latest : undefined));
+    // An opening's estimate can be the size that an earlier request was billed.
+    return request?.final && !line.final && last !== "reply" ? undefined : request;
+  }
+}

@@ -1,0 +1,183 @@
+import { distinct, flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
+import { missingLogsIn, warning } from "../../base/warning.js";
+import type { Warning } from "../../base/warning-schema.js";
+import type { Request } from "../../model/request.js";
+import { withTokens } from "../../model/request.js";
+import type { AgentLog, Rewrite, SessionLog } from "../../model/session.js";
+import { promptSize } from "../../model/tokens.js";
+import type { Notice } from "../parse/facts.js";
+import type { Meta, WorkflowRun } from "../parse/side-files.js";
+import { gapsOf, missingTranscripts } from "./gaps.js";
+import type { Joined } from "./join.js";
+import { groupByAgent, joinTranscripts } from "./join.js";
+import { launchOf } from "./launch.js";
+import type { Link, Unlinked } from "./links.js";
+import { callSitesOf, linkAgents, sureCallOf } from "./links.js";
+import type { WorkflowStep } from "./outcome.js";
+import { outcomeOf, workflowStepsOf } from "./outcome.js";
+import type { Ownership } from "./ownership.js";
+import { findOwners, isFork } from "./ownership.js";
+import type { SessionPart } from "./transcript.js";
+import { warningsOf } from "./transcript.js";
+import { inTreeOrder } from "./tree.js";
+
+/** Turns sessions that may share requests into agents, each with its own requests and its launch. */
+export function assembleSessions(parts: readonly SessionPart[], isWanted: (id: string) => boolean): SessionLog[] {
+  const ownership = findOwners(parts);
+  const present = new Set(parts.map((part) => part.id));
+  return parts
+    .filter(({ id, transcripts }) => isWanted(id) && transcripts.length > 0)
+    .map((part) => assembleSession(part, ownership, present));
+}
+
+/** What a session's transcripts say about each other. */
+interface Relations {
+  byId: Map<string, Joined>;
+  links: Map<Unlinked, Link>;
+  notices: Map<string | undefined, Notice>;
+  rewrites: Map<string | undefined, Rewrite>;
+  steps: Map<string | undefined, WorkflowStep>;
+  workflows: readonly WorkflowRun[];
+  warningsByFile: Map<string | null, Warning[]>;
+  /** Each is counted for the first agent whose transcript holds it. */
+  seenRateLimits: Set<number>;
+}
+
+function assembleSession(part: SessionPart, ownership: Ownership, present: ReadonlySet<string>): SessionLog {
+  const { transcripts, workflows } = part;
+  const joined = sortBy(
+    [...groupByAgent(transcripts)].map(([id, group]) => joinTranscripts(id, group, ownership)),
+    (agent) => [agent.id === "main" ? 0 : 1, agent.startedAt ?? Number.POSITIVE_INFINITY, agent.id],
+  );
+  const byId = new Map(joined.map((agent) => [agent.id, agent]));
+  const main = byId.get("main");
+  const sites = callSitesOf(joined, (agent) => agent.requests);
+  // A branch can resume an agent that its origin launched.
+  const inherited = callSitesOf(main ? [main] : [], ({ last }) => ownership.copiedRequests(last));
+  const links = linkAgents(
+    joined.filter((agent) => agent !== main && !agent.helperType),
+    sites.concat(inherited),
+  );
+  const ownWarnings = flatMap(joined, (agent) => [
+    ...flatMap(agent.transcripts, warningsOf),
+    ...gapsOf(agent, links.get(agent), present),
+  ]);
+  const notices = sortBy(
+    flatMap(transcripts, ({ facts }) => facts.notices ?? []),
+    ({ time }) => [time ?? 0],
+  );
+  const relations: Relations = {
+    byId,
+    links,
+    notices: new Map(notices.map((notice) => [notice.id, notice])),
+    rewrites: new Map(flatMap(transcripts, ({ facts }) => facts.rewrites ?? []).map((each) => [each.callId, each])),
+    steps: workflowStepsOf(workflows),
+    workflows,
+    warningsByFile: groupBy(ownWarnings, ({ file }) => file),
+    seenRateLimits: new Set(),
+  };
+  const siteOrder = new Map(sites.map((site, index) => [site.call, index]));
+  const launchOrder = sortBy(joined, (agent) => {
+    const link = links.get(agent);
+    const time = link?.request.time ?? agent.startedAt ?? Number.POSITIVE_INFINITY;
+    return [agent === main ? 0 : 1, time, (link && siteOrder.get(link.call)) ?? 0];
+  });
+  const { agents, loops } = inTreeOrder(launchOrder.map((agent) => describe(agent, relations)));
+  const titled = main ? [main.last, ...main.transcripts].map(({ facts }) => facts) : [];
+
+  return {
+    id: part.id,
+    folder: part.folder,
+    cwd: joined.find((agent) => agent.first.facts.cwd)?.first.facts.cwd,
+    agents,
+    title: [...titled.map((facts) => facts.customTitle), ...titled.map((facts) => facts.generatedTitle)].find(
+      isPresent,
+    ),
+    lastTurn: main?.last.facts.lastTurn,
+    failedCallIds: sites.filter(({ call }) => call.failed).map(({ call }) => call.id),
+    saved: part.saved,
+    clientTotal: main?.last.facts.clientTotal,
+    warnings: [
+      ...ownWarnings,
+      ...missingTranscripts(sites, links, byId),
+      ...loops.map((agent) => warning("parent-loop", agent.file, agent.id)),
+    ],
+  };
+}
+
+function describe(agent: Joined, relations: Relations): AgentLog {
+  const { id, meta, first, last, version, transcripts } = agent;
+  const { byId, steps, notices, seenRateLimits } = relations;
+  const link = relations.links.get(agent);
+  const role = id === "main" ? "main" : agent.helperType ? "helper" : "subagent";
+  const call = link?.call.tool === "agent" ? link.call : undefined;
+  const rewrite = relations.rewrites.get(sureCallOf(link)?.id);
+  const forked = isFork(first) || (rewrite ?? call)?.type === "fork";
+  const isNested = (meta?.spawnDepth ?? 1) > 1 && !agent.workflowRunId;
+  const parentId = role === "main" ? null : (link?.caller.id ?? meta?.parentAgentId ?? (isNested ? null : "main"));
+  const parent = parentId === null ? undefined : byId.get(parentId);
+  const logged = withOutputFromResult(agent.requests, link);
+  const requests = logged.some((request) => request.lacksUsage)
+    ? logged.filter((request) => !request.lacksUsage)
+    : logged;
+  const step = steps.get(id);
+  const runId = agent.workflowRunId ?? step?.run.runId;
+  const run = step?.run ?? relations.workflows.find((each) => each.runId === runId);
+  const rateLimits = flatMap(transcripts, ({ facts }) => facts.rateLimits ?? []);
+  let endedAt: number | undefined;
+  for (const { endTime, time } of requests) endedAt = Math.max(endedAt ?? 0, endTime ?? time ?? 0) || undefined;
+  return {
+    id,
+    laterIds: transcripts.map((each) => each.agentId).filter((other) => other !== id),
+    role,
+    type: agent.helperType ?? typeOf(agent, link, rewrite),
+    description: step?.label ?? meta?.description ?? (link?.isAmbiguous ? null : (link?.call.description ?? null)),
+    parentId,
+    file: agent.file,
+    requests,
+    launch: launchOf(agent, { link, rewrite, parent, main: byId.get("main"), version, isFork: forked }),
+    isFork: forked,
+    inheritsHistory: agent.inheritsHistory,
+    isBuiltIn: meta?.isBuiltIn,
+    typeIsName: isTeammate(meta) && !sureCallOf(link),
+    version,
+    launchedAt: agent.launchedAt,
+    startedAt: agent.startedAt,
+    endedAt,
+    workflow: runId ? { id: runId, name: run?.workflowName ?? null, phase: step?.phaseTitle ?? null } : undefined,
+    outcome:
+      role === "subagent"
+        ? outcomeOf(agent, { call: link?.call, notice: notices.get(id), step }, Date.now())
+        : undefined,
+    rateLimitedAt: rateLimits
+      .filter((each) => seenRateLimits.size < seenRateLimits.add(each.id).size)
+      .map(({ time }) => time),
+    missingLogs: sumBy(distinct(transcripts.map(({ path }) => path)), (path) =>
+      missingLogsIn(relations.warningsByFile.get(path) ?? []),
+    ),
+    sizes: { promptParts: first.facts.sizes.promptParts, lateHandBacks: last.facts.sizes.lateHandBacks },
+  };
+}
+
+/** A teammate's meta file gives its name as its type. */
+function isTeammate(meta: Meta | undefined): boolean {
+  return meta?.name !== undefined && meta.name === meta.agentType;
+}
+
+function typeOf({ meta, first, workflowRunId }: Joined, link: Link | undefined, rewrite?: Rewrite): string | null {
+  const call = rewrite ?? sureCallOf(link);
+  const called = call && (call.type ?? (isFork(first) ? "fork" : "general-purpose"));
+  return (
+    (isTeammate(meta) ? called : undefined) || meta?.agentType || called || (workflowRunId ? "workflow-subagent" : null)
+  );
+}
+
+/** The parent's result can hold a later output count for the last request, though it too can be a placeholder. */
+function withOutputFromResult(requests: Request[], link: Link | undefined): Request[] {
+  const last = requests.at(-1);
+  const told = link?.call.lastUsage;
+  if (!last || last.final || !told || told.output <= last.tokens.output) return requests;
+  // After a resume, the result describes an earlier request than the last.
+  if (promptSize(told) !== promptSize(last.tokens)) return requests;
+  return requests.with(-1, withTokens(last, { ...last.tokens, output: told.output }));
+}

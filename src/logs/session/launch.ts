@@ -1,0 +1,85 @@
+import { distinct, flatMap } from "../../base/lists.js";
+import { buildHas } from "../../model/builds.js";
+import type { Call, Request } from "../../model/request.js";
+import type { Launch, Rewrite } from "../../model/session.js";
+import type { Meta } from "../parse/side-files.js";
+import { type Link, sureCallOf, type Unlinked } from "./links.js";
+
+export interface Surroundings {
+  link?: Link;
+  rewrite?: Rewrite;
+  parent?: Unlinked;
+  main?: Unlinked;
+  version?: string;
+  isFork: boolean;
+}
+
+/** What the logs say about how an agent was launched, and what they leave open. */
+export function launchOf(agent: Unlinked, { link, rewrite, parent, main, version, isFork }: Surroundings): Launch {
+  const { meta } = agent;
+  const via = viaOf(agent, link);
+  const callRequest = link && via !== "workflow" ? link.request : undefined;
+  const around = callRequest
+    ? distinct([...modelsAt(link?.caller, callRequest), link?.call.callerModel])
+    : modelsAround(parent, agent.launchedAt);
+  // A workflow launches agents long after its call, and may hold on to the model of that moment.
+  const parentModels = link && !callRequest ? distinct([...around, ...modelsAt(link.caller, link.request)]) : around;
+  const call = sureCallOf(link);
+  const inMeta = !call && meta && !isFork ? namedInMeta(meta, via, version) : undefined;
+  return {
+    via,
+    callId: link?.call.id ?? meta?.toolUseId,
+    noticeId: link?.call.noticeId,
+    model: (call ?? inMeta)?.model,
+    effort: (call ?? meta)?.effort,
+    rewrite,
+    // Only the main conversation's prompts log the mode.
+    inPlanMode:
+      link?.caller === main ? link?.call.inPlanMode === true : lastCallOf(main, agent.launchedAt)?.inPlanMode === true,
+    modelIsKnown: call !== undefined || (inMeta?.modelIsKnown ?? false),
+    effortIsKnown: !!call || meta?.effort !== undefined || (via === "call" && !buildHas(version, "callEffort")),
+    resolvedModel: link?.isAmbiguous ? undefined : link?.call.resolvedModel,
+    parentModels,
+    mainModels: parent === main ? parentModels : modelsAround(main, agent.launchedAt),
+    file: link?.caller.file,
+  };
+}
+
+function lastCallOf(agent: Unlinked | undefined, time: number | undefined): Call | undefined {
+  return agent?.requests.findLast((request) => request.calls && (request.time ?? 0) <= (time ?? 0))?.calls?.[0];
+}
+
+function viaOf({ meta, workflowRunId }: Unlinked, link: Link | undefined): Launch["via"] {
+  if (workflowRunId || meta?.inWorkflowRun) return "workflow";
+  if (link) return link.call.tool === "agent" ? "call" : link.call.tool;
+  return meta?.toolUseId ? "call" : "unknown";
+}
+
+/** The meta file's `model` has meant different things over time. */
+function namedInMeta(meta: Meta, via: Launch["via"], version?: string): Pick<Launch, "model" | "modelIsKnown"> {
+  if (meta.modelNotNamed) return { modelIsKnown: true };
+  if (!meta.model) {
+    return { modelIsKnown: (via === "call" || via === "workflow") && buildHas(version, "metaHoldsCallModel") };
+  }
+  const mayBeResolved = buildHas(version, "metaHoldsResolvedModel") && !buildHas(version, "metaMarksUnnamedModel");
+  const isAlias = /^[a-z]+(\[1m\])?$/i.test(meta.model);
+  return mayBeResolved && !isAlias ? { modelIsKnown: false } : { model: meta.model, modelIsKnown: true };
+}
+
+/** What was asked for and what answered. An inline skill can change the model, so both sides of one count too. */
+function modelsAt(agent: Unlinked | undefined, request: Request): string[] {
+  const meetsSkill = request.inSkillTurn || request.calls?.some((call) => call.tool === "skill");
+  const requests = (meetsSkill && agent?.requests) || [];
+  const at = requests.indexOf(request);
+  const beforeSkill = requests.slice(0, at + 1).findLast((each) => !each.inSkillTurn);
+  const afterSkill = requests[at + 1]?.inSkillTurn ? requests[at + 1] : undefined;
+  return distinct([request.requestedModel, request.model, beforeSkill?.model, afterSkill?.model]);
+}
+
+/** With no call to go by, either of the requests around a moment may show the model of that moment. */
+function modelsAround(agent: Unlinked | undefined, time: number | undefined): string[] {
+  const requests = agent?.requests ?? [];
+  if (time === undefined) return distinct(requests.map((request) => request.model));
+  const before = requests.findLastIndex((request) => (request.time ?? 0) <= time);
+  return distinct(flatMap(requests.slice(Math.max(before, 0), before + 2), (request) => modelsAt(agent, request)));
+}

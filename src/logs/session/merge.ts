@@ -1,0 +1,129 @@
+import { flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
+import type { Request } from "../../model/request.js";
+import { outranks, sizeKey } from "../../model/request.js";
+import type { WorkflowRun } from "../parse/side-files.js";
+import { helperTypeById } from "./ownership.js";
+import type { SessionPart, Transcript } from "./transcript.js";
+import { warningsOf } from "./transcript.js";
+
+/** It has no meta file of its own, and so may go on from a transcript under another session. */
+export function mayContinue({ agentId, meta, facts, path }: Transcript): boolean {
+  return (
+    agentId !== "main" &&
+    !meta &&
+    !facts.teammateTurn &&
+    !facts.isFork &&
+    !helperTypeById(agentId) &&
+    path.includes("subagents")
+  );
+}
+
+/** Short ids recur by chance, so a shared id alone is not enough. */
+function continues(later: Transcript, earlier: Transcript): boolean {
+  const beganLater = (later.facts.startedAt ?? 0) > (earlier.facts.startedAt ?? Number.POSITIVE_INFINITY);
+  return (
+    earlier.sessionId !== later.sessionId &&
+    beganLater &&
+    (later.facts.opensMidway === true || earlier.meta !== undefined)
+  );
+}
+
+/** One part for each session. An agent that went on under a new session id returns to the session that launched it. */
+export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
+  const homes = new Map(flatMap(parts, (part) => part.transcripts.map((each) => [each, part.id] as const)));
+  for (const same of groupBy(homes.keys(), (each) => each.agentId).values()) {
+    if (same.length === 1 || !same.some(mayContinue)) continue;
+    const inOrder = sortBy(same, ({ facts, path }) => [facts.startedAt ?? 0, path]);
+    for (const [index, later] of inOrder.entries()) {
+      const earlier =
+        mayContinue(later) &&
+        inOrder.slice(Math.max(0, index - NEAREST), index).findLast((each) => continues(later, each));
+      if (earlier) homes.set(later, homes.get(earlier) ?? earlier.sessionId);
+    }
+  }
+  const transcripts = groupBy(homes.keys(), (each) => homes.get(each));
+  return [...groupBy(parts, (part) => part.id)].map(([id, group]) => {
+    const [first = group[0]] = sortBy(group, (part) => [Number(!!part.saved), part.folder]);
+    const saved = group.map((part) => part.saved).filter(isPresent);
+    const isForeign = group.every((part) => part.saved?.isForeign);
+    return {
+      id,
+      folder: first.folder,
+      transcripts: withoutCovered(transcripts.get(id) ?? []),
+      workflows: latestRuns(
+        flatMap(
+          group.toSorted((a, b) => Number(!!a.saved) - Number(!!b.saved)),
+          (part) => part.workflows,
+        ),
+      ),
+      saved:
+        saved.length > 0
+          ? {
+              source: saved
+                .map(({ source }) => source)
+                .filter(isPresent)
+                .sort()[0],
+              isForeign,
+            }
+          : undefined,
+    };
+  });
+}
+
+/** How far back a continuation looks, which keeps many copies of one agent from costing their square. */
+const NEAREST = 16;
+
+function latestRuns(runs: readonly WorkflowRun[]): WorkflowRun[] {
+  const ended = (run: WorkflowRun): number =>
+    sumBy(run.workflowProgress ?? [], (agent) => (agent?.state === "progress" ? 1 : 2));
+  return [...groupBy(runs, (run) => run.runId).values()].map(
+    (copies) => sortBy(copies, (run) => [-ended(run)])[0] ?? copies[0],
+  );
+}
+
+/** Grows as a transcript does. */
+function extentOf({ facts: { requests, notices } }: Transcript): number {
+  const answered = (request: Request): number =>
+    sumBy(request.calls ?? [], (call) => Number(call.launched !== undefined));
+  return (notices?.length ?? 0) + sumBy(requests, (request) => 1 + Number(request.final) + answered(request));
+}
+
+function covers(whole: Transcript, part: Transcript): boolean {
+  // Of a file that could not be read, nothing says what it holds.
+  const isUnread = part.facts.startedAt === undefined && warningsOf(part).length > 0;
+  if (isUnread && !(part.isSaved && part.path === whole.path)) return false;
+  const keyOf = (request: Request): string =>
+    request.lineIds?.[0] ?? (request.lineIds ? sizeKey(request) : request.messageId);
+  const held = new Map(whole.facts.requests.map((request) => [keyOf(request), request]));
+  return part.facts.requests.every((request) => {
+    const own = held.get(keyOf(request));
+    return own !== undefined && !outranks(request, own);
+  });
+}
+
+/** Drops each transcript that adds nothing to another of the same agent: a stray copy, or an earlier saving. */
+function withoutCovered(transcripts: readonly Transcript[]): Transcript[] {
+  return flatMap(groupBy(transcripts, (each) => each.agentId).values(), (copies) => {
+    if (copies.length === 1) return copies;
+    const kept: Transcript[] = [];
+    const rank = (each: Transcript): (number | string)[] => [
+      -extentOf(each),
+      Number(!!each.isSaved),
+      Number(!each.meta),
+      each.path.length,
+      each.path,
+    ];
+    for (const copy of sortBy(copies, rank)) {
+      const at = kept.findIndex((whole) => covers(whole, copy));
+      const whole = kept[at];
+      if (whole)
+        kept[at] = {
+          ...whole,
+          meta: whole.meta ?? copy.meta,
+          workflowRunId: whole.workflowRunId ?? copy.workflowRunId,
+        };
+      else kept.push(copy);
+    }
+    return kept;
+  });
+}

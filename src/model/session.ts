@@ -1,0 +1,128 @@
+import type { Warning } from "../base/warning-schema.js";
+import type { HandBackSize, Request } from "./request.js";
+
+export type PartKind = "system" | "tool" | "mcpTool" | "instructions" | "listing" | "task";
+
+export interface PromptPart {
+  kind: PartKind;
+  /** A tool's name, a file's path or a listing's type. */
+  name: string;
+  chars: number;
+}
+
+/** The lengths of a transcript's texts, which only estimates use. */
+export interface TextSizes {
+  promptParts: PromptPart[];
+  /** Those that arrived after the last request. */
+  lateHandBacks: HandBackSize[];
+}
+
+/** Claude Code's own account of a session. */
+export interface ClientTotal {
+  costUsd: number;
+  /** Prompt tokens over all models. */
+  promptTokens: number;
+  /** Requests were logged after it. */
+  isStale: boolean;
+}
+
+export interface Launch {
+  via: "call" | "skill" | "workflow" | "unknown";
+  callId?: string;
+  noticeId?: string;
+  /** What the launch named. */
+  model?: string;
+  effort?: string;
+  /** What a hook put in place of the call's input. */
+  rewrite?: Rewrite;
+  inPlanMode: boolean;
+  /** False when the logs cannot tell whether the launch named one. */
+  modelIsKnown: boolean;
+  effortIsKnown: boolean;
+  resolvedModel?: string;
+  /** The models that the parent may have been on, likeliest first. Empty when its transcript is gone. */
+  parentModels: string[];
+  mainModels: string[];
+  /** The transcript that holds the call. */
+  file?: string;
+}
+
+export const OUTCOMES = ["completed", "failed", "killed", "running", "unknown"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** Every message of subcost's hook begins so, which is how a log shows whose correction it holds. */
+export const GUARD_SIGNATURE = "subcost: ";
+
+/** A hook's version of a launch. It replaces the whole input, so what it leaves out is unset. */
+export interface Rewrite {
+  callId: string;
+  type?: string;
+  model?: string;
+  effort?: string;
+  /** The hook was subcost's own. */
+  byGuard?: boolean;
+}
+
+/** From a prompt, or a notice that woke the conversation, to the end of its transcript. */
+export interface Turn {
+  startedAt: number;
+  /** The ids in the notices that it received. */
+  noticeIds: string[];
+}
+
+export interface AgentLog {
+  id: string;
+  /** A teammate's later turns are logged under ids of their own. */
+  laterIds: string[];
+  /** Helpers are Claude Code's own agents: warm-up, compaction and side questions. */
+  role: "main" | "subagent" | "helper";
+  type: string | null;
+  description: string | null;
+  parentId: string | null;
+  file: string;
+  /** Its own requests, in order. */
+  requests: Request[];
+  launch: Launch;
+  isFork: boolean;
+  /** Its transcript opens with requests that another agent made. */
+  inheritsHistory: boolean;
+  isBuiltIn?: boolean;
+  /** A teammate whose call is lost: `type` is only the name that it was given. */
+  typeIsName: boolean;
+  version?: string;
+  /** Earlier than `startedAt` when it was launched in the session that this one branched from. */
+  launchedAt?: number;
+  startedAt?: number;
+  endedAt?: number;
+  workflow?: { id: string; name: string | null; phase: string | null };
+  /** For subagents. */
+  outcome?: Outcome;
+  /** When a rate limit turned a request down. */
+  rateLimitedAt: number[];
+  /** Faults in its own transcripts that may hide spend. */
+  missingLogs: number;
+  sizes: TextSizes;
+}
+
+export interface SavedOrigin {
+  /** Whose it is, as `save --source` labelled it. */
+  source?: string;
+  /** Only a file from outside this user's data folder holds it, so this machine's config says nothing about it. */
+  isForeign: boolean;
+}
+
+export interface SessionLog {
+  id: string;
+  folder: string;
+  cwd?: string;
+  /** In launch order, each under its parent. */
+  agents: AgentLog[];
+  title?: string;
+  lastTurn?: Turn;
+  /** Calls that launched nothing, having been refused or denied. */
+  failedCallIds: string[];
+  /** Present when some of it was read from a saved session. */
+  saved?: SavedOrigin;
+  clientTotal?: ClientTotal;
+  warnings: Warning[];
+}

@@ -1,0 +1,34 @@
+export type Child = Node | string | false | undefined | readonly Child[];
+type Attributes = Record<string, string | number | false | undefined>;
+
+function fill<Made extends Element>(element: Made, attributes: Attributes, children: readonly Child[]): Made {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== false && value !== undefined && value !== "") element.setAttribute(name, String(value));
+  }
+  const append = (child: Child): void => {
+    if (Array.isArray(child)) child.forEach(append);
+    else if (child) element.append(child as Node | string);
+  };
+  append(children);
+  return element;
+}
+
+/** Text only ever becomes a text node, so nothing from a log can be markup. */
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag: string, attributes: Attributes, ...children: Child[]): SVGElement {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** What a terminal writes between backticks, and a flag, are code. */
+export function prose(text: string): Child[] {
+  return text
+    .split(/`([^`]+)`|(?<!\S)(--[a-z][a-z-]*)/)
+    .map((part, index) => (index % 3 > 0 && part ? h("code", {}, part) : part));
+}

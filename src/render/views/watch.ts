@@ -1,0 +1,102 @@
+import type { AgentStatus, WatchStatus } from "../../live/status.js";
+import type { BudgetResult } from "../../results/budgets.js";
+import { sumSpend } from "../../spend/spend.js";
+import { isWrong } from "../../verdict/names.js";
+import type { Cell, Document } from "../document.js";
+import { headline, note, table } from "../document.js";
+import { printable } from "../printable.js";
+import { startOfId, VERDICT_TONES } from "../words/findings.js";
+import {
+  cost,
+  costCell,
+  count,
+  decimalsFor,
+  durationCell,
+  modelNames,
+  NOTHING,
+  sentences,
+  shortSessionId,
+  tokens,
+  usd,
+  whole,
+} from "../words/units.js";
+import { typeName } from "./agent-tables.js";
+import { countsOf } from "./status-line.js";
+
+const BUDGET_WORDS: Record<BudgetResult["budget"], (result: BudgetResult) => string> = {
+  maxCost: ({ actual, limit }) => `${usd(actual)} of $${limit}`,
+  maxAgentCost: ({ actual, limit }) => `dearest agent ${usd(actual)} of $${limit}`,
+  maxAgents: ({ actual, limit }) => `${whole(actual)} of ${count(limit, "agent")}`,
+  maxStartupTokens: ({ actual, limit }) => `largest startup ${tokens(actual)} of ${tokens(limit)}`,
+};
+
+/** What the lines above and below the table's rows take. */
+const FRAME_LINES = 10;
+
+function totalSentence({ total, subagents, agents }: WatchStatus): string {
+  return `${cost(total)} in all${agents.length > 0 ? `, subagents ${cost(subagents)}` : ""}`;
+}
+
+function budgetSentences({ budgets }: WatchStatus): string[] {
+  const each = budgets.map(
+    (result) => `${BUDGET_WORDS[result.budget](result)}${result.status === "over" ? " (over)" : ""}`,
+  );
+  return each.length > 0 ? [`Budget: ${each.join(", ")}.`] : [];
+}
+
+function verdictOf({ check, shouldBe }: AgentStatus): Cell {
+  if (shouldBe && !isWrong(check?.verdict)) return { text: "unexpected", tone: "bad" };
+  return check && check.cause !== "no-requests"
+    ? { text: check.verdict, tone: VERDICT_TONES[check.verdict] }
+    : { text: NOTHING };
+}
+
+const stateOf = ({ outcome }: AgentStatus): string => (outcome === "unknown" ? "done" : (outcome ?? ""));
+
+export function watchView(status: WatchStatus, now: number, lines: number): Document {
+  const { agents, sessionId, title } = status;
+  const shown = agents.slice(0, Math.max(1, lines - FRAME_LINES));
+  const rest = agents.slice(shown.length);
+  const ageOf = ({ outcome, startedAt, endedAt }: AgentStatus): number | null =>
+    startedAt === null ? null : Math.max(0, (outcome === "running" ? now : (endedAt ?? startedAt)) - startedAt);
+  const rows = table<AgentStatus>(
+    [
+      { title: "Agent", shrink: { to: 8, by: "cut" }, cell: typeName },
+      { title: "Id", dropRank: 3, cell: ({ id }) => ({ text: startOfId(id), tone: "dim" }) },
+      {
+        title: "State",
+        cell: (agent) => ({ text: stateOf(agent), tone: agent.outcome === "running" ? "strong" : "dim" }),
+      },
+      { title: "Model", shrink: { to: 9, by: "cut" }, dropRank: 4, cell: ({ models }) => modelNames(models) },
+      { title: "Verdict", cell: verdictOf },
+      { title: "Cost", isNumeric: true, cell: ({ total }) => costCell(total, decimalsFor(status.total)) },
+      { title: "Age", isNumeric: true, dropRank: 2, cell: (agent) => durationCell(ageOf(agent)) },
+      { title: "Task", shrink: { to: 8, by: "cut" }, dropRank: 1, cell: ({ description }) => description ?? "" },
+    ],
+    shown,
+  );
+  return [
+    headline(
+      sentences(
+        `${totalSentence(status)}, ${usd(status.usdPerMinute)} a minute.`,
+        agents.length > 0 ? `Agents: ${countsOf(status)}.` : "No subagent yet.",
+      ),
+    ),
+    note([`Session ${shortSessionId(sessionId)}`, title, "list prices", "Ctrl-C ends"].filter(Boolean).join(" · ")),
+    ...budgetSentences(status).map(note),
+    ...(agents.length > 0 ? [rows] : []),
+    ...(rest.length > 0
+      ? [note(`And ${whole(rest.length)} more: ${cost(sumSpend(rest, (agent) => agent.total))}.`)]
+      : []),
+  ];
+}
+
+/** By what each is about, so that only those that have changed need be printed. */
+export function watchLines(status: WatchStatus): Map<string, string> {
+  const lineOf = (agent: AgentStatus): string =>
+    `${typeName(agent)} ${startOfId(agent.id)}: ${stateOf(agent)}, ${modelNames(agent.models)}, ${verdictOf(agent).text}, ${cost(agent.total)}`;
+  return new Map([
+    ...status.agents.map((agent): [string, string] => [agent.id, printable(lineOf(agent))]),
+    ["", sentences(`${totalSentence(status)}.`, ...budgetSentences(status))],
+  ]);
+}

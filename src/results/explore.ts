@@ -1,0 +1,72 @@
+import { distinct, flatMap } from "../base/lists.js";
+import { sumSpend, withMissingLogs } from "../spend/spend.js";
+import { lastPartOf, opaqueName } from "../store/redact.js";
+import type { Loaded } from "./load.js";
+import type { Session } from "./schema.js";
+import { Scope } from "./scope.js";
+import { sessionOf } from "./session.js";
+import type { Summary, SummaryOptions } from "./summary.js";
+import { summarize } from "./summary.js";
+import type { SummaryRow } from "./summary-rows.js";
+import { localDate, RowTable } from "./summary-rows.js";
+import { addToTally, isoTime, lostLaunchesOf, noTally, startOf } from "./totals.js";
+
+export interface ExploreOptions extends SummaryOptions {
+  redact?: boolean;
+}
+
+/** A session in a list, and the means to get all of it. */
+export interface ExploredSession
+  extends Pick<Session, "id" | "title" | "source" | "project" | "startedAt" | "total" | "tally"> {
+  /** The local days on which it spent something. */
+  days: string[];
+  /** Only good during the visit. */
+  open(): Session;
+}
+
+export interface History extends Summary {
+  days: SummaryRow[];
+}
+
+/** Leaves out of a result whatever can hold a title, a description, a branch or a path. */
+function redactedResult<Value>(value: Value): Value {
+  return JSON.parse(
+    JSON.stringify(value, function (this: Record<string, unknown>, key: string, field: unknown): unknown {
+      if (typeof field !== "string") return field;
+      if (key === "title") return undefined;
+      if (key === "project") return opaqueName("project", field);
+      if (key === "file" && this.action === "edit-script") return "";
+      if (key === "file" || (key === "name" && this.kind === "instructions")) return lastPartOf(field);
+      const isName = key === "name" && ("phase" in this || "agents" in this || "key" in this);
+      return isName || ["description", "phase", "branch"].includes(key) || (key === "detail" && /[\\/]/.test(field))
+        ? null
+        : field;
+    }),
+  );
+}
+
+/** A history, with a visit to each of its sessions. */
+export function explore(loaded: Loaded, options: ExploreOptions, visit: (session: ExploredSession) => void): History {
+  const { prices } = loaded;
+  const shared = <Value>(value: Value): Value => (options.redact ? redactedResult(value) : value);
+  const days = new RowTable(["day"], prices);
+  const summary = summarize(loaded, new Scope(options), options, (session, runs) => {
+    const { id, title, saved, cwd = null, warnings } = session.log;
+    days.add(runs);
+    const brief = {
+      id,
+      title,
+      source: saved?.source,
+      project: cwd,
+      startedAt: isoTime(startOf(session.log)),
+      total: withMissingLogs(
+        sumSpend(runs, (run) => run.spend),
+        lostLaunchesOf(session.log),
+      ),
+      tally: addToTally(noTally(), runs, warnings),
+      days: distinct(flatMap(runs, ({ log }) => distinct(log.requests.map(({ time }) => localDate(time, "day"))))),
+    };
+    visit({ ...shared(brief), open: () => shared(sessionOf(session, runs, prices, true)) });
+  });
+  return shared({ ...summary, days: days.rows(summary.total.costUsd).rows });
+}

@@ -1,0 +1,122 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { reasonOf, SubcostError } from "../base/errors.js";
+import { isWithin, realPathOf } from "../base/files.js";
+import { entryOf, groupBy, sortBy } from "../base/lists.js";
+import { evidenceFor } from "../config/lookup.js";
+import { findAll, findTargets } from "../logs/find/targets.js";
+import { packFacts } from "../logs/parse/packed.js";
+import { evidenceSchema } from "../store/evidence-schema.js";
+import { fileNameFor } from "../store/launch-records.js";
+import { redacted } from "../store/redact.js";
+import { savedFormOf } from "../store/saved-reader.js";
+import type { SavedSession } from "../store/saved-schema.js";
+import { SAVED_VERSION } from "../store/saved-schema.js";
+import type { Saving } from "../store/saved-writer.js";
+import { writeSaved } from "../store/saved-writer.js";
+import type { LoadedSession, LoadOptions } from "./load.js";
+import { indexOf, savedFolderOf } from "./load.js";
+import type { Basis } from "./schema.js";
+import { load } from "./scope.js";
+
+export interface SaveOptions extends LoadOptions {
+  /** In place of subcost's data folder. */
+  to?: string;
+  /** Whose sessions they are. */
+  source?: string;
+  /** Leaves out titles, descriptions, branches and paths. */
+  redact?: boolean;
+}
+
+export interface SaveResult extends Pick<Basis, "schemaVersion" | "warnings"> {
+  kind: "save";
+  folder: string;
+  isRedacted: boolean;
+  sessions: Record<Saving["state"], number>;
+  bytes: number;
+}
+
+/** Keeps what every command needs of some sessions. With no target: of all that are new or have changed. */
+export async function save(targets: readonly string[] = [], options: SaveOptions = {}): Promise<SaveResult> {
+  const ownFolder = savedFolderOf(options);
+  const folder = options.to === undefined ? ownFolder : resolve(options.to);
+  const index = indexOf(options);
+  if (isWithin(realPathOf(folder), realPathOf(index.search.projectsFolder))) {
+    throw new SubcostError(`${folder} is Claude Code's own folder of logs, and subcost never writes there.`);
+  }
+  const found = targets.length > 0 ? await findTargets(targets, index) : findAll(index);
+  // What the folder holds of a session goes into its new file, so that saving again loses nothing.
+  const earlier =
+    folder === ownFolder
+      ? new Map()
+      : groupBy(
+          indexOf(options)
+            .filesUnder(folder)
+            .filter(({ kind }) => kind === "saved"),
+          (file) => file.sessionName,
+        );
+  const loaded = await load({ ...found, alsoOf: (id) => earlier.get(fileNameFor(id)) ?? [] }, options);
+
+  const result: SaveResult = {
+    schemaVersion: 1,
+    kind: "save",
+    folder,
+    isRedacted: !!options.redact,
+    sessions: { new: 0, changed: 0, unchanged: 0 },
+    bytes: 0,
+    warnings: [],
+  };
+  for (const session of loaded.sessions) {
+    const whole = savedSessionOf(session, options.source);
+    const saved = options.redact ? redacted(whole) : whole;
+    const logFolder = basename(session.log.folder);
+    const subfolder =
+      saved.logFolder === undefined
+        ? (saved.transcripts.find(({ facts }) => facts.cwd)?.facts.cwd ?? "project")
+        : logFolder;
+    // A redacted file never takes the place of one that holds more.
+    const replaced = session.stored.savings.filter(
+      ({ path, isRedacted }) => isWithin(path, folder) && (isRedacted || !options.redact),
+    );
+    const paths = replaced.map(({ path }) => path);
+    const place = replaced.find(({ isRedacted }) => isRedacted === (saved.logFolder === undefined))?.path;
+    try {
+      const { state, bytes } = writeSaved(saved, place ? dirname(place) : join(folder, subfolder), paths);
+      result.sessions[state]++;
+      result.bytes += bytes;
+    } catch (error) {
+      throw new SubcostError(`Cannot save to ${folder}: ${reasonOf(error)}. What was saved before is unharmed.`);
+    }
+    result.warnings.push(...session.log.warnings.filter(({ kind }) => kind === "unreadable-file"));
+  }
+  return { ...result, warnings: [...result.warnings, ...loaded.warnings.filter(({ lowersTotal }) => lowersTotal)] };
+}
+
+function savedSessionOf({ log, runs, guardActions, stored }: LoadedSession, source: string | undefined): SavedSession {
+  const kept = new Map<string, number>();
+  const verdicts = runs.flatMap(({ log: agent, judged }) => {
+    if (!judged) return [];
+    // The schema puts the fields in one order, so that the same evidence is the same text.
+    const evidence = entryOf(
+      kept,
+      JSON.stringify(evidenceSchema.parse(evidenceFor(agent.type, judged.evidence))),
+      () => kept.size,
+    );
+    return [{ agentId: agent.id, model: judged.model.check, effort: judged.effort.check, evidence }];
+  });
+  const isRedacted = log.saved?.isForeign && stored.savings.every((saving) => saving.isRedacted);
+  return savedFormOf({
+    format: "subcost-session",
+    version: SAVED_VERSION,
+    id: log.id,
+    source: source ?? log.saved?.source,
+    logFolder: isRedacted ? undefined : log.folder,
+    transcripts: sortBy(stored.part.transcripts, ({ agentId, path }) => [agentId, path]).map((each) => ({
+      ...each,
+      facts: packFacts(each.facts),
+    })),
+    workflows: stored.part.workflows,
+    verdicts,
+    evidence: [...kept.keys()].map((text) => JSON.parse(text)),
+    guardActions,
+  });
+}

@@ -1,0 +1,150 @@
+import { memoize, shareOf, sortBy } from "../base/lists.js";
+import type { Request } from "../model/request.js";
+import { promptSize } from "../model/tokens.js";
+import type { Ledger } from "./charge.js";
+import { charge, readTokenCost } from "./charge.js";
+import type { PriceList } from "./price-list.js";
+import { lifetimeOf, missCauseOf, missedTokens } from "./prompt-cache.js";
+import { noSpend } from "./spend.js";
+
+/** US dollars by what put the tokens there. The total is exact; the split is an estimate. */
+export type Breakdown = Record<string, number>;
+
+/** A breakdown, with what advice needs to know about its parts. */
+export interface Explanation {
+  parts: Map<string, number>;
+  /** By part, for tools and servers. */
+  results: Map<string, { calls: number; tokens: number }>;
+  /** The size of the prompt after each break that let the cache expire. */
+  idlePrompts: number[];
+}
+
+const FIRST_PROMPT = "first-prompt";
+
+const partOfTool = memoize((name: string): string => {
+  const server = /^mcp__(.+?)__/.exec(name)?.[1];
+  return server ? `mcp:${server}` : `tool:${name === "Task" ? "Agent" : name}`;
+});
+
+/** A part's tokens in the prompt: all that it holds, those of them that are new, and what it has cost. */
+interface Holding {
+  tokens: number;
+  fresh: number;
+  usd: number;
+}
+
+/** Walks an agent's requests in order. Those that `counts` leaves out shape the prompt, and add no cost. */
+export function explain(
+  requests: readonly Request[],
+  prices: PriceList,
+  counts?: (request: Request) => boolean,
+): Explanation {
+  const explanation: Explanation = { parts: new Map(), results: new Map(), idlePrompts: [] };
+  const { parts, results } = explanation;
+  const pay = (part: string, usd: number): void => {
+    if (usd > 0) parts.set(part, (parts.get(part) ?? 0) + usd);
+  };
+  const prompt = new Prompt();
+  const lifetime = lifetimeOf(requests);
+  const [own, extras] = [noSpend(), noSpend()];
+  const ledger: Ledger = (_, isFurtherWork) => (isFurtherWork ? extras : own);
+
+  let previous: Request | undefined;
+  for (const request of requests) {
+    const isCounted = counts?.(request) ?? true;
+    const size = promptSize(request.tokens);
+    const returned = prompt.resize(size, request, previous);
+    if (isCounted) {
+      for (const tool of previous?.tools ?? []) {
+        const result = results.get(partOfTool(tool)) ?? { calls: 0, tokens: 0 };
+        results.set(partOfTool(tool), result);
+        result.calls++;
+        result.tokens += returned;
+      }
+      const kinds = own.costByKind;
+      kinds.input = kinds.cacheWrite = kinds.cacheRead = 0;
+      charge(request, prices, ledger);
+      const usd = kinds.input + kinds.cacheWrite + kinds.cacheRead;
+      const missed = prompt.charge(usd, readTokenCost(request, prices), size - request.tokens.cacheRead);
+      if (previous && missed > 0) {
+        const cause = size === request.tokens.input ? "uncached" : missCauseOf(previous, request, lifetime);
+        pay(`miss:${cause}`, missed);
+        if (cause === "idle" && missedTokens(previous, request) > 0) explanation.idlePrompts.push(size);
+      }
+    }
+    previous = request;
+  }
+  for (const [part, { usd }] of prompt.holdings) pay(part, usd);
+  pay("output", own.costByKind.output);
+  pay("extras", extras.costUsd + own.costByKind.webSearch);
+  return explanation;
+}
+
+/** How many tokens of an agent's prompt each part holds. */
+class Prompt {
+  readonly holdings = new Map<string, Holding>();
+  readonly #all: Holding[] = [];
+  #size = 0;
+  #fresh = 0;
+
+  #add(part: string, tokens: number): void {
+    let holding = this.holdings.get(part);
+    if (!holding) {
+      holding = { tokens: 0, fresh: 0, usd: 0 };
+      this.holdings.set(part, holding);
+      this.#all.push(holding);
+    }
+    holding.tokens += tokens;
+    holding.fresh += tokens;
+    this.#fresh += tokens;
+  }
+
+  /** Returns what each tool that the previous reply called is taken to have returned. */
+  resize(size: number, request: Request, previous: Request | undefined): number {
+    const [first] = this.#all;
+    const before = this.#size;
+    for (const holding of this.#all) holding.fresh = 0;
+    this.#fresh = 0;
+    // A request with no prompt says nothing about the next one's.
+    if (size === 0) return 0;
+    this.#size = size;
+    if (!first || !previous) {
+      this.#add(FIRST_PROMPT, size);
+    } else if (request.afterCompaction || size < before) {
+      const kept = Math.min(first.tokens, size);
+      const scale = request.afterCompaction ? 0 : shareOf(size - kept, before - first.tokens);
+      for (const holding of this.#all) holding.tokens *= scale;
+      first.tokens = kept;
+      if (request.afterCompaction) this.#add("summary", size - kept);
+    } else {
+      const replied = Math.min(size - before, previous.tokens.output);
+      const { tools } = previous;
+      const each = (size - before - replied) / (tools.length || 1);
+      this.#add("replies", replied);
+      if (tools.length === 0) this.#add("prompts", each);
+      for (const tool of tools) this.#add(partOfTool(tool), each);
+      return each;
+    }
+    return 0;
+  }
+
+  /** Every token pays the price of a read, and the new ones their share of the rest. Returns what is left: a miss. */
+  charge(usd: number, readUsd: number, unread: number): number {
+    if (usd === 0) return 0;
+    const perToken = unread > 0 ? Math.min(readUsd, usd / this.#size) : usd / this.#size;
+    const premium = unread > 0 ? usd - perToken * this.#size : 0;
+    const perFresh = shareOf(premium, Math.max(unread, this.#fresh));
+    for (const holding of this.#all) holding.usd += holding.tokens * perToken + holding.fresh * perFresh;
+    return unread > this.#fresh ? perFresh * (unread - this.#fresh) : 0;
+  }
+}
+
+export function addParts(sum: Map<string, number>, parts: Iterable<readonly [string, number]>): Map<string, number> {
+  for (const [part, usd] of parts) sum.set(part, (sum.get(part) ?? 0) + usd);
+  return sum;
+}
+
+/** Largest first. */
+export function breakdownOf(parts: ReadonlyMap<string, number>): Breakdown {
+  return Object.fromEntries(sortBy([...parts], ([part, usd]) => [-usd, part]));
+}

@@ -1,0 +1,73 @@
+import type { Request } from "../model/request.js";
+import type { AgentLog } from "../model/session.js";
+import type { Tokens } from "../model/tokens.js";
+import { cacheWrites, promptSize } from "../model/tokens.js";
+import { costWithin, readTokenCost } from "./charge.js";
+import type { PriceList } from "./price-list.js";
+import type { CacheMiss } from "./schema.js";
+
+export type Lifetime = "5m" | "1h";
+export const LIFETIME_MS: Record<Lifetime, number> = { "5m": 5 * 60_000, "1h": 60 * 60_000 };
+
+/** A smaller shortfall is the usual churn at the end of a prompt. */
+const MISS = { tokens: 2000, share: 0.2 };
+
+export function lifetimeOf(requests: readonly Request[]): Lifetime {
+  const surplus = requests.reduce((sum, { tokens }) => sum + tokens.cacheWrite1h - tokens.cacheWrite5m, 0);
+  return surplus > 0 ? "1h" : "5m";
+}
+
+export function cachedSize(tokens: Tokens): number {
+  return promptSize(tokens) - tokens.input;
+}
+
+/** What a request pays for each token that it cannot read from the cache. */
+export function freshTokenCost(request: Request, prices: PriceList): number {
+  const { tokens } = request;
+  const kind = cacheWrites(tokens) === 0 ? "input" : lifetimeOf([request]) === "1h" ? "cacheWrite1h" : "cacheWrite5m";
+  return costWithin(request, { [kind]: 1 }, prices);
+}
+
+/** How much of the previous prompt a request failed to read, when that is much. */
+export function missedTokens(previous: Request, request: Request): number {
+  const held = Math.min(cachedSize(previous.tokens), promptSize(request.tokens));
+  const missed = held - request.tokens.cacheRead;
+  return missed >= MISS.tokens && missed >= held * MISS.share ? missed : 0;
+}
+
+/** One entry for each request: its miss, or null. */
+export function cacheMisses(requests: readonly Request[], prices: PriceList): (CacheMiss | null)[] {
+  const lifetime = lifetimeOf(requests);
+  return requests.map((request, index) => {
+    const previous = requests[index - 1];
+    const tokens = previous ? missedTokens(previous, request) : 0;
+    if (!previous || tokens === 0) return null;
+    const gapMs = request.time === undefined || previous.time === undefined ? null : request.time - previous.time;
+    const costUsd = tokens * (freshTokenCost(request, prices) - readTokenCost(request, prices));
+    return { cause: missCauseOf(previous, request, lifetime), tokens, costUsd, gapMs };
+  });
+}
+
+export function missCauseOf(previous: Request, request: Request, lifetime: Lifetime): CacheMiss["cause"] {
+  if (request.afterCompaction) return "compaction";
+  if (request.model !== previous.model) return "model-change";
+  if ((request.time ?? 0) - (previous.time ?? Number.POSITIVE_INFINITY) > LIFETIME_MS[lifetime]) return "idle";
+  return request.effort === previous.effort ? "unknown" : "effort-change";
+}
+
+/** For each agent that began with a cache read: the agent of its type and model that likely left that cache. */
+export function warmingSiblings(agents: readonly AgentLog[]): Map<AgentLog, AgentLog> {
+  const siblings = new Map<AgentLog, AgentLog>();
+  const latest = new Map<string, AgentLog>();
+  for (const agent of agents.toSorted((a, b) => (a.requests[0]?.time ?? 0) - (b.requests[0]?.time ?? 0))) {
+    const [first] = agent.requests;
+    if (!first || agent.type === null) continue;
+    const key = JSON.stringify([agent.type, first.model]);
+    const sibling = latest.get(key);
+    const gap = (first.time ?? 0) - (sibling?.endedAt ?? 0);
+    if (sibling && first.tokens.cacheRead > 0 && gap <= LIFETIME_MS[lifetimeOf(sibling.requests)])
+      siblings.set(agent, sibling);
+    latest.set(key, agent);
+  }
+  return siblings;
+}

@@ -1,0 +1,119 @@
+import type { Stats } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import { statOf } from "../base/files.js";
+import { fingerprint } from "../base/hash.js";
+import type { Cursor } from "../logs/parse/facts.js";
+import type { Position } from "../logs/parse/read-file.js";
+import { UNFINISHED_SUFFIX, writeWhole } from "./folders.js";
+
+/** The build fills this in: a hash of the code, so that another subcost's entries are never believed. */
+declare const SUBCOST_BUILD: string;
+
+/** A file's clock may be this coarse, so a second change soon after the first can leave its dates as they were. */
+const COARSEST_CLOCK_MS = 2000;
+const DAY_MS = 86_400_000;
+
+/** What is known of one transcript, as far as its last whole line. */
+export interface CacheEntry extends Position {
+  /** Empty when it cannot vouch for the file. */
+  stamp: string;
+  cursor: Cursor;
+  /** `PackedFacts` as JSON. It stays text, since most entries are only passed on. */
+  facts: string;
+}
+
+/** By path. */
+export type CacheEntries = Map<string, CacheEntry>;
+
+/** Holds the entries of each session's files under one key. */
+export interface FactsCache {
+  load(key: string): CacheEntries;
+  store(key: string, entries: CacheEntries): void;
+  /** Takes a file that has grown for one that was only appended to. */
+  trustsGrowth?: boolean;
+}
+
+/** No tool can set `ctime` back, so an equal stamp means equal bytes. */
+export function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
+  return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+}
+
+export function isSettled({ ctimeMs }: Stats): boolean {
+  return Date.now() - ctimeMs > COARSEST_CLOCK_MS;
+}
+
+/** For one process that follows a session. */
+export function memoryCache(): FactsCache {
+  const all = new Map<string, CacheEntries>();
+  return { load: (key) => new Map(all.get(key)), store: (key, entries) => all.set(key, entries), trustsGrowth: true };
+}
+
+const fileNameOf = (key: string): string => fingerprint(key).toString(36);
+const sealOf = (body: string | Buffer): string => `${SUBCOST_BUILD} ${crc32(body)}`;
+
+/** A seal, the key, then two lines for each transcript. */
+function readEntries(path: string): { key: string; entries: CacheEntries } | undefined {
+  try {
+    const bytes = readFileSync(path);
+    const start = bytes.indexOf("\n") + 1;
+    if (bytes.toString("latin1", 0, start - 1) !== sealOf(bytes.subarray(start))) return undefined;
+    const lines = bytes.toString("utf8", start).split("\n");
+    const key: string = JSON.parse(lines[0] ?? "");
+    const entries: CacheEntries = new Map();
+    for (let at = 1; at < lines.length; at += 2) {
+      const [rest, stamp, offset, checksum, cursor] = JSON.parse(lines[at] ?? "");
+      entries.set(key + rest, { stamp, offset, checksum, cursor, facts: lines[at + 1] ?? "" });
+    }
+    return { key, entries };
+  } catch {
+    return undefined;
+  }
+}
+
+/** Every path of an entry begins with its key. Whatever goes wrong, the logs are simply read again. */
+export function diskCache(cacheFolder: string): FactsCache {
+  const pathOf = (key: string): string => join(cacheFolder, "facts", fileNameOf(key));
+  return {
+    load(key: string): CacheEntries {
+      const found = readEntries(pathOf(key));
+      return found?.key === key ? found.entries : new Map();
+    },
+    store(key: string, entries: CacheEntries): void {
+      const lines = [...entries].map(
+        ([path, { stamp, offset, checksum, cursor, facts }]) =>
+          `${JSON.stringify([path.slice(key.length), stamp, offset, checksum, cursor])}\n${facts}`,
+      );
+      const body = [JSON.stringify(key), ...lines].join("\n");
+      try {
+        if (entries.size === 0) rmSync(pathOf(key), { force: true });
+        else writeWhole(pathOf(key), `${sealOf(body)}\n${body}`);
+      } catch {}
+    },
+  };
+}
+
+/**
+ * Drops the entries of logs that are gone, other than those just read.
+ * That means opening each, so it is done once a day, or when few are left to open.
+ */
+export function sweepCache(cacheFolder: string, readKeys: readonly string[]): void {
+  const [folder, marker] = [join(cacheFolder, "facts"), join(cacheFolder, "swept")];
+  const isOld = (path: string): boolean => Date.now() - (statOf(path)?.mtimeMs ?? 0) > DAY_MS;
+  const isDue = isOld(marker);
+  const read = new Set(readKeys.map(fileNameOf));
+  try {
+    const others = readdirSync(folder).filter((name) => !read.has(name));
+    if (!isDue && others.length > Math.max(read.size, FEW_ENTRIES)) return;
+    for (const path of others.map((name) => join(folder, name))) {
+      const isLive = path.endsWith(UNFINISHED_SUFFIX)
+        ? !isOld(path)
+        : [...(readEntries(path)?.entries.keys() ?? [])].some(statOf);
+      if (!isLive) rmSync(path, { force: true });
+    }
+    if (isDue) writeWhole(marker, "");
+  } catch {}
+}
+
+const FEW_ENTRIES = 20;

@@ -1,0 +1,90 @@
+import { appendFileSync, existsSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as z from "zod/mini";
+import { MEGABYTE, readSmallFile } from "../base/files.js";
+import { fingerprint } from "../base/hash.js";
+import { parseObject } from "../base/json.js";
+import { compiledWhenHot } from "../base/lenient.js";
+import { distinct, groupBy, isPresent } from "../base/lists.js";
+import type { Evidence } from "../config/types.js";
+import type { GuardAction } from "../model/guard.js";
+import { evidenceSchema, guardActionSchema } from "./evidence-schema.js";
+import { OWNER_ONLY } from "./folders.js";
+
+const LARGEST_FILE = 256 * MEGABYTE;
+const header = { version: z.literal(1), time: z.number() };
+
+export const launchRecordSchema = z.discriminatedUnion("kind", [
+  /** What decided an agent's model when it started. */
+  z.object({ ...header, kind: z.literal("launch"), agentId: z.string(), type: z.string(), evidence: evidenceSchema }),
+  /** A call asks for one of the places that `maxAgents` allows. */
+  z.object({ ...header, kind: z.literal("claim"), callId: z.string() }),
+  z.object({ ...header, kind: z.literal("action"), ...guardActionSchema.shape }),
+  /** Something has been said, and is not to be said again. */
+  z.object({ ...header, kind: z.literal("told"), key: z.string(), by: z.string() }),
+]);
+
+export type LaunchRecord = z.infer<typeof launchRecordSchema>;
+type Unstamped<Record> = Record extends unknown ? Omit<Record, "version" | "time"> : never;
+
+const hotSchema = compiledWhenHot(launchRecordSchema);
+
+/** An id from a log or an event never becomes a path of its own choosing. */
+export function fileNameFor(id: string): string {
+  return /^[\w-]{1,100}$/.test(id) ? id : `x${fingerprint(id).toString(36)}`;
+}
+
+/**
+ * One session's file of records, which hooks that run at once share without a lock:
+ * each appends a whole line, and the order of the lines decides between them.
+ */
+export class LaunchLog {
+  readonly path: string;
+
+  constructor(dataFolder: string, sessionId: string) {
+    this.path = join(dataFolder, "launches", `${fileNameFor(sessionId)}.jsonl`);
+  }
+
+  /** A line that is torn, or of a later version, is passed over: today's files then decide, as without a hook. */
+  read(): LaunchRecord[] {
+    const lines = existsSync(this.path) ? (readSmallFile(this.path, LARGEST_FILE)?.text.split("\n") ?? []) : [];
+    return lines.map((line) => (line ? hotSchema().safeParse(parseObject(line)).data : undefined)).filter(isPresent);
+  }
+
+  append(record: Unstamped<LaunchRecord>): void {
+    mkdirSync(dirname(this.path), { recursive: true, mode: OWNER_ONLY.folder });
+    // The line feed before it ends a line that a kill has left torn.
+    appendFileSync(this.path, `\n${JSON.stringify({ version: 1, time: Date.now(), ...record })}\n`, {
+      mode: OWNER_ONLY.file,
+    });
+  }
+
+  /** The keys that nobody had taken before. */
+  takeOnce(keys: readonly string[]): string[] {
+    const takers = (): Map<string, string> =>
+      new Map(
+        this.read()
+          .flatMap((record) => (record.kind === "told" ? [[record.key, record.by] as const] : []))
+          .reverse(),
+      );
+    const taken = keys.length > 0 ? takers() : new Map();
+    const free = distinct(keys).filter((key) => !taken.has(key));
+    const by = Math.random().toString(36).slice(2);
+    for (const key of free) this.append({ kind: "told", key, by });
+    const first = free.length > 0 ? takers() : taken;
+    return free.filter((key) => first.get(key) === by);
+  }
+}
+
+/** By agent. A resumed agent keeps the model that it began with, so its first record counts. */
+export function launchEvidenceIn(records: readonly LaunchRecord[]): Map<string, { type: string; evidence: Evidence }> {
+  return new Map(
+    records.flatMap((record) => (record.kind === "launch" ? [[record.agentId, record] as const] : [])).reverse(),
+  );
+}
+
+export function guardActionsIn(records: readonly LaunchRecord[], saved: readonly GuardAction[] = []): GuardAction[] {
+  const recorded = records.flatMap((record) => (record.kind === "action" ? [guardActionSchema.parse(record)] : []));
+  const once = groupBy([...saved, ...recorded], ({ action, subjectId }) => `${action} ${subjectId}`);
+  return [...once.values()].map(([first]) => first);
+}

@@ -1,0 +1,138 @@
+import { basename, dirname, join } from "node:path";
+import { reasonOf } from "../base/errors.js";
+import { isWithin, MEGABYTE, readSmallFile, statOf } from "../base/files.js";
+import { entriesOf } from "../base/folders.js";
+import { parseObject } from "../base/json.js";
+import { compiledWhenHot } from "../base/lenient.js";
+import { isPresent, sumBy } from "../base/lists.js";
+import { warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
+import type { Evidence } from "../config/types.js";
+import { SAVED_SUFFIX, stemOf } from "../logs/find/log-file.js";
+import { unpackFacts } from "../logs/parse/packed.js";
+import type { SessionPart } from "../logs/session/transcript.js";
+import type { GuardAction } from "../model/guard.js";
+import type { SavedSession } from "./saved-schema.js";
+import { SAVED_VERSION, savedSessionSchema } from "./saved-schema.js";
+
+const LARGEST_FILE = 400 * MEGABYTE;
+/** Past this many requests, a saved session is let go after the first look, and read again when its turn comes. */
+const MOST_HELD_REQUESTS = 200_000;
+
+/** What a saving holds beside the transcripts. */
+export interface SavedNotes {
+  path: string;
+  isRedacted: boolean;
+  /** By agent. `isSettled` when its verdict was not `unknown`. */
+  evidence: Map<string, { evidence: Evidence; isSettled: boolean }>;
+  guardActions: GuardAction[];
+}
+
+export interface StoredPart extends SessionPart {
+  notes?: SavedNotes;
+}
+
+const schema = compiledWhenHot(savedSessionSchema);
+
+/** Only what the format has, in the format's order, and so readable by this very code. */
+export function savedFormOf(session: unknown): SavedSession {
+  return schema().parse(session);
+}
+
+/** Undefined when there is no such file; throws when it cannot be used. */
+export function readSavedFile(path: string): SavedSession | undefined {
+  const file = readSmallFile(path, LARGEST_FILE);
+  if (!file) return undefined;
+  const value = parseObject(file.text);
+  const { version } = (value ?? {}) as { version?: unknown };
+  if (typeof version === "number" && version > SAVED_VERSION)
+    throw new Error(`a newer subcost wrote it, in version ${version}`);
+  const { data } = schema().safeParse(value);
+  const isWhole = data?.transcripts.every(({ facts }) => facts.requests.every((request) => facts.contexts[request[1]]));
+  if (!data || !isWhole) throw new Error("it is damaged");
+  return data;
+}
+
+/** Where and when a saved session ran. A fault is reported if the file turns out to matter. */
+export function peekSaved(path: string): { cwd?: string; endedAt?: number } {
+  try {
+    const transcripts = readSavedFile(path)?.transcripts ?? [];
+    const { facts } = transcripts.find(({ agentId }) => agentId === "main") ?? transcripts[0] ?? {};
+    return { cwd: facts?.cwd, endedAt: facts?.requests.at(-1)?.[2] ?? facts?.startedAt };
+  } catch {
+    return {};
+  }
+}
+
+/** Opens saved sessions, and names those that it cannot. */
+export class SavedReader {
+  warnings: Warning[] = [];
+  readonly #ownFolder: string | undefined;
+  #held = 0;
+
+  constructor(ownFolder: string | undefined) {
+    this.#ownFolder = ownFolder;
+  }
+
+  open(
+    path: string,
+    accepts?: (logFolder: string | undefined) => boolean,
+  ): { part: StoredPart; load(): StoredPart[] }[] {
+    return this.#read(path, accepts).map((part) => {
+      this.#held += sumBy(part.transcripts, ({ facts }) => facts.requests.length + 5);
+      return { part, load: this.#held > MOST_HELD_REQUESTS ? this.#readerOf(path) : () => [part] };
+    });
+  }
+
+  // Apart from `open`, so that it closes over no part.
+  #readerOf(path: string): () => StoredPart[] {
+    return () => this.#read(path);
+  }
+
+  #read(path: string, accepts?: (logFolder: string | undefined) => boolean): StoredPart[] {
+    try {
+      const saved = readSavedFile(path);
+      if (saved) return accepts?.(saved.logFolder) === false ? [] : [this.#partOf(saved, path)];
+      // A saving that runs beside this has put a fuller file in its place.
+      const successors = entriesOf(dirname(path))
+        .map(({ name }) => join(dirname(path), name))
+        .filter((other) => other.endsWith(SAVED_SUFFIX) && other !== path && stemOf(other) === stemOf(path));
+      if (!successors.some(statOf)) throw new Error("it is gone");
+      return successors.filter(statOf).flatMap((other) => this.#read(other, accepts));
+    } catch (error) {
+      this.warnings.push(warning("unreadable-saved", path, reasonOf(error)));
+      return [];
+    }
+  }
+
+  #partOf(saved: SavedSession, path: string): StoredPart {
+    const isOwn = this.#ownFolder !== undefined && isWithin(path, this.#ownFolder) && saved.logFolder !== undefined;
+    const evidence = saved.verdicts.flatMap(({ agentId, model, evidence: at }) => {
+      const found = saved.evidence[at];
+      return found ? [[agentId, { evidence: found, isSettled: model.verdict !== "unknown" }] as const] : [];
+    });
+    return {
+      id: saved.id,
+      folder: saved.logFolder ?? basename(dirname(path)),
+      transcripts: saved.transcripts.map((each) => ({ ...each, facts: unpackFacts(each.facts), isSaved: true })),
+      workflows: saved.workflows,
+      saved: { source: saved.source, isForeign: !isOwn },
+      notes: {
+        path,
+        isRedacted: saved.logFolder === undefined,
+        evidence: new Map(evidence),
+        guardActions: saved.guardActions,
+      },
+    };
+  }
+}
+
+/** An agent's evidence from the saving that could tell most. */
+export function savedEvidenceOf(agentId: string, savings: readonly SavedNotes[]): Evidence | undefined {
+  const held = savings.map(({ evidence }) => evidence.get(agentId)).filter(isPresent);
+  return (
+    held.find(({ isSettled, evidence }) => isSettled && evidence.trust === "launch") ??
+    held.find(({ isSettled }) => isSettled) ??
+    held[0]
+  )?.evidence;
+}
