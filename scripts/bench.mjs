@@ -1,126 +1,202 @@
 // Times subcost against ccusage and against an empty Node process, in turn, and prints medians and ratios.
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import * as generate from "./bench/generate.mjs";
+import { measurer } from "./bench/measure.mjs";
 
 const CCUSAGE = "ccusage@20.0.24";
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 9);
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 7);
 
-const [configFolder, smallerFolder] = process.argv.slice(2).map((path) => resolve(process.env.INIT_CWD ?? ".", path));
-if (!configFolder || !existsSync(join(configFolder, "projects"))) {
-  console.error(
-    "usage: npm run bench -- <config-dir> [smaller-config-dir]\nA config folder is one that holds projects/.",
-  );
-  process.exit(2);
-}
-
+const [given, ...asked] = process.argv.slice(2);
+const configFolder = given && resolve(process.env.INIT_CWD ?? ".", given);
 const scratch = join(tmpdir(), `subcost-bench-${CCUSAGE}`);
-const ccusage = join(scratch, "node_modules/.bin/ccusage");
-mkdirSync(join(scratch, "home"), { recursive: true });
-if (!existsSync(ccusage)) execFileSync("npm", ["install", "--prefix", scratch, CCUSAGE], { stdio: ["ignore", 2, 2] });
+const home = join(scratch, "home");
+const cache = join(home, "cache");
+const { timeInTurn, peakMemory, run } = measurer(home, configFolder);
 
-function start({ command: [file, ...args], folder = configFolder, input = "" }) {
-  const home = join(scratch, "home");
-  const env = {
-    PATH: process.env.PATH,
-    HOME: home,
-    CLAUDE_CONFIG_DIR: folder,
-    SUBCOST_MANAGED_DIR: join(home, "managed"),
-  };
-  const child = spawn(file, args, { env, cwd: home, stdio: ["pipe", "ignore", "inherit"] });
-  child.stdin.on("error", () => {}).end(input);
-  const ended = once(child, "exit").then(([code]) => {
-    if (code !== 0) throw new Error(`${[file, ...args].join(" ")} exited with ${code}`);
-  });
-  return { pid: child.pid, ended };
-}
+const subcost = (...args) => [process.execPath, resolve("dist/cli.cjs"), ...args];
+const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .map((name) => ({ path: join(folder, name), stats: statSync(join(folder, name)) }))
+    .filter(({ stats }) => stats.isFile())
+    .map(({ path, stats }) => ({ path, size: stats.size }));
+const sizeOf = (folder) => filesIn(folder).reduce((sum, { size }) => sum + size, 0);
 
-/** The median of each job's times. One round before them warms the file cache. */
-async function timeInTurn(jobs, rounds) {
-  const times = jobs.map(() => []);
-  for (let round = 0; round <= rounds; round++) {
-    for (const [index, job] of jobs.entries()) {
-      const began = performance.now();
-      await start(job).ended;
-      if (round > 0) times[index].push(performance.now() - began);
-    }
+/** Each job's time as a ratio to the first's. */
+async function compare(jobs, rounds) {
+  const times = await timeInTurn(jobs, rounds);
+  for (const [index, job] of jobs.entries()) {
+    const peak = job.hasPeak ? `peak ${await peakMemory(job)}` : "";
+    console.log(
+      `${job.name.padEnd(52)}${times[index].toFixed(0).padStart(6)} ms ${(times[index] / times[0]).toFixed(2).padStart(6)}×  ${peak}`.trimEnd(),
+    );
   }
-  return times.map((list) => list.sort((a, b) => a - b)[list.length >> 1]);
+  console.log();
 }
 
-function peakKilobytes(pid) {
-  try {
-    const own = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-    return children.reduce((sum, child) => sum + peakKilobytes(child), own);
-  } catch {
-    return 0;
-  }
-}
-
-/** In a run of its own, since watching takes time. Only Linux has these figures. */
-async function peakMemory(job) {
-  const { pid, ended } = start(job);
-  let peak = 0;
-  const watch = setInterval(() => {
-    peak = Math.max(peak, peakKilobytes(pid));
-  }, 5);
-  await ended.finally(() => clearInterval(watch));
-  return peak > 0 ? `${Math.round(peak / 1024)} MB` : "not known";
-}
-
-function transcriptsIn(folder) {
-  const paths = readdirSync(join(folder, "projects"), { recursive: true }).filter((path) => path.endsWith(".jsonl"));
-  return paths.map((path) => join(folder, "projects", path)).map((path) => ({ path, size: statSync(path).size }));
-}
-
-/** The sessions that have a main transcript and subagents, smallest first. */
-function sessionsIn(transcripts) {
+/** A copy of the median session that has subagents, which can be made to grow. */
+function medianSession() {
   const sizes = new Map();
-  for (const { path, size } of transcripts) {
+  for (const { path, size } of filesIn(join(configFolder, "projects"))) {
     const session = path.replace(/[\\/]subagents[\\/].*|\.jsonl$/, "");
     sizes.set(session, (sizes.get(session) ?? 0) + size);
   }
-  const isWhole = ([path]) => existsSync(join(path, "subagents")) && existsSync(`${path}.jsonl`);
-  return [...sizes].filter(isWhole).sort((a, b) => a[1] - b[1]);
+  const whole = [...sizes].filter(([path]) => existsSync(join(path, "subagents")) && existsSync(`${path}.jsonl`));
+  const [path, size] = whole.sort((a, b) => a[1] - b[1])[whole.length >> 1];
+  const copy = join(home, "median/projects/project", path.slice(dirname(path).length + 1));
+  for (const suffix of ["", ".jsonl"]) cpSync(path + suffix, copy + suffix, { recursive: true });
+  return { path, copy, size };
 }
 
-const subcost = (...args) => [process.execPath, resolve("dist/cli.js"), ...args];
-const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
-const totalSize = (transcripts) => transcripts.reduce((sum, { size }) => sum + size, 0);
-const row = (name, ms, ratio, note = "") =>
-  console.log(`${name.padEnd(44)}${ms.toFixed(0).padStart(6)} ms ${ratio.toFixed(2).padStart(6)}×  ${note}`.trimEnd());
+const grow = (file) => () => appendFileSync(file, generate.reply({}, Math.random()));
 
-const transcripts = transcriptsIn(configFolder);
-console.log(
-  `${megabytes(totalSize(transcripts))} in ${transcripts.length} transcripts, ${availableParallelism()} cores, Node ${process.version}\n`,
-);
+const PARTS = {
+  async history() {
+    const ccusage = join(scratch, "node_modules/.bin/ccusage");
+    if (!existsSync(ccusage))
+      execFileSync("npm", ["install", "--prefix", scratch, CCUSAGE], { stdio: ["ignore", 2, 2] });
+    const projects = join(configFolder, "projects");
+    const growing = join(home, "growing");
+    generate.session(join(growing, "projects/project"), { requests: 300, agents: 2, resultChars: 3000 });
+    const [{ path: main }] = filesIn(growing).filter(({ path }) => !path.includes("subagents"));
+    const summary = (...flags) => subcost("summary", projects, growing, "--json", ...flags);
+    const jobs = [
+      { name: CCUSAGE, command: [ccusage, "claude", "session", "--offline", "--json"] },
+      { name: "summary, --no-cache", command: summary("--no-cache") },
+      { name: "summary, first run", command: summary(), before: () => rmSync(cache, { recursive: true, force: true }) },
+      { name: "summary, seen before, one session grown", command: summary(), before: grow(main) },
+    ];
+    await compare(
+      jobs.map((job) => ({ ...job, hasPeak: true })),
+      ROUNDS,
+    );
+    await run({ command: subcost("save", "--to", join(home, "saved")) });
+    const share = (folder) =>
+      `${megabytes(sizeOf(folder))}, ${((100 * sizeOf(folder)) / sizeOf(projects)).toFixed(2)}%`;
+    console.log(
+      `Logs ${megabytes(sizeOf(projects))}; cache ${share(cache)}; saved sessions ${share(join(home, "saved"))}\n`,
+    );
+  },
 
-const summary = { command: subcost("summary", "--json") };
-const peer = { command: [ccusage, "claude", "session", "--offline", "--json"] };
-const smaller = smallerFolder ? [{ ...summary, folder: smallerFolder }] : [];
-const [peerMs, summaryMs, smallerMs] = await timeInTurn([peer, summary, ...smaller], ROUNDS);
-row(CCUSAGE, peerMs, 1, `peak ${await peakMemory(peer)}`);
-row("subcost summary --json", summaryMs, summaryMs / peerMs, `peak ${await peakMemory(summary)}`);
-if (smallerFolder) {
-  const size = megabytes(totalSize(transcriptsIn(smallerFolder)));
-  console.log(
-    `\nFrom ${size} (${smallerMs.toFixed(0)} ms), the time of summary grows ${(summaryMs / smallerMs).toFixed(1)}×`,
+  async session() {
+    const median = medianSession();
+    const large = generate.session(join(home, "large/projects/project"), {
+      requests: 2500,
+      agents: 50,
+      agentRequests: 30,
+      resultChars: 11_200,
+    });
+    const policy = [
+      "--enforce",
+      "deny",
+      "--expect",
+      "*=haiku,sonnet,opus",
+      "--max-cost",
+      "9999",
+      "--max-agent-cost",
+      "9999",
+      "--max-agents",
+      "9999",
+    ];
+    const jobsFor = (label, path) => {
+      const agent = filesIn(join(path, "subagents")).find((file) => file.path.endsWith(".jsonl")).path;
+      const job = (name, args, fields, grown) => {
+        const input = JSON.stringify({ transcript_path: `${path}.jsonl`, cwd: home, ...fields });
+        return { name: `${name}, ${label}`, command: subcost(...args), input, before: grow(grown) };
+      };
+      const inAgent = { agent_id: /agent-(.*)\.jsonl/.exec(agent)[1], agent_type: "general-purpose" };
+      const launch = {
+        hook_event_name: "PreToolUse",
+        tool_name: "Agent",
+        tool_use_id: "call",
+        tool_input: {},
+        model: "claude-opus-5-6",
+      };
+      return [
+        job("hook at Stop", ["hook"], { hook_event_name: "Stop" }, `${path}.jsonl`),
+        job("hook at a launch", ["hook", ...policy], launch, `${path}.jsonl`),
+        job(
+          "hook at a tool call",
+          ["hook", ...policy],
+          { hook_event_name: "PreToolUse", tool_name: "Read", ...inAgent },
+          agent,
+        ),
+        job("statusline", ["statusline"], {}, agent),
+        job("statusline after the main log grew", ["statusline"], {}, `${path}.jsonl`),
+      ];
+    };
+    await compare(
+      [
+        { name: "node -e 0", command: [process.execPath, "-e", "0"] },
+        { name: `report, median session (${megabytes(median.size)})`, command: subcost("report", median.path) },
+        ...jobsFor("median", median.copy),
+        ...jobsFor(megabytes(sizeOf(join(home, "large"))), large),
+      ],
+      ROUNDS * 3,
+    );
+  },
+
+  /** Four times the input should take no more than four times as long. */
+  async growth() {
+    const report = (count) => ({
+      name: `${count} sessions forked from one`,
+      command: subcost("summary", generate.forks(join(home, `forks-${count}`), count), "--json", "--no-cache"),
+    });
+    await compare([1000, 4000].map(report), 3);
+    const folders = Array.from({ length: 1000 }, () =>
+      generate.session(join(home, "many/projects/project"), { requests: 2, agents: 1, agentRequests: 1 }),
+    );
+    const named = (name, targets) => ({ name, command: subcost("summary", ...targets, "--json", "--no-cache") });
+    await compare(
+      [
+        named("1000 session folders, by their parent", [dirname(folders[0])]),
+        named("the same, each a target", folders),
+      ],
+      3,
+    );
+  },
+
+  async saved() {
+    const seeds = join(home, "seeds");
+    await run({ command: subcost("save", "--to", seeds) });
+    const texts = filesIn(seeds).map(({ path }) => readFileSync(path, "utf8"));
+    const job = (count) => ({
+      name: `summary on ${count} saved sessions`,
+      command: subcost("summary", generate.saved(join(home, `team-${count}`), texts, count), "--json"),
+      hasPeak: true,
+    });
+    await compare([12_500, 50_000].map(job), 1);
+  },
+
+  async memory() {
+    const path = generate.session(join(home, "huge/projects/project"), {
+      requests: 190_000,
+      agents: 0,
+      resultChars: 9700,
+    });
+    const job = (...args) => ({
+      name: `${args.join(" ")}, ${megabytes(sizeOf(dirname(path)))} in one transcript`,
+      command: subcost(...args, path),
+      hasPeak: true,
+      before: () => rmSync(cache, { recursive: true, force: true }),
+    });
+    await compare([job("summary"), job("report", "--requests"), job("report", "--requests", "--json")], 1);
+  },
+};
+
+if (!configFolder || !existsSync(join(configFolder, "projects")) || asked.some((name) => !PARTS[name])) {
+  console.error(
+    `usage: npm run bench -- <config-dir> [${Object.keys(PARTS).join(" ")}]\nA config folder is one that holds projects/.`,
   );
+  process.exit(2);
 }
-
-const sessions = sessionsIn(transcripts);
-const chosen = { median: sessions[sessions.length >> 1], largest: sessions.at(-1) };
-const jobs = Object.entries(sessions.length > 0 ? chosen : {}).flatMap(([which, [path, size]]) => {
-  const input = JSON.stringify({ hook_event_name: "Stop", transcript_path: `${path}.jsonl`, cwd: dirname(path) });
-  return [
-    { name: `subcost report, ${which} session (${megabytes(size)})`, command: subcost("report", path) },
-    { name: `subcost hook, ${which} session`, command: subcost("hook"), input },
-  ];
-});
-const empty = { name: "node -e 0", command: [process.execPath, "-e", "0"] };
-const times = await timeInTurn([empty, ...jobs], ROUNDS * 2);
-console.log();
-for (const [index, { name }] of [empty, ...jobs].entries()) row(name, times[index], times[index] / times[0]);
+console.log(`${availableParallelism()} cores, Node ${process.version}\n`);
+for (const name of asked.length > 0 ? asked : Object.keys(PARTS)) {
+  rmSync(home, { recursive: true, force: true });
+  mkdirSync(home, { recursive: true });
+  await PARTS[name]();
+}
+if (!process.env.BENCH_KEEP) rmSync(home, { recursive: true });

@@ -3,8 +3,9 @@ import { appendFileSync, mkdirSync, rmSync, symlinkSync, truncateSync, writeFile
 import { join } from "node:path";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
-import { readLines } from "../src/logs/parse/lines.js";
-import { readTranscript } from "../src/logs/read-file.js";
+import { withRegularFile } from "../src/base/files.js";
+import { initialState } from "../src/logs/parse/facts.js";
+import { readOn, START } from "../src/logs/parse/read-file.js";
 import { toTerminal } from "../src/render/formats/terminal.js";
 import { CLI, Home, unwrapped } from "./support/home.js";
 import { HAIKU, OPUS, toolUse } from "./support/logs.js";
@@ -57,17 +58,12 @@ describe("in place of a transcript", () => {
 
 test("a file that grows is read to the size that it had", () => {
   const { agentFile, transcript } = withAgent();
-  let lines = 0;
-  const add = () => {
-    lines++;
-    appendFileSync(agentFile, transcript.text());
-  };
-  readLines(
-    agentFile,
-    { markers: [], wantsEveryLine: () => true, add, addUnreadable: add },
-    { chunk: 64, longestHeldLine: 4096 },
-  );
-  expect(lines).toBe(transcript.lines.length);
+  const state = initialState();
+  withRegularFile(agentFile, (descriptor, stats) => {
+    appendFileSync(agentFile, transcript.reply(OPUS).text());
+    readOn(descriptor, stats, state, START);
+  });
+  expect(state.facts.requests).toHaveLength(1);
 });
 
 test("folders that link to themselves change nothing", async () => {
@@ -200,15 +196,11 @@ describe("a line too long to hold", () => {
     expect(report.sessions[0].agents[1]).toMatchObject({ id, type: "Plan", check: { verdict: "match" } });
   });
 
-  test("is refused past 512 MB, and what came before it counts", () => {
-    const { agentFile } = withAgent();
+  test("is refused past 512 MB, and what came before it counts", async () => {
+    const { home, agentFile } = withAgent();
     truncateSync(agentFile, 600 * MEGABYTE);
-    const { requests, warnings } = readTranscript({
-      file: { path: agentFile, agentId: "a1" },
-      sessionId: "s",
-      depth: "counts",
-    });
-    expect(requests).toHaveLength(1);
+    const { subagents, warnings } = await home.report();
+    expect(subagents.total.requests).toBe(1);
     expect(warnings).toMatchObject([{ kind: "unreadable-file", detail: expect.stringContaining("512 MB") }]);
   });
 });

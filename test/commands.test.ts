@@ -40,7 +40,7 @@ describe("report", () => {
     const home = homeWith(...Array(200).fill(MATCH), { ...OVERRIDDEN, id: "aodd" });
     const grouped = home.run([]).stdout;
     expect(grouped).toMatch(/reader +aodd .* overridden/);
-    expect(grouped).toMatch(/reader ×200 .* match/);
+    expect(grouped).toMatch(/reader +×196 .* match/);
     expect(home.run(["--all"]).stdout.match(/ match\n/g)).toHaveLength(200);
   });
 

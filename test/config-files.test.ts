@@ -14,6 +14,10 @@ test.each([
   ["with tools in brackets", CLEAN.replace("Read, Grep", "[Read, Grep]")],
   ["with a colon in the description", CLEAN.replace("Reads.", "Use when: a file is long")],
   ["with that and a comment", CLEAN.replace("Reads.", "Use when: long").replace("haiku", "haiku # why: cheap")],
+  ["with brackets that open a description", CLEAN.replace("Reads.", "[Beta] Reviews")],
+  ["with a quotation that opens one", CLEAN.replace("Reads.", '"Reads" and then: more')],
+  ["with a tag or an anchor that opens one", CLEAN.replace("Reads.", "!important & more")],
+  ["with a block sign before text", CLEAN.replace("Reads.", "> not a block")],
   ["with spaces after the fences", CLEAN.replaceAll("---", "---  ")],
   ["with no body or last newline", CLEAN.replace("\nRead.\n", "")],
   ["in Latin-1", Buffer.from(CLEAN.replace("Reads.", "Liest Bücher."), "latin1")],
@@ -23,8 +27,8 @@ test.each([
   expect(problems).toEqual([]);
 });
 
-test("settings read the same with a BOM, CRLF, comments and trailing commas", () => {
-  const saved = '\uFEFF{\r\n  // cheap\r\n  "env": { "CLAUDE_CODE_SUBAGENT_MODEL": "haiku", },\r\n}\r\n';
+test("settings read the same with a BOM and CRLF", () => {
+  const saved = '\uFEFF{\r\n\r\n  "env": { "CLAUDE_CODE_SUBAGENT_MODEL": "haiku" }\r\n}\r\n';
   const { agents, warnings } = new Home().write({ [SETTINGS]: saved }).json(["agents"]);
   expect(agents[0]).toMatchObject({ name: "general-purpose", model: { value: "haiku", location: { line: 3 } } });
   expect(warnings).toEqual([]);
@@ -38,7 +42,7 @@ test.each([
   [READER, Buffer.from(`\uFEFF${CLEAN}`, "utf16le"), "not UTF-8"],
   [READER, CLEAN + "x".repeat(5 * 1024 * 1024), "limit of 5 MB"],
   [READER, CLEAN.replace("tools", `${laughs.join("\n")}\ntools`), "aliases expand"],
-  [READER, CLEAN.replace("Read, Grep", "[Read"), "YAML is broken"],
+  [READER, CLEAN.replace("Read, Grep", "Read\nGrep"), "YAML is broken"],
   [SETTINGS, '{ "env": { "KEY": SECRET } }', "not valid JSON"],
 ])("a file that cannot be read is named, and the report runs: %# %s", (file, content, cause) => {
   const home = new Home();

@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { CLI, Home } from "./support/home.js";
+import { CLI, Home, ROOT } from "./support/home.js";
 import { HAIKU, OPUS } from "./support/logs.js";
 
 const RIGHT = { call: { model: "haiku" }, ran: [HAIKU] };
@@ -110,8 +111,59 @@ test.each([
   expect(new Home().run(["hook", ...flags], { input })).toMatchObject({ status: 0, stdout: "" });
 });
 
-test("--print-settings gives both events, and no async hook", () => {
-  const { hooks } = JSON.parse(new Home().run(["hook", "--print-settings"]).stdout);
-  const entry = [{ hooks: [{ type: "command", command: "subcost hook", timeout: 10 }] }];
-  expect(hooks).toEqual({ SubagentStop: entry, Stop: entry });
+test("--print-settings covers every event and the status line, and every tool call only for who enforces", () => {
+  const settingsWith = (...flags) => JSON.parse(new Home().run(["hook", "--print-settings", ...flags]).stdout);
+  const { hooks, statusLine } = settingsWith();
+  const entry = { hooks: [{ type: "command", command: "subcost hook", timeout: 10 }] };
+  expect(hooks).toMatchObject({
+    SubagentStop: [entry],
+    Stop: [entry],
+    PreToolUse: [{ matcher: "Agent|Task", ...entry }],
+  });
+  expect(statusLine.command).toBe("subcost statusline");
+  expect(settingsWith("--enforce", "deny", "--expect", "*=haiku").hooks.PreToolUse).toMatchObject([
+    { matcher: "*", hooks: [{ command: "subcost hook --enforce deny --expect '*=haiku'" }] },
+  ]);
+
+  const plugin = (path) => readFileSync(join(ROOT, path), "utf8");
+  const asInstalled = plugin("plugin/hooks.json").replace(/node \S+cli\.cjs\S+/g, "subcost");
+  expect(JSON.parse(asInstalled)).toEqual({ hooks });
+  expect(JSON.parse(plugin(".claude-plugin/plugin.json")).version).toBe(JSON.parse(plugin("package.json")).version);
 });
+
+test.each(["running", "pending"])("Stop leaves out an agent that is %s", (status) => {
+  const { session, fire } = setUp();
+  const { id } = session.launch(WRONG);
+  expect(fire("Stop", { background_tasks: [{ id, status }] })).toBe("");
+  expect(fire("Stop", { background_tasks: [{ id, status: "completed" }] })).toContain("1 subagent ended");
+});
+
+test("Stop marks a total as a floor when a line is torn", () => {
+  const { home, session, event } = setUp();
+  const { id, transcript } = session.launch(RIGHT);
+  home.save(session).write({ [join(home.logs, `s/subagents/agent-${id}.jsonl`)]: `${transcript.text()}{"type":"assi` });
+  expect(home.run(["hook"], { input: event("Stop") }).stdout).toContain("having cost ≥$0.001");
+});
+
+test.each([
+  [["--max-cost", "lots"], {}, "--max-cost lots"],
+  [["--bogus"], {}, "no flag --bogus"],
+  [[], { "shop/subcost.config.json": "{ torn" }, "subcost.config.json"],
+])("a fault of its own is told once, also when no agent ran: %j", (flags, files, cause) => {
+  const { home, fire } = setUp();
+  home.write(files);
+  expect(fire("Stop", {}, flags)).toMatch(new RegExp(`Not guarding.*${cause}`));
+  expect(fire("Stop", {}, flags)).toBe("");
+});
+
+test.each([["--trust-config"], ["--max-agents", "0"], ["--bogus"], ["--max-cost"]])(
+  "flags before hook never block: %s",
+  (...flags) => {
+    const { home, session, event } = setUp();
+    session.launch(WRONG);
+    expect(home.save(session).run([...flags, "hook"], { input: event("Stop") })).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("mismatch"),
+    });
+  },
+);

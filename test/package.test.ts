@@ -20,14 +20,23 @@ test("the tarball, installed outside the checkout, is the whole product and no m
       stdio: "pipe",
     });
   const [copy, prefix] = [join(home.path, "copy"), join(home.path, "prefix")];
-  for (const name of ["package.json", "README.md", "src", "scripts", "test"])
+  for (const name of ["package.json", "README.md", "src", "scripts", "test", "sample-logs", "plugin", ".claude-plugin"])
     cpSync(join(ROOT, name), join(copy, name), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
   const [{ filename, files }] = JSON.parse(npm(copy, "pack", "--json", "--silent"));
   npm(home.path, "install", "--global", "--prefix", prefix, "--prefer-offline", "--no-audit", join(copy, filename));
-  expect(files.map(({ path }) => path).filter((path) => !path.startsWith("dist/"))).toEqual([
+  expect(
+    files
+      .map(({ path }) => path)
+      .filter((path) => !path.startsWith("dist/"))
+      .sort(),
+  ).toEqual([
+    ".claude-plugin/marketplace.json",
+    ".claude-plugin/plugin.json",
     "README.md",
     "package.json",
+    "plugin/hooks.json",
+    "plugin/skills/report/SKILL.md",
   ]);
 
   const run = (file, args, cwd = home.project) =>

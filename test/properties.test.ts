@@ -2,13 +2,15 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { lineOf, lineSchema } from "../src/logs/parse/line-schema.js";
-import { TranscriptBuilder } from "../src/logs/parse/reader.js";
-import { readTranscript } from "../src/logs/read-file.js";
-import { packTranscripts, unpackTranscripts } from "../src/logs/shapes.js";
-import { isSound } from "../src/logs/sound-line.js";
-import { NO_TIME_LIMIT, ODD_VALUES, pathsIn, runs, sessionOf, sessionPlan, withValueAt } from "./support/arbitrary.js";
-import { Home } from "./support/home.js";
+import { summary } from "../src/index.js";
+import { initialState } from "../src/logs/parse/facts.js";
+import { LineSplitter } from "../src/logs/parse/lines.js";
+import { packFacts, unpackFacts } from "../src/logs/parse/packed.js";
+import { TranscriptReader } from "../src/logs/parse/reader.js";
+import { assembleSessions } from "../src/logs/session/assemble.js";
+import { mergeParts } from "../src/logs/session/merge.js";
+import { NO_TIME_LIMIT, runs, sessionOf, sessionPlan } from "./support/arbitrary.js";
+import { Home, reader } from "./support/home.js";
 
 const COUNTS = [
   "requests",
@@ -34,60 +36,130 @@ function respell(value, shift, gap) {
   return `{${[...members.slice(at), ...members.slice(0, at)].join(`,${gap}`)}}`;
 }
 
+const logsOf = ({ main, agents }) => [main, ...[...agents.values()].map(({ transcript }) => transcript)];
+const stored = (value) => JSON.parse(JSON.stringify(value));
+
 /** The rules, on a plain parse of every line. */
-function readPlainly(path, lines, depth) {
-  const builder = new TranscriptBuilder(path, "s", depth);
-  for (const line of lines.map((text) => JSON.parse(text))) if (line.type !== "progress") builder.add(line);
-  return builder.finish();
+function readPlainly(lines) {
+  const state = initialState();
+  const sink = new TranscriptReader(state);
+  for (const line of lines) sink.add(JSON.parse(line));
+  return state;
 }
 
+function readInChunks(bytes, state, { chunk, longestHeldLine }) {
+  const lines = new LineSplitter(new TranscriptReader(state), longestHeldLine);
+  for (let at = 0; at < bytes.length; at += chunk) lines.write(bytes.subarray(at, at + chunk));
+  return lines;
+}
+
+const sizes = fc.record({
+  chunk: fc.integer({ min: 1, max: 3000 }),
+  longestHeldLine: fc.constantFrom(16, 700, 100_000),
+});
+
 property("the reader equals a plain parse of every line, whatever the key order, spacing and chunk size", () => {
-  const home = new Home();
-  const path = join(home.path, "log.jsonl");
-  const sizes = fc.record({
-    chunk: fc.integer({ min: 1, max: 3000 }),
-    longestHeldLine: fc.constantFrom(16, 700, 100_000),
-  });
-  const spelling = [fc.nat(20), fc.constantFrom("", " "), fc.constantFrom("counts", "sizes")];
   fc.assert(
-    fc.property(sessionPlan, sizes, ...spelling, (plan, readSizes, shift, gap, depth) => {
+    fc.property(sessionPlan, sizes, fc.nat(20), fc.constantFrom("", " "), (plan, readSizes, shift, gap) => {
+      for (const log of logsOf(sessionOf(plan, "/shop"))) {
+        for (const lines of [
+          log.lines.map((line) => respell(line, shift, gap)),
+          log.lines.map((line) => JSON.stringify(line)),
+        ]) {
+          const state = initialState();
+          readInChunks(Buffer.from(lines.join("\n")), state, readSizes).end();
+          expect(state).toEqual(readPlainly(lines));
+        }
+      }
+    }),
+    runs(150),
+  );
+});
+
+property("a log that is cut at any byte, stored and resumed gives what one reading gives", () => {
+  fc.assert(
+    fc.property(sessionPlan, sizes, fc.noBias(fc.nat()), (plan, readSizes, cut) => {
+      for (const log of logsOf(sessionOf(plan, "/shop"))) {
+        const bytes = Buffer.from(log.text());
+        const head = bytes.subarray(0, cut % (bytes.length + 1));
+        const first = initialState();
+        readInChunks(head, first, readSizes);
+        const resumed = { facts: unpackFacts(stored(packFacts(first.facts))), cursor: stored(first.cursor) };
+        readInChunks(bytes.subarray(head.lastIndexOf("\n") + 1), resumed, readSizes).end();
+        expect(resumed).toEqual(readPlainly(log.text().trimEnd().split("\n")));
+      }
+    }),
+    runs(300),
+  );
+});
+
+function frozen(value) {
+  if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(frozen);
+  return value;
+}
+
+property("putting sessions together changes no file's facts", () => {
+  fc.assert(
+    fc.property(sessionPlan, (plan) => {
       const session = sessionOf(plan, "/shop");
-      for (const log of [session.main, ...[...session.agents.values()].map(({ transcript }) => transcript)]) {
-        const lines = log.lines.map((line) => respell(line, shift, gap));
-        home.write({ [path]: lines.join("\n") });
-        const transcript = readTranscript({ file: { path, agentId: "main" }, sessionId: "s", depth }, readSizes);
-        expect(transcript).toEqual(readPlainly(path, lines, depth));
-        expect(unpackTranscripts(packTranscripts([transcript]))).toEqual([transcript]);
+      const partOf = (id, lacks) => ({
+        id,
+        folder: "/logs",
+        workflows: [],
+        transcripts: logsOf(session).map(({ envelope, lines }) => ({
+          path: `/logs/${id}/${envelope.agentId}`,
+          sessionId: id,
+          agentId: envelope.agentId ?? "main",
+          warnings: [],
+          facts: frozen(readPlainly(lines.slice(0, lines.length - lacks).map((line) => JSON.stringify(line))).facts),
+        })),
+      });
+      const requestsIn = (parts) =>
+        assembleSessions(mergeParts(parts), () => true).flatMap(({ agents }) =>
+          agents.flatMap((agent) => agent.requests),
+        );
+      expect(requestsIn([partOf("s", 2), partOf("branch", 0)])).toHaveLength(requestsIn([partOf("s", 0)]).length);
+    }),
+    runs(100),
+  );
+});
+
+property("the parts of the breakdown add up to the cost, and none is negative", async () => {
+  const home = new Home();
+  await fc.assert(
+    fc.asyncProperty(sessionPlan, async (plan) => {
+      rmSync(home.logs, { recursive: true, force: true });
+      const report = await home.save(sessionOf(plan, home.project)).report();
+      const cut = await summary([], { env: home.env, model: "opus" });
+      for (const { breakdown, total } of [report, cut, ...report.sessions[0].agents]) {
+        expect(Object.values(breakdown).reduce((a, b) => a + b, 0)).toBeCloseTo(total.costUsd, 9);
+        expect(Object.values(breakdown).filter((usd) => !(usd > 0))).toEqual([]);
       }
     }),
     runs(200),
   );
 });
 
-test("the quick check of a line objects to exactly what the schema takes out", () => {
-  const sampleOf = (schema) => {
-    const { type, innerType, in: input, shape, element, options } = schema._zod.def;
-    if (innerType ?? input) return sampleOf(innerType ?? input);
-    if (type === "object")
-      return Object.fromEntries(Object.entries(shape).map(([key, field]) => [key, sampleOf(field)]));
-    return type === "array"
-      ? [sampleOf(element)]
-      : type === "union"
-        ? sampleOf(options[0])
-        : type === "boolean"
-          ? true
-          : "text";
-  };
-  const full = sampleOf(lineSchema);
-  const at = (value, path) => path.reduce((inner, key) => inner?.[key], value);
-  expect(isSound(full)).toBe(true);
-  for (const path of pathsIn(full)) {
-    for (const odd of ODD_VALUES) {
-      const line = withValueAt(full, path, odd);
-      const isTakenOut = (at(lineSchema.parse(line), path) ?? undefined) === undefined;
-      expect((at(lineOf(line), path) ?? undefined) === undefined, `${path} = ${JSON.stringify(odd)}`).toBe(isTakenOut);
-    }
-  }
+property("report and summary give the same agents, sessions, tallies and savings", async () => {
+  const home = new Home().write(reader({}));
+  const nearly = (value) =>
+    JSON.parse(JSON.stringify(value), (_, field) => (typeof field === "number" ? expect.closeTo(field, 9) : field));
+  await fc.assert(
+    fc.asyncProperty(fc.array(sessionPlan, { minLength: 1, maxLength: 3 }), async (plans) => {
+      rmSync(home.logs, { recursive: true, force: true });
+      for (const [index, plan] of plans.entries()) home.save(sessionOf(plan, home.project, `s${index}`));
+      const [report, history] = [await home.report(), await summary([], { env: home.env })];
+      const shared = ({ total, tally, breakdown, advice, endings }) => ({ total, tally, breakdown, advice, endings });
+      expect(shared(history)).toEqual(nearly(shared(report)));
+      expect([history.sessions, history.subagents?.runs ?? 0]).toEqual([
+        report.sessions.length,
+        report.subagents.count,
+      ]);
+      const [first] = report.sessions;
+      expect(shared(await summary([first.id], { env: home.env }))).toEqual(nearly(shared(first)));
+    }),
+    runs(80),
+  );
 });
 
 property("totals are the sum of the replies, and startup + work = total", async () => {

@@ -277,7 +277,7 @@ describe("no false alarm", () => {
     "from a weaker definition behind a broken one": [
       {
         files: {
-          [READER]: "---\nname: [\n---\n",
+          [READER]: "---\nname: reader\nnot a field\n---\n",
           ".claude/agents/reader.md": definition("reader", { model: "haiku" }),
         },
         ran: [OPUS],

@@ -40,20 +40,20 @@ export function buildHas(version: string | undefined, behaviour: keyof typeof FI
 /** The first build in which an alias meant each model, on the Claude API. Newest first. */
 const ALIAS_TARGETS: Record<Alias, [firstBuild: string, model: string][]> = {
   haiku: [
-    ["2.1.358", "claude-haiku-5-5"],
+    ["2.1.293", "claude-haiku-5-5"],
     ["2.0.17", "claude-haiku-4-5-20251001"],
     ["0.0.0", "claude-3-5-haiku-20241022"],
   ],
   sonnet: [
-    ["2.1.358", "claude-sonnet-5-6"],
-    ["2.1.358", "claude-sonnet-5-5"],
+    ["2.1.354", "claude-sonnet-5-6"],
+    ["2.1.284", "claude-sonnet-5-5"],
     ["2.1.197", "claude-sonnet-5"],
     ["2.1.45", "claude-sonnet-4-6"],
     ["2.0.0", "claude-sonnet-4-5-20250929"],
     ["0.0.0", "claude-sonnet-4-20250514"],
   ],
   opus: [
-    ["2.1.358", "claude-opus-5-6"],
+    ["2.1.354", "claude-opus-5-6"],
     ["2.1.280", "claude-opus-5-5"],
     ["2.1.219", "claude-opus-5"],
     ["2.1.154", "claude-opus-4-8"],
@@ -63,7 +63,7 @@ const ALIAS_TARGETS: Record<Alias, [firstBuild: string, model: string][]> = {
     ["0.0.0", "claude-opus-4-1-20250805"],
   ],
   fable: [
-    ["2.1.358", "claude-fable-5-2"],
+    ["2.1.321", "claude-fable-5-2"],
     ["2.1.257", "claude-fable-5-1"],
     ["0.0.0", "claude-fable-5"],
   ],

@@ -91,3 +91,15 @@ function rowOf(kind: AgentRow["kind"], agents: Agent[], depth: number): AgentRow
     durationMs: median(agents.map((agent) => agent.durationMs).filter(isPresent)),
   };
 }
+
+/** For a table of verdicts, where agents with neither call nor meta file all say the same. */
+export function withUntypedInOne(rows: readonly AgentRow[]): AgentRow[] {
+  const isUntyped = ({ kind, agents: [agent] }: AgentRow, index: number): boolean =>
+    (kind === "agent" || kind === "group") &&
+    agent?.check?.cause === "no-call" &&
+    (rows[index + 1]?.depth ?? 0) <= (rows[index]?.depth ?? 0);
+  const agents = flatMap(rows.filter(isUntyped), (row) => row.agents);
+  return agents.length > 1
+    ? [...rows.filter((row, index) => !isUntyped(row, index)), rowOf("group", agents, 1)]
+    : [...rows];
+}

@@ -27,16 +27,22 @@ const reply = fc.record({
     write1h: count,
     read: count,
     output: fc.integer({ min: 2, max: 9000 }),
+    server_tool_use: fc.constantFrom(undefined, undefined, { web_search_requests: 2 }),
   }),
   texts: fc.array(words, { minLength: 1, maxLength: 3 }),
   final: fc.boolean(),
-  after: fc.constantFrom("nothing", "progress", "prompt", "skill", "compaction", "notice"),
+  after: fc.constantFrom("nothing", "progress", "prompt", "skill", "tool", "compaction", "notice", "break", "title"),
+  isProxied: fc.boolean(),
 });
 
-function write(log, { model, counts, texts, final, after }) {
+function write(log, { model, counts, texts, final, after, isProxied }) {
   const skill = toolUse("Skill", { skill: texts[0] });
-  const blocks = [...texts.map((text) => ({ type: "text", text })), ...(after === "skill" ? [skill] : [])];
-  log.reply(model, counts, { blocks, final });
+  const read = toolUse("Read");
+  const blocks = [...texts.map((text) => ({ type: "text", text })), ...({ skill: [skill], tool: [read] }[after] ?? [])];
+  log.reply(model, counts, { blocks, final, ...(isProxied && { requestId: undefined }) });
+  if (after === "tool") log.result(read.id, texts[0]);
+  if (after === "break") log.wait(90);
+  if (after === "title") log.add({ type: "ai-title", aiTitle: "A title" });
   if (after === "progress") log.add({ type: "progress", data: { type: "agent_progress", message: log.lines.at(-1) } });
   if (after === "prompt") log.user(texts[0]);
   if (after === "skill") log.result(skill.id, texts[0], { commandName: "x", nested: { type: "progress" } });

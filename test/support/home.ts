@@ -8,7 +8,7 @@ import { report } from "../../src/index.js";
 import { Session } from "./logs.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const CLI = join(ROOT, "dist/cli.js");
+export const CLI = join(ROOT, "dist/cli.cjs");
 export const READER = "shop/.claude/agents/reader.md";
 export const SETTINGS = "shop/.claude/settings.json";
 export const BEFORE_THE_RUN = new Date("2020-01-01");
@@ -34,6 +34,8 @@ export class Home {
       HOME: this.path,
       CLAUDE_CONFIG_DIR: join(this.path, ".claude"),
       SUBCOST_MANAGED_DIR: join(this.path, "managed"),
+      XDG_CACHE_HOME: join(this.path, "cache"),
+      XDG_DATA_HOME: join(this.path, "data"),
       PATH: process.env.PATH,
       TZ: "UTC",
     };

@@ -67,7 +67,7 @@ export class Transcript {
   }
 
   result(callId, content, toolUseResult) {
-    return this.user([{ type: "tool_result", tool_use_id: callId, content }], { toolUseResult });
+    return this.user([{ tool_use_id: callId, type: "tool_result", content }], { toolUseResult });
   }
 
   /** What a recent build logs of the first prompt, in characters. */

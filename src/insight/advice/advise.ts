@@ -57,10 +57,7 @@ export class Adviser {
       startupCut: new Map(),
     };
     const advisers = [this.#model, this.#lifetime, this.#startup, this.#handBack, this.#batch, this.#conversation];
-    const advice = [
-      ...advisers.flatMap((adviser) => adviser.finish(choices)),
-      ...this.#results.finish(totalUsd, choices),
-    ];
+    const advice = [...advisers.flatMap((adviser) => adviser.finish(choices)), ...this.#results.finish(totalUsd)];
     return sortBy(advice, ({ savingUsd }) => [-savingUsd]);
   }
 }

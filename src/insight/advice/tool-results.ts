@@ -2,11 +2,11 @@ import { entryOf, sortBy } from "../../base/lists.js";
 import type { PricedRun } from "../priced-run.js";
 import type { Advice } from "../schema.js";
 import { NO_FIX } from "./fixes.js";
-import type { Choices } from "./plan.js";
 
 /** Built-in tools do most of the work, so it takes more for one to stand out than for a server. */
 const LARGE_SHARE = { tool: 0.1, mcp: 0.03 };
 const LARGE_RESULT_TOKENS = 500;
+const LEAST_USD = 0.1;
 const MOST_NAMED = 2;
 
 /** For a tool or server that returns too much. What less of it would save cannot be known. */
@@ -23,9 +23,9 @@ export class ToolResultAdviser {
     }
   }
 
-  finish(totalUsd: number, { smallestSaving }: Choices): Advice[] {
+  finish(totalUsd: number): Advice[] {
     const large = [...this.#sums].filter(([part, { costUsd, calls, tokens }]) => {
-      const least = Math.max(smallestSaving, totalUsd * LARGE_SHARE[part.startsWith("mcp:") ? "mcp" : "tool"]);
+      const least = Math.max(LEAST_USD, totalUsd * LARGE_SHARE[part.startsWith("mcp:") ? "mcp" : "tool"]);
       // Subagents' answers have advice of their own.
       return part !== "tool:Agent" && costUsd >= least && tokens / calls >= LARGE_RESULT_TOKENS;
     });

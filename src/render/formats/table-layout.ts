@@ -53,7 +53,8 @@ export function layOut({ columns, rows }: Table, available: number): Layout {
 export function cutInTwo({ columns, rows }: Table): [Table, Table] | undefined {
   let cut = Math.ceil((columns.length + 1) / 2);
   while (columns[cut]?.group && columns[cut]?.group === columns[cut - 1]?.group) cut++;
-  if (columns.length < 3 || cut >= columns.length) return undefined;
+  if (cut >= columns.length) cut = columns.findIndex(({ group }) => group === columns.at(-1)?.group);
+  if (columns.length < 3 || cut < 2) return undefined;
   const half = (keeps: (index: number) => boolean): Table => ({
     kind: "table",
     columns: columns.filter((_, index) => keeps(index)),

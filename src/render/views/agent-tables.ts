@@ -151,7 +151,6 @@ export function spendTable(session: Session, rows: readonly AgentRow[]): Table {
     [
       { title: "Agent", shrink: { to: 12, by: "cut" }, cell: (row) => row.name },
       rows.length > 1 && { title: "Id", cell: (row) => row.id },
-      { title: "Cost", isNumeric: true, cell: (row) => costCell(row.total, decimalsFor(total)) },
       ...side("Startup", "startup"),
       ...side("Work", "work"),
       { title: "Output", isNumeric: true, cell: (row) => outputCell(row.total) },
@@ -162,6 +161,7 @@ export function spendTable(session: Session, rows: readonly AgentRow[]): Table {
         dropRank: 2,
         cell: (row) => (row.durationMs === undefined ? "" : durationCell(row.durationMs)),
       },
+      { title: "Cost", isNumeric: true, cell: (row) => costCell(row.total, decimalsFor(total)) },
     ],
     rows.map((row, index) => ({ ...row, name: labels[index] ?? "", id: idCell(row) })),
     [

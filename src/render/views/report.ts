@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { sortBy } from "../../base/lists.js";
 import { dearest } from "../../results/ranking.js";
-import { agentRows, MOST_LISTED } from "../../results/rows.js";
+import { agentRows, MOST_LISTED, withUntypedInOne } from "../../results/rows.js";
 import type { Report, Session } from "../../results/schema.js";
 import { sumSpend } from "../../spend/spend.js";
 import type { Finding } from "../../verdict/schema.js";
@@ -72,7 +72,7 @@ function sessionView(session: Session, notes: Document, isRanked: boolean, optio
   const shortId: ShortId = (id) => shortIds.get(id) ?? startOfId(id);
   const isGrouped = !isRanked && rows.some(({ kind }) => kind === "group" || kind === "rest");
   const findings = findingSection("Findings", session.findings, options, shortId);
-  const models = subagents.count > 0 ? [modelTable(rows)] : [];
+  const models = subagents.count > 0 ? [modelTable(options.listsAll || isRanked ? rows : withUntypedInOne(rows))] : [];
   const breakdown = breakdownTable(
     session.breakdown,
     total,

@@ -67,7 +67,7 @@ const ADVICE_WORDS: Wording = {
   breaks: ({ breaks, tokens: size, costUsd, savingUsd }) => [
     "compact or start afresh before a long break",
     sentences(
-      `The cache expired over ${count(breaks, "break")}, and writing a prompt of typically ${tokens(size)} tokens again cost about ${usd(costUsd)}.`,
+      `The cache expired over ${count(breaks, "break")}, and writing a prompt of ${breaks > 1 ? "typically " : ""}${tokens(size)} tokens again cost about ${usd(costUsd)}.`,
       savingUsd < costUsd && "Compacting earlier takes some of that away.",
       "Use /compact or /clear before you leave; the saving is an upper bound.",
     ),

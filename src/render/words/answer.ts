@@ -55,7 +55,7 @@ export function subjectOf(value: Report | Session): Subject {
 }
 
 export function isMostlyMain({ main, total }: Subject): boolean {
-  return (main?.costUsd ?? 0) > total.costUsd / 2;
+  return total.unpricedRequests === 0 && (main?.costUsd ?? 0) > total.costUsd / 2;
 }
 
 function subagentSentence({ subagents, total, startupShare }: Subject, ofAll: boolean): string | undefined {
@@ -76,7 +76,7 @@ function costSentence(subject: Subject): string | undefined {
   if (!main || !isMostlyMain(subject)) return subagentSentence(subject, true) ?? `In all, it cost ${cost(total)}.`;
   const share = main.requests === total.requests ? "all" : `${percent(main.costUsd / total.costUsd)} of it`;
   return sentences(
-    `It cost ${cost(total)}, ${share} in the main conversation, and the largest part is ${partName(part)} (about ${usd(partUsd)}).`,
+    `In all, it cost ${cost(total)}, ${share} in the main conversation, and the largest part is ${partName(part)} (about ${usd(partUsd)}).`,
     subagents && subagentSentence(subject, false),
   );
 }
@@ -84,11 +84,7 @@ function costSentence(subject: Subject): string | undefined {
 /** The one paragraph that leads a report or a summary: whatever matters most comes first. */
 export function answerOf(subject: Subject): string {
   const { tally, advice } = subject;
-  const isAnyWrong = tally.wrongModel + tally.wrongEffort + tally.unmetPolicy > 0;
   const parts = [verdictSentence(tally), costSentence(subject)];
   const best = advice.find(({ savingUsd }) => savingUsd > 0);
-  return sentences(
-    ...(isMostlyMain(subject) && !isAnyWrong ? parts.reverse() : parts),
-    best && `To save most, ${adviceTitle(best)}.`,
-  );
+  return sentences(...(isMostlyMain(subject) ? parts.reverse() : parts), best && `To save most, ${adviceTitle(best)}.`);
 }

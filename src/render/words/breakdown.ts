@@ -5,9 +5,9 @@ import type { Document } from "../document.js";
 import { note, table } from "../document.js";
 import { barCell, capitalised, count, decimalsFor, percent, sentences, usd } from "./units.js";
 
-const MOST_PARTS = 5;
+const MOST_PARTS = 7;
 /** A smaller part is folded into the last line. */
-const SMALL_SHARE = 0.03;
+const SMALL_SHARE = 0.05;
 
 const PART_NAMES = new Map([
   ["first-prompt", "the first prompt"],
