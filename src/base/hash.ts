@@ -1,6 +1,7 @@
 /** 52 bits of FNV-1a: stands in for an id that is only ever compared. */
 export function fingerprint(text: string): number {
-  let [high, low] = [0x811c9dc5, 0x050c5d1f];
+  let high = 0x811c9dc5 | 0;
+  let low = 0x050c5d1f;
   for (let index = 0; index < text.length; index++) {
     const code = text.charCodeAt(index);
     high = Math.imul(high ^ code, 0x01000193);

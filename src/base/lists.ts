@@ -50,6 +50,7 @@ export function largest(values: readonly (number | null | undefined)[]): number 
 
 /** Sorts by each key in turn. Text goes by code unit, so that no locale changes a result. */
 export function sortBy<Item>(items: readonly Item[], keysOf: (item: Item) => (number | string)[]): Item[] {
+  if (items.length < 2) return [...items];
   return items
     .map((item) => ({ item, keys: keysOf(item) }))
     .sort((a, b) => compareKeys(a.keys, b.keys))
@@ -79,8 +80,11 @@ export function memoize<Key, Value>(compute: (key: Key) => Value): (key: Key) =>
 }
 
 export function lazily<Value>(compute: () => Value): () => Value {
-  const known = memoize(compute);
-  return () => known(undefined);
+  let known: { value: Value } | undefined;
+  return () => {
+    known ??= { value: compute() };
+    return known.value;
+  };
 }
 
 export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {

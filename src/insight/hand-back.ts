@@ -1,7 +1,7 @@
 import type { HandBackSize, Request } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
 import { tokensIn } from "../model/tokens.js";
-import { readTokenCost } from "../spend/charge.js";
+import { tokenCost } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import { freshTokenCost, missedTokens } from "../spend/prompt-cache.js";
 import type { HandBack } from "./schema.js";
@@ -45,7 +45,9 @@ export function handBacksOf(
     if (!requests.some(({ sizes }) => sizes.handBacks.length > 0)) continue;
     // Backwards, so that what the later requests add is known at each one.
     let later = NOT_CARRIED;
-    for (const [index, request] of [...requests.entries()].reverse()) {
+    const first = requests.findIndex(({ sizes }) => sizes.handBacks.length > 0);
+    for (let index = requests.length - 1; index >= first; index--) {
+      const request = requests[index] as Request;
       const carried = (usd: number): CarryingCost => ({
         usdPerToken: usd + later.usdPerToken,
         requests: later.requests + 1,
@@ -55,7 +57,9 @@ export function handBacksOf(
       for (const size of request.sizes.handBacks) charge(size, carried(fresh));
       const previous = requests[index - 1];
       const wasRead = previous && request.tokens.cacheRead > 0 && missedTokens(previous, request) === 0;
-      later = request.afterCompaction ? NOT_CARRIED : carried(wasRead ? readTokenCost(request, prices) : fresh);
+      later = request.afterCompaction
+        ? NOT_CARRIED
+        : carried(wasRead ? tokenCost(request, "cacheRead", prices) : fresh);
     }
   }
   return handBacks;

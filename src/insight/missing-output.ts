@@ -1,7 +1,7 @@
 import { isPresent, sumBy } from "../base/lists.js";
 import type { Request } from "../model/request.js";
 import { tokensIn } from "../model/tokens.js";
-import { costWithin } from "../spend/charge.js";
+import { tokenCost } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 
 export interface MissingOutput {
@@ -11,13 +11,15 @@ export interface MissingOutput {
 
 /** Estimated from the length of the logged replies: the output that placeholder counts leave out. */
 export function missingOutputOf(requests: readonly Request[], prices: PriceList): MissingOutput | undefined {
-  const placeholders = requests.filter((request) => !request.final);
-  if (placeholders.length === 0) return undefined;
-  const missing = (request: Request): number => Math.max(0, tokensIn(request.sizes.replyChars) - request.tokens.output);
-  return {
-    tokens: Math.round(sumBy(placeholders, missing)),
-    costUsd: sumBy(placeholders, (request) => costWithin(request, { output: missing(request) }, prices)),
-  };
+  let [placeholders, tokens, costUsd] = [0, 0, 0];
+  for (const request of requests) {
+    if (request.final) continue;
+    const output = Math.max(0, tokensIn(request.sizes.replyChars) - request.tokens.output);
+    placeholders++;
+    tokens += output;
+    if (output > 0) costUsd += output * tokenCost(request, "output", prices);
+  }
+  return placeholders > 0 ? { tokens: Math.round(tokens), costUsd } : undefined;
 }
 
 export function sumMissingOutput(parts: readonly (MissingOutput | undefined)[]): MissingOutput | undefined {

@@ -1,6 +1,5 @@
 import type { Explanation } from "../spend/breakdown.js";
 import { explain } from "../spend/breakdown.js";
-import { spendOfAgent } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
 import type { Run } from "../verdict/session-record.js";
@@ -14,5 +13,7 @@ export interface PricedRun extends Run {
 export function priceRun({ log, whole, session, judged, policy }: Run, prices: PriceList): PricedRun {
   const kept = log === whole ? undefined : new Set(log.requests);
   const explanation = explain(whole.requests, prices, kept && ((request) => kept.has(request)));
-  return { log, whole, session, judged, policy, spend: spendOfAgent(log, prices), explanation };
+  const { spend } = explanation;
+  spend.missingLogs = log.missingLogs;
+  return { log, whole, session, judged, policy, spend, explanation };
 }

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isFolder } from "../base/files.js";
-import { flatMap, isPresent, memoize } from "../base/lists.js";
+import { flatMap, isPresent, lazily, memoize } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { DefinitionReader } from "../config/claude-config.js";
@@ -20,7 +20,7 @@ import { priceList } from "../spend/price-list.js";
 import type { FactsCache } from "../store/cache.js";
 import { ownFoldersOf } from "../store/folders.js";
 import type { LaunchRecord } from "../store/launch-records.js";
-import { guardActionsIn, LaunchLog, launchEvidenceIn } from "../store/launch-records.js";
+import { guardActionsIn, LaunchLog, launchEvidenceIn, launchFolderOf } from "../store/launch-records.js";
 import type { Progress } from "../store/pool.js";
 import type { StoredSession } from "../store/read-sessions.js";
 import { readSessions } from "../store/read-sessions.js";
@@ -102,6 +102,8 @@ export async function loadWith(found: Found, options: LoadOptions, strategy: Loa
   const judgeWith = memoize(
     (config: ClaudeConfig) => new AgentJudge({ ...config, trust: options.trustConfig ? "trusted" : "dated" }),
   );
+  const hasRecords = lazily(() => isFolder(launchFolderOf(folders.data)));
+  const configFolderAbove = memoize(configFolderOf);
   const warned = new Set<string | null>();
 
   const judge = (stored: StoredSession): LoadedSession => {
@@ -109,9 +111,9 @@ export async function loadWith(found: Found, options: LoadOptions, strategy: Loa
     const isForeign = log.saved?.isForeign === true;
     const site = isForeign
       ? { workingFolder: project, configFolder }
-      : { workingFolder: project ?? log.cwd, configFolder: configFolder ?? configFolderOf(log.folder) };
-    const configAt = (version: string | undefined): ClaudeConfig => loadConfig({ ...site, version });
-    const records = readRecords(folders.data, log.id, warnings);
+      : { workingFolder: project ?? log.cwd, configFolder: configFolder ?? configFolderAbove(log.folder) };
+    const configAt = memoize((version: string | undefined) => loadConfig({ ...site, version }));
+    const records = hasRecords() ? readRecords(folders.data, log.id, warnings) : [];
     const atLaunch = launchEvidenceIn(records);
     const kept = memoize((evidence: Evidence) => new AgentJudge(evidence));
     function* judgesOf({ id, type, version }: AgentLog): Generator<AgentJudge> {

@@ -159,7 +159,7 @@ export class RowTable {
   #bucketOf(run: Run, keys: (string | null)[]): Bucket {
     const thing = THING_GROUPINGS.find((grouping) => keys[this.#by.indexOf(grouping)]);
     // An agent's or a workflow's id is its own only within its session.
-    const id = JSON.stringify([keys, thing && run.session.log.id]);
+    const id = `${keys[0]?.length} ${keys[0]} ${keys[1]?.length} ${keys[1]} ${thing && run.session.log.id}`;
     return entryOf(this.#buckets, id, () => {
       const counts = { runs: 0, judged: 0, wrongModel: 0, unnamedModel: 0, runsUsd: 0 };
       return {

@@ -2,16 +2,19 @@ import { memoize, shareOf, sortBy } from "../base/lists.js";
 import type { Request } from "../model/request.js";
 import { promptSize } from "../model/tokens.js";
 import type { Ledger } from "./charge.js";
-import { charge, readTokenCost } from "./charge.js";
+import { charge, tokenCost } from "./charge.js";
 import type { PriceList } from "./price-list.js";
 import { lifetimeOf, missCauseOf, missedTokens } from "./prompt-cache.js";
-import { noSpend } from "./spend.js";
+import type { Spend } from "./schema.js";
+import { addSpend, noSpend } from "./spend.js";
 
 /** US dollars by what put the tokens there. The total is exact; the split is an estimate. */
 export type Breakdown = Record<string, number>;
 
 /** A breakdown, with what advice needs to know about its parts. */
 export interface Explanation {
+  /** The same requests added up, which the walk prices anyway. */
+  spend: Spend;
   parts: Map<string, number>;
   /** By part, for tools and servers. */
   results: Map<string, { calls: number; tokens: number }>;
@@ -39,14 +42,15 @@ export function explain(
   prices: PriceList,
   counts?: (request: Request) => boolean,
 ): Explanation {
-  const explanation: Explanation = { parts: new Map(), results: new Map(), idlePrompts: [] };
+  const explanation: Explanation = { spend: noSpend(), parts: new Map(), results: new Map(), idlePrompts: [] };
   const { parts, results } = explanation;
   const pay = (part: string, usd: number): void => {
     if (usd > 0) parts.set(part, (parts.get(part) ?? 0) + usd);
   };
   const prompt = new Prompt();
   const lifetime = lifetimeOf(requests);
-  const [own, extras] = [noSpend(), noSpend()];
+  const own = explanation.spend;
+  const extras = noSpend();
   const ledger: Ledger = (_, isFurtherWork) => (isFurtherWork ? extras : own);
 
   let previous: Request | undefined;
@@ -61,11 +65,10 @@ export function explain(
         result.calls++;
         result.tokens += returned;
       }
-      const kinds = own.costByKind;
-      kinds.input = kinds.cacheWrite = kinds.cacheRead = 0;
+      const before = promptCostOf(own);
       charge(request, prices, ledger);
-      const usd = kinds.input + kinds.cacheWrite + kinds.cacheRead;
-      const missed = prompt.charge(usd, readTokenCost(request, prices), size - request.tokens.cacheRead);
+      const usd = promptCostOf(own) - before;
+      const missed = prompt.charge(usd, tokenCost(request, "cacheRead", prices), size - request.tokens.cacheRead);
       if (previous && missed > 0) {
         const cause = size === request.tokens.input ? "uncached" : missCauseOf(previous, request, lifetime);
         pay(`miss:${cause}`, missed);
@@ -77,7 +80,12 @@ export function explain(
   for (const [part, { usd }] of prompt.holdings) pay(part, usd);
   pay("output", own.costByKind.output);
   pay("extras", extras.costUsd + own.costByKind.webSearch);
+  addSpend(own, extras);
   return explanation;
+}
+
+function promptCostOf({ costByKind }: Spend): number {
+  return costByKind.input + costByKind.cacheWrite + costByKind.cacheRead;
 }
 
 /** How many tokens of an agent's prompt each part holds. */
@@ -101,7 +109,7 @@ class Prompt {
 
   /** Returns what each tool that the previous reply called is taken to have returned. */
   resize(size: number, request: Request, previous: Request | undefined): number {
-    const [first] = this.#all;
+    const first = this.#all[0];
     const before = this.#size;
     for (const holding of this.#all) holding.fresh = 0;
     this.#fresh = 0;

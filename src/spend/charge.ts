@@ -125,6 +125,7 @@ function addTokens(spend: Spend, tokens: Tokens, model: string, request: Request
   spend.costByKind.output += output;
 }
 
-export function readTokenCost(request: Request, prices: PriceList): number {
-  return ratesOf(request.model, request, prices, promptSize(request.tokens)).cacheRead * factorOf(request, prices);
+/** What one more token of a kind would cost in a request. */
+export function tokenCost(request: Request, kind: keyof Tokens, prices: PriceList): number {
+  return ratesOf(request.model, request, prices, promptSize(request.tokens))[kind] * factorOf(request, prices);
 }

@@ -30,9 +30,14 @@ export function priceList(overrides: PriceOverrides = {}): PriceList {
     return { ids: [model], tokenizer: listed?.tokenizer, rates, fast, longPrompt };
   });
   const historyOf = memoize((model: string) => tariffHistory(priceOf(model)));
+  // Neighbouring requests mostly share a model.
+  let latest = { model: "", history: historyOf("") };
   const tariffOf = (model: string, time = Number.MAX_VALUE): Tariff | undefined => {
-    for (const tariff of historyOf(model)) if (time < tariff.endsAt) return tariff;
-    return undefined;
+    if (model !== latest.model) latest = { model, history: historyOf(model) };
+    const { history } = latest;
+    let at = 0;
+    while (time >= (history[at]?.endsAt ?? Number.POSITIVE_INFINITY)) at++;
+    return history[at];
   };
   const multiplier = overrides.multiplier ?? 1;
   return { priceOf, tariffOf, multiplier, isCustom: custom.size > 0 || multiplier !== 1 };

@@ -2,7 +2,7 @@ import type { Request } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
 import type { Tokens } from "../model/tokens.js";
 import { cacheWrites, promptSize } from "../model/tokens.js";
-import { costWithin, readTokenCost } from "./charge.js";
+import { tokenCost } from "./charge.js";
 import type { PriceList } from "./price-list.js";
 import type { CacheMiss } from "./schema.js";
 
@@ -24,8 +24,9 @@ export function cachedSize(tokens: Tokens): number {
 /** What a request pays for each token that it cannot read from the cache. */
 export function freshTokenCost(request: Request, prices: PriceList): number {
   const { tokens } = request;
-  const kind = cacheWrites(tokens) === 0 ? "input" : lifetimeOf([request]) === "1h" ? "cacheWrite1h" : "cacheWrite5m";
-  return costWithin(request, { [kind]: 1 }, prices);
+  const kind =
+    cacheWrites(tokens) === 0 ? "input" : tokens.cacheWrite1h > tokens.cacheWrite5m ? "cacheWrite1h" : "cacheWrite5m";
+  return tokenCost(request, kind, prices);
 }
 
 /** How much of the previous prompt a request failed to read, when that is much. */
@@ -43,7 +44,7 @@ export function cacheMisses(requests: readonly Request[], prices: PriceList): (C
     const tokens = previous ? missedTokens(previous, request) : 0;
     if (!previous || tokens === 0) return null;
     const gapMs = request.time === undefined || previous.time === undefined ? null : request.time - previous.time;
-    const costUsd = tokens * (freshTokenCost(request, prices) - readTokenCost(request, prices));
+    const costUsd = tokens * (freshTokenCost(request, prices) - tokenCost(request, "cacheRead", prices));
     return { cause: missCauseOf(previous, request, lifetime), tokens, costUsd, gapMs };
   });
 }

@@ -1,10 +1,8 @@
 import type { Stats } from "node:fs";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { crc32 } from "node:zlib";
 import { statOf } from "../base/files.js";
-import { fingerprint } from "../base/hash.js";
-import type { Cursor } from "../logs/parse/facts.js";
 import type { Position } from "../logs/parse/read-file.js";
 import { UNFINISHED_SUFFIX, writeWhole } from "./folders.js";
 
@@ -19,8 +17,9 @@ const DAY_MS = 86_400_000;
 export interface CacheEntry extends Position {
   /** Empty when it cannot vouch for the file. */
   stamp: string;
-  cursor: Cursor;
-  /** `PackedFacts` as JSON. It stays text, since most entries are only passed on. */
+  /** These stay JSON, since most entries are only passed on: a `Cursor`, an `Outline` and `PackedFacts`. */
+  cursor: string;
+  outline: string;
   facts: string;
 }
 
@@ -50,10 +49,10 @@ export function memoryCache(): FactsCache {
   return { load: (key) => new Map(all.get(key)), store: (key, entries) => all.set(key, entries), trustsGrowth: true };
 }
 
-const fileNameOf = (key: string): string => fingerprint(key).toString(36);
-const sealOf = (body: string | Buffer): string => `${SUBCOST_BUILD} ${crc32(body)}`;
+const fileNameOf = (key: string): string => `${crc32(key).toString(36)}-${crc32(key.slice(-40), 1).toString(36)}`;
+const sealOf = (body: Buffer): string => `${SUBCOST_BUILD} ${crc32(body)}`;
 
-/** A seal, the key, then two lines for each transcript. */
+/** A seal, the key, then a line for each transcript. */
 function readEntries(path: string): { key: string; entries: CacheEntries } | undefined {
   try {
     const bytes = readFileSync(path);
@@ -62,9 +61,16 @@ function readEntries(path: string): { key: string; entries: CacheEntries } | und
     const lines = bytes.toString("utf8", start).split("\n");
     const key: string = JSON.parse(lines[0] ?? "");
     const entries: CacheEntries = new Map();
-    for (let at = 1; at < lines.length; at += 2) {
-      const [rest, stamp, offset, checksum, cursor] = JSON.parse(lines[at] ?? "");
-      entries.set(key + rest, { stamp, offset, checksum, cursor, facts: lines[at + 1] ?? "" });
+    for (const line of lines.slice(1)) {
+      const [rest = "", stamp = "", offset, checksum, cursor = "", outline = "", facts = ""] = line.split("\t");
+      entries.set(key + JSON.parse(rest), {
+        stamp,
+        offset: Number(offset),
+        checksum: Number(checksum),
+        cursor,
+        outline,
+        facts,
+      });
     }
     return { key, entries };
   } catch {
@@ -74,21 +80,21 @@ function readEntries(path: string): { key: string; entries: CacheEntries } | und
 
 /** Every path of an entry begins with its key. Whatever goes wrong, the logs are simply read again. */
 export function diskCache(cacheFolder: string): FactsCache {
-  const pathOf = (key: string): string => join(cacheFolder, "facts", fileNameOf(key));
+  const folder = join(cacheFolder, "facts");
+  const pathOf = (key: string): string => folder + sep + fileNameOf(key);
   return {
     load(key: string): CacheEntries {
       const found = readEntries(pathOf(key));
       return found?.key === key ? found.entries : new Map();
     },
     store(key: string, entries: CacheEntries): void {
-      const lines = [...entries].map(
-        ([path, { stamp, offset, checksum, cursor, facts }]) =>
-          `${JSON.stringify([path.slice(key.length), stamp, offset, checksum, cursor])}\n${facts}`,
+      const lines = [...entries].map(([path, { stamp, offset, checksum, cursor, outline, facts }]) =>
+        [JSON.stringify(path.slice(key.length)), stamp, offset, checksum, cursor, outline, facts].join("\t"),
       );
-      const body = [JSON.stringify(key), ...lines].join("\n");
+      const body = Buffer.from([JSON.stringify(key), ...lines].join("\n"));
       try {
         if (entries.size === 0) rmSync(pathOf(key), { force: true });
-        else writeWhole(pathOf(key), `${sealOf(body)}\n${body}`);
+        else writeWhole(pathOf(key), Buffer.concat([Buffer.from(`${sealOf(body)}\n`), body]));
       } catch {}
     },
   };

@@ -34,6 +34,10 @@ export function fileNameFor(id: string): string {
   return /^[\w-]{1,100}$/.test(id) ? id : `x${fingerprint(id).toString(36)}`;
 }
 
+export function launchFolderOf(dataFolder: string): string {
+  return join(dataFolder, "launches");
+}
+
 /**
  * One session's file of records, which hooks that run at once share without a lock:
  * each appends a whole line, and the order of the lines decides between them.
@@ -42,7 +46,7 @@ export class LaunchLog {
   readonly path: string;
 
   constructor(dataFolder: string, sessionId: string) {
-    this.path = join(dataFolder, "launches", `${fileNameFor(sessionId)}.jsonl`);
+    this.path = join(launchFolderOf(dataFolder), `${fileNameFor(sessionId)}.jsonl`);
   }
 
   /** A line that is torn, or of a later version, is passed over: today's files then decide, as without a hook. */

@@ -1,10 +1,10 @@
 import { sumBy } from "../base/lists.js";
 import type { LogFile } from "../logs/find/log-file.js";
-import type { Reading } from "../logs/session/transcript.js";
+import type { Reading } from "../logs/session/identify.js";
 import type { FactsCache } from "./cache.js";
 import { diskCache } from "./cache.js";
 import type { FileGroup, RawReading } from "./read-group.js";
-import { factsAsValue, readGroup } from "./read-group.js";
+import { asText, readGroup, readingOf } from "./read-group.js";
 
 /** The build fills this in: where the bundled worker lies. */
 declare const SUBCOST_WORKER: string;
@@ -40,7 +40,10 @@ function inBatches(groups: readonly FileGroup[]): FileGroup[][] {
   const batches: FileGroup[][] = [];
   let room = 0;
   for (const group of groups) {
-    if (room <= 0) room = BATCH_FILES * Math.sign(batches.push([]));
+    if (room <= 0) {
+      batches.push([]);
+      room = BATCH_FILES;
+    }
     batches.at(-1)?.push(group);
     room -= group.files.length;
   }
@@ -57,19 +60,12 @@ export async function readGroups(
   const batches = inBatches(groups);
   let filesRead = 0;
   const collect = (group: FileGroup, raw: readonly RawReading[]): void => {
-    take(
-      raw.map(({ facts, meta, workflow, warnings }, index) => ({
-        file: group.files[index] as LogFile,
-        facts: factsAsValue(facts),
-        meta,
-        workflow,
-        warnings,
-      })),
-    );
+    take(raw.map((reading, index) => readingOf(group.files[index] as LogFile, reading)));
     filesRead += raw.length;
     onProgress?.(filesRead, files);
   };
 
+  const isMany = files > FILES_PER_THREAD;
   const next = new Int32Array(new SharedArrayBuffer(4));
   const wanted =
     typeof cache === "object" ? 1 : Math.min(MOST_THREADS, batches.length, Math.ceil(files / FILES_PER_THREAD));
@@ -88,7 +84,11 @@ export async function readGroups(
     const own = typeof cache === "string" ? diskCache(cache) : cache;
     for (const number of batchNumbers(next, batches.length)) {
       if (threads > 1) await new Promise(setImmediate);
-      for (const group of batches[number] ?? []) collect(group, await readGroup(group, own));
+      for (const group of batches[number] ?? []) {
+        const raw = await readGroup(group, own);
+        // Text takes a fraction of the memory, and the collector has nothing to walk in it.
+        collect(group, isMany ? raw.map(asText) : raw);
+      }
     }
   };
   await Promise.all([...workers, readHere()]);

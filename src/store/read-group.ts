@@ -5,13 +5,14 @@ import { statOf, withRegularFile } from "../base/files.js";
 import { groupBy } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { LogFile } from "../logs/find/log-file.js";
-import type { Cursor, FileFacts } from "../logs/parse/facts.js";
+import type { Cursor, FileFacts, ReaderState } from "../logs/parse/facts.js";
 import { initialState, noFacts } from "../logs/parse/facts.js";
+import { outlineOf } from "../logs/parse/outline.js";
 import { packFacts, unpackFacts } from "../logs/parse/packed.js";
 import type { Position } from "../logs/parse/read-file.js";
 import { isUnchangedUpTo, readGzipped, readOn, START } from "../logs/parse/read-file.js";
 import { readMeta, readWorkflow } from "../logs/parse/side-files.js";
-import type { Reading } from "../logs/session/transcript.js";
+import type { Reading } from "../logs/session/identify.js";
 import type { CacheEntries, CacheEntry, FactsCache } from "./cache.js";
 import { isSettled, stampOf } from "./cache.js";
 
@@ -21,12 +22,14 @@ export interface FileGroup {
   files: LogFile[];
 }
 
-/** A reading whose facts may still be JSON, as they lie in the cache and pass between threads. */
-export type RawReading = Omit<Reading, "file" | "facts"> & {
-  facts: FileFacts | string;
-  /** The same facts as JSON, when that has been made anyway. */
-  text?: string;
-};
+/** Facts as JSON, as they lie in the cache and pass between threads. */
+export type FactsText = Pick<CacheEntry, "outline" | "facts">;
+
+/** A reading with its facts as a value, as text, or both. */
+export interface RawReading extends Pick<Reading, "meta" | "workflow" | "warnings"> {
+  facts?: FileFacts;
+  text?: FactsText;
+}
 
 export function groupFiles(files: readonly LogFile[]): FileGroup[] {
   const keyOf = ({ folder, sessionName, path }: LogFile): string =>
@@ -34,10 +37,25 @@ export function groupFiles(files: readonly LogFile[]): FileGroup[] {
   return [...groupBy(files, keyOf)].map(([key, group]) => ({ key, files: group }));
 }
 
-export const factsAsText = (facts: FileFacts | string): string =>
-  typeof facts === "string" ? facts : JSON.stringify(packFacts(facts));
-export const factsAsValue = (facts: FileFacts | string): FileFacts =>
-  typeof facts === "string" ? unpackFacts(JSON.parse(facts)) : facts;
+export function textOfFacts(facts: FileFacts): FactsText {
+  return { outline: JSON.stringify(outlineOf(facts)), facts: JSON.stringify(packFacts(facts)) };
+}
+
+export function readingOf(file: LogFile, { facts, text, meta, workflow, warnings }: RawReading): Reading {
+  if (facts || !text) {
+    const value = facts ?? noFacts();
+    return { file, outline: outlineOf(value), facts: () => value, meta, workflow, warnings };
+  }
+  const packed = text.facts;
+  return {
+    file,
+    outline: JSON.parse(text.outline),
+    facts: () => unpackFacts(JSON.parse(packed)),
+    meta,
+    workflow,
+    warnings,
+  };
+}
 
 /** Never rejects: what could be read is kept, and the rest becomes a warning. */
 export async function readGroup({ key, files }: FileGroup, cache?: FactsCache): Promise<RawReading[]> {
@@ -45,7 +63,13 @@ export async function readGroup({ key, files }: FileGroup, cache?: FactsCache): 
   const entries = new Map(known);
   const readings: RawReading[] = [];
   for (const file of files) {
-    const reading: RawReading = { facts: noFacts(), meta: undefined, workflow: undefined, warnings: [] };
+    const reading: RawReading = {
+      facts: undefined,
+      text: undefined,
+      meta: undefined,
+      workflow: undefined,
+      warnings: [],
+    };
     try {
       if (file.kind === "workflow") reading.workflow = readWorkflow(file.path);
       else if (file.metaPath) reading.meta = readMeta(file.metaPath);
@@ -54,7 +78,7 @@ export async function readGroup({ key, files }: FileGroup, cache?: FactsCache): 
     }
     try {
       const entry = entries.get(file.path);
-      if (entry && isCurrent(entry, file.path)) reading.facts = entry.facts;
+      if (entry && isCurrent(entry, file.path)) reading.text = entry;
       else if (file.path.endsWith(".jsonl.gz")) await readZipped(file.path, reading, cache && entries);
       else if (file.kind === "transcript") readPlain(file.path, reading, cache && entries, cache?.trustsGrowth);
     } catch (error) {
@@ -77,12 +101,19 @@ function isCurrent({ stamp, offset }: CacheEntry, path: string): boolean {
   return stats !== null && stats.size === offset && stampOf(stats) === stamp;
 }
 
-function entryOf(stats: Stats, position: Position, cursor: Cursor, facts: FileFacts | string): CacheEntry {
+function cacheEntry(
+  stats: Stats,
+  { offset, checksum }: Position,
+  cursor: Cursor,
+  { outline, facts }: FactsText,
+): CacheEntry {
   return {
-    ...position,
+    offset,
+    checksum,
     stamp: isSettled(stats) ? stampOf(stats) : "",
-    cursor: structuredClone(cursor),
-    facts: factsAsText(facts),
+    cursor: JSON.stringify(cursor),
+    outline,
+    facts,
   };
 }
 
@@ -91,7 +122,7 @@ async function readZipped(path: string, reading: RawReading, entries?: CacheEntr
   const state = initialState();
   reading.facts = state.facts;
   await readGzipped(path, state);
-  entries?.set(path, entryOf(stats, { offset: stats.size, checksum: 0 }, state.cursor, state.facts));
+  entries?.set(path, cacheEntry(stats, { offset: stats.size, checksum: 0 }, state.cursor, textOfFacts(state.facts)));
 }
 
 function readPlain(path: string, reading: RawReading, entries?: CacheEntries, trustsGrowth = false): void {
@@ -104,19 +135,21 @@ function readPlain(path: string, reading: RawReading, entries?: CacheEntries, tr
       (known.stamp === stampOf(stats) ||
         (trustsGrowth && (known.offset < stats.size || !known.stamp)) ||
         isUnchangedUpTo(descriptor, known));
-    const state = holds ? { facts: factsAsValue(known.facts), cursor: structuredClone(known.cursor) } : initialState();
+    const state: ReaderState = holds
+      ? { facts: unpackFacts(JSON.parse(known.facts)), cursor: JSON.parse(known.cursor) }
+      : initialState();
     reading.facts = state.facts;
     const keep = (position: Position): void => {
       const isAsBefore = holds && position.offset === known.offset;
-      const entry = entryOf(
-        stats,
-        { offset: position.offset, checksum: position.checksum },
-        state.cursor,
-        isAsBefore ? known.facts : state.facts,
-      );
+      const entry = cacheEntry(stats, position, state.cursor, isAsBefore ? known : textOfFacts(state.facts));
       if (!isAsBefore || entry.stamp !== known.stamp) entries?.set(path, entry);
-      if (position.offset === stats.size) reading.text = entry.facts;
+      if (position.offset === stats.size) reading.text = entry;
     };
     readOn(descriptor, stats, state, holds ? known : START, entries && keep);
   });
+}
+
+export function asText({ facts, text, meta, workflow, warnings }: RawReading): RawReading {
+  const { outline, facts: packed } = text ?? textOfFacts(facts ?? noFacts());
+  return { text: { outline, facts: packed }, meta, workflow, warnings };
 }

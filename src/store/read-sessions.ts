@@ -5,13 +5,15 @@ import type { Warning } from "../base/warning-schema.js";
 import type { LogFile } from "../logs/find/log-file.js";
 import type { LogIndex } from "../logs/find/log-index.js";
 import type { Found } from "../logs/find/targets.js";
+import { outlineOf } from "../logs/parse/outline.js";
 import { interned } from "../logs/parse/replies.js";
 import { assembleSessions } from "../logs/session/assemble.js";
 import type { Ties } from "../logs/session/clusters.js";
 import { clustersOf, tiesOf } from "../logs/session/clusters.js";
+import type { OutlinedPart } from "../logs/session/identify.js";
+import { partsOf } from "../logs/session/identify.js";
 import { mergeParts } from "../logs/session/merge.js";
 import type { SessionPart } from "../logs/session/transcript.js";
-import { partsOf } from "../logs/session/transcript.js";
 import type { SessionLog } from "../model/session.js";
 import { sweepCache } from "./cache.js";
 import type { ReadOptions } from "./pool.js";
@@ -25,6 +27,8 @@ interface KnownPart {
   ties: Ties;
   folder: string;
   cwd?: string;
+  /** Of its agents whose logs are here. */
+  agentIds: string[];
   load(): StoredPart[];
 }
 
@@ -52,12 +56,12 @@ export async function readSessions(found: Found, options: ReadOptions & { isNarr
   const read = async (files: readonly LogFile[], accepts?: (folder: string | undefined) => boolean): Promise<void> => {
     const fresh = files.filter(({ path }) => seen.size < seen.add(path).size);
     for (const { path } of fresh.filter(({ kind }) => kind === "saved")) {
-      for (const { part, load } of saved.open(path, accepts)) parts.push(knownPart(part, dirname(path), load));
+      for (const { part, load } of saved.open(path, accepts)) parts.push(savedPart(part, dirname(path), load));
     }
     const groups = groupFiles(fresh.filter(({ kind }) => kind !== "saved"));
     for (const { key } of groups) keys.push(key);
     await readGroups(groups, options, (readings) => {
-      for (const part of partsOf(readings)) parts.push(knownPart(part, part.folder, () => [part]));
+      for (const part of partsOf(readings)) parts.push(knownPart(part));
     });
   };
 
@@ -78,14 +82,26 @@ export async function readSessions(found: Found, options: ReadOptions & { isNarr
   return { each: assemble(parts, wanted), workingFolders: distinct(own.map(({ cwd }) => cwd)), warnings };
 }
 
-function knownPart(part: SessionPart, folder: string, load: KnownPart["load"]): KnownPart {
-  const main = part.transcripts.find(({ agentId }) => agentId === "main");
+function knownPart(part: OutlinedPart): KnownPart {
+  const { folder, transcripts, load } = part;
+  const speaker = transcripts.find(({ agentId }) => agentId === "main") ?? transcripts[0];
   return {
     ties: tiesOf(part),
     folder,
-    cwd: part.saved?.isForeign ? undefined : interned(main?.facts.cwd ?? part.transcripts[0]?.facts.cwd),
+    cwd: interned(speaker?.outline.cwd),
+    agentIds: transcripts.map(({ agentId }) => agentId),
     load,
   };
+}
+
+function savedPart({ id, transcripts, saved }: StoredPart, folder: string, load: KnownPart["load"]): KnownPart {
+  const known = knownPart({
+    id,
+    folder,
+    load,
+    transcripts: transcripts.map((each) => ({ ...each, outline: outlineOf(each.facts) })),
+  });
+  return { ...known, cwd: saved?.isForeign ? undefined : known.cwd, agentIds: [] };
 }
 
 /**
@@ -94,11 +110,11 @@ function knownPart(part: SessionPart, folder: string, load: KnownPart["load"]): 
  */
 function relativesOf(parts: readonly KnownPart[], wanted: ReadonlySet<string>, index: LogIndex): LogFile[] {
   const origins = new Map(flatMap(parts, ({ ties, folder }) => ties.origins.map((id) => [id, folder] as const)));
-  const agents = flatMap(parts, ({ folder, load }) => {
-    if (index.isWalked(folder)) return [];
-    const ids = flatMap(load(), (part) => (part.saved ? [] : part.transcripts.map(({ agentId }) => agentId)));
-    return flatMap(ids, (id) => (id === "main" ? [] : (index.agentFilesIn(folder).get(id) ?? [])));
-  });
+  const agents = flatMap(parts, ({ folder, agentIds }) =>
+    flatMap(index.isWalked(folder) ? [] : agentIds, (id) =>
+      id === "main" ? [] : (index.agentFilesIn(folder).get(id) ?? []),
+    ),
+  );
   return [
     ...flatMap(origins, ([id, folder]) => (wanted.has(id) ? [] : index.moreFilesOf(id, folder))),
     ...distinct(agents).map((path) => index.fileAt(path)),
@@ -108,10 +124,10 @@ function relativesOf(parts: readonly KnownPart[], wanted: ReadonlySet<string>, i
 function* assemble(known: readonly KnownPart[], wanted: ReadonlySet<string>): Generator<StoredSession> {
   let empty: SessionLog[] | undefined = [];
   for (const cluster of clustersOf(known)) {
-    const stored = flatMap(cluster, ({ load }) => load());
+    const stored = flatMap(cluster.parts, ({ load }) => load());
     const parts = new Map(mergeParts(stored).map((part) => [part.id, part]));
     const byId = groupBy(stored, (part) => part.id);
-    for (const log of assembleSessions([...parts.values()], (id) => wanted.has(id))) {
+    for (const log of assembleSessions([...parts.values()], (id) => wanted.has(id), cluster.mayRepeat)) {
       if (empty && log.agents.some((agent) => agent.requests.length > 0)) empty = undefined;
       empty?.push(log);
       yield {

@@ -1,4 +1,6 @@
-import { entryOf, lazily, median } from "../../base/lists.js";
+import { entryOf, lazily, median, sumBy } from "../../base/lists.js";
+import type { HandBackSize } from "../../model/request.js";
+import { tokensIn } from "../../model/tokens.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
 import type { Run } from "../../verdict/session-record.js";
 import { handBacksOf } from "../hand-back.js";
@@ -26,6 +28,13 @@ export class HandBackAdviser {
   /** `all` has the parents too. */
   add(runs: readonly PricedRun[], plan: Plan, all: readonly Run[]): void {
     const agents = all.map((run) => run.log);
+    const charsIn = (sizes: readonly HandBackSize[]): number => sumBy(sizes, ({ chars }) => chars);
+    const handedBack = sumBy(
+      agents,
+      ({ requests, sizes }) =>
+        charsIn(sizes.lateHandBacks) + sumBy(requests, (request) => charsIn(request.sizes.handBacks)),
+    );
+    if (tokensIn(handedBack) + 1 < LONG_TOKENS) return;
     const asRun = handBacksOf(agents, plan.prices, (agent) => plan.requestsOf(agent));
     const otherwise = lazily(() =>
       handBacksOf(agents, plan.prices, (agent) => plan.underOtherLifetime.get(agent) ?? plan.requestsOf(agent)),

@@ -34,7 +34,11 @@ export function stemOf(name: string): string {
 export function logFileAt(path: string, has: (name: string) => boolean): LogFile {
   const parts = path.split(sep);
   const name = parts.at(-1) ?? "";
-  const upTo = (index: number): string => parts.slice(0, index).join(sep) || sep;
+  const upTo = (index: number): string => {
+    let end = path.length;
+    for (let cut = index < 0 ? -index : parts.length - index; cut > 0; cut--) end = path.lastIndexOf(sep, end - 1);
+    return path.slice(0, Math.max(end, 1));
+  };
   if (name.endsWith(SAVED_SUFFIX)) return { path, kind: "saved", folder: upTo(-1), sessionName: stemOf(name) };
   if (WORKFLOW.test(name)) return { path, kind: "workflow", folder: upTo(-3), sessionName: parts.at(-3) };
 

@@ -30,6 +30,7 @@ export class LogIndex {
   readonly #entriesOf = memoize((folder: string): Dirent[] =>
     entriesOf(folder, (_, error) => this.#faults.set(folder, warning("unreadable-folder", folder, reasonOf(error)))),
   );
+  readonly #upwards = memoize(foldersUpwards);
   readonly #namesIn = memoize((folder: string) => new Set(this.#entriesOf(folder).map(({ name }) => name)));
   readonly #pathsByStem = memoize((folder: string) => groupBy(this.#pathsIn(folder), (path) => stemOf(basename(path))));
 
@@ -135,7 +136,7 @@ export class LogIndex {
   }
 
   /** Whether all that lies in a folder has been found already. */
-  readonly isWalked = (folder: string): boolean => foldersUpwards(folder).some((above) => this.#walked.has(above));
+  readonly isWalked = (folder: string): boolean => this.#upwards(folder).some((above) => this.#walked.has(above));
 
   /** The files of a session that lie in no walked folder: beside a known one, in another project's, or saved. */
   moreFilesOf(id: string, folder: string): LogFile[] {

@@ -1,15 +1,15 @@
 import { crc32 } from "node:zlib";
 import * as z from "zod/mini";
 import { parseObject } from "../../base/json.js";
-import { compiledWhenHot, lenient, text } from "../../base/lenient.js";
+import { anything, compiledWhenHot, lenient, text } from "../../base/lenient.js";
 import type { Call } from "../../model/request.js";
 import type { Rewrite } from "../../model/session.js";
 import { GUARD_SIGNATURE } from "../../model/session.js";
 import type { Attachment } from "./line-schema.js";
-import { type ContentBlock, textWithin, usageSchema } from "./line-schema.js";
+import { type ContentBlock, textWithin, usageOf } from "./line-schema.js";
 import { countOf, hasCounts, tokensOf } from "./usage.js";
 
-const LAUNCHING_TOOLS = new Map<string | undefined, Call["tool"]>([
+const LAUNCHING_TOOLS = new Map<string | null | undefined, Call["tool"]>([
   ["Agent", "agent"],
   ["Task", "agent"],
   ["Skill", "skill"],
@@ -38,7 +38,7 @@ const resultSchema = compiledWhenHot(
       runId: text,
       taskId: text,
       resolvedModel: text,
-      usage: lenient(usageSchema),
+      usage: anything,
     }),
   ),
 );
@@ -81,7 +81,8 @@ export function answerCall(call: Call, block: ContentBlock, toolUseResult: unkno
   call.workflowRunId = result.runId;
   call.noticeId = result.status === "async_launched" ? (result.agentId ?? result.taskId) : undefined;
   call.resolvedModel = result.resolvedModel;
-  call.lastUsage = hasCounts(result.usage) ? tokensOf(result.usage, countOf) : undefined;
+  const usage = result.usage ? usageOf(result.usage) : undefined;
+  call.lastUsage = hasCounts(usage) ? tokensOf(usage, countOf) : undefined;
   call.launched = Boolean(result.agentId ?? result.runId) || (call.tool === "agent" && !call.failed);
   call.hasReturned = (!call.failed && (result.status === "completed" || result.status === "forked")) || undefined;
   return call.hasReturned ?? false;

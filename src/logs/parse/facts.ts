@@ -60,31 +60,39 @@ export interface ReaderState {
 }
 
 /** As with requests, one order of fields keeps them to one shape. */
-export function noFacts(): FileFacts {
+export function newFacts(
+  from: Omit<FileFacts, "requests" | "sizes">,
+  requests: Request[],
+  sizes: TextSizes,
+): FileFacts {
   return {
-    requests: [],
-    sessionIds: [],
-    agentIds: [],
-    cwd: undefined,
-    version: undefined,
-    startedAt: undefined,
-    firstMessageHash: undefined,
-    isWarmUp: undefined,
-    isFork: undefined,
-    hasSidechains: undefined,
-    opensMidway: undefined,
-    teammateTurn: undefined,
-    customTitle: undefined,
-    generatedTitle: undefined,
-    lastTurn: undefined,
-    notices: undefined,
-    rewrites: undefined,
-    rateLimits: undefined,
-    cutShortBy: undefined,
-    clientTotal: undefined,
-    faults: undefined,
-    sizes: { promptParts: [], lateHandBacks: [] },
-  };
+    requests,
+    sessionIds: from.sessionIds,
+    agentIds: from.agentIds,
+    cwd: from.cwd,
+    version: from.version,
+    startedAt: from.startedAt,
+    firstMessageHash: from.firstMessageHash,
+    isWarmUp: from.isWarmUp,
+    isFork: from.isFork,
+    hasSidechains: from.hasSidechains,
+    opensMidway: from.opensMidway,
+    teammateTurn: from.teammateTurn,
+    customTitle: from.customTitle,
+    generatedTitle: from.generatedTitle,
+    lastTurn: from.lastTurn,
+    notices: from.notices,
+    rewrites: from.rewrites,
+    rateLimits: from.rateLimits,
+    cutShortBy: from.cutShortBy,
+    clientTotal: from.clientTotal,
+    faults: from.faults,
+    sizes,
+  } satisfies Record<keyof FileFacts, unknown>;
+}
+
+export function noFacts(): FileFacts {
+  return newFacts({ sessionIds: [], agentIds: [] }, [], { promptParts: [], lateHandBacks: [] });
 }
 
 export function initialState(): ReaderState {

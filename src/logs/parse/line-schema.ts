@@ -1,42 +1,42 @@
 import * as z from "zod/mini";
-import { anything, compiledWhenHot, flag, lenient, text } from "../../base/lenient.js";
-import { isPresent } from "../../base/lists.js";
+import { anything, compiledWhenHot, lenient } from "../../base/lenient.js";
+import { isPresent, lazily } from "../../base/lists.js";
 
-// Counts stay unknown here: usage.ts has to tell a bad one from an absent one.
-const countsSchema = z.object({
-  input_tokens: anything,
-  output_tokens: anything,
-  cache_read_input_tokens: anything,
-  cache_creation_input_tokens: anything,
-  cache_creation: lenient(z.object({ ephemeral_5m_input_tokens: anything, ephemeral_1h_input_tokens: anything })),
-});
+/** Says what a field must be, if it is there. */
+type Optional = <Schema extends z.ZodMiniType>(schema: Schema) => z.ZodMiniOptional<z.ZodMiniNullable<Schema>>;
 
-export const usageSchema = z.object({
-  ...countsSchema.shape,
-  speed: text,
-  inference_geo: text,
-  service_tier: text,
-  server_tool_use: lenient(z.object({ web_search_requests: anything })),
-  iterations: lenient(z.array(lenient(z.object({ ...countsSchema.shape, type: text, model: text })))),
-});
-
-const block = z.object({
-  type: text,
-  text,
-  thinking: text,
-  id: text,
-  name: text,
-  input: anything,
-  tool_use_id: text,
-  is_error: flag,
-  content: anything,
-});
-
-const content = lenient(z.union([z.string(), z.array(lenient(block))]));
-const attachment = z.object({ type: text, prompt: anything, hookName: text, toolUseID: text, stdout: text });
-
-const lineSchema = compiledWhenHot(
-  z.object({
+function declareFields(maybe: Optional) {
+  const [text, flag] = [maybe(z.string()), maybe(z.boolean())];
+  // Counts stay unknown here: usage.ts has to tell a bad one from an absent one.
+  const counts = z.object({
+    input_tokens: anything,
+    output_tokens: anything,
+    cache_read_input_tokens: anything,
+    cache_creation_input_tokens: anything,
+    cache_creation: maybe(z.object({ ephemeral_5m_input_tokens: anything, ephemeral_1h_input_tokens: anything })),
+  });
+  const usage = z.object({
+    ...counts.shape,
+    speed: text,
+    inference_geo: text,
+    service_tier: text,
+    server_tool_use: maybe(z.object({ web_search_requests: anything })),
+    iterations: maybe(z.array(maybe(z.object({ ...counts.shape, type: text, model: text })))),
+  });
+  const block = z.object({
+    type: text,
+    text,
+    thinking: text,
+    id: text,
+    name: text,
+    input: anything,
+    tool_use_id: text,
+    is_error: flag,
+    content: anything,
+  });
+  const content = maybe(z.union([z.string(), z.array(maybe(block))]));
+  const attachment = z.object({ type: text, prompt: anything, hookName: text, toolUseID: text, stdout: text });
+  const line = z.object({
     type: text,
     subtype: text,
     uuid: text,
@@ -48,38 +48,49 @@ const lineSchema = compiledWhenHot(
     sessionId: text,
     agentId: text,
     requestSessionId: text,
-    forkedFrom: lenient(z.object({ sessionId: text })),
+    forkedFrom: maybe(z.object({ sessionId: text })),
     requestId: text,
     requestedModel: text,
     effort: text,
     permissionMode: text,
     customTitle: text,
     aiTitle: text,
-    error: text,
+    error: anything,
     isApiErrorMessage: flag,
     isMeta: flag,
     isSidechain: flag,
     isCompactSummary: flag,
     toolUseResult: anything,
-    attachment: lenient(attachment),
-    message: lenient(
-      z.object({ id: text, role: text, model: text, stop_reason: text, content, usage: lenient(usageSchema) }),
-    ),
-  }),
-);
-const contentSchema = compiledWhenHot(content);
-
-export type Line = z.infer<ReturnType<typeof lineSchema>>;
-export type ContentBlock = z.infer<typeof block>;
-export type Attachment = z.infer<typeof attachment>;
-export type Counts = z.infer<typeof countsSchema>;
-export type Usage = z.infer<typeof usageSchema>;
-
-export function lineOf(value: object): Line {
-  return lineSchema().parse(value);
+    attachment: maybe(attachment),
+    message: maybe(z.object({ id: text, role: text, model: text, stop_reason: text, content, usage: maybe(usage) })),
+  });
+  return { counts, usage, block, content, attachment, line };
 }
 
-export function blocksOf(body: z.infer<typeof content>): ContentBlock[] {
+type Fields = ReturnType<typeof declareFields>;
+export type Line = z.infer<Fields["line"]>;
+export type ContentBlock = z.infer<Fields["block"]>;
+export type Attachment = z.infer<Fields["attachment"]>;
+export type Counts = z.infer<Fields["counts"]>;
+export type Usage = z.infer<Fields["usage"]>;
+
+const strictFields = lazily(() => declareFields(z.nullish));
+const lenientFields = lazily(() =>
+  declareFields(((schema: z.ZodMiniType) => lenient(z.nullable(schema))) as unknown as Optional),
+);
+
+/** A copy costs more than the check, so only a value with an odd field gets one, without that field. */
+function readerOf<Name extends "line" | "content" | "usage">(name: Name): (value: unknown) => z.infer<Fields[Name]> {
+  const strict = lazily(() => compiledWhenHot<z.ZodMiniType>(strictFields()[name]));
+  return (value) =>
+    (z.validate(strict()(), value) ? value : lenientFields()[name].safeParse(value).data) as z.infer<Fields[Name]>;
+}
+
+export const lineOf: (value: object) => Line = readerOf("line");
+export const usageOf: (value: unknown) => Usage | undefined = readerOf("usage");
+const contentOf = readerOf("content");
+
+export function blocksOf(body: z.infer<Fields["content"]>): ContentBlock[] {
   if (typeof body === "string") return [{ type: "text", text: body }];
   return body?.every(Boolean) ? (body as ContentBlock[]) : (body ?? []).filter(isPresent);
 }
@@ -90,7 +101,7 @@ export function textOf(blocks: readonly ContentBlock[]): string {
 
 /** The text of a tool result or a queued prompt: a string, or a list of blocks. */
 export function textWithin(value: unknown): string {
-  return typeof value === "string" ? value : textOf(blocksOf(contentSchema().parse(value)));
+  return typeof value === "string" ? value : textOf(blocksOf(contentOf(value)));
 }
 
 export function timeOf({ timestamp }: Line): number | undefined {

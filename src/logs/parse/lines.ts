@@ -2,13 +2,19 @@ import { MEGABYTE } from "../../base/files.js";
 import { parseObject } from "../../base/json.js";
 import { LongLine } from "./long-line.js";
 
+export interface UnparsedLine {
+  holds(text: string): boolean;
+  /** Of a key with a plain text value, at whatever depth. */
+  lastValueOf(key: string): string | undefined;
+}
+
 /** Takes the lines of a file, and says which ones are worth parsing. */
 export interface LineSink {
   /**
    * Asked for a line whose first bytes prove its kind: a `type`, `attachment:<type>` or `tool-result`.
    * True says that the sink has done all that parsing the line would have made it do.
    */
-  skips(kind: string, holds: (text: string) => boolean): boolean;
+  skips(kind: string, line: UnparsedLine): boolean;
   add(line: object): void;
   addUnreadable(): void;
 }
@@ -29,8 +35,8 @@ const HEAD =
   /^\{(?:"(?!type")[^"\\]*":(?:"[^"\\]*"|[\w.-]+),)*(?:"type":"([\w-]+)"(,"message":\{"role":"user","content":\[\{(?:"tool_use_id":"[\w-]*",)?"type":"tool_result")?|"attachment":\{"type":"(\w+)")?/;
 /** These lines repeat messages that stand elsewhere. */
 export const ECHO_TYPES: readonly unknown[] = ["progress", "api-request-blob", "queue-operation"];
-/** A line that was torn can have a reply run into it. */
-const REPLY_MARK = Buffer.from('"assistant"');
+/** A line that was torn can have a reply run into it. A rare first byte makes the search fast. */
+const REPLY_MARK = Buffer.from("_tokens");
 
 /** Cuts bytes into lines as they come. Memory does not depend on how many come. */
 export class LineSplitter {
@@ -85,7 +91,14 @@ function isBlank(byte: number | undefined): boolean {
 
 function scan(bytes: Buffer, sink: LineSink): void {
   let [start, end, replyAt] = [0, 0, -1];
-  const holds = (text: string): boolean => bytes.subarray(start, end).includes(text);
+  const line: UnparsedLine = {
+    holds: (text) => bytes.subarray(start, end).includes(text),
+    lastValueOf(key) {
+      const at = bytes.subarray(start, end).lastIndexOf(`"${key}":"`);
+      const from = start + at + key.length + 4;
+      return at < 0 ? undefined : /^[\w-]+(?=")/.exec(bytes.toString("latin1", from, Math.min(end, from + 64)))?.[0];
+    },
+  };
   const mayHoldReply = (): boolean => {
     if (replyAt < start) replyAt = bytes.indexOf(REPLY_MARK, start) >>> 0;
     return replyAt < end;
@@ -106,7 +119,7 @@ function scan(bytes: Buffer, sink: LineSink): void {
     }
     const head = HEAD.exec(bytes.toString("latin1", start, Math.min(end, start + HEAD_BYTES)));
     const kind = head?.[2] && head[1] === "user" ? "tool-result" : head?.[3] ? `attachment:${head[3]}` : head?.[1];
-    if (kind && kind !== "assistant" && (ECHO_TYPES.includes(kind) || !mayHoldReply()) && sink.skips(kind, holds))
+    if (kind && kind !== "assistant" && (ECHO_TYPES.includes(kind) || !mayHoldReply()) && sink.skips(kind, line))
       continue;
     deliver(parseObject(bytes.toString("utf8", start, end)), sink);
   }

@@ -1,8 +1,9 @@
+import { entryOf } from "../../base/lists.js";
 import type { HandBackSize, Request } from "../../model/request.js";
 import { NO_SIZES, newRequest } from "../../model/request.js";
 import type { PartKind } from "../../model/session.js";
 import type { FileFacts } from "./facts.js";
-import { noFacts } from "./facts.js";
+import { newFacts } from "./facts.js";
 
 /** What neighbouring requests mostly share. */
 type Context = [
@@ -44,13 +45,15 @@ export type PackedFacts = Omit<FileFacts, "requests" | "sizes"> & {
   lateHandBacks: HandBackSize[];
 };
 
-/** Numbers the distinct lists that it is given. */
-function numbering<List extends readonly unknown[]>(lists: List[]): (list: List) => number {
+/** Numbers the distinct lists that it is given. Neighbours mostly give the same one. */
+function numbering<List extends readonly (string | null)[]>(lists: List[]): (list: List) => number {
   const numbers = new Map<string, number>();
+  let latest = 0;
   return (list) => {
-    const key = JSON.stringify(list);
-    if (!numbers.has(key)) numbers.set(key, lists.push(list) - 1);
-    return numbers.get(key) ?? 0;
+    const known = lists[latest];
+    if (known?.length === list.length && known.every((item, index) => item === list[index])) return latest;
+    latest = entryOf(numbers, JSON.stringify(list), () => lists.push(list) - 1);
+    return latest;
   };
 }
 
@@ -96,12 +99,9 @@ export function packFacts({ requests, sizes, ...rest }: FileFacts): PackedFacts 
 }
 
 export function unpackFacts(packed: PackedFacts): FileFacts {
-  const facts = noFacts();
-  for (const key in packed) if (key in facts) Reflect.set(facts, key, Reflect.get(packed, key));
-  facts.requests = packed.requests.map((request) => unpackRequest(request, packed));
   const promptParts = packed.promptParts.map((part) => ({ kind: part[0], name: part[1], chars: part[2] }));
-  facts.sizes = { promptParts, lateHandBacks: packed.lateHandBacks };
-  return facts;
+  const requests = packed.requests.map((request) => unpackRequest(request, packed));
+  return newFacts(packed, requests, { promptParts, lateHandBacks: packed.lateHandBacks });
 }
 
 // By index: destructuring an array is slow until V8 has optimised it, and a hook has ended by then.
@@ -121,6 +121,12 @@ function unpackRequest(row: PackedRequest, { contexts, toolLists }: PackedFacts)
   if (row[9] || rare?.handBacks)
     request.sizes = { replyChars: row[9] ?? 0, handBacks: rare?.handBacks ?? NO_SIZES.handBacks };
   if (!rare) return request;
-  const { handBacks: _, ...fields } = rare;
-  return Object.assign(request, fields);
+  request.billing = rare.billing;
+  request.calls = rare.calls;
+  request.lineIds = rare.lineIds;
+  request.inherited = rare.inherited;
+  request.lacksUsage = rare.lacksUsage;
+  request.inSkillTurn = rare.inSkillTurn;
+  request.afterCompaction = rare.afterCompaction;
+  return request;
 }

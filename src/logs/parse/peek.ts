@@ -43,11 +43,11 @@ function peek<Value>(
 }
 
 export function peekSessionId(path: string): string | undefined {
-  return peek(path, "top", (line) => line.sessionId);
+  return peek(path, "top", (line) => line.sessionId ?? undefined);
 }
 
 export function peekWorkingFolder(path: string): string | undefined {
-  return peek(path, "top", (line) => line.cwd);
+  return peek(path, "top", (line) => line.cwd ?? undefined);
 }
 
 export function peekLastTime(path: string): number | undefined {
@@ -55,5 +55,5 @@ export function peekLastTime(path: string): number | undefined {
 }
 
 export function peekBuild(path: string): string | undefined {
-  return peek(path, "end", (line) => line.version);
+  return peek(path, "end", (line) => line.version ?? undefined);
 }

@@ -6,7 +6,7 @@ import { readClientTotal } from "./client-total.js";
 import type { Cursor, FileFacts, ReaderState } from "./facts.js";
 import type { ContentBlock, Line } from "./line-schema.js";
 import { blocksOf, lineOf, textOf, textWithin, timeOf } from "./line-schema.js";
-import type { LineSink } from "./lines.js";
+import type { LineSink, UnparsedLine } from "./lines.js";
 import { ECHO_TYPES } from "./lines.js";
 import type { Notification } from "./notifications.js";
 import { notificationsIn } from "./notifications.js";
@@ -51,17 +51,25 @@ export class TranscriptReader implements LineSink {
     for (const request of facts.requests) for (const { id } of request.calls ?? []) this.#callers.set(id, request);
   }
 
-  skips(kind: string, holds: (text: string) => boolean): boolean {
-    if (ECHO_TYPES.includes(kind)) return !this.#facts.teammateTurn;
-    if (ALWAYS_READ.has(kind) || this.#isAtTop() || this.#facts.teammateTurn) return false;
+  skips(kind: string, line: UnparsedLine): boolean {
+    if (!this.#canSkip(kind, line)) return false;
+    const { teammateTurn } = this.#facts;
+    const uuid = teammateTurn && line.lastValueOf("uuid");
+    if (teammateTurn && !uuid) return false;
+    if (uuid) teammateTurn.lines.push(fingerprint(uuid));
+    if (kind === "tool-result") this.#noteUserLine("result");
+    return true;
+  }
+
+  #canSkip(kind: string, { holds }: UnparsedLine): boolean {
+    if (ECHO_TYPES.includes(kind)) return true;
+    if (ALWAYS_READ.has(kind) || this.#isAtTop()) return false;
     if (kind === "attachment:prompt_snapshot") return this.#knowsPrompt();
     if (kind === "attachment:hook_success") return !holds("updatedInput");
     if (kind !== "tool-result") return true;
     const { openCallIds } = this.#cursor;
     // An id with other characters could be written with escapes.
-    if (openCallIds.length > MOST_AWAITED || openCallIds.some((id) => holds(id) || /[^\w.:-]/.test(id))) return false;
-    this.#noteUserLine("result");
-    return true;
+    return openCallIds.length <= MOST_AWAITED && !openCallIds.some((id) => holds(id) || /[^\w.:-]/.test(id));
   }
 
   addUnreadable(): void {
@@ -90,11 +98,11 @@ export class TranscriptReader implements LineSink {
     }
   }
 
-  #count(kind: Fault["kind"], build?: string): void {
+  #count(kind: Fault["kind"], build?: string | null): void {
     this.#facts.faults ??= [];
     const known = this.#facts.faults.find((fault) => fault.kind === kind);
     if (known) known.count++;
-    else this.#facts.faults.push({ kind, count: 1, build });
+    else this.#facts.faults.push({ kind, count: 1, build: build ?? undefined });
   }
 
   /** The top of a file says where and when it began, what its task was and what its first prompt held. */
@@ -113,7 +121,7 @@ export class TranscriptReader implements LineSink {
     if (line.type === "fork-context-ref") facts.isFork = true;
     if (line.uuid && facts.opensMidway === undefined) {
       const isTask = line.type === "user" && blocksOf(line.message?.content)[0]?.type !== "tool_result";
-      facts.opensMidway = Boolean(line.parentUuid) || (!isTask && line.message !== undefined);
+      facts.opensMidway = Boolean(line.parentUuid) || (!isTask && isPresent(line.message));
       if (line.agentId) facts.agentIds.push(line.agentId);
     }
     facts.cwd ??= interned(line.cwd);
@@ -129,7 +137,8 @@ export class TranscriptReader implements LineSink {
   }
 
   #addReply(line: Line, value: object): void {
-    const [facts, cursor] = [this.#facts, this.#cursor];
+    const facts = this.#facts;
+    const cursor = this.#cursor;
     this.#noteIds(line);
     if (line.message?.model === "<synthetic>") {
       if (line.isApiErrorMessage) this.#addError(line);
@@ -161,7 +170,8 @@ export class TranscriptReader implements LineSink {
   }
 
   #openRequest(request: Request): void {
-    const [facts, cursor] = [this.#facts, this.#cursor];
+    const facts = this.#facts;
+    const cursor = this.#cursor;
     const { lateHandBacks } = facts.sizes;
     if (lateHandBacks.length > 0) request.sizes = { replyChars: 0, handBacks: lateHandBacks.splice(0) };
     if (facts.isFork && facts.firstMessageHash === undefined) request.inherited = true;
@@ -187,7 +197,8 @@ export class TranscriptReader implements LineSink {
   }
 
   #addUserLine(line: Line): void {
-    const [facts, cursor] = [this.#facts, this.#cursor];
+    const facts = this.#facts;
+    const cursor = this.#cursor;
     const blocks = blocksOf(line.message?.content);
     const message = textOf(blocks);
     if (this.#isAtTop() && facts.firstMessageHash === undefined) {
@@ -246,7 +257,8 @@ export class TranscriptReader implements LineSink {
   }
 
   #addAttachment(line: Line, value: object): void {
-    const [facts, attachment = {}] = [this.#facts, line.attachment];
+    const facts = this.#facts;
+    const attachment = line.attachment ?? {};
     // A notice that arrives in the middle of a turn is an attachment.
     if (attachment.type === "queued_command")
       this.#addNotifications(notificationsIn(textWithin(attachment.prompt)), line);

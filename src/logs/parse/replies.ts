@@ -10,7 +10,7 @@ import type { Counter } from "./usage.js";
 import { billingOf, fallbackOf, hasCounts, tokensOf } from "./usage.js";
 
 /** Thousands of requests name the same few models, builds and branches: one copy of each is kept. */
-export const interned = memoize((text: string | undefined) => text);
+export const interned = memoize((text: string | null | undefined) => text ?? undefined);
 
 /** One assistant line, as if it were a whole request. */
 export function replyIn(line: Line, blocks: readonly ContentBlock[], count: Counter): Request {

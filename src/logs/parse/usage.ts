@@ -20,7 +20,7 @@ export function countOf(value: unknown): number {
 }
 
 /** False when it holds none of the counters, as when a build has renamed them. */
-export function hasCounts(usage: Usage | undefined): usage is Usage {
+export function hasCounts(usage: Usage | null | undefined): usage is Usage {
   return isPresent(
     usage?.input_tokens ?? usage?.output_tokens ?? usage?.cache_read_input_tokens ?? usage?.cache_creation_input_tokens,
   );
@@ -28,7 +28,7 @@ export function hasCounts(usage: Usage | undefined): usage is Usage {
 
 /** Whether a counter is absent while an unknown field with a name like its own holds something. */
 export function hasRenamedCounts(usage: Usage, line: object): boolean {
-  // The schema has dropped the fields that it does not know.
+  // A copy that the schema made lacks the fields that it does not know.
   const hasField = (like: RegExp): boolean =>
     Object.entries((line as { message: { usage: object } }).message.usage).some(
       ([key, value]) => like.test(key) && !!value,
@@ -56,17 +56,19 @@ export function tokensOf(usage: Counts, count: Counter): Tokens {
 }
 
 /** For a reply that one model declined and another served. */
-export function fallbackOf(usage: Usage | undefined): { declinedBy?: string; servedBy?: string } | undefined {
+export function fallbackOf(
+  usage: Usage | undefined,
+): { declinedBy?: string | null; servedBy?: string | null } | undefined {
   const served = usage?.iterations?.find((step) => step?.type === "fallback_message");
   return served
     ? { declinedBy: usage?.iterations?.find((step) => step?.type === "message")?.model, servedBy: served.model }
     : undefined;
 }
 
-const USUAL_TERMS = ["", "standard", "global", "not_available"];
+const USUAL_TERMS = ["standard", "global", "not_available"];
 
-function unusual(term: string | undefined): string | undefined {
-  return term === undefined || USUAL_TERMS.includes(term) ? undefined : term;
+function unusual(term: string | null | undefined): string | undefined {
+  return !term || USUAL_TERMS.includes(term) ? undefined : term;
 }
 
 /** Undefined for the usual request, which has nothing to add to its counts. */
@@ -80,7 +82,7 @@ export function billingOf(usage: Usage, count: Counter): Billing | undefined {
     steps && steps.length > (steps[0]?.type === "message" ? 1 : 0)
       ? steps
           .filter(isPresent)
-          .map((step) => ({ type: step.type ?? "", model: step.model, tokens: tokensOf(step, count) }))
+          .map((step) => ({ type: step.type ?? "", model: step.model ?? undefined, tokens: tokensOf(step, count) }))
       : undefined;
   return speed || tier || geo || webSearches || iterations ? { speed, tier, geo, webSearches, iterations } : undefined;
 }

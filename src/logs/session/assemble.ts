@@ -22,8 +22,12 @@ import { warningsOf } from "./transcript.js";
 import { inTreeOrder } from "./tree.js";
 
 /** Turns sessions that may share requests into agents, each with its own requests and its launch. */
-export function assembleSessions(parts: readonly SessionPart[], isWanted: (id: string) => boolean): SessionLog[] {
-  const ownership = findOwners(parts);
+export function assembleSessions(
+  parts: readonly SessionPart[],
+  isWanted: (id: string) => boolean,
+  mayRepeat = true,
+): SessionLog[] {
+  const ownership = findOwners(mayRepeat ? parts : []);
   const present = new Set(parts.map((part) => part.id));
   return parts
     .filter(({ id, transcripts }) => isWanted(id) && transcripts.length > 0)

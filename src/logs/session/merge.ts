@@ -2,21 +2,17 @@ import { flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js"
 import type { Request } from "../../model/request.js";
 import { outranks, sizeKey } from "../../model/request.js";
 import type { WorkflowRun } from "../parse/side-files.js";
+import type { OutlinedTranscript } from "./identify.js";
 import { helperTypeById } from "./ownership.js";
 import type { SessionPart, Transcript } from "./transcript.js";
 import { warningsOf } from "./transcript.js";
 
 /** It has no meta file of its own, and so may go on from a transcript under another session. */
-export function mayContinue({ agentId, meta, facts, path }: Transcript): boolean {
-  return (
-    agentId !== "main" &&
-    !meta &&
-    !facts.teammateTurn &&
-    !facts.isFork &&
-    !helperTypeById(agentId) &&
-    path.includes("subagents")
-  );
+export function mayContinue({ agentId, meta, path }: Omit<OutlinedTranscript, "outline">, isPlain: boolean): boolean {
+  return agentId !== "main" && !meta && isPlain && !helperTypeById(agentId) && path.includes("subagents");
 }
+
+const isContinuable = (each: Transcript): boolean => mayContinue(each, !each.facts.isFork && !each.facts.teammateTurn);
 
 /** Short ids recur by chance, so a shared id alone is not enough. */
 function continues(later: Transcript, earlier: Transcript): boolean {
@@ -30,13 +26,15 @@ function continues(later: Transcript, earlier: Transcript): boolean {
 
 /** One part for each session. An agent that went on under a new session id returns to the session that launched it. */
 export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
+  const [only] = parts;
+  if (only && parts.length === 1) return [{ ...only, transcripts: withoutCovered(only.transcripts) }];
   const homes = new Map(flatMap(parts, (part) => part.transcripts.map((each) => [each, part.id] as const)));
   for (const same of groupBy(homes.keys(), (each) => each.agentId).values()) {
-    if (same.length === 1 || !same.some(mayContinue)) continue;
+    if (same.length === 1 || !same.some(isContinuable)) continue;
     const inOrder = sortBy(same, ({ facts, path }) => [facts.startedAt ?? 0, path]);
     for (const [index, later] of inOrder.entries()) {
       const earlier =
-        mayContinue(later) &&
+        isContinuable(later) &&
         inOrder.slice(Math.max(0, index - NEAREST), index).findLast((each) => continues(later, each));
       if (earlier) homes.set(later, homes.get(earlier) ?? earlier.sessionId);
     }
