@@ -14,12 +14,12 @@ export function missingOutputOf(requests: readonly Request[], prices: PriceList)
   let [placeholders, tokens, costUsd] = [0, 0, 0];
   for (const request of requests) {
     if (request.final) continue;
-    const output = Math.max(0, tokensIn(request.sizes.replyChars) - request.tokens.output);
+    const output = Math.max(0, Math.round(tokensIn(request.sizes.replyChars)) - request.tokens.output);
     placeholders++;
     tokens += output;
     if (output > 0) costUsd += output * tokenCost(request, "output", prices);
   }
-  return placeholders > 0 ? { tokens: Math.round(tokens), costUsd } : undefined;
+  return placeholders > 0 ? { tokens, costUsd } : undefined;
 }
 
 export function sumMissingOutput(parts: readonly (MissingOutput | undefined)[]): MissingOutput | undefined {

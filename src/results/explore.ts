@@ -20,6 +20,8 @@ export interface ExploredSession
   extends Pick<Session, "id" | "title" | "source" | "project" | "startedAt" | "total" | "tally"> {
   /** The local days on which it spent something. */
   days: string[];
+  /** Its agents that have a finding. */
+  flaggedIds: string[];
   /** Only good during the visit. */
   open(): Session;
 }
@@ -50,7 +52,7 @@ export function explore(loaded: Loaded, options: ExploreOptions, visit: (session
   const { prices } = loaded;
   const shared = <Value>(value: Value): Value => (options.redact ? redactedResult(value) : value);
   const days = new RowTable(["day"], prices);
-  const summary = summarize(loaded, new Scope(options), options, (session, runs) => {
+  const summary = summarize(loaded, new Scope(options), options, (session, runs, findings) => {
     const { id, title, saved, cwd = null, warnings } = session.log;
     days.add(runs);
     const brief = {
@@ -64,6 +66,7 @@ export function explore(loaded: Loaded, options: ExploreOptions, visit: (session
         lostLaunchesOf(session.log),
       ),
       tally: addToTally(noTally(), runs, warnings),
+      flaggedIds: flatMap(findings, (finding) => finding.agentIds),
       days: distinct(flatMap(runs, ({ log }) => distinct(log.requests.map(({ time }) => localDate(time, "day"))))),
     };
     visit({ ...shared(brief), open: () => shared(sessionOf(session, runs, prices, true)) });

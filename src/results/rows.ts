@@ -1,4 +1,4 @@
-import { distinct, flatMap, groupBy, isPresent, median, sortBy, sumBy } from "../base/lists.js";
+import { distinct, flatMap, groupBy, isPresent, largest, median, smallest, sortBy, sumBy } from "../base/lists.js";
 import { dearest } from "./ranking.js";
 import type { Agent, AgentGroup, Session } from "./schema.js";
 import { groupOf } from "./totals.js";
@@ -16,7 +16,7 @@ export interface AgentRow extends AgentGroup {
   depth: number;
   models: string[];
   efforts: string[];
-  /** The median, for several. */
+  /** For a workflow, from its first agent's start to its last one's end. For other rows of several, the median. */
   durationMs: number | null;
 }
 
@@ -88,8 +88,16 @@ function rowOf(kind: AgentRow["kind"], agents: Agent[], depth: number): AgentRow
     depth,
     models: distinct(flatMap(agents, (agent) => agent.models.map((model) => model.id))),
     efforts: distinct(flatMap(agents, (agent) => agent.efforts)),
-    durationMs: median(agents.map((agent) => agent.durationMs).filter(isPresent)),
+    durationMs:
+      kind === "workflow" ? spanOf(agents) : median(agents.map((agent) => agent.durationMs).filter(isPresent)),
   };
+}
+
+function spanOf(agents: readonly Agent[]): number | null {
+  const times = flatMap(agents, ({ startedAt, durationMs }) =>
+    startedAt ? [Date.parse(startedAt), Date.parse(startedAt) + (durationMs ?? 0)] : [],
+  );
+  return times.length > 0 ? (largest(times) ?? 0) - (smallest(times) ?? 0) : null;
 }
 
 /** For a table of verdicts, where agents with neither call nor meta file all say the same. */

@@ -81,7 +81,7 @@ export function summarize(
   loaded: Loaded,
   scope: Scope,
   options: SummaryOptions,
-  visit?: (session: SessionRecord, runs: readonly PricedRun[]) => void,
+  visit?: (session: SessionRecord, runs: readonly PricedRun[], findings: readonly Finding[]) => void,
 ): Summary {
   const { prices } = loaded;
   const by = options.by?.length ? options.by : (["type"] as const);
@@ -118,9 +118,10 @@ export function summarize(
       runs.filter(({ spend }) => spend.unpricedRequests > 0),
       prices,
     );
-    findings.add(findingsOf(runs, prices));
+    const found = findingsOf(runs, prices);
+    findings.add(found);
     adviser.add(runs);
-    visit?.(session, runs);
+    visit?.(session, runs, found);
   }
 
   const warnings = scope.warningsWith(loaded);

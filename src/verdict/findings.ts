@@ -82,6 +82,7 @@ function policyFindings(run: Run, prices: PriceList): Finding[] {
       verdict: "mismatch",
       cause: null,
       type: run.log.type,
+      inWorkflow: run.log.launch.via === "workflow" || undefined,
       agentIds: [run.log.id],
       named: { source: "call", value: check.expected, key: "expect", location: null },
       culprit: run.judged?.model.ladder.winner ? viewOfRung(run.judged.model.ladder.winner) : null,

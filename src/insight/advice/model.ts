@@ -34,10 +34,11 @@ export class ModelAdviser {
   add(runs: readonly PricedRun[], plan: Plan): void {
     const keyOf = (run: Run): string => `${typeKeyOf(run)}\n${workflowNameOf(run)}`;
     for (const [key, group] of groupBy(runs.filter(inherited), keyOf)) {
-      const [{ log, session }] = group;
+      const [{ log, session, policy }] = group;
       const today = forecast(log.type, session, { version: log.version });
       if (today.model.winner.isNamed || today.model.overrideCause === "forced") continue;
-      const cheaper = CHEAPER.filter((name) => !session.settings.barrierTo(name, log.version))
+      const isExpected = (name: Alias): boolean => policy?.expected.some((each) => meets(each, name)) ?? true;
+      const cheaper = CHEAPER.filter((name) => isExpected(name) && !session.settings.barrierTo(name, log.version))
         .map((name) => ({ name, model: modelFor(name, log.version, session.models, session.settings.remaps) }))
         .filter(({ model }) => plan.prices.priceOf(model));
       // By the type alone, so that it is the same in every scope. Explore only searches, and once ran on Haiku.

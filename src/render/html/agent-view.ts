@@ -89,7 +89,7 @@ export function agentViewOf(agent: Agent, detail: AgentDetail, session: Session,
     caveat: breakdownCaveat(agent.total, agent.inheritsHistory),
     context: contextChartOf(detail),
     details: [
-      ...findings.map((finding) => findingItem(finding, options, () => agent.shortId)),
+      ...findings.map((finding) => findingItem(finding, options)),
       ...launchSection({ agent: { ...agent, detail }, parentType }, options),
       ...startupSection(agent, detail, options),
       ...toolsSection(detail),

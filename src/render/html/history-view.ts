@@ -1,6 +1,7 @@
-import { largest, shareOf, sortBy } from "../../base/lists.js";
+import { distinct, flatMap, largest, shareOf, sortBy } from "../../base/lists.js";
 import type { ExploredSession, History } from "../../results/explore.js";
-import type { ViewOptions } from "../document.js";
+import type { Finding } from "../../verdict/schema.js";
+import type { Item, ViewOptions } from "../document.js";
 import { section, table } from "../document.js";
 import { periodSentence, summaryAnswer, summaryNotes, summaryTable } from "../views/summary.js";
 import { adviceSection } from "../words/advice.js";
@@ -21,7 +22,7 @@ import {
 import { breakdownBars, lengthOf } from "./agent-view.js";
 import type { Bar, HistoryView } from "./page-data.js";
 import { linkTo } from "./page-data.js";
-import { sessionName } from "./session-view.js";
+import { MOST_LINKS, sessionName } from "./session-view.js";
 
 export type SessionBrief = Omit<ExploredSession, "open">;
 
@@ -46,6 +47,11 @@ export function historyViewOf(history: History, briefs: readonly SessionBrief[],
   const { total, by, findings } = history;
   const sessions = sortBy(briefs, (brief) => [-brief.total.costUsd, brief.id]);
   const projectOf = ({ project }: SessionBrief): string => (project ? shortPath(project, options) : "");
+  const sessionOf = new Map(flatMap(sessions, (brief) => brief.flaggedIds.map((id) => [id, brief] as const)));
+  const linksTo = ({ agentIds }: Finding): Item["links"] =>
+    sortBy(distinct(agentIds.map((id) => sessionOf.get(id))), (brief) => [-brief.total.costUsd])
+      .slice(0, MOST_LINKS)
+      .map((brief) => ({ text: sessionName(brief), link: linkTo.session(brief.id) }));
   return {
     name: "History",
     headline: summaryAnswer(history),
@@ -81,7 +87,7 @@ export function historyViewOf(history: History, briefs: readonly SessionBrief[],
       ...section(`By ${by.join(" and ")}`, summaryTable(history, options)),
       ...section(
         "Findings",
-        findings.map((finding) => findingItem(finding, options)),
+        findings.map((finding) => ({ ...findingItem(finding, options), links: linksTo(finding) })),
       ),
       ...section("About these figures", summaryNotes(history, options)),
     ],

@@ -5,7 +5,7 @@ import type { Finding } from "../../verdict/schema.js";
 import type { Cell, ColumnOf, Document, Item, ViewOptions } from "../document.js";
 import { section, table } from "../document.js";
 import { verdictCell } from "../views/agent-tables.js";
-import { sessionLine, sessionNotes } from "../views/report.js";
+import { sessionLine, sessionNotes, shortIdIn } from "../views/report.js";
 import { adviceSection } from "../words/advice.js";
 import { answerOf, subjectOf } from "../words/answer.js";
 import { breakdownCaveat } from "../words/breakdown.js";
@@ -19,7 +19,7 @@ import { linkTo } from "./page-data.js";
 import { timelineOf } from "./timeline.js";
 
 const MOST_AGENTS = 500;
-const MOST_LINKS = 12;
+export const MOST_LINKS = 12;
 
 export function sessionName({ id, title }: Pick<Session, "id" | "title">): string {
   return title ?? `Session ${shortSessionId(id)}`;
@@ -44,7 +44,7 @@ function findingItems(findings: readonly Finding[], session: Session, options: V
     const links = agents
       .slice(0, MOST_LINKS)
       .map((agent) => ({ text: agentName(agent), link: linkTo.agent(session.id, agent.id) }));
-    return { ...findingItem(finding, options, (id) => byId.get(id)?.shortId ?? id), links };
+    return { ...findingItem(finding, options), links };
   });
 }
 
@@ -112,7 +112,7 @@ export function sessionViewOf(session: Session, agents: readonly Agent[], option
     timeline: timelineOf(session, agents),
     below: [
       ...section("Agents", agentTable(session, agents)),
-      ...guardSection(session.guardActions),
+      ...guardSection(session.guardActions, shortIdIn(session)),
       ...section("Not judged", findingItems(session.unjudged, session, options)),
       ...sessionNotes(session),
     ],

@@ -41,6 +41,11 @@ export function sessionLine({ id, title, project, startedAt, version }: Session,
   return [`Session ${shortSessionId(id)}`, ...parts].filter(Boolean).join(" · ");
 }
 
+export function shortIdIn({ agents }: Session): ShortId {
+  const shortIds = new Map(agents.map((agent) => [agent.id, agent.shortId]));
+  return (id) => shortIds.get(id) ?? startOfId(id);
+}
+
 export function findingSection(
   title: string,
   findings: readonly Finding[],
@@ -68,8 +73,7 @@ export function sessionNotes(session: Session): Document {
 function sessionView(session: Session, notes: Document, isRanked: boolean, options: ViewOptions): Document {
   const { agents, total, subagents } = session;
   const rows = agentRows(session, { listsAll: options.listsAll, isRanked });
-  const shortIds = new Map(agents.map((agent) => [agent.id, agent.shortId]));
-  const shortId: ShortId = (id) => shortIds.get(id) ?? startOfId(id);
+  const shortId = shortIdIn(session);
   const isGrouped = !isRanked && rows.some(({ kind }) => kind === "group" || kind === "rest");
   const findings = findingSection("Findings", session.findings, options, shortId);
   const models = subagents.count > 0 ? [modelTable(options.listsAll || isRanked ? rows : withUntypedInOne(rows))] : [];
@@ -91,7 +95,7 @@ function sessionView(session: Session, notes: Document, isRanked: boolean, optio
     ...(leadsWithMoney
       ? [...findings, ...breakdown, ...advice, ...models, ...spend]
       : [...models, ...findings, ...spend, ...breakdown, ...advice]),
-    ...guardSection(session.guardActions),
+    ...guardSection(session.guardActions, shortId),
     ...findingSection("Not judged", session.unjudged, options, shortId),
     ...sessionNotes(session),
     ...notes,

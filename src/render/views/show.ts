@@ -124,7 +124,7 @@ export function showView(show: Show, options: ViewOptions): Document {
     note(agentFacts(agent, [agent.id, session])),
     ...breakdownTable(agent.breakdown, total, agent.inheritsHistory),
     ...launchSection(show, options),
-    ...guardSection(show.guardActions),
+    ...guardSection(show.guardActions, () => agent.shortId),
     ...show.findings.map((finding) => findingItem(finding, options, () => agent.shortId)),
     ...startupSection(agent, detail, options),
     ...toolsSection(detail),

@@ -156,17 +156,21 @@ function whatRan(finding: Finding, { name, where, field }: Terms): string | null
   return `${expected}, ran on ${modelNames(ran)}${difference}.`;
 }
 
-function wordingOf({ subject, cause, culprit }: Finding): Wording {
+function wordingOf({ subject, cause, culprit, inWorkflow }: Finding): Wording {
   if (cause) return CAUSE_WORDS[cause];
   const isNamed =
     subject === "policy" && culprit !== null && culprit.source !== "parent" && culprit.source !== "built-in";
+  const place = inWorkflow
+    ? "in the agent() call of the workflow's script"
+    : isNamed
+      ? "there"
+      : "in the agent's definition or in the call";
   return {
     why: (terms) =>
       isNamed
         ? `${terms.culprit?.value} is named in ${terms.culprit?.where}.`
         : "Nothing that subcost can see names a model.",
-    fix: ({ name }) =>
-      `name ${subject === "policy" ? name : "a model"} ${isNamed ? "there" : "in the agent's definition or in the call"}.`,
+    fix: ({ name }) => `name ${subject === "policy" ? name : "a model"} ${place}.`,
   };
 }
 
@@ -180,10 +184,12 @@ export function findingItem(finding: Finding, options: ViewOptions, shortId: Sho
   const wording = wordingOf(finding);
   const label = subject === "policy" ? "expectation not met" : `${subject === "effort" ? "effort " : ""}${verdict}`;
   const who = agentIds.length === 1 && type ? type : count(agentIds.length, type ? `${type} agent` : "agent");
+  // A page links to them by their tasks.
+  const ids = options.isPage ? "" : `, ${shortList([...new Set(agentIds.map(shortId))], 2)}`;
   const fix = wording.fix?.(terms);
   return {
     kind: "item",
-    title: `${label}${cause ? ` (${cause})` : ""}: ${who}, ${shortList([...new Set(agentIds.map(shortId))], 2)}`,
+    title: `${label}${cause ? ` (${cause})` : ""}: ${who}${ids}`,
     tone: VERDICT_TONES[verdict] === "dim" ? undefined : VERDICT_TONES[verdict],
     lines: [
       sentences(

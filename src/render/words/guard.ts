@@ -2,6 +2,7 @@ import { groupBy } from "../../base/lists.js";
 import type { GuardAction } from "../../model/guard.js";
 import type { Document, ViewOptions } from "../document.js";
 import { paragraph, section } from "../document.js";
+import type { ShortId } from "./findings.js";
 import { startOfId } from "./findings.js";
 import { count, located, modelName, sentences, usd, whole } from "./units.js";
 
@@ -26,13 +27,13 @@ export function breachOf({ rule, limit, actual = 0, model = "", action }: GuardA
   }
 }
 
-export function actionSentence(action: GuardAction): string {
+export function actionSentence(action: GuardAction, shortId: ShortId = startOfId): string {
   const type = action.type ?? "an agent";
   const what = {
     warned: `A launch of ${type} goes ahead, though`,
     corrected: `Corrected the model of a launch of ${type}:`,
     refused: `Refused a launch of ${type}:`,
-    ended: `Ended ${type} ${startOfId(action.subjectId)} before it was done:`,
+    ended: `Ended ${type} ${shortId(action.subjectId)} before it was done:`,
   }[action.action];
   return `${what} ${breachOf(action)}.`;
 }
@@ -42,12 +43,14 @@ export function liftSentence({ rule, location }: GuardAction, options: ViewOptio
 }
 
 /** Actions that differ only in their figures share a line. */
-export function guardSection(actions: readonly GuardAction[]): Document {
+export function guardSection(actions: readonly GuardAction[], shortId: ShortId): Document {
   const alike = groupBy(actions, ({ action, rule, type, model }) => JSON.stringify([action, rule, type, model]));
   return section(
     "The guard",
     [...alike.values()].map(([first, ...more]) =>
-      paragraph(sentences(actionSentence(first), more.length > 0 && `And ${whole(more.length)} more like it.`)),
+      paragraph(
+        sentences(actionSentence(first, shortId), more.length > 0 && `And ${whole(more.length)} more like it.`),
+      ),
     ),
   );
 }

@@ -24,7 +24,7 @@ function classesOf(column: Column | undefined, more?: string): string {
 }
 
 function cellOf({ text, tone, link, depth }: Cell, column: Column | undefined, isTree: boolean): HTMLElement {
-  const style = isTree && !!depth && `padding-left:${depth}em`;
+  const style = isTree && !!depth && `padding-left:${depth + 0.5}em`;
   const isShort = /^\S{1,24}( \d\d:\d\d)?$/.test(text);
   return h(
     "td",
