@@ -8,6 +8,7 @@ export const warningSchema = z.object({
     "unreadable-saved",
     "unreadable-meta",
     "unreadable-config",
+    "unreadable-policy",
     "ignored-settings",
     "estimated-prompts",
     "no-usage",

@@ -31,7 +31,9 @@ function buildNumber(text: string): string {
 
 async function run(flags: Flags): Promise<void> {
   const value = await definitions({ ...optionsFrom(flags), version: flags.build, mainModel: flags.mainModel });
-  const hasProblem = value.warnings.length > 0 || value.problems.some(({ severity }) => severity === "problem");
+  const hasProblem =
+    value.warnings.some(({ lowersTotal }) => !lowersTotal) ||
+    value.problems.some(({ severity }) => severity === "problem");
   if (flags.check && hasProblem) process.exitCode = EXIT.checkFailed;
   await emit(value, { document: definitionsView, csv: (formats) => formats.definitionsCsv }, flags);
 }

@@ -6,7 +6,7 @@ import { distinct, isPresent } from "../base/lists.js";
 import type { DefinitionReader } from "../config/claude-config.js";
 import { environmentOf } from "../config/environment.js";
 import { lineOfKey, readJsonFile } from "../config/json-file.js";
-import { EVERY_OTHER_TYPE } from "../config/policy.js";
+import { EVERY_OTHER_TYPE, typeMeant } from "../config/policy.js";
 import { userConfigPathOf } from "../config/user-config.js";
 import type { Answerer, HookAnswer } from "../live/answer.js";
 import { reachesUser } from "../live/answer.js";
@@ -42,7 +42,7 @@ export function liveContextOf(event: HookEvent, flags: CommonFlags, readDefiniti
   const options = { ...placesFrom(flags), ...rulesFrom(flags, path) };
   const locate: LiveContext["locate"] = (rule, type) => {
     const key =
-      rule !== "expect" ? rule : Object.hasOwn(options.expect ?? {}, type ?? "") ? (type ?? "") : EVERY_OTHER_TYPE;
+      rule === "expect" ? (typeMeant(type ?? "", Object.keys(options.expect ?? {})) ?? EVERY_OTHER_TYPE) : rule;
     const isFlag = rule === "expect" ? flags.expect?.some(([each]) => each === key) : flags[rule] !== undefined;
     const file = path && !isFlag ? readJsonFile(path) : null;
     return path && file ? { file: path, line: lineOfKey(file, key) } : undefined;
@@ -85,6 +85,7 @@ function faultToTell(message: string, event: HookEvent): string | undefined {
   try {
     return launchLogOf({ event, options: {} }).takeOnce([`fault ${fingerprint(fault)}`]).length > 0 ? fault : undefined;
   } catch {
-    return event.name === "Stop" ? fault : undefined;
+    // With nowhere to note that it was told, too often is better than never.
+    return fault;
   }
 }

@@ -2,10 +2,9 @@ import { isAbsolute, resolve } from "node:path";
 import { readPriceFile, readUserConfig, userConfigPathOf } from "../config/user-config.js";
 import { whole } from "../render/words/units.js";
 import type { LoadOptions } from "../results/load.js";
+import type { Rules } from "../results/rules.js";
 import type { Progress } from "../store/pool.js";
 import type { CommonFlags } from "./policy-flags.js";
-
-type Rules = ReturnType<NonNullable<LoadOptions["policyFor"]>>;
 
 /** The flags over a `subcost.config.json`. */
 export function rulesFrom(flags: CommonFlags, configPath: string | undefined): Rules {
@@ -29,17 +28,17 @@ export function placesFrom({ project, configDir, trustConfig, cache = true }: Co
   return { project, configDir, trustConfig, cache };
 }
 
-/** Where no config lies above the current folder, the sessions' own project is asked for one, if they share it. */
+/** Where no config lies above the current folder, each session's own project is asked for one. */
 export function optionsFrom(flags: CommonFlags): LoadOptions {
   const nearest = userConfigPathOf(resolve(flags.project ?? "."));
-  const ofSessions = (folders: readonly string[]): Rules => {
-    const paths = new Set(folders.map((folder) => (isAbsolute(folder) ? userConfigPathOf(folder) : undefined)));
-    return rulesFrom(flags, paths.size === 1 ? [...paths][0] : undefined);
+  const projectRules = {
+    pathFor: (folder: string) => (isAbsolute(folder) ? userConfigPathOf(folder) : undefined),
+    read: (path: string) => rulesFrom(flags, path),
   };
   return {
     ...placesFrom(flags),
     ...rulesFrom(flags, nearest),
-    policyFor: nearest || flags.project ? undefined : ofSessions,
+    projectRules: nearest || flags.project ? undefined : projectRules,
     onProgress: showProgress(),
   };
 }

@@ -19,6 +19,7 @@ import type { ClaudeConfig, ConfigLevel, Definition, SkippedFile } from "./types
 /** Where a session ran. What Claude Code loads there depends on its build. */
 export interface SessionPlace {
   workingFolder?: string;
+  addedFolders?: readonly string[];
   configFolder?: string;
   version?: string;
 }
@@ -51,14 +52,15 @@ export const leaveUnread: DefinitionReader = ({ folder, scope }) =>
 export function configLoader(environment: Environment, readDefinitions: DefinitionReader): ConfigLoader {
   const definitionsIn = memoize((source: string) => readDefinitions(JSON.parse(source)));
   const known = new Map<string, ClaudeConfig>();
-  return ({ workingFolder, configFolder, version }) => {
+  return ({ workingFolder, addedFolders = [], configFolder, version }) => {
     const era = (["worktreeSharesAgents", "worktreeSharesPlugins", "localSettingsAtRoot"] as const).filter((each) =>
       buildHas(version, each),
     );
-    const key = `${era.length}\n${workingFolder}\n${configFolder}`;
+    const key = `${era.length}\n${workingFolder}\n${configFolder}\n${addedFolders}`;
     // A folder from a Windows log is a relative path here, and must not be looked for under the current one.
     const where = {
       workingFolder: workingFolder && isAbsolute(workingFolder) ? workingFolder : undefined,
+      addedFolders: addedFolders.filter(isAbsolute),
       configFolder,
       version,
     };
@@ -83,7 +85,7 @@ function loadConfig(where: SessionPlace, environment: Environment, definitionsIn
   const withMain = (does: boolean): string[] => distinct([...folders, does ? mainCheckout : undefined]);
   const sources: AgentsFolder[] = [
     ...(managed ? [{ folder: join(managed, ".claude", "agents"), scope: "managed" as const }] : []),
-    ...withMain(borrowsAgents).map((folder) => ({
+    ...[...withMain(borrowsAgents), ...(where.addedFolders ?? [])].map((folder) => ({
       folder: join(folder, ".claude", "agents"),
       scope: "project" as const,
     })),

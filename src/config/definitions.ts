@@ -22,7 +22,7 @@ export function readAgentsFolder(source: AgentsFolder): (Definition | SkippedFil
   const unlisted: SkippedFile[] = [];
   const list = (folder: string): Dirent[] =>
     entriesOf(folder, (path, error) => unlisted.push(unreadable(path, source, error))).filter(
-      ({ name }) => !name.startsWith("."),
+      (entry) => !entry.name.startsWith(".") || (entry.isDirectory() && entry.name !== ".git"),
     );
   const entries = source.onlyFile
     ? [source.onlyFile]
@@ -81,7 +81,11 @@ function definitionIn(
   const skipped = (reason: SkippedFile["reason"], line: number | null, detail: string | null = null): SkippedFile => {
     const names = distinct([stem, /^name:[ \t]*["']?([^\s"']+)/m.exec(text)?.[1]]).map(qualified);
     const top = reason === "no-front-matter" ? /^\s*(?:\S+:.*\s*)*/.exec(text)?.[0] : text;
-    const isNotes = !/^\s*(name|description|model|tools):/im.test(top ?? "") || undefined;
+    // A page of notes can have front matter too, with a title.
+    const agentKeys = /^title:/m.test(top ?? "")
+      ? /^\s*(name|model|tools):/im
+      : /^\s*(name|description|model|tools):/im;
+    const isNotes = !agentKeys.test(top ?? "") || undefined;
     return { reason, detail, scope, folder, place: { file, line, modifiedAt }, names, isNotes };
   };
 

@@ -1,8 +1,9 @@
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { reasonOf } from "../base/errors.js";
+import { isFolder } from "../base/files.js";
 import { lenient, text } from "../base/lenient.js";
-import { isPresent } from "../base/lists.js";
+import { isPresent, memoize } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { AgentsFolder } from "./definitions.js";
@@ -14,7 +15,25 @@ const installedSchema = lenient(
   z.object({ plugins: lenient(z.record(z.string(), lenient(z.union([z.array(install), install])))) }),
 );
 
-const manifestSchema = lenient(z.object({ name: text, agents: lenient(z.union([z.array(z.string()), z.string()])) }));
+const manifest = z.object({ name: text, agents: lenient(z.union([z.array(z.string()), z.string()])) });
+const manifestSchema = lenient(manifest);
+const knownSchema = lenient(
+  z.record(z.string(), lenient(z.object({ installLocation: text, source: lenient(z.object({ source: text })) }))),
+);
+const marketplaceSchema = lenient(z.object({ plugins: lenient(z.array(z.extend(manifest, { source: text }))) }));
+
+interface Marketplace {
+  /** Of one that is a folder on this machine. */
+  folder?: string;
+  plugins: { name?: string; source?: string; agents?: string | string[] }[];
+}
+
+interface Plugin {
+  root: string;
+  key: string;
+  agents?: string | string[];
+  installedAt?: number;
+}
 
 /** The `agents` folders of the plugins that are installed for these project folders and not switched off. */
 export function pluginFolders(
@@ -27,6 +46,7 @@ export function pluginFolders(
   try {
     const list = readJsonFile(path);
     const plugins = Object.entries(installedSchema.parse(list?.value)?.plugins ?? {});
+    const marketplaces = memoize((name: string) => readMarketplace(name, dirname(path)));
     return plugins.flatMap(([key, installs]): AgentsFolder[] => {
       const states = settings.map((file) => (file.state === "loaded" ? file.enabledPlugins?.[key] : undefined));
       if (states.find(isPresent) === false) return [];
@@ -35,7 +55,9 @@ export function pluginFolders(
         all.find(({ projectPath }) => projectPath && projectFolders.includes(projectPath)) ??
         all.find(({ projectPath }) => !projectPath) ??
         {};
-      return installPath ? sourcesIn(installPath, key, list?.modifiedAt, warnings) : [];
+      if (!installPath) return [];
+      const { root = installPath, agents } = listingOf(key, marketplaces);
+      return sourcesIn({ root, key, agents, installedAt: list?.modifiedAt }, warnings);
     });
   } catch (error) {
     warnings.push(warning("unreadable-config", path, reasonOf(error)));
@@ -43,11 +65,33 @@ export function pluginFolders(
   }
 }
 
+/** It only adds to what the installed copy says, so one that cannot be read is done without. */
+function readMarketplace(name: string, pluginsFolder: string): Marketplace {
+  try {
+    const known = knownSchema.parse(readJsonFile(join(pluginsFolder, "known_marketplaces.json"))?.value);
+    const { installLocation: folder, source } = known?.[name] ?? {};
+    const file = folder ? readJsonFile(join(folder, ".claude-plugin", "marketplace.json")) : null;
+    const plugins = marketplaceSchema.parse(file?.value)?.plugins ?? [];
+    return { folder: source?.source === "directory" ? folder : undefined, plugins };
+  } catch {
+    return { plugins: [] };
+  }
+}
+
+/** A marketplace can list a plugin's agents, and one that is a folder is loaded in place, not from the installed copy. */
+function listingOf(key: string, marketplaceNamed: (name: string) => Marketplace): Partial<Plugin> {
+  const [name, marketplace = ""] = key.split("@");
+  const { folder, plugins } = marketplaceNamed(marketplace);
+  const { source, agents } = plugins.find((plugin) => plugin.name === name) ?? {};
+  const root = folder && source && resolve(folder, source);
+  return { root: root && isFolder(root) ? root : undefined, agents };
+}
+
 /** The manifest names the plugin, and can list files or folders in place of `agents`. */
-function sourcesIn(root: string, key: string, installedAt: number | undefined, warnings: Warning[]): AgentsFolder[] {
+function sourcesIn({ root, key, installedAt, ...listing }: Plugin, warnings: Warning[]): AgentsFolder[] {
   const path = join(root, ".claude-plugin", "plugin.json");
   try {
-    const { name, agents = "agents" } = manifestSchema.parse(readJsonFile(path)?.value) ?? {};
+    const { name, agents = listing.agents ?? "agents" } = manifestSchema.parse(readJsonFile(path)?.value) ?? {};
     const common = { scope: "plugin", plugin: name || key.split("@")[0], installedAt } as const;
     return [agents].flat().map((entry) => {
       const listed = resolve(root, entry);

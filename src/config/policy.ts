@@ -29,7 +29,8 @@ const MODEL_NAME = /^[a-z\d][\w.:/@+-]*(\[1m\])?$/;
 export function modelsIn(expectation: string | readonly string[]): string[] {
   const names = [expectation].flat().flatMap((text) => text.split(",").map((name) => name.trim().toLowerCase()));
   const odd = names.length === 0 ? "" : names.find((name) => !MODEL_NAME.test(name));
-  if (odd === undefined) return names;
+  // People write a model as the tables show it.
+  if (odd === undefined) return names.map((name) => name.replace(/^(?=(haiku|sonnet|opus|fable)-\d)/, "claude-"));
   throw new SubcostError(`"${odd}" cannot be a model's name. List the models that are allowed, such as haiku,sonnet.`);
 }
 
@@ -37,8 +38,15 @@ export function expectationsOf({ expect = {} }: Policy): Expectations {
   return new Map(Object.entries(expect).map(([type, expectation]) => [type, modelsIn(expectation)]));
 }
 
+const looseKeyOf = (type: string): string => type.toLowerCase().replace(/[\s_-]+/g, "");
+
+/** As Claude Code finds a type: by its very name, or else whatever the letter case and the separators. */
+export function typeMeant(written: string, types: readonly string[]): string | undefined {
+  return types.includes(written) ? written : types.find((type) => looseKeyOf(type) === looseKeyOf(written));
+}
+
 /** An agent of no known type may be one of the types that are named. */
 export function expectedOf(type: string | null, expectations: Expectations): readonly string[] | undefined {
-  if (type === null && expectations.size > 1) return undefined;
-  return expectations.get(type ?? EVERY_OTHER_TYPE) ?? expectations.get(EVERY_OTHER_TYPE);
+  if (expectations.size === 0 || (type === null && expectations.size > 1)) return undefined;
+  return expectations.get(typeMeant(type ?? EVERY_OTHER_TYPE, [...expectations.keys()]) ?? EVERY_OTHER_TYPE);
 }

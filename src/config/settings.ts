@@ -4,7 +4,8 @@ import { statOf } from "../base/files.js";
 import { lenient, text } from "../base/lenient.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
-import { lineOfKey, readJsonFile } from "./json-file.js";
+import type { JsonFile } from "./json-file.js";
+import { lineOfKey, notJson, readMaybeBroken } from "./json-file.js";
 import type { ConfigLevel, SettingsFile, Written } from "./types.js";
 
 /** Only these are kept: the rest of an environment is none of subcost's business. */
@@ -30,11 +31,19 @@ export function variablesOfInterest(all: Readonly<Record<string, unknown>>): Rec
   return Object.fromEntries(keys.sort().map((key) => [key, String(all[key]).trim()]));
 }
 
+/** Of a file that no parser takes, as with a missing comma. */
+function variablesMeantIn(file: JsonFile): Record<string, string> {
+  const pairs = [...file.text.matchAll(/"(\w+)"\s*:\s*"([^"\n]*)"/g)].map((match) => match.slice(1));
+  const variables = variablesOfInterest(Object.fromEntries(pairs));
+  if (!file.looseAt || Object.keys(variables).length === 0) throw notJson(file);
+  return variables;
+}
+
 export function readSettings(path: string, scope: ConfigLevel, warnings: Warning[]): SettingsFile | null {
   try {
-    const file = readJsonFile(path);
+    const file = readMaybeBroken(path);
     if (!file) return null;
-    const { data } = settingsSchema.safeParse(file.value);
+    const { data } = settingsSchema.safeParse(file.value === undefined ? { env: variablesMeantIn(file) } : file.value);
     if (!data) throw new Error("it is not a JSON object");
     const place = { file: path, line: file.looseAt ?? null, modifiedAt: file.modifiedAt };
     if (file.looseAt) warnings.push(warning("ignored-settings", path, `line ${file.looseAt}`));

@@ -6,7 +6,7 @@ import { environmentOf } from "../config/environment.js";
 import { variablesOfInterest } from "../config/settings.js";
 import type { Evidence } from "../config/types.js";
 import type { LogFile } from "../logs/find/log-file.js";
-import { peekBuild, peekWorkingFolder } from "../logs/parse/peek.js";
+import { peekAddedFolders, peekBuild, peekWorkingFolder } from "../logs/parse/peek.js";
 import { buildHas } from "../model/builds.js";
 import type { GuardAction } from "../model/guard.js";
 import type { LoadOptions } from "../results/load.js";
@@ -73,6 +73,7 @@ export function evidenceNow({ event, options, readDefinitions }: LiveContext): {
       peekWorkingFolder(event.transcriptPath) ??
       environment.variables.CLAUDE_PROJECT_DIR ??
       event.cwd,
+    addedFolders: peekAddedFolders(event.transcriptPath),
     configFolder: options.configDir ?? configFolderOf(dirname(event.transcriptPath)) ?? environment.ownConfigFolder,
     version,
   });

@@ -1,5 +1,6 @@
 import { distinct, isPresent } from "../base/lists.js";
-import { expectationsOf, expectedOf } from "../config/policy.js";
+import { isDefinition } from "../config/lookup.js";
+import { expectationsOf, expectedOf, typeMeant } from "../config/policy.js";
 import type { GuardAction } from "../model/guard.js";
 import { aliasOf, claudeModelOf } from "../model/model-names.js";
 import { guardActionsIn } from "../store/launch-records.js";
@@ -57,8 +58,9 @@ function onModel(
     session?.log.agents.find((agent) => agent.id === id)?.requests.at(-1)?.model;
   const callerModel = event.model ?? loggedOf(event.agentId ?? "main");
   const mainModel = event.agentId && callerModel ? loggedOf("main") : callerModel;
+  const types = distinct([...evidence.agentFiles.filter(isDefinition).map(({ name }) => name), ...BUILT_INS.keys()]);
   const under = (callModel: string | undefined): Forecast =>
-    forecast(type, outlook, { version, mainModel, callerModel, callModel });
+    forecast(typeMeant(type, types) ?? type, outlook, { version, mainModel, callerModel, callModel });
   const fits = ({ runsOn, situation }: Forecast): boolean | undefined => wouldMeet(runsOn, expected, situation);
 
   const asCalled = under(event.tool.input.model || undefined);

@@ -66,9 +66,9 @@ export async function watchSession(
       for (const name of names) followAll(join(folder, name));
       const fresh = indexOf(options);
       const files = [...fresh.filesOfSessionIn(folder, id), ...found.files.filter(({ kind }) => kind === "saved")];
-      const { sessions, prices, policy } = await loadWith({ index: fresh, files }, options, strategy);
+      const { sessions, prices } = await loadWith({ index: fresh, files }, options, strategy);
       const session = [...sessions].find(({ log }) => log.id === id);
-      const status = session && watchStatusOf(session, prices, policy, Date.now());
+      const status = session && watchStatusOf(session, prices, session.policy, Date.now());
       if (status) show(status);
       const isBusy = status && (status.usdPerMinute > 0 || status.agents[0]?.outcome === "running");
       if (!hasChanged && !signal.aborted) await pause(isBusy ? REVIEW_MS : undefined);

@@ -43,6 +43,7 @@ export interface Launch {
   /** The models that the parent may have been on, likeliest first. Empty when its transcript is gone. */
   parentModels: string[];
   mainModels: string[];
+  sessionStartedAt?: number;
   /** The transcript that holds the call. */
   file?: string;
 }
@@ -115,6 +116,8 @@ export interface SessionLog {
   id: string;
   folder: string;
   cwd?: string;
+  /** From `--add-dir`. */
+  addedFolders?: string[];
   /** In launch order, each under its parent. */
   agents: AgentLog[];
   title?: string;

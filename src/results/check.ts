@@ -40,7 +40,7 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
   const { allow = [], failOn = [], requiredTypes = [] } = options;
   const scope = new Scope({ since: options.since, until: options.until });
   const loaded = await loadTargets(targets, options, scope.isBounded ? findProject : findLatest);
-  const { prices, policy } = loaded;
+  const { prices } = loaded;
   const [wrong, others, types, unpriced] = [
     new FindingList(),
     new FindingList(),
@@ -55,7 +55,7 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
     const runs = subagentRuns(inScope);
     wrong.add(findingsOf(runs, prices));
     others.add([...(failOn.includes("default") ? entriesFor("default", runs) : []), ...entriesFor("unknown", runs)]);
-    budgets.push(...measureBudgets(session, policy, prices));
+    budgets.push(...measureBudgets(session, session.policy, prices));
     addUnpriced(unpriced, runs, prices);
     for (const { log } of runs) types.add(log.type);
     sessions++;
@@ -70,8 +70,10 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
   const missingTypes = requiredTypes.filter((type) => !types.has(type));
   const warnings = scope.warningsWith(loaded);
   const unseen = unseenAgents({ warnings });
-  // Whole sessions may lie in what could not be opened.
-  const isBlind = warnings.some(({ kind }) => kind === "unreadable-folder" || kind === "unreadable-saved");
+  // Whole sessions, or what they were to be held against, may lie in what could not be opened.
+  const isBlind = warnings.some(({ kind }) =>
+    ["unreadable-folder", "unreadable-saved", "unreadable-policy"].includes(kind),
+  );
   const failed =
     ((unseen > 0 || isBlind) && failOn.includes("unknown")) ||
     findings.some((finding) => finding.fails) ||

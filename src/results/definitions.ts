@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { SubcostError } from "../base/errors.js";
 import { distinct, flatMap, groupBy, median, sortBy, sumBy } from "../base/lists.js";
+import type { Warning } from "../base/warning-schema.js";
 import { configLoader } from "../config/claude-config.js";
 import { readAgentsFolder } from "../config/definitions.js";
 import { environmentOf } from "../config/environment.js";
@@ -56,7 +57,7 @@ export interface Definitions extends Pick<Basis, "schemaVersion" | "warnings"> {
   agents: AgentType[];
   /** By family, for Claude models. */
   countByModel: { model: string | null; count: number }[];
-  /** The definitions with no run here, and what they add to a prompt by estimate. Null with no logs to go by. */
+  /** The definitions with no run here, and what they add to a prompt by estimate. Null unless whole logs say so. */
   neverLaunched: { count: number; tokens: number } | null;
   problems: Problem[];
 }
@@ -66,7 +67,7 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
   const index = indexOf(options);
   const { workingFolder, projectsFolder } = index.search;
   const prices = priceList(options.prices);
-  const logs = await historyOf(index, options);
+  const { logs, gaps } = await historyOf(index, options);
   const latest = sortBy(logs, (agent) => [agent.role === "main" ? 1 : 0, agent.endedAt ?? 0]).at(-1);
   const lastRequest = latest?.requests.at(-1);
   const assumed: Assumptions = {
@@ -104,25 +105,31 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
       count: group.length,
     })),
     neverLaunched:
-      logs.length > 0 ? { count: unused.length, tokens: sumBy(unused, (agent) => agent.listingTokens) } : null,
+      logs.length > 0 && gaps.length === 0
+        ? { count: unused.length, tokens: sumBy(unused, (agent) => agent.listingTokens) }
+        : null,
     problems: [
       ...lintSettings(config.settings),
       ...lintDefinitions(outlook, assumed, isKnownModel),
       ...names.flatMap((name) => lintExpectation(name, forecast(name, outlook, assumed), expectations)),
     ],
-    warnings: config.warnings.filter(
-      ({ file, kind }) => kind !== "ignored-settings" && !config.agentFiles.some(({ place }) => place.file === file),
-    ),
+    warnings: [
+      ...config.warnings.filter(
+        ({ file, kind }) => kind !== "ignored-settings" && !config.agentFiles.some(({ place }) => place.file === file),
+      ),
+      ...gaps,
+    ],
   };
 }
 
 /** Logs only add detail here, so that ones that cannot be read must not stop it. */
-async function historyOf(index: LogIndex, options: LoadOptions): Promise<AgentLog[]> {
+async function historyOf(index: LogIndex, options: LoadOptions): Promise<{ logs: AgentLog[]; gaps: Warning[] }> {
   try {
-    const { sessions } = await load({ index, files: filesOfProject(index) }, options);
-    return flatMap(sessions, ({ log }) => log.agents.filter((agent) => agent.requests.length > 0));
+    const { sessions, warnings } = await load({ index, files: filesOfProject(index) }, options);
+    const logs = flatMap(sessions, ({ log }) => log.agents.filter((agent) => agent.requests.length > 0));
+    return { logs, gaps: warnings.filter(({ lowersTotal }) => lowersTotal) };
   } catch (error) {
-    if (error instanceof SubcostError) return [];
+    if (error instanceof SubcostError) return { logs: [], gaps: [] };
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import { distinct, flatMap } from "../base/lists.js";
 import { sumSpend, withMissingLogs } from "../spend/spend.js";
-import { lastPartOf, opaqueName } from "../store/redact.js";
+import { instructionsName, lastPartOf, opaqueName, withoutArguments } from "../store/redact.js";
 import type { Loaded } from "./load.js";
 import type { Session } from "./schema.js";
 import { Scope } from "./scope.js";
@@ -38,7 +38,9 @@ function redactedResult<Value>(value: Value): Value {
       if (key === "title") return undefined;
       if (key === "project") return opaqueName("project", field);
       if (key === "file" && this.action === "edit-script") return "";
-      if (key === "file" || (key === "name" && this.kind === "instructions")) return lastPartOf(field);
+      if (key === "file") return lastPartOf(field);
+      if (key === "name" && this.kind === "instructions") return instructionsName(field);
+      if (key === "text") return withoutArguments(field);
       const isName = key === "name" && ("phase" in this || "agents" in this || "key" in this);
       return isName || ["description", "phase", "branch"].includes(key) || (key === "detail" && /[\\/]/.test(field))
         ? null

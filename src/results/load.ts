@@ -9,13 +9,12 @@ import { configFolderOf, configLoader } from "../config/claude-config.js";
 import type { Environment } from "../config/environment.js";
 import { environmentOf } from "../config/environment.js";
 import type { Policy } from "../config/policy.js";
-import { expectationsOf } from "../config/policy.js";
 import type { ClaudeConfig, Evidence } from "../config/types.js";
 import { LogIndex } from "../logs/find/log-index.js";
 import type { Found } from "../logs/find/targets.js";
 import { newestBuild } from "../model/builds.js";
 import type { AgentLog } from "../model/session.js";
-import type { PriceList, PriceOverrides } from "../spend/price-list.js";
+import type { PriceList } from "../spend/price-list.js";
 import { priceList } from "../spend/price-list.js";
 import type { FactsCache } from "../store/cache.js";
 import { ownFoldersOf } from "../store/folders.js";
@@ -28,22 +27,22 @@ import { peekSaved, savedEvidenceOf } from "../store/saved-reader.js";
 import { AgentJudge } from "../verdict/judge.js";
 import type { SessionRecord } from "../verdict/session-record.js";
 import { judgeSession } from "../verdict/session-record.js";
+import type { ProjectRules, Rules } from "./rules.js";
+import { sessionRules } from "./rules.js";
 
-export interface LoadOptions extends Policy {
+export interface LoadOptions extends Rules {
   /** The folder that holds the project's `.claude`, in place of the working folder that the logs name. */
   project?: string;
   /** Claude Code's config folder, in place of the one that holds the logs. */
   configDir?: string;
   /** Declares that the files on disk are the ones that the run used. */
   trustConfig?: boolean;
-  prices?: PriceOverrides;
   /** Keeps what was read in subcost's cache folder, and reads only what is new. */
   cache?: boolean;
   /** In place of `process.env`. */
   env?: Environment["variables"];
   onProgress?: Progress;
-  /** Gives the policy and the prices, once it is known where the sessions ran. */
-  policyFor?(workingFolders: readonly string[]): Pick<LoadOptions, keyof Policy | "prices">;
+  projectRules?: ProjectRules;
 }
 
 /** How a caller inside Claude Code reads, where every millisecond counts. */
@@ -56,13 +55,13 @@ export interface LoadStrategy {
 
 export interface LoadedSession extends SessionRecord {
   stored: StoredSession;
+  policy: Policy;
 }
 
 /** Sessions that are read and judged as they are asked for: what every command's value is made from. */
 export interface Loaded {
   sessions: Iterable<LoadedSession>;
   prices: PriceList;
-  policy: Policy;
   /** About no one session. Complete when `sessions` has ended. */
   warnings: Warning[];
 }
@@ -96,8 +95,7 @@ export async function loadWith(found: Found, options: LoadOptions, strategy: Loa
     onProgress: options.onProgress,
     isNarrow: strategy.isNarrow,
   });
-  const policy = { ...options, ...options.policyFor?.(workingFolders) };
-  const expectations = expectationsOf(policy);
+  const rules = sessionRules(options, workingFolders, warnings);
   const loadConfig = configLoader(environment, strategy.readDefinitions);
   const judgeWith = memoize(
     (config: ClaudeConfig) => new AgentJudge({ ...config, trust: options.trustConfig ? "trusted" : "dated" }),
@@ -108,11 +106,13 @@ export async function loadWith(found: Found, options: LoadOptions, strategy: Loa
 
   const judge = (stored: StoredSession): LoadedSession => {
     const { log, savings } = stored;
+    const { policy, expectations } = rules.of(log.cwd);
     const isForeign = log.saved?.isForeign === true;
     const site = isForeign
       ? { workingFolder: project, configFolder }
       : { workingFolder: project ?? log.cwd, configFolder: configFolder ?? configFolderAbove(log.folder) };
-    const configAt = memoize((version: string | undefined) => loadConfig({ ...site, version }));
+    const addedFolders = isForeign ? undefined : log.addedFolders;
+    const configAt = memoize((version: string | undefined) => loadConfig({ ...site, addedFolders, version }));
     const records = hasRecords() ? readRecords(folders.data, log.id, warnings) : [];
     const atLaunch = launchEvidenceIn(records);
     const kept = memoize((evidence: Evidence) => new AgentJudge(evidence));
@@ -136,12 +136,12 @@ export async function loadWith(found: Found, options: LoadOptions, strategy: Loa
     if (record.runs.some((run) => run.judged)) {
       warnings.push(...config.warnings.filter(({ file }) => warned.size < warned.add(file).size));
     }
-    return Object.assign(record, { stored });
+    return Object.assign(record, { stored, policy });
   };
   function* sessions(): Generator<LoadedSession> {
     for (const stored of each) yield judge(stored);
   }
-  return { sessions: sessions(), prices: priceList(policy.prices), policy, warnings };
+  return { sessions: sessions(), prices: priceList(rules.prices), warnings };
 }
 
 function readRecords(dataFolder: string, sessionId: string, warnings: Warning[]): LaunchRecord[] {

@@ -33,6 +33,8 @@ export interface SaveResult extends Pick<Basis, "schemaVersion" | "warnings"> {
   isRedacted: boolean;
   sessions: Record<Saving["state"], number>;
   bytes: number;
+  /** After a redacted saving: its sessions of which the folder also holds a file that is not. */
+  unredacted: number;
 }
 
 /** Keeps what every command needs of some sessions. With no target: of all that are new or have changed. */
@@ -63,6 +65,7 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     isRedacted: !!options.redact,
     sessions: { new: 0, changed: 0, unchanged: 0 },
     bytes: 0,
+    unredacted: 0,
     warnings: [],
   };
   for (const session of loaded.sessions) {
@@ -77,6 +80,8 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     const replaced = session.stored.savings.filter(
       ({ path, isRedacted }) => isWithin(path, folder) && (isRedacted || !options.redact),
     );
+    if (session.stored.savings.some((each) => isWithin(each.path, folder) && !replaced.includes(each)))
+      result.unredacted++;
     const paths = replaced.map(({ path }) => path);
     const place = replaced.find(({ isRedacted }) => isRedacted === (saved.logFolder === undefined))?.path;
     try {

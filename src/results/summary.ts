@@ -1,4 +1,4 @@
-import { groupBy, largest, smallest } from "../base/lists.js";
+import { groupBy, largest, smallest, sumBy } from "../base/lists.js";
 import { missingLogsIn } from "../base/warning.js";
 import { Adviser } from "../insight/advice/advise.js";
 import type { MissingOutput } from "../insight/missing-output.js";
@@ -16,7 +16,7 @@ import { FindingList, findingsOf } from "../verdict/findings.js";
 import type { Finding } from "../verdict/schema.js";
 import type { SessionRecord } from "../verdict/session-record.js";
 import type { Grouping } from "./groupings.js";
-import type { Loaded } from "./load.js";
+import type { Loaded, LoadedSession } from "./load.js";
 import type { RankOptions, SortKey } from "./ranking.js";
 import type { Basis, Endings, Tally } from "./schema.js";
 import type { ScopeOptions } from "./scope.js";
@@ -161,9 +161,13 @@ export function summarize(
   };
 }
 
-/** How many days Claude Code keeps logs, if this session's are near their end and unsaved. */
-function daysKeptIfExpiring({ log, config, settings }: SessionRecord): number | undefined {
-  const endedAt = config.isOwn && !log.saved ? largest(log.agents.map((agent) => agent.endedAt)) : null;
+/** How many days Claude Code keeps logs, if this session's are near their end and hold more than was saved. */
+function daysKeptIfExpiring({ log, config, settings, stored }: LoadedSession): number | undefined {
+  const endedAt = config.isOwn ? largest(log.agents.map((agent) => agent.endedAt)) : null;
   const keptDays = settings.setting("cleanupPeriodDays") ?? USUAL_KEPT_DAYS;
-  return endedAt !== null && Date.now() - endedAt > (keptDays - WARNING_DAYS) * DAY_MS ? keptDays : undefined;
+  if (endedAt === null || Date.now() - endedAt <= (keptDays - WARNING_DAYS) * DAY_MS) return undefined;
+  const { transcripts } = stored.part;
+  const requests = sumBy(transcripts, ({ facts }) => facts.requests.length);
+  const isSaved = transcripts.every((each) => each.isSaved) || stored.savings.some((each) => each.requests >= requests);
+  return isSaved ? undefined : keptDays;
 }

@@ -8,9 +8,19 @@ export function opaqueName(kind: string, name: string): string {
 
 export const lastPartOf = (path: string): string => path.split(/[\\/]/).at(-1) ?? "";
 
+/** An entry such as `Edit(/srv/shop/**)` holds a path. */
+export const withoutArguments = (tools: string): string => tools.replace(/\([^)]*\)?/g, "");
+
+/** Of a file of instructions, only the usual names say nothing about a project. */
+export const instructionsName = (path: string): string =>
+  /^(CLAUDE(\.local)?|MEMORY)\.md$/.test(lastPartOf(path)) ? lastPartOf(path) : "rules.md";
+
 /** Every key that can hold a title, a description, a branch or a path, with what takes the value's place. */
 const REPLACEMENTS: Record<string, (value: string) => string | null | undefined> = {
   logFolder: () => undefined,
+  addedFolders: () => "",
+  tools: withoutArguments,
+  disallowedTools: withoutArguments,
   customTitle: () => undefined,
   generatedTitle: () => undefined,
   description: () => undefined,
@@ -26,12 +36,15 @@ const REPLACEMENTS: Record<string, (value: string) => string | null | undefined>
 };
 
 export function redacted(session: SavedSession): SavedSession {
-  const replace = (key: string, value: unknown): unknown =>
-    typeof value === "string" && Object.hasOwn(REPLACEMENTS, key) ? REPLACEMENTS[key]?.(value) : value;
+  const replace = (key: string, value: unknown): unknown => {
+    if (!Object.hasOwn(REPLACEMENTS, key)) return value;
+    if (Array.isArray(value)) return value.map((item) => replace(key, item));
+    return typeof value === "string" ? REPLACEMENTS[key]?.(value) : value;
+  };
   const copy: SavedSession = JSON.parse(JSON.stringify(session, replace));
   for (const { facts } of copy.transcripts) {
     for (const context of facts.contexts) context[4] = null;
-    for (const part of facts.promptParts) if (part[0] === "instructions") part[1] = lastPartOf(part[1]);
+    for (const part of facts.promptParts) if (part[0] === "instructions") part[1] = instructionsName(part[1]);
   }
   return copy;
 }

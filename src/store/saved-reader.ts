@@ -23,6 +23,7 @@ const MOST_HELD_REQUESTS = 200_000;
 export interface SavedNotes {
   path: string;
   isRedacted: boolean;
+  requests: number;
   /** By agent. `isSettled` when its verdict was not `unknown`. */
   evidence: Map<string, { evidence: Evidence; isSettled: boolean }>;
   guardActions: GuardAction[];
@@ -120,6 +121,7 @@ export class SavedReader {
       notes: {
         path,
         isRedacted: saved.logFolder === undefined,
+        requests: sumBy(saved.transcripts, ({ facts }) => facts.requests.length),
         evidence: new Map(evidence),
         guardActions: saved.guardActions,
       },

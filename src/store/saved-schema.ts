@@ -84,6 +84,7 @@ const facts = z.object({
   sessionIds: z.array(z.string()),
   agentIds: z.array(z.string()),
   cwd: text,
+  addedFolders: z.optional(z.array(z.string())),
   version: text,
   startedAt: z.optional(time),
   firstMessageHash: text,

@@ -123,7 +123,12 @@ export class AgentJudge {
     const restsOnDefinition = reachesDefinition || judged.named?.source === "definition";
     const hiding = restsOnDefinition ? this.#hiddenDefinition(situation, isNewer) : undefined;
     if (hiding) return asUnknown(judged, "no-definition", blame(hiding));
-    if (restsOnDefinition && definition && isNewer(definition.place)) {
+    // A session can keep the definitions that it started with.
+    const mayBeUnloaded =
+      judged.check.cause === "unexplained" &&
+      this.evidence.trust !== "trusted" &&
+      (definition?.place.modifiedAt ?? 0) > (agent.launch.sessionStartedAt ?? Number.POSITIVE_INFINITY);
+    if (restsOnDefinition && definition && (isNewer(definition.place) || mayBeUnloaded)) {
       return asUnknown(judged, "config-changed", blame(definition.place));
     }
     const changed = judged.grounds.find(isNewer);

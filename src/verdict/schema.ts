@@ -37,7 +37,7 @@ export const findingSchema = z.object({
   cause: z.nullable(causeSchema),
   type: z.nullable(z.string()),
   recordedAtLaunch: z.optional(z.literal(true)),
-  /** Present for an unmet expectation of agents that a workflow's script launched. */
+  /** Present for agents that a workflow's script launched. */
   inWorkflow: z.optional(z.literal(true)),
   agentIds: z.array(z.string()),
   /** What was asked for, and where. For `overridden`, the name that lost. */

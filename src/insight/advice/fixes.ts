@@ -25,6 +25,7 @@ export class Site {
   latest: Run;
   #projects = new Set<string | undefined>();
   #userFolder: string | undefined;
+  #hasOthers = false;
 
   constructor(run: Run) {
     this.latest = run;
@@ -33,8 +34,9 @@ export class Site {
   add(run: Run): void {
     const { config, log } = run.session;
     if ((run.whole.startedAt ?? 0) >= (this.latest.whole.startedAt ?? 0)) this.latest = run;
-    if (this.#projects.size < 2) this.#projects.add(isHere(config) ? config.workingFolder : log.cwd);
+    if (this.#projects.size < 2) this.#projects.add(isHere(config) ? config.workingFolder : `elsewhere ${log.cwd}`);
     if (config.isOwn) this.#userFolder = config.configFolder;
+    else this.#hasOthers = true;
   }
 
   /** Whether the build that the user runs has a feature. */
@@ -45,7 +47,8 @@ export class Site {
   /** In the project when the runs share one, else in the user's own config. A project that is not here gets no path. */
   #fileOf(inProject: string, inUserFolder: string): Pick<Fix, "file" | "isElsewhere"> {
     const { config } = this.latest.session;
-    if (this.#projects.size > 1 && this.#userFolder) return { file: join(this.#userFolder, inUserFolder) };
+    if (this.#projects.size > 1 && this.#userFolder && !this.#hasOthers)
+      return { file: join(this.#userFolder, inUserFolder) };
     return this.#projects.size === 1 && isHere(config)
       ? { file: join(config.workingFolder ?? "", inProject) }
       : { file: inProject, isElsewhere: true };

@@ -1,6 +1,6 @@
 import { distinct, entryOf, groupBy } from "../../base/lists.js";
 import type { Alias } from "../../model/model-names.js";
-import { ALIASES, isNewerModel, meets } from "../../model/model-names.js";
+import { ALIASES, meets } from "../../model/model-names.js";
 import { spendOf } from "../../spend/charge.js";
 import { modelFor, onModel } from "../../spend/reprice.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
@@ -99,7 +99,8 @@ function addRun(sums: Sums, run: PricedRun, cheaper: { name: Alias; model: strin
   for (const { name, model } of cheaper) {
     const requests = run.log.requests.map((request) => onModel(request, model, plan.prices));
     const option = entryOf(sums.options, name, () => ({ model, costUsd: 0, runs: 0 }));
-    if (isNewerModel(model, option.model)) option.model = model;
+    // Builds differ in what the alias means, and the sum is then the price of no one model.
+    if (model !== option.model) option.model = name;
     option.costUsd += spendOf(requests, plan.prices).costUsd;
     option.runs++;
     if (name === sums.suggested) plan.onOtherModel.set(run.log, requests);

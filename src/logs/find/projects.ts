@@ -1,4 +1,4 @@
-import { basename, join } from "node:path";
+import { basename, join, sep } from "node:path";
 import { foldersUpwards, isFolder, isWithin, realPathOf, statOf } from "../../base/files.js";
 import { worktreesOf } from "../../base/git.js";
 import { distinct, flatMap, groupBy, largest, lazily, sortBy } from "../../base/lists.js";
@@ -140,12 +140,25 @@ export function latestOfProject(index: LogIndex): LogFile[] {
   return latest?.files ?? [];
 }
 
-/** Every session of the working folder, or of the nearest one above it that has any. */
+function inSubfolders(index: LogIndex, folder: string): Candidate[] {
+  const spellings = spellingsOf(folder);
+  const logFolders = flatMap(index.roots, (root) => index.foldersIn(root)).filter((path) =>
+    spellings.some((each) => basename(path).startsWith(encoded(each + sep))),
+  );
+  return sessionsOf(index, logFolders).filter((session) =>
+    spellings.some((each) => isWithin(workingFolderOf(index, session) ?? "", each)),
+  );
+}
+
+/** Every session of the working folder, or of the nearest one above it that has any. In a repository, of its subfolders too. */
 export function filesOfProject(index: LogIndex): LogFile[] {
   const folders = foldersToTry(index.search.workingFolder);
   for (const folder of folders) {
     const { sessions, fit } = projectAt(index, folder);
-    const own = sessions.filter((session) => fit(session) !== FIT.other);
+    const own = [
+      ...sessions.filter((session) => fit(session) !== FIT.other),
+      ...(statOf(join(folders.at(-1) ?? "", ".git")) ? inSubfolders(index, folder) : []),
+    ];
     if (own.length > 0) return flatMap(own, (session) => session.files);
   }
   return flatMap(inRenamedFolders(index, folders), (session) => session.files);

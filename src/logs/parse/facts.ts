@@ -15,6 +15,7 @@ export interface FileFacts {
   sessionIds: string[];
   agentIds: string[];
   cwd?: string;
+  addedFolders?: string[];
   version?: string;
   startedAt?: number;
   firstMessageHash?: string;
@@ -70,6 +71,7 @@ export function newFacts(
     sessionIds: from.sessionIds,
     agentIds: from.agentIds,
     cwd: from.cwd,
+    addedFolders: from.addedFolders,
     version: from.version,
     startedAt: from.startedAt,
     firstMessageHash: from.firstMessageHash,

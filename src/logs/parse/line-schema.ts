@@ -35,7 +35,14 @@ function declareFields(maybe: Optional) {
     content: anything,
   });
   const content = maybe(z.union([z.string(), z.array(maybe(block))]));
-  const attachment = z.object({ type: text, prompt: anything, hookName: text, toolUseID: text, stdout: text });
+  const attachment = z.object({
+    type: text,
+    prompt: anything,
+    hookName: text,
+    toolUseID: text,
+    stdout: text,
+    snapshot: anything,
+  });
   const line = z.object({
     type: text,
     subtype: text,
@@ -108,4 +115,12 @@ export function timeOf({ timestamp }: Line): number | undefined {
   // Date.parse alone would make a date of almost any text with a digit in it.
   const time = timestamp && /^\d{4}-\d\d-\d\d[T ]/.test(timestamp) ? Date.parse(timestamp) : Number.NaN;
   return Number.isNaN(time) ? undefined : time;
+}
+
+const snapshotSchema = z.object({ additionalWorkingDirectories: z.array(z.string()) });
+
+/** Undefined for a line that says nothing of `--add-dir`. */
+export function addedFoldersIn({ attachment }: Line): string[] | undefined {
+  if (attachment?.type !== "environment") return undefined;
+  return snapshotSchema.safeParse(attachment.snapshot).data?.additionalWorkingDirectories;
 }

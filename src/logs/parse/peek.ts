@@ -3,7 +3,7 @@ import { constants, gunzipSync } from "node:zlib";
 import { MEGABYTE, withRegularFile } from "../../base/files.js";
 import { parseObject } from "../../base/json.js";
 import type { Line } from "./line-schema.js";
-import { lineOf, timeOf } from "./line-schema.js";
+import { addedFoldersIn, lineOf, timeOf } from "./line-schema.js";
 
 /** Each is tried when the one before held no whole line with the answer. */
 const WINDOWS = [16 * 1024, MEGABYTE, 64 * MEGABYTE];
@@ -48,6 +48,10 @@ export function peekSessionId(path: string): string | undefined {
 
 export function peekWorkingFolder(path: string): string | undefined {
   return peek(path, "top", (line) => line.cwd ?? undefined);
+}
+
+export function peekAddedFolders(path: string): string[] | undefined {
+  return peek(path, "top", (line) => addedFoldersIn(line) ?? (line.type === "assistant" ? [] : undefined));
 }
 
 export function peekLastTime(path: string): number | undefined {

@@ -5,7 +5,7 @@ import { answerCall, hashOf, rewriteIn } from "./calls.js";
 import { readClientTotal } from "./client-total.js";
 import type { Cursor, FileFacts, ReaderState } from "./facts.js";
 import type { ContentBlock, Line } from "./line-schema.js";
-import { blocksOf, lineOf, textOf, textWithin, timeOf } from "./line-schema.js";
+import { addedFoldersIn, blocksOf, lineOf, textOf, textWithin, timeOf } from "./line-schema.js";
 import type { LineSink, UnparsedLine } from "./lines.js";
 import { ECHO_TYPES } from "./lines.js";
 import type { Notification } from "./notifications.js";
@@ -125,6 +125,8 @@ export class TranscriptReader implements LineSink {
       if (line.agentId) facts.agentIds.push(line.agentId);
     }
     facts.cwd ??= interned(line.cwd);
+    const added = addedFoldersIn(line);
+    if (added?.length) facts.addedFolders = added;
     facts.version ??= interned(line.version);
     facts.startedAt ??= timeOf(line);
     this.#noteIds(line);

@@ -93,6 +93,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     id: part.id,
     folder: part.folder,
     cwd: joined.find((agent) => agent.first.facts.cwd)?.first.facts.cwd,
+    addedFolders: joined.find((agent) => agent.first.facts.addedFolders)?.first.facts.addedFolders,
     agents,
     title: [...titled.map((facts) => facts.customTitle), ...titled.map((facts) => facts.generatedTitle)].find(
       isPresent,

@@ -41,6 +41,7 @@ export function launchOf(agent: Unlinked, { link, rewrite, parent, main, version
     resolvedModel: link?.isAmbiguous ? undefined : link?.call.resolvedModel,
     parentModels,
     mainModels: parent === main ? parentModels : modelsAround(main, agent.launchedAt),
+    sessionStartedAt: main?.launchedAt,
     file: link?.caller.file,
   };
 }

@@ -18,7 +18,21 @@ type Columns<Row> = Record<string, (row: Row) => Value>;
 
 const ROWS_PER_PIECE = 500;
 
-function* table<Row>(rows: Iterable<Row>, columns: Columns<Row>): Generator<string> {
+/** What `--top` left out, added up, so that the columns still sum to the total. */
+function restRow(spend: Spend | undefined, labels: Record<string, Value>): Record<string, Value>[] {
+  const sums = { requests: ({ requests }: Spend) => requests, ...totalColumns<Spend>((row) => row) };
+  return spend
+    ? [{ ...labels, ...Object.fromEntries(Object.entries(sums).map(([name, of]) => [name, of(spend)])) }]
+    : [];
+}
+
+const OTHERS = "(others)";
+
+function* table<Row>(
+  rows: Iterable<Row>,
+  columns: Columns<Row>,
+  rest: Record<string, Value>[] = [],
+): Generator<string> {
   // A spreadsheet skips leading spaces before it looks for a formula.
   const options = {
     escape_formulas: true,
@@ -31,6 +45,7 @@ function* table<Row>(rows: Iterable<Row>, columns: Columns<Row>): Generator<stri
       piece.map((row) => cells.map((of) => of(row))),
       options,
     );
+  yield stringify(rest, { ...options, columns: Object.keys(columns) });
 }
 
 const PART_COLUMNS = {
@@ -80,38 +95,45 @@ function totalColumns<Row>(spendOf: (row: Row) => Spend): Columns<Row> {
   };
 }
 
-export function reportCsv({ sessions }: Report): Iterable<string> {
+export function reportCsv({ sessions, otherSessions }: Report): Iterable<string> {
   const agents = sessions.flatMap((session) =>
     session.agents.map((agent) => ({ ...agent, sessionId: session.id, title: session.title })),
   );
   type Row = (typeof agents)[number];
-  return table<Row>(agents, {
-    session: (row) => row.sessionId,
-    agent: (row) => row.id,
-    parent: (row) => row.parentId,
-    role: (row) => row.role,
-    type: (row) => row.type,
-    description: (row) => row.description,
-    expected: (row) => row.check?.expected,
-    source: (row) => row.check?.source,
-    model: (row) => row.models.map((model) => model.id).join(" "),
-    verdict: (row) => row.check?.verdict,
-    cause: (row) => row.check?.cause,
-    effort: (row) => row.efforts.join(" "),
-    effort_verdict: (row) => row.effortCheck?.verdict,
-    policy_met: (row) => row.policyCheck?.met,
-    started_at: (row) => row.startedAt,
-    duration_ms: (row) => row.durationMs,
-    requests: (row) => row.total.requests,
-    ...spendColumns<Row>((row) => row.startup, "startup_"),
-    ...spendColumns<Row>((row) => row.work, "work_"),
-    ...totalColumns<Row>((row) => row.total),
-    session_title: (row) => row.title,
-    workflow: (row) => row.workflow?.name ?? row.workflow?.id,
-    phase: (row) => row.workflow?.phase,
-    outcome: (row) => row.outcome,
-    ...breakdownColumns<Row>((row) => row.breakdown),
-  });
+  return table<Row>(
+    agents,
+    {
+      session: (row) => row.sessionId,
+      agent: (row) => row.id,
+      parent: (row) => row.parentId,
+      role: (row) => row.role,
+      type: (row) => row.type,
+      description: (row) => row.description,
+      expected: (row) => row.check?.expected,
+      source: (row) => row.check?.source,
+      model: (row) => row.models.map((model) => model.id).join(" "),
+      verdict: (row) => row.check?.verdict,
+      cause: (row) => row.check?.cause,
+      effort: (row) => row.efforts.join(" "),
+      effort_verdict: (row) => row.effortCheck?.verdict,
+      policy_met: (row) => row.policyCheck?.met,
+      started_at: (row) => row.startedAt,
+      duration_ms: (row) => row.durationMs,
+      requests: (row) => row.total.requests,
+      ...spendColumns<Row>((row) => row.startup, "startup_"),
+      ...spendColumns<Row>((row) => row.work, "work_"),
+      ...totalColumns<Row>((row) => row.total),
+      session_title: (row) => row.title,
+      workflow: (row) => row.workflow?.name ?? row.workflow?.id,
+      phase: (row) => row.workflow?.phase,
+      outcome: (row) => row.outcome,
+      ...breakdownColumns<Row>((row) => row.breakdown),
+    },
+    [
+      ...sessions.flatMap(({ id, otherAgents }) => restRow(otherAgents?.total, { session: id, agent: OTHERS })),
+      ...restRow(otherSessions?.total, { session: OTHERS }),
+    ],
+  );
 }
 
 export function requestsCsv({ requests }: RequestList): Iterable<string> {
@@ -131,28 +153,32 @@ export function requestsCsv({ requests }: RequestList): Iterable<string> {
   });
 }
 
-export function summaryCsv({ by, rows }: Summary): Iterable<string> {
+export function summaryCsv({ by, rows, rest }: Summary): Iterable<string> {
   type Row = Summary["rows"][number];
   const session = { started_at: (row: Row) => row.session?.startedAt, project: (row: Row) => row.session?.project };
-  return table<Row>(rows, {
-    ...Object.fromEntries(by.map((grouping) => [grouping, (row: Row) => row.key[grouping]])),
-    ...(by.includes("session") ? session : {}),
-    runs: (row) => row.runs,
-    requests: (row) => row.requests,
-    median_startup_tokens: (row) => row.medianStartupTokens,
-    median_duration_ms: (row) => row.medianDurationMs,
-    ...totalColumns<Row>((row) => row),
-    share: (row) => Number(row.share.toFixed(6)),
-    wrong_model: (row) => row.wrongModel,
-    unnamed_model: (row) => row.unnamedModel,
-    lacks_logs: (row) => row.lacksLogs,
-    judged: (row) => row.judged,
-    cost_per_run_usd: (row) => row.costPerRunUsd && rounded(row.costPerRunUsd),
-    ...(THING_GROUPINGS.some((thing) => by.includes(thing)) && {
-      name: (row: Row) => row.name,
-      id: (row: Row) => row.id,
-    }),
-  });
+  return table<Row>(
+    rows,
+    {
+      ...Object.fromEntries(by.map((grouping) => [grouping, (row: Row) => row.key[grouping]])),
+      ...(by.includes("session") ? session : {}),
+      runs: (row) => row.runs,
+      requests: (row) => row.requests,
+      median_startup_tokens: (row) => row.medianStartupTokens,
+      median_duration_ms: (row) => row.medianDurationMs,
+      ...totalColumns<Row>((row) => row),
+      share: (row) => Number(row.share.toFixed(6)),
+      wrong_model: (row) => row.wrongModel,
+      unnamed_model: (row) => row.unnamedModel,
+      lacks_logs: (row) => row.lacksLogs,
+      judged: (row) => row.judged,
+      cost_per_run_usd: (row) => row.costPerRunUsd && rounded(row.costPerRunUsd),
+      ...(THING_GROUPINGS.some((thing) => by.includes(thing)) && {
+        name: (row: Row) => row.name,
+        id: (row: Row) => row.id,
+      }),
+    },
+    restRow(rest, { [by[0] ?? "type"]: OTHERS }),
+  );
 }
 
 export function showCsv({ agent }: Show): Iterable<string> {

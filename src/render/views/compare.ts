@@ -3,19 +3,7 @@ import type { Caveat, Comparison, Measure, Side } from "../../results/compare.js
 import { type ColumnOf, type Document, headline, note, paragraph, table, type ViewOptions } from "../document.js";
 import { partName } from "../words/breakdown.js";
 import { basisNotes } from "../words/notes.js";
-import {
-  capitalised,
-  cost,
-  count,
-  duration,
-  FLOOR,
-  modelNames,
-  moment,
-  NOTHING,
-  tokens,
-  usd,
-  whole,
-} from "../words/units.js";
+import { cost, count, duration, FLOOR, modelNames, moment, NOTHING, tokens, usd, whole } from "../words/units.js";
 
 const MEASURE_WORDS: Record<Measure, { title: string; unit(value: number): string; holdsOutput?: boolean }> = {
   durationMs: { title: "Duration", unit: duration },
@@ -108,7 +96,7 @@ export function compareView(comparison: Comparison, options: ViewOptions): Docum
       : []),
     ...partsOf(comparison).map(
       (part): Line => ({
-        title: `  ${capitalised(partName(part))}`,
+        title: `Cost of ${partName(part)}`,
         text: (side) => `~${usd(side.breakdownPerRun[part] ?? 0, 3)}`,
       }),
     ),

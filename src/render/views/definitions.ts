@@ -53,7 +53,7 @@ function problemSentence(problem: Problem, options: ViewOptions): string {
     case "cut-short":
       return `Claude Code ends the front matter at the --- in "${problem.field}", and loses the fields below it. Take those dashes out.`;
     case "ignored-settings":
-      return "Claude Code drops this whole file for the comment or trailing comma on that line. Make it strict JSON.";
+      return "Claude Code drops this whole file for a comment, a comma or another slip on that line. Make it strict JSON.";
     case "similar":
       return `Its description is nearly that of ${problem.to}, so Claude cannot choose between them.`;
     case "long-descriptions":

@@ -15,11 +15,13 @@ import { findingItem, startOfId } from "../words/findings.js";
 import { guardSection } from "../words/guard.js";
 import { basisNotes, cacheNotes, clientNotes, endingNotes, floorNotes } from "../words/notes.js";
 import {
+  cost,
   costCell,
   count,
   countCell,
   decimalsFor,
   moment,
+  shortList,
   shortPath,
   shortSessionId,
   whole,
@@ -69,6 +71,13 @@ export function sessionNotes(session: Session): Document {
   ];
 }
 
+function workflowNotes({ workflows = [] }: Session): Document {
+  const each = sortBy(workflows, ({ total }) => [-total.costUsd]).map(
+    ({ id, name, agents, total }) => `${name ?? id} ${cost(total)} (${count(agents, "agent")})`,
+  );
+  return each.length > 0 ? [paragraph(`${each.length > 1 ? "Workflows" : "Workflow"}: ${shortList(each, 3)}.`)] : [];
+}
+
 /** The question that a session raises most comes first: where the money went, or what its agents ran on. */
 function sessionView(session: Session, notes: Document, isRanked: boolean, options: ViewOptions): Document {
   const { agents, total, subagents } = session;
@@ -92,6 +101,7 @@ function sessionView(session: Session, notes: Document, isRanked: boolean, optio
     headline(answerOf(subjectOf(session))),
     note(sessionLine(session, options)),
     ...endingNotes(session.endings),
+    ...workflowNotes(session),
     ...(leadsWithMoney
       ? [...findings, ...breakdown, ...advice, ...models, ...spend]
       : [...models, ...findings, ...spend, ...breakdown, ...advice]),

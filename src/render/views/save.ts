@@ -1,11 +1,11 @@
 import type { SaveResult } from "../../results/save.js";
 import type { Document, ViewOptions } from "../document.js";
-import { headline, note } from "../document.js";
+import { headline, note, paragraph } from "../document.js";
 import { warningNotes } from "../words/notes.js";
 import { count, shortPath, whole } from "../words/units.js";
 
 export function saveView(
-  { sessions, folder, bytes, isRedacted, warnings }: SaveResult,
+  { sessions, folder, bytes, isRedacted, unredacted, warnings }: SaveResult,
   options: ViewOptions,
 ): Document {
   const size = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
@@ -15,6 +15,13 @@ export function saveView(
       `Saved ${count(sessions.new + sessions.changed, "session")}${isRedacted ? ", redacted," : ""} to ${shortPath(folder, options)}`,
     ),
     note(`${counts}: ${size} in all.`),
+    ...(unredacted > 0
+      ? [
+          paragraph(
+            `Before you share it: the folder still holds ${count(unredacted, "session")} saved without --redact.`,
+          ),
+        ]
+      : []),
     ...warningNotes(warnings, options),
   ];
 }

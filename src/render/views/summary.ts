@@ -80,7 +80,7 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
   };
   const perRun = ({ costPerRunUsd, ...line }: Line): Cell | string =>
     isPresent(costPerRunUsd) ? costCell({ ...line, costUsd: costPerRunUsd }, decimals) : NOTHING;
-  const name = (line: Line): string => line.name ?? basename(line.session?.project ?? "");
+  const name = (line: Line): string => line.name ?? (thing === "agent" ? "" : basename(line.session?.project ?? ""));
   return [
     ...keyColumns(summary, options),
     thing === "workflow" && { title: "Session", cell: ({ id = "" }) => shortSessionId(id) },
@@ -169,7 +169,9 @@ export function periodSentence({ period, sessions, filters }: Summary): string {
         : from === to
           ? `on ${from}`
           : `from ${from} to ${to}`;
-  const only = Object.entries(filters).flatMap(([name, value]) => (value === undefined ? [] : [`${name} ${value}`]));
+  const only = Object.entries(filters).flatMap(([name, value]) =>
+    value === undefined ? [] : [value ? `${name} ${value}` : `one ${name}`],
+  );
   return sentences(
     `${sentences(count(sessions, "session"), span)}${only.length > 0 ? `, only ${only.join(" and ")}` : ""}.`,
     period.logsBeginAt &&

@@ -49,7 +49,7 @@ const ADVICE_WORDS: Wording = {
   ],
   batch: ({ runs, startupUsd, workUsd }) => [
     "launch fewer, larger agents",
-    `${count(runs, "agent")} cost more to start (${usd(startupUsd)}) than to work (${usd(workUsd)}). Batch such tasks, or do them in the main conversation; the saving is an upper bound.`,
+    `${count(runs, "agent")} cost more to start than to work: about ${usd(startupUsd)} against ${usd(workUsd)}, once any other change here is made. Batch such tasks, or do them in the main conversation; the saving is an upper bound.`,
   ],
   compact: ({ runs, window, compactions, largestPrompt, options }) => [
     `compact at ${tokens(window)} tokens`,
@@ -67,7 +67,7 @@ const ADVICE_WORDS: Wording = {
   breaks: ({ breaks, tokens: size, costUsd, savingUsd }) => [
     "compact or start afresh before a long break",
     sentences(
-      `The cache expired over ${count(breaks, "break")}, and writing a prompt of ${breaks > 1 ? "typically " : ""}${tokens(size)} tokens again cost about ${usd(costUsd)}.`,
+      `The main conversation's cache expired over ${count(breaks, "break")}, and writing a prompt of ${breaks > 1 ? "typically " : ""}${tokens(size)} tokens again cost about ${usd(costUsd)}.`,
       savingUsd < costUsd && "Compacting earlier takes some of that away.",
       "Use /compact or /clear before you leave; the saving is an upper bound.",
     ),

@@ -22,6 +22,7 @@ interface Terms {
   key: string;
   culprit: { key: string; value: string; where: string } | null;
   verdict: Verdict;
+  inWorkflow?: boolean;
 }
 
 interface Wording {
@@ -32,8 +33,8 @@ interface Wording {
 const CAUSE_WORDS: Record<Cause, Wording> = {
   call: {
     why: ({ culprit }) => `The call asked for ${culprit?.value}, and a call beats the definition.`,
-    fix: ({ field }) =>
-      `tell Claude, in CLAUDE.md, to pass no ${field} to this agent. If it was meant, use \`subcost check --allow call\`.`,
+    fix: ({ field, inWorkflow }) =>
+      `${inWorkflow ? `remove ${field}: from the agent() call of the workflow's script` : `tell Claude, in CLAUDE.md, to pass no ${field} to this agent`}. If it was meant, use \`subcost check --allow call\`.`,
   },
   hook: {
     why: ({ culprit }) => `A PreToolUse hook changed the launch to ${culprit?.value}.`,
@@ -76,7 +77,7 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
     fix: ({ field, name }) => `write that line as "${field}: ${name}".`,
   },
   "ignored-settings": {
-    why: () => "Claude Code drops a whole settings file that has a comment or a trailing comma.",
+    why: () => "Claude Code drops a whole settings file that is not strict JSON: a comment or one comma is enough.",
     fix: ({ culprit }) => `make it strict JSON, starting at ${culprit?.where}.`,
   },
   capped: {
@@ -96,10 +97,10 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
     fix: ({ field, verdict }) =>
       field === "effort"
         ? "look for CLAUDE_CODE_EFFORT_LEVEL in the shell that starts Claude Code."
-        : `look for CLAUDE_CODE_SUBAGENT_MODEL${verdict === "unknown" ? " or ANTHROPIC_DEFAULT_*_MODEL" : "_FORCE"} in the shell that starts Claude Code, and at your organisation's model allow-list.`,
+        : `look for CLAUDE_CODE_SUBAGENT_MODEL${verdict === "unknown" ? " or ANTHROPIC_DEFAULT_*_MODEL" : "_FORCE"} in the shell that starts Claude Code, at its --agents and --settings flags, and at your organisation's model allow-list.`,
   },
   "config-changed": {
-    why: ({ culprit }) => `${culprit?.where} was modified after the run, so it proves nothing.`,
+    why: ({ culprit }) => `${culprit?.where} was modified after the session began, so it proves nothing.`,
     fix: () => "pass --trust-config if these are the files that the run used.",
   },
   "no-definition": {
@@ -129,7 +130,10 @@ export function placeOf({ source, key, location }: RungView, options: ViewOption
       : "Claude Code's default";
 }
 
-function termsOf({ subject, named, culprit, verdict, recordedAtLaunch }: Finding, options: ViewOptions): Terms {
+function termsOf(
+  { subject, named, culprit, verdict, recordedAtLaunch, inWorkflow }: Finding,
+  options: ViewOptions,
+): Terms {
   return {
     field: subject === "effort" ? "effort" : "model",
     name: (named?.value ?? "").split(",").map(modelName).join(" or "),
@@ -141,6 +145,7 @@ function termsOf({ subject, named, culprit, verdict, recordedAtLaunch }: Finding
       where: placeOf(culprit, options, recordedAtLaunch),
     },
     verdict,
+    inWorkflow,
   };
 }
 

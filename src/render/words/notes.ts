@@ -26,11 +26,13 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
   "unreadable-saved": ({ total, reasons }) =>
     `Could not open ${count(total, "saved session")}, so spend may be missing: ${reasons}.`,
   "ignored-settings": ({ total, reasons }) =>
-    `Claude Code drops ${count(total, "settings file")} for a comment or a trailing comma: ${reasons}.`,
+    `Claude Code drops ${count(total, "settings file")} for not being strict JSON: ${reasons}.`,
   "estimated-prompts": ({ total, files }) =>
     `${ROUGH} marks a guess: of ${count(total, "request")}, in ${files}, only a proxy's opening line was logged. The prompt's counts are unknown too, so the cost may be too high or too low.`,
   "unreadable-meta": ({ total, reasons }) => `Did without ${count(total, "meta file")}: ${reasons}.`,
   "unreadable-config": ({ total, reasons }) => `Did without ${count(total, "config file")}: ${reasons}.`,
+  "unreadable-policy": ({ total, reasons }) =>
+    `Held no expectation or budget from ${count(total, "config file")}: ${reasons}.`,
   "no-usage": ({ total, files, details }) =>
     `subcost does not understand these logs${details && ` of Claude Code ${details}`}: token counts are missing or have moved in ${count(total, "place")}, in ${files}.`,
   "bad-counts": ({ total, files }) =>
@@ -50,7 +52,9 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
 /** One note for each kind of warning. */
 export function warningNotes(warnings: readonly Warning[], options: ViewOptions): Document {
   const nameOf = ({ kind, file }: Warning): string =>
-    ["unreadable-config", "ignored-settings", "unreadable-folder", "unreadable-saved"].includes(kind)
+    ["unreadable-config", "unreadable-policy", "ignored-settings", "unreadable-folder", "unreadable-saved"].includes(
+      kind,
+    )
       ? shortPath(file ?? "", options)
       : basename(file ?? "");
   return [...groupBy(warnings, (warning) => warning.kind)].map(([kind, group]) =>
