@@ -120,6 +120,11 @@ describe("a user's prices", () => {
   });
 });
 
+test("a multiplier applies to web searches too", async () => {
+  const counts = { input: 0, output: 0, server_tool_use: { web_search_requests: 100 } };
+  expect((await priced(OPUS, counts, { prices: { multiplier: 2 } })).total.costUsd).toBeCloseTo(2, 9);
+});
+
 test("no id stands twice in the price table, and its periods run oldest first", () => {
   const ids = LIST_PRICES.flatMap((price) => price.ids);
   expect(new Set(ids).size).toBe(ids.length);

@@ -10,7 +10,7 @@ import { TranscriptReader } from "../src/logs/parse/reader.js";
 import { assembleSessions } from "../src/logs/session/assemble.js";
 import { mergeParts } from "../src/logs/session/merge.js";
 import { NO_TIME_LIMIT, runs, sessionOf, sessionPlan } from "./support/arbitrary.js";
-import { Home, reader } from "./support/home.js";
+import { Home, nearly, reader } from "./support/home.js";
 
 const COUNTS = [
   "requests",
@@ -142,8 +142,6 @@ property("the parts of the breakdown add up to the cost, and none is negative", 
 
 property("report and summary give the same agents, sessions, tallies and savings", async () => {
   const home = new Home().write(reader({}));
-  const nearly = (value) =>
-    JSON.parse(JSON.stringify(value), (_, field) => (typeof field === "number" ? expect.closeTo(field, 9) : field));
   await fc.assert(
     fc.asyncProperty(fc.array(sessionPlan, { minLength: 1, maxLength: 3 }), async (plans) => {
       rmSync(home.logs, { recursive: true, force: true });

@@ -1,7 +1,9 @@
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { spawnSync } from "node:child_process";
+import { chmodSync, chownSync, cpSync, mkdirSync, symlinkSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { Home } from "./support/home.js";
+import { CLI, Home, worktree } from "./support/home.js";
 import { OPUS, START } from "./support/logs.js";
 
 function twoSessions(home = new Home(), folder = home.logs) {
@@ -73,4 +75,90 @@ test.each([
   const { status, stdout, stderr } = home.run(args);
   expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
   expect(stderr).toMatch(message);
+});
+
+test("a log folder that two projects share gives each its own sessions", () => {
+  const home = new Home("日本").write({ "中国/.git/HEAD": "" });
+  const theirs = home.session({ id: "theirs", cwd: join(home.path, "中国"), time: START + 7_200_000 });
+  theirs.main.reply(OPUS);
+  twoSessions(home).save(theirs);
+  expect(idsOf(home, [])).toEqual(["aaaa-2222"]);
+  expect(home.json(["check", "--since", "2025-01-01"]).sessions).toBe(2);
+});
+
+test("a main checkout's sessions include its worktrees'", () => {
+  const home = twoSessions();
+  const cwd = join(home.path, "wt");
+  const session = home.session({ id: "in-worktree", cwd, time: START + 7_200_000 });
+  session.main.reply(OPUS);
+  home.write(worktree(home, "wt")).save(session, join(home.projects, cwd.replace(/\W/g, "-")));
+  expect(idsOf(home, [])).toEqual(["in-worktree"]);
+});
+
+test("the latest session and --since go by the lines, and not by the files' dates", () => {
+  const home = twoSessions();
+  utimesSync(join(home.logs, "aaaa-2222.jsonl"), 0, 0);
+  utimesSync(join(home.logs, "aaaa-1111.jsonl"), new Date(), new Date());
+  expect(idsOf(home, [])).toEqual(["aaaa-2222"]);
+  expect(home.json(["summary", "--since", "2025-12-01T10:30"]).total.requests).toBe(1);
+});
+
+test.each([
+  ["over 200 characters", "long".repeat(55), (name) => `${name.slice(0, 200)}-1a2b3c`],
+  ["in decomposed Unicode", "cafe\u0301", (name) => name.replace(/e-$/, "-")],
+])("finds a working folder whose name is %s", (_, name, asClaudeCodeHasIt) => {
+  const home = new Home(name);
+  const session = home.session({ id: "s", cwd: home.project.normalize("NFC") });
+  session.main.reply(OPUS);
+  home.save(session, join(home.projects, asClaudeCodeHasIt(home.project.replace(/[^A-Za-z0-9]/g, "-"))));
+  expect(idsOf(home, [])).toEqual(["s"]);
+});
+
+test.each([
+  [
+    "gzipped",
+    (name, text) => (name.endsWith(".jsonl") ? { [`in/${name}.gz`]: gzipSync(text) } : { [`in/${name}`]: text }),
+  ],
+  ["many folders down", (name, text) => ({ [`in/a/b/c/d/e/f/g/h/${name}`]: text })],
+  [
+    "in a Cowork task, beside its audit log",
+    (name, text) => ({
+      [`in/org/local_1/.claude/projects/-sessions-x/${name}`]: text,
+      ...(name === "s.jsonl" && { "in/org/local_1/audit.jsonl": text.replaceAll("msg_", "msg_audit") }),
+    }),
+  ],
+])("reads logs that are %s", async (_, placed) => {
+  const home = new Home();
+  const session = home.session({ id: "s" });
+  session.launch({ call: { model: "haiku" } });
+  const { total, tally } = await home.save(session).report();
+  for (const [name, text] of Object.entries(session.files())) home.write(placed(name, text));
+  expect(await home.report({}, [join(home.path, "in")])).toMatchObject({ total, tally, warnings: [] });
+});
+
+test("follows the link that Claude Code prints for a background agent", () => {
+  const home = twoSessions();
+  symlinkSync(join(home.logs, "aaaa-1111/subagents/agent-a1.jsonl"), join(home.project, "a1.output"));
+  expect(idsOf(home, ["report", "a1.output"])).toEqual(["aaaa-1111"]);
+});
+
+test("a folder that cannot be listed is a warning and a floor, and no pass", () => {
+  const home = twoSessions().write({ ".claude/projects/locked/x.jsonl": "" });
+  const locked = join(home.projects, "locked");
+  // Root may list anything, so it runs a copy of the command as nobody.
+  const user = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
+  cpSync(dirname(CLI), join(home.path, "dist"), { recursive: true });
+  if (user.uid) chownSync(home.path, user.uid, user.gid);
+  const run = (...args) =>
+    spawnSync(process.execPath, ["dist/cli.cjs", ...args], {
+      ...user,
+      cwd: home.path,
+      env: home.env,
+      encoding: "utf8",
+    });
+  chmodSync(locked, 0);
+  const [summary, check] = [run("summary"), run("check", home.projects)];
+  chmodSync(locked, 0o700);
+  expect(summary).toMatchObject({ status: 0, stdout: expect.stringMatching(/Total +≥\$.*locked/s) });
+  expect(check.status).toBe(2);
 });

@@ -1,39 +1,14 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { AFTER_THE_RUN, definition, Home, READER, reader, SETTINGS } from "./support/home.js";
+import { definition, Home, READER, reader, SETTINGS } from "./support/home.js";
 import { HAIKU, OPUS, SONNET, toolUse } from "./support/logs.js";
+import { cases, verdictOf } from "./support/verdicts.js";
 
 const MODEL = "CLAUDE_CODE_SUBAGENT_MODEL";
 const FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";
 const FABLE = "claude-fable-5-2";
 
 const env = (variables, file = SETTINGS) => ({ [file]: { env: variables } });
-
-/** Launches one agent, and gives its verdict as `verdict source cause`. */
-async function verdictOf({
-  files = {},
-  edited = {},
-  version,
-  main,
-  mainIsGone,
-  options,
-  subject = "check",
-  ...launch
-}) {
-  const home = new Home();
-  const session = home.session({ version, model: main });
-  const { id } = session.launch({ type: "reader", ...launch });
-  if (mainIsGone) session.main = null;
-  home.save(session).write(files).write(edited, AFTER_THE_RUN);
-  const { verdict, source, cause } = (await home.agent(id, options))[subject];
-  return [verdict, verdict === "unknown" ? null : source, cause].filter(Boolean).join(" ");
-}
-
-function cases(table) {
-  test.each(Object.entries(table))("%s", async (_, [situation, expected]) => {
-    expect(await verdictOf(situation)).toBe(expected);
-  });
-}
 
 const general = { type: "general-purpose" };
 const callsHaiku = { ...general, call: { model: "haiku" } };

@@ -1,9 +1,11 @@
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { report } from "../../src/index.js";
 import { Session } from "./logs.js";
 
@@ -87,10 +89,38 @@ export class Home {
     return { status, stdout, stderr };
   }
 
+  /** Beside others. */
+  async start(args, { input = "" } = {}) {
+    const child = spawn(process.execPath, [CLI, ...args], { cwd: this.project, env: this.env });
+    child.stdin.end(input);
+    const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
+    return { status, stdout, stderr };
+  }
+
+  /** Every file below a folder of the home, by its whole path. */
+  filesIn(folder) {
+    const entries = readdirSync(resolve(this.path, folder), { recursive: true, withFileTypes: true });
+    return entries
+      .filter((entry) => entry.isFile())
+      .map((entry) => join(entry.parentPath, entry.name))
+      .sort();
+  }
+
   json(args, options) {
     return JSON.parse(this.run([...args, "--json"], options).stdout);
   }
 }
+
+/** Makes `folder` a linked worktree of `shop`. */
+export const worktree = (home, folder) => ({
+  [`${folder}/.git`]: `gitdir: ${home.project}/.git/worktrees/wt\n`,
+  "shop/.git/worktrees/wt/commondir": "../..\n",
+  "shop/.git/worktrees/wt/gitdir": `${join(home.path, folder)}/.git\n`,
+});
+
+/** The same value, with room for the last digits of a sum. */
+export const nearly = (value) =>
+  JSON.parse(JSON.stringify(value), (_, field) => (typeof field === "number" ? expect.closeTo(field, 9) : field));
 
 /** Output with its wrapping undone, to look for a sentence in. */
 export const unwrapped = (text) => text.replace(/\s+/g, " ");

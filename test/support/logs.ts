@@ -90,6 +90,7 @@ export const toolUse = (name, input = {}, id = nextId("toolu")) => ({ type: "too
 
 export class Session {
   agents = new Map();
+  sideFiles = {};
 
   constructor({ id = nextId("session").replace("_", "-"), cwd, version = BUILD, model = OPUS, time = START } = {}) {
     Object.assign(this, { id, version, model });
@@ -99,7 +100,7 @@ export class Session {
 
   /**
    * A call and its agent. `ran` is the model of each of its requests, or a function that writes them.
-   * `call` adds to the call's input, and `meta: null` leaves the meta file out.
+   * `call` adds to the call's input, `hookSets` is what a hook changed in it, and `meta: null` leaves the meta file out.
    */
   launch({ type = "general-purpose", ran = [this.model], call = {}, meta = {}, line = {}, parent, ...options } = {}) {
     const { id = nextId("a").replace("_", ""), description = `Task of ${type}`, report = "SECRET-REPLY" } = options;
@@ -107,6 +108,12 @@ export class Session {
     const use = toolUse("Agent", { subagent_type: type, description, prompt: `SECRET-TASK ${id}`, ...call });
     caller.reply(parent?.model ?? this.model, { read: 10_000 }, { blocks: [use] });
 
+    if (options.hookSets || options.hookSays) {
+      const hookSpecificOutput = { updatedInput: { ...use.input, ...options.hookSets } };
+      const stdout = options.hookSays ?? JSON.stringify({ hookSpecificOutput });
+      const attachment = { type: "hook_success", hookName: "PreToolUse:Agent", toolUseID: use.id, stdout };
+      caller.add({ type: "attachment", attachment });
+    }
     const transcript = new Transcript({ ...this.envelope, agentId: id }, caller.time).user(use.input.prompt);
     if (typeof ran === "function") ran(transcript);
     else {
@@ -123,18 +130,41 @@ export class Session {
     return agent;
   }
 
-  notify(agentId, report = "SECRET-REPLY") {
+  notify(agentId, report = "SECRET-REPLY", status = "completed") {
     return this.main.user(
-      `<task-notification>\n<task-id>${agentId}</task-id>\n<result>${report}</result></task-notification>`,
+      `<task-notification>\n<task-id>${agentId}</task-id>\n<status>${status}</status>\n<result>${report}</result></task-notification>`,
     );
+  }
+
+  /** A workflow's run. Each step has a `label`, and perhaps a `type`, the models that it `ran` on and a `state`. */
+  workflow(name, steps, runId = `wf_${name}`) {
+    const use = toolUse("Workflow", { script: "SECRET-SCRIPT" });
+    this.main.reply(this.model, { read: 10_000 }, { blocks: [use] });
+    this.main.result(use.id, "Launched.", { status: "async_launched", runId, taskId: `task-${runId}` });
+    const folder = `subagents/workflows/${runId}`;
+    const agents = steps.map(({ type = "workflow-subagent", ran = [this.model] }) => {
+      const id = nextId("a").replace("_", "");
+      const transcript = new Transcript({ ...this.envelope, agentId: id }, this.main.time).user("SECRET-TASK");
+      for (const model of ran) transcript.reply(model, { write: 20_000 });
+      this.main.time = transcript.time;
+      this.agents.set(id, { id, transcript, folder, meta: { agentType: type } });
+      return { id, transcript };
+    });
+    const workflowProgress = steps.map(({ label, state = "done" }, index) => {
+      const agentId = agents[index].id;
+      return { type: "workflow_agent", agentId, label, phaseTitle: "Survey", state, resultPreview: "SECRET-REPLY" };
+    });
+    const run = { runId, workflowName: name, status: "completed", script: "SECRET-SCRIPT", workflowProgress };
+    this.sideFiles[`${this.id}/workflows/${runId}.json`] = JSON.stringify(run);
+    return agents;
   }
 
   /** Its files, by their path under a project's log folder. */
   files() {
-    const files = this.main ? { [`${this.id}.jsonl`]: this.main.text() } : {};
-    for (const { id, transcript, meta } of this.agents.values()) {
-      files[`${this.id}/subagents/agent-${id}.jsonl`] = transcript.text();
-      if (meta) files[`${this.id}/subagents/agent-${id}.meta.json`] = JSON.stringify(meta);
+    const files = { ...(this.main && { [`${this.id}.jsonl`]: this.main.text() }), ...this.sideFiles };
+    for (const { id, transcript, meta, folder = "subagents" } of this.agents.values()) {
+      files[`${this.id}/${folder}/agent-${id}.jsonl`] = transcript.text();
+      if (meta) files[`${this.id}/${folder}/agent-${id}.meta.json`] = JSON.stringify(meta);
     }
     return files;
   }
