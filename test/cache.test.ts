@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { gzipSync } from "node:zlib";
+import { crc32, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { NO_TIME_LIMIT, runs, sessionOf, sessionPlan } from "./support/arbitrary.js";
@@ -91,20 +91,19 @@ function busyHome() {
 }
 
 /** Changes a count in an entry, and seals it again as `build` would. */
-async function forge(entry, build) {
-  const { crc32 } = await import("node:zlib");
+function forge(entry, build) {
   const [seal, ...lines] = readFileSync(entry, "utf8").split("\n");
   const body = lines.join("\n").replaceAll(",10000,", ",77777,");
-  writeFileSync(entry, `${build ?? seal.split(" ")[0]} ${crc32(body)}\n${body}`);
+  writeFileSync(entry, `${build ?? seal.split(" ")[0]} ${String(crc32(body)).padStart(10)}\n${body}`);
 }
 
-test("an entry is believed, unless another subcost wrote it or --no-cache is given", async () => {
+test("an entry is believed, unless another subcost wrote it or --no-cache is given", () => {
   const home = busyHome();
   const truth = home.json(["summary"]).total;
-  await forge(home.filesIn(CACHE)[0]);
+  forge(home.filesIn(CACHE)[0]);
   expect(home.json(["summary"]).total).not.toEqual(truth);
   expect(home.json(["summary", "--no-cache"]).total).toEqual(truth);
-  await forge(home.filesIn(CACHE)[0], "another");
+  forge(home.filesIn(CACHE)[0], "another12345");
   expect(home.json(["summary"]).total).toEqual(truth);
 });
 

@@ -18,6 +18,7 @@ import {
   withFlags,
   withOutputFlags,
 } from "./flags.js";
+import { prepareForLongRun } from "./long-run.js";
 import { optionsFrom } from "./options.js";
 import { emit, emitPage, emitRequests, formatOf } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
@@ -52,8 +53,7 @@ export function summaryCommand(): Command {
 }
 
 async function run(targets: string[], flags: Flags): Promise<void> {
-  // In a run of a second or two, V8 spends more on inlining than it wins, and on the cores that are reading.
-  (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
+  await prepareForLongRun();
   const { by, since, until, type, model, branch, sort, top } = flags;
   if (by && by.length > 2) throw new SubcostError("--by takes one grouping or two, such as day,model.");
   const options = { ...optionsFrom(flags), by, since, until, type, model, branch, sort, top };

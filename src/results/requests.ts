@@ -50,20 +50,23 @@ export async function requestList(
   function* rows(): Generator<RequestRow> {
     for (const { log, whole, session, judged } of runs) {
       for (const request of log.requests) {
-        yield {
-          key: keyOf(request, `${session.log.id}/${log.id}`),
-          time: isoTime(request.time),
-          sessionId: session.log.id,
-          project: session.log.cwd ?? null,
-          branch: request.gitBranch || null,
-          agentId: log.id,
-          role: log.role,
-          type: log.type,
-          model: request.model,
-          verdict: judged?.model.check.verdict ?? null,
-          isFirst: request === whole.requests[0],
-          ...spendOf([request], prices),
-        };
+        // V8 is slow to spread into an object that has fields already.
+        yield Object.assign(
+          {
+            key: keyOf(request, `${session.log.id}/${log.id}`),
+            time: isoTime(request.time),
+            sessionId: session.log.id,
+            project: session.log.cwd ?? null,
+            branch: request.gitBranch || null,
+            agentId: log.id,
+            role: log.role,
+            type: log.type,
+            model: request.model,
+            verdict: judged?.model.check.verdict ?? null,
+            isFirst: request === whole.requests[0],
+          },
+          spendOf([request], prices),
+        );
       }
     }
   }

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, sep } from "node:path";
 import { crc32 } from "node:zlib";
 import { statOf } from "../base/files.js";
+import { flatMap, sumBy } from "../base/lists.js";
 import type { Position } from "../logs/parse/read-file.js";
 import { UNFINISHED_SUFFIX, writeWhole } from "./folders.js";
 
@@ -50,15 +51,24 @@ export function memoryCache(): FactsCache {
 }
 
 const fileNameOf = (key: string): string => `${crc32(key).toString(36)}-${crc32(key.slice(-40), 1).toString(36)}`;
-const sealOf = (body: Buffer): string => `${SUBCOST_BUILD} ${crc32(body)}`;
+const sealOf = (body: Buffer): string => `${SUBCOST_BUILD} ${String(crc32(body)).padStart(10)}\n`;
+const SEAL_LENGTH = SUBCOST_BUILD.length + 12;
+
+/** The texts can be large, so each is copied only once. */
+function sealed(texts: readonly string[]): Buffer {
+  const bytes = Buffer.allocUnsafe(SEAL_LENGTH + sumBy(texts, (text) => Buffer.byteLength(text)));
+  let at = SEAL_LENGTH;
+  for (const text of texts) at += bytes.write(text, at);
+  bytes.write(sealOf(bytes.subarray(SEAL_LENGTH)));
+  return bytes;
+}
 
 /** A seal, the key, then a line for each transcript. */
 function readEntries(path: string): { key: string; entries: CacheEntries } | undefined {
   try {
     const bytes = readFileSync(path);
-    const start = bytes.indexOf("\n") + 1;
-    if (bytes.toString("latin1", 0, start - 1) !== sealOf(bytes.subarray(start))) return undefined;
-    const lines = bytes.toString("utf8", start).split("\n");
+    if (bytes.toString("latin1", 0, SEAL_LENGTH) !== sealOf(bytes.subarray(SEAL_LENGTH))) return undefined;
+    const lines = bytes.toString("utf8", SEAL_LENGTH).split("\n");
     const key: string = JSON.parse(lines[0] ?? "");
     const entries: CacheEntries = new Map();
     for (const line of lines.slice(1)) {
@@ -88,13 +98,13 @@ export function diskCache(cacheFolder: string): FactsCache {
       return found?.key === key ? found.entries : new Map();
     },
     store(key: string, entries: CacheEntries): void {
-      const lines = [...entries].map(([path, { stamp, offset, checksum, cursor, outline, facts }]) =>
-        [JSON.stringify(path.slice(key.length)), stamp, offset, checksum, cursor, outline, facts].join("\t"),
-      );
-      const body = Buffer.from([JSON.stringify(key), ...lines].join("\n"));
+      const texts = flatMap(entries, ([path, { stamp, offset, checksum, cursor, outline, facts }]) => [
+        `\n${[JSON.stringify(path.slice(key.length)), stamp, offset, checksum, cursor, outline].join("\t")}\t`,
+        facts,
+      ]);
       try {
         if (entries.size === 0) rmSync(pathOf(key), { force: true });
-        else writeWhole(pathOf(key), Buffer.concat([Buffer.from(`${sealOf(body)}\n`), body]));
+        else writeWhole(pathOf(key), sealed([JSON.stringify(key), ...texts]));
       } catch {}
     },
   };

@@ -1,20 +1,23 @@
 import type { Stats } from "node:fs";
 import { sep } from "node:path";
 import { reasonOf } from "../base/errors.js";
-import { statOf, withRegularFile } from "../base/files.js";
+import { MEGABYTE, statOf, withRegularFile } from "../base/files.js";
 import { groupBy } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { LogFile } from "../logs/find/log-file.js";
 import type { Cursor, FileFacts, ReaderState } from "../logs/parse/facts.js";
 import { initialState, noFacts } from "../logs/parse/facts.js";
 import { outlineOf } from "../logs/parse/outline.js";
-import { packFacts, unpackFacts } from "../logs/parse/packed.js";
+import { packedJson, unpackFacts } from "../logs/parse/packed.js";
 import type { Position } from "../logs/parse/read-file.js";
 import { isUnchangedUpTo, readGzipped, readOn, START } from "../logs/parse/read-file.js";
 import { readMeta, readWorkflow } from "../logs/parse/side-files.js";
 import type { Reading } from "../logs/session/identify.js";
 import type { CacheEntries, CacheEntry, FactsCache } from "./cache.js";
 import { isSettled, stampOf } from "./cache.js";
+
+/** The text of a larger file's facts is not worth holding beside them. */
+const LARGE_FILE = 200 * MEGABYTE;
 
 /** The files that share a session's name, and so an entry of the cache. */
 export interface FileGroup {
@@ -38,13 +41,20 @@ export function groupFiles(files: readonly LogFile[]): FileGroup[] {
 }
 
 export function textOfFacts(facts: FileFacts): FactsText {
-  return { outline: JSON.stringify(outlineOf(facts)), facts: JSON.stringify(packFacts(facts)) };
+  return { outline: JSON.stringify(outlineOf(facts)), facts: packedJson(facts) };
 }
 
 export function readingOf(file: LogFile, { facts, text, meta, workflow, warnings }: RawReading): Reading {
   if (facts || !text) {
     const value = facts ?? noFacts();
-    return { file, outline: outlineOf(value), facts: () => value, meta, workflow, warnings };
+    return {
+      file,
+      outline: text ? JSON.parse(text.outline) : outlineOf(value),
+      facts: () => value,
+      meta,
+      workflow,
+      warnings,
+    };
   }
   const packed = text.facts;
   return {
@@ -143,7 +153,7 @@ function readPlain(path: string, reading: RawReading, entries?: CacheEntries, tr
       const isAsBefore = holds && position.offset === known.offset;
       const entry = cacheEntry(stats, position, state.cursor, isAsBefore ? known : textOfFacts(state.facts));
       if (!isAsBefore || entry.stamp !== known.stamp) entries?.set(path, entry);
-      if (position.offset === stats.size) reading.text = entry;
+      if (position.offset === stats.size && stats.size < LARGE_FILE) reading.text = entry;
     };
     readOn(descriptor, stats, state, holds ? known : START, entries && keep);
   });

@@ -17,7 +17,7 @@ import { SAVED_VERSION, savedSessionSchema } from "./saved-schema.js";
 
 const LARGEST_FILE = 400 * MEGABYTE;
 /** Past this many requests, a saved session is let go after the first look, and read again when its turn comes. */
-const MOST_HELD_REQUESTS = 200_000;
+const MOST_HELD_REQUESTS = 100_000;
 
 /** What a saving holds beside the transcripts. */
 export interface SavedNotes {

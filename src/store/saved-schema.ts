@@ -73,12 +73,11 @@ const request = z
     count,
     z.optional(rareFields),
   ])
-  .check(
-    z.describe(
+  .register(z.globalRegistry, {
+    description:
       "Message id, index into contexts, time, duration in ms, input, 5m writes, 1h writes, reads, output, " +
-        "the reply's characters (null when the output count is final), index into toolLists, rare fields.",
-    ),
-  );
+      "the reply's characters (null when the output count is final), index into toolLists, rare fields.",
+  });
 
 const facts = z.object({
   sessionIds: z.array(z.string()),
@@ -105,9 +104,9 @@ const facts = z.object({
       z.object({ kind: z.enum(["unreadable-lines", "no-usage", "bad-counts", "bad-timestamps"]), count, build: text }),
     ),
   ),
-  contexts: z
-    .array(z.tuple([z.string(), maybe, maybe, maybe, maybe, maybe]))
-    .check(z.describe("Model, model asked for, effort, build, git branch, the session that made the request.")),
+  contexts: z.array(z.tuple([z.string(), maybe, maybe, maybe, maybe, maybe])).register(z.globalRegistry, {
+    description: "Model, model asked for, effort, build, git branch, the session that made the request.",
+  }),
   toolLists: z.array(z.array(z.string())),
   requests: z.array(request),
   promptParts: z.array(

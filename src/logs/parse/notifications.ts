@@ -15,6 +15,7 @@ export interface Notification {
 
 /** The background work whose end a message announces, each with the length of its notice. */
 export function notificationsIn(message: string): Notification[] {
+  if (!message.includes("<task-notification>")) return [];
   return message
     .split("<task-notification>")
     .slice(1)

@@ -57,7 +57,29 @@ function numbering<List extends readonly (string | null)[]>(lists: List[]): (lis
   };
 }
 
-export function packFacts({ requests, sizes, ...rest }: FileFacts): PackedFacts {
+export function packFacts(facts: FileFacts): PackedFacts {
+  const { pack, rest } = packerOf(facts);
+  return { ...rest, requests: facts.requests.map(pack) };
+}
+
+const ROWS_AT_ONCE = 2000;
+
+/** `packFacts` as JSON, without holding every row at once. */
+export function packedJson(facts: FileFacts): string {
+  const { pack, rest } = packerOf(facts);
+  const pieces = ['{"requests":['];
+  for (let at = 0; at < facts.requests.length; at += ROWS_AT_ONCE) {
+    const rows = JSON.stringify(facts.requests.slice(at, at + ROWS_AT_ONCE).map(pack));
+    pieces.push(at > 0 ? "," : "", rows.slice(1, -1));
+  }
+  return [...pieces, "],", JSON.stringify(rest).slice(1)].join("");
+}
+
+/** `rest` is whole once every request has been packed. */
+function packerOf({ requests: _, sizes, ...others }: FileFacts): {
+  pack(request: Request): PackedRequest;
+  rest: Omit<PackedFacts, "requests">;
+} {
   const [contexts, toolLists]: [Context[], (readonly string[])[]] = [[], []];
   const [contextNumber, toolsNumber] = [numbering(contexts), numbering(toolLists)];
   const pack = (request: Request): PackedRequest => {
@@ -89,12 +111,8 @@ export function packFacts({ requests, sizes, ...rest }: FileFacts): PackedFacts 
     chars,
   ]);
   return {
-    ...rest,
-    requests: requests.map(pack),
-    contexts,
-    toolLists,
-    promptParts,
-    lateHandBacks: sizes.lateHandBacks,
+    pack,
+    rest: Object.assign(others, { contexts, toolLists, promptParts, lateHandBacks: sizes.lateHandBacks }),
   };
 }
 

@@ -12,6 +12,8 @@ import { billingOf, fallbackOf, hasCounts, tokensOf } from "./usage.js";
 /** Thousands of requests name the same few models, builds and branches: one copy of each is kept. */
 export const interned = memoize((text: string | null | undefined) => text ?? undefined);
 
+const onlyTool = memoize((name: string): readonly string[] => [name]);
+
 /** One assistant line, as if it were a whole request. */
 export function replyIn(line: Line, blocks: readonly ContentBlock[], count: Counter): Request {
   const { message, requestId } = line;
@@ -42,7 +44,8 @@ export function replyIn(line: Line, blocks: readonly ContentBlock[], count: Coun
 /** Adds what a line wrote to its request: the tools that it called and, while the count is open, its length. */
 export function measure(request: Request, blocks: readonly ContentBlock[]): void {
   for (const { type, name } of blocks) {
-    if (name && type?.endsWith("tool_use")) request.tools = [...request.tools, interned(name) ?? name];
+    if (!name || !type?.endsWith("tool_use")) continue;
+    request.tools = request.tools.length === 0 ? onlyTool(name) : request.tools.concat(onlyTool(name));
   }
   const replyChars = request.final ? 0 : request.sizes.replyChars + sumBy(blocks, writtenChars);
   if (replyChars !== request.sizes.replyChars) request.sizes = { replyChars, handBacks: request.sizes.handBacks };
