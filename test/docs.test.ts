@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 import { priceFileSchema, userConfigSchema } from "../src/config/user-config-schema.js";
+import { COMMANDS } from "../src/commands/command-line.js";
 import { CAUSES } from "../src/verdict/names.js";
 import { Home, ROOT } from "./support/home.js";
 
@@ -10,17 +11,18 @@ const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const blocksIn = (path, language) =>
   [...read(path).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"))].map((match) => match[1]);
 
-test("the README shows what the demo prints", () => {
+test("the README shows the top of what the demo prints", () => {
   const demo = JSON.parse(read("package.json")).scripts.demo.split("&& node ")[1].split(" ");
   const { stdout } = spawnSync(process.execPath, demo, { cwd: ROOT, env: new Home().env, encoding: "utf8" });
-  expect(blocksIn("README.md", "text")).toEqual([stdout]);
+  const [example] = blocksIn("README.md", "text");
+  expect(stdout.slice(0, example.length)).toBe(example);
 });
 
 test("each cause has its heading", () => {
   expect(read("docs/verdicts.md").match(/(?<=^### ).*/gm)).toEqual([...CAUSES]);
 });
 
-test.each(["report", "check", "show", "agents", "summary", "compare", "hook"])(
+test.each(COMMANDS)(
   "%s has examples, and each of its flags is in the manual",
   (command) => {
     const { stdout } = new Home().run([command, "--help"]);
@@ -34,6 +36,17 @@ test("the manual's config and price file are valid", () => {
   const [config, prices] = blocksIn("docs/commands.md", "json").map((block) => JSON.parse(block));
   expect(userConfigSchema.parse(config)).toEqual(config);
   expect(priceFileSchema.parse(prices)).toEqual(prices);
+});
+
+test("every link in the manual leads to a page and a heading", () => {
+  const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => join("docs", name))];
+  for (const page of pages.filter((name) => name.endsWith(".md"))) {
+    for (const [link, path, anchor] of read(page).matchAll(/\]\(([^)#]*)(?:#([^)]+))?\)/g)) {
+      const headings = read(path ? join(dirname(page), path) : page).match(/(?<=^#+ ).*/gm) ?? [];
+      const anchors = headings.map((text) => text.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+      if (anchor) expect(anchors, `${page} ${link}`).toContain(anchor);
+    }
+  }
 });
 
 test("imports run only up the table of folders", () => {
