@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
-import { priceFileSchema, userConfigSchema } from "../src/config/user-config-schema.js";
 import { COMMANDS } from "../src/commands/command-line.js";
+import { priceFileSchema, userConfigSchema } from "../src/config/user-config-schema.js";
 import { CAUSES } from "../src/verdict/names.js";
 import { Home, ROOT } from "./support/home.js";
 
@@ -22,15 +22,12 @@ test("each cause has its heading", () => {
   expect(read("docs/verdicts.md").match(/(?<=^### ).*/gm)).toEqual([...CAUSES]);
 });
 
-test.each(COMMANDS)(
-  "%s has examples, and each of its flags is in the manual",
-  (command) => {
-    const { stdout } = new Home().run([command, "--help"]);
-    expect(stdout).toContain("Examples:\n  subcost");
-    const flags = stdout.match(/(?<=^ {2}(-\w, )?)--[\w-]+/gm).filter((flag) => flag !== "--help");
-    expect(flags.filter((flag) => !read("docs/commands.md").includes(`\`${flag}`))).toEqual([]);
-  },
-);
+test.each(COMMANDS)("%s has examples, and each of its flags is in the manual", (command) => {
+  const { stdout } = new Home().run([command, "--help"]);
+  expect(stdout).toContain("Examples:\n  subcost");
+  const flags = stdout.match(/(?<=^ {2}(-\w, )?)--[\w-]+/gm).filter((flag) => flag !== "--help");
+  expect(flags.filter((flag) => !read("docs/commands.md").includes(`\`${flag}`))).toEqual([]);
+});
 
 test("the manual's config and price file are valid", () => {
   const [config, prices] = blocksIn("docs/commands.md", "json").map((block) => JSON.parse(block));
@@ -43,7 +40,12 @@ test("every link in the manual leads to a page and a heading", () => {
   for (const page of pages.filter((name) => name.endsWith(".md"))) {
     for (const [link, path, anchor] of read(page).matchAll(/\]\(([^)#]*)(?:#([^)]+))?\)/g)) {
       const headings = read(path ? join(dirname(page), path) : page).match(/(?<=^#+ ).*/gm) ?? [];
-      const anchors = headings.map((text) => text.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+      const anchors = headings.map((text) =>
+        text
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-"),
+      );
       if (anchor) expect(anchors, `${page} ${link}`).toContain(anchor);
     }
   }

@@ -1,8 +1,14 @@
+import type { LoadOptions } from "../results/load.js";
+
 /** Tunes V8 for a run over many logs. A short run skips this, since loading `node:v8` takes a tenth of its time. */
-export async function prepareForLongRun(): Promise<void> {
+export async function forLongRun<Options extends LoadOptions>(options: Options, holdsAll = false): Promise<Options> {
   const { setFlagsFromString } = await import("node:v8");
-  // In a few seconds, V8 spends more on inlining than it wins, and on the cores that are reading.
-  setFlagsFromString("--no-turbo-inlining");
   // Left alone, it lets the heap grow to four times what is in use.
-  setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString(`--heap-growing-percent=${holdsAll ? 30 : 100}`);
+  const onProgress = (filesRead: number, files: number): void => {
+    // What follows the reading is so short that inlining costs more than it wins.
+    if (filesRead === files) setFlagsFromString("--no-turbo-inlining");
+    options.onProgress?.(filesRead, files);
+  };
+  return { ...options, onProgress };
 }

@@ -7,7 +7,7 @@ import { requestList } from "../results/requests.js";
 import { loadTargets } from "../results/scope.js";
 import type { OutputFlags } from "./flags.js";
 import { FORMATS, RANK_FLAGS, withExamples, withFlags, withOutputFlags } from "./flags.js";
-import { prepareForLongRun } from "./long-run.js";
+import { forLongRun } from "./long-run.js";
 import { optionsFrom } from "./options.js";
 import { emit, emitPage, emitRequests, formatOf } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
@@ -42,10 +42,8 @@ export function reportCommand(): Command {
 async function run(targets: string[], flags: Flags): Promise<void> {
   const options = { ...optionsFrom(flags), sort: flags.sort, top: flags.top };
   if (flags.watch) return watchOnScreen(targets, options);
-  if (flags.requests) {
-    await prepareForLongRun();
-    return emitRequests(await requestList(targets, options, findLatest), flags);
-  }
+  if (flags.requests)
+    return emitRequests(await requestList(targets, await forLongRun(options, true), findLatest), flags);
   if (formatOf(flags) === "html")
     return emitPage(await loadTargets(targets, options, findLatest), options, flags, "report");
   return emit(await report(targets, options), { document: reportView, csv: (formats) => formats.reportCsv }, flags);

@@ -18,7 +18,7 @@ import {
   withFlags,
   withOutputFlags,
 } from "./flags.js";
-import { prepareForLongRun } from "./long-run.js";
+import { forLongRun } from "./long-run.js";
 import { optionsFrom } from "./options.js";
 import { emit, emitPage, emitRequests, formatOf } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
@@ -53,10 +53,12 @@ export function summaryCommand(): Command {
 }
 
 async function run(targets: string[], flags: Flags): Promise<void> {
-  await prepareForLongRun();
   const { by, since, until, type, model, branch, sort, top } = flags;
   if (by && by.length > 2) throw new SubcostError("--by takes one grouping or two, such as day,model.");
-  const options = { ...optionsFrom(flags), by, since, until, type, model, branch, sort, top };
+  const options = await forLongRun(
+    { ...optionsFrom(flags), by, since, until, type, model, branch, sort, top },
+    flags.requests,
+  );
   if (flags.requests) return emitRequests(await requestList(targets, options, findAll), flags);
   if (formatOf(flags) === "html")
     return emitPage(await loadTargets(targets, options, findAll), options, flags, "summary");
