@@ -234,7 +234,9 @@ describe("the witness", () => {
     const home = new Home().write({ "data/subcost/launches/s.jsonl": `{"version":1,"kind":"la${records}` });
     const session = home.session({ id: "s" });
     session.launch({ id: "a1", type: "reader", ran: [SONNET] });
-    const [{ agents, guardActions }] = (await home.save(session).report()).sessions;
+    const { sessions, warnings } = await home.save(session).report();
+    const [{ agents, guardActions }] = sessions;
+    expect(warnings).toMatchObject([{ kind: "unreadable-records", count: 1, lowersTotal: false }]);
     expect([agents[1].check.cause, guardActions.map(({ action }) => action)]).toEqual(["forced", ["refused"]]);
   });
 });

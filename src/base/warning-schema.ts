@@ -9,6 +9,7 @@ export const warningSchema = z.object({
     "unreadable-meta",
     "unreadable-config",
     "unreadable-policy",
+    "unreadable-records",
     "ignored-settings",
     "estimated-prompts",
     "no-usage",

@@ -44,7 +44,7 @@ function quoted(arg: string): string {
 const LAUNCHES = "Agent|Task";
 
 /** None is `async`: Claude Code would hand such a hook's message to the model. */
-export function hookSettings(command: string, guardsToolCalls: boolean): Record<string, object[]> {
+function hookSettings(command: string, guardsToolCalls: boolean): Record<string, object[]> {
   const hooks = [{ type: "command", command, timeout: 10 }];
   return {
     PreToolUse: [{ matcher: guardsToolCalls ? "*" : LAUNCHES, hooks }],

@@ -147,9 +147,11 @@ export async function loadWith(found: Found, options: LoadOptions, strategy: Loa
 function readRecords(dataFolder: string, sessionId: string, warnings: Warning[]): LaunchRecord[] {
   const launches = new LaunchLog(dataFolder, sessionId);
   try {
-    return launches.read();
+    return launches.read((lines) =>
+      warnings.push(warning("unreadable-records", launches.path, "damaged, or from a newer subcost", lines)),
+    );
   } catch (error) {
-    warnings.push(warning("unreadable-config", launches.path, reasonOf(error)));
+    warnings.push(warning("unreadable-records", launches.path, reasonOf(error)));
     return [];
   }
 }

@@ -50,9 +50,12 @@ export class LaunchLog {
   }
 
   /** A line that is torn, or of a later version, is passed over: today's files then decide, as without a hook. */
-  read(): LaunchRecord[] {
+  read(onPassedOver?: (lines: number) => void): LaunchRecord[] {
     const lines = existsSync(this.path) ? (readSmallFile(this.path, LARGEST_FILE)?.text.split("\n") ?? []) : [];
-    return lines.map((line) => (line ? hotSchema().safeParse(parseObject(line)).data : undefined)).filter(isPresent);
+    const written = lines.filter((line) => line.trim());
+    const records = written.map((line) => hotSchema().safeParse(parseObject(line)).data).filter(isPresent);
+    if (records.length < written.length) onPassedOver?.(written.length - records.length);
+    return records;
   }
 
   append(record: Unstamped<LaunchRecord>): void {

@@ -40,7 +40,7 @@ export function groupFiles(files: readonly LogFile[]): FileGroup[] {
   return [...groupBy(files, keyOf)].map(([key, group]) => ({ key, files: group }));
 }
 
-export function textOfFacts(facts: FileFacts): FactsText {
+function textOfFacts(facts: FileFacts): FactsText {
   return { outline: JSON.stringify(outlineOf(facts)), facts: packedJson(facts) };
 }
 

@@ -41,7 +41,7 @@ export function savedFormOf(session: unknown): SavedSession {
 }
 
 /** Undefined when there is no such file; throws when it cannot be used. */
-export function readSavedFile(path: string): SavedSession | undefined {
+function readSavedFile(path: string): SavedSession | undefined {
   const file = readSmallFile(path, LARGEST_FILE);
   if (!file) return undefined;
   const value = parseObject(file.text);

@@ -29,7 +29,7 @@ export function typeName({ role, type }: Pick<Agent, "role" | "type">): string {
   return role === "main" ? "main" : (type ?? NO_TYPE);
 }
 
-export function rowName({ kind, agents: [agent] }: AgentRow): string {
+function rowName({ kind, agents: [agent] }: AgentRow): string {
   if (kind === "rest" || !agent) return "others";
   return kind === "workflow" ? `workflow ${agent.workflow?.name ?? agent.workflow?.id}` : typeName(agent);
 }
@@ -65,7 +65,7 @@ function sampleOf({ kind, agents }: AgentRow): Agent | undefined {
 }
 
 /** Its task, and how it ended if not well. */
-export function taskOf({ description, outcome }: Agent): string {
+function taskOf({ description, outcome }: Agent): string {
   return sentences(outcome && outcome !== "completed" && outcome !== "unknown" && `[${outcome}]`, description);
 }
 

@@ -7,7 +7,7 @@ import { adviceTitle } from "./advice.js";
 import { partName } from "./breakdown.js";
 import { cost, count, percent, sentences, usd, whole } from "./units.js";
 
-export function verdictSentence(tally: Tally): string {
+function verdictSentence(tally: Tally): string {
   const { agents, overridden, mismatch, wrongModel, match, unknown, wrongEffort, unmetPolicy, unseen } = tally;
   const ofAll = (part: number): string => `${whole(part)} of ${count(agents, "agent")}`;
   const everyOne = agents === 1 ? "The one agent" : agents === 2 ? "Both agents" : `All ${whole(agents)} agents`;

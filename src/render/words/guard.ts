@@ -14,7 +14,7 @@ const FLAGS: Record<GuardAction["rule"], string> = {
 };
 
 /** What the policy says against it. */
-export function breachOf({ rule, limit, actual = 0, model = "", action }: GuardAction): string {
+function breachOf({ rule, limit, actual = 0, model = "", action }: GuardAction): string {
   switch (rule) {
     case "expect":
       return `it ${action === "ended" ? "ran" : "would run"} on ${modelName(model)}, and ${String(limit).replaceAll(",", " or ")} is expected`;

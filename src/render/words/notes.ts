@@ -33,6 +33,7 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
   "unreadable-config": ({ total, reasons }) => `Did without ${count(total, "config file")}: ${reasons}.`,
   "unreadable-policy": ({ total, reasons }) =>
     `Held no expectation or budget from ${count(total, "config file")}: ${reasons}.`,
+  "unreadable-records": ({ total, reasons }) => `Judged without ${count(total, "launch record")}: ${reasons}.`,
   "no-usage": ({ total, files, details }) =>
     `subcost does not understand these logs${details && ` of Claude Code ${details}`}: token counts are missing or have moved in ${count(total, "place")}, in ${files}.`,
   "bad-counts": ({ total, files }) =>
@@ -52,9 +53,14 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
 /** One note for each kind of warning. */
 export function warningNotes(warnings: readonly Warning[], options: ViewOptions): Document {
   const nameOf = ({ kind, file }: Warning): string =>
-    ["unreadable-config", "unreadable-policy", "ignored-settings", "unreadable-folder", "unreadable-saved"].includes(
-      kind,
-    )
+    [
+      "unreadable-config",
+      "unreadable-policy",
+      "unreadable-records",
+      "ignored-settings",
+      "unreadable-folder",
+      "unreadable-saved",
+    ].includes(kind)
       ? shortPath(file ?? "", options)
       : basename(file ?? "");
   return [...groupBy(warnings, (warning) => warning.kind)].map(([kind, group]) =>
