@@ -111,6 +111,13 @@ describe("advice", () => {
     expect(await adviceOf(homeOf(long).write({ ".claude/settings.json": { autoCompactWindow: 200_000 } }))).toEqual([]);
   });
 
+  test("to compact is not given when a replay with no change is far from the real cost", async () => {
+    const withUnexplainedMisses = (log) => {
+      for (let n = 0; n < 400; n++) turn(log, 2000, { isCold: n % 20 === 0 });
+    };
+    expect(await adviceOf(homeOf(withUnexplainedMisses))).toEqual([]);
+  });
+
   test("on breaks counts no saving that compacting has", async () => {
     const { breaks } = byKind(await adviceOf(homeOf((log) => long(log, true))));
     expect(breaks).toMatchObject({ breaks: 5, tokens: 462_000, costUsd: expect.closeTo(5 * 460_000 * (WRITE - READ)) });

@@ -227,6 +227,13 @@ describe("the witness", () => {
     expect(statSync(file).mode & 0o77).toBe(0);
   });
 
+  test("goes by the first start of an agent that is resumed", async () => {
+    const { home, session, fire } = guarded({});
+    for (const env of [{}, FORCED]) fire("SubagentStart", { agent_id: "a1", agent_type: "reader" }, env);
+    session.launch({ id: "a1", type: "reader", ran: [HAIKU] });
+    expect((await home.save(session).agent("a1")).check.verdict).toBe("match");
+  });
+
   test("reads version 1 of its records for good", async () => {
     const records = readFileSync(join(ROOT, "test/fixtures/launches-v1.jsonl"), "utf8");
     for (const line of records.split("\n").filter(Boolean))

@@ -24,6 +24,17 @@ test("an agent that goes on under a new session id is one, of the session that l
   expect((await home.report({}, ["two"])).subagents.count).toBe(0);
 });
 
+test("two agents that only share a short id are two, also in a session and its branch", async () => {
+  const home = new Home();
+  for (const [index, id] of ["origin", "branch"].entries()) {
+    const session = home.session({ id, time: START + index * 60_000 });
+    session.main.reply(OPUS, {}, { id: "msg_shared", forkedFrom: index > 0 ? { sessionId: "origin" } : undefined });
+    session.launch({ id: "a1", meta: null });
+    home.save(session);
+  }
+  expect((await home.report()).sessions.map(({ subagents }) => subagents.total.requests)).toEqual([1, 1]);
+});
+
 test("a teammate's turns are one agent, which show finds by the id of any", async () => {
   const home = new Home();
   const session = home.session({ version: "2.1.39" });

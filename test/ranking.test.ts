@@ -50,6 +50,15 @@ test("an agent with no ending is running only while it is active", async () => {
   expect([await outcomeAt(Date.now() - 60_000), await outcomeAt(START)]).toEqual(["running", "unknown"]);
 });
 
+test("an agent that was resumed has outlived the notice of its first ending", async () => {
+  const home = new Home();
+  const session = home.session({ time: Date.now() - 120_000 });
+  const { id, transcript } = session.launch({ background: true });
+  session.notify(id);
+  transcript.wait(1).reply(OPUS);
+  expect((await home.save(session).agent(id)).outcome).toBe("running");
+});
+
 describe("summary", () => {
   const keysOf = (...flags) =>
     history()

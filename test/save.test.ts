@@ -167,6 +167,16 @@ test("summary warns of logs near deletion while they hold more than was saved", 
   expect(expiring()).toBeUndefined();
 });
 
+test("what was saved from another config folder that is still in use is not in this one's summary", () => {
+  const { home } = worked();
+  const work = home.session({ id: "work" });
+  work.main.reply(OPUS);
+  home.save(work, join(home.path, "work/projects/shop")).run(["save", "--config-dir", "../work"]);
+  expect(home.json(["summary"]).sessions).toBe(1);
+  rmSync(join(home.path, "work"), { recursive: true });
+  expect(home.json(["summary"]).sessions).toBe(2);
+});
+
 describe("a team's folder", () => {
   test("is a target at any depth, groups by source, and counts a session from two machines once", () => {
     const lead = new Home().write(reader({ model: "opus" }));
