@@ -16,7 +16,7 @@ declare const SUBCOST_PAGE_SCRIPT: string;
 declare const SUBCOST_PAGE_STYLE: string;
 
 /** What the sessions' and the agents' views may take together. */
-const MOST_BYTES = 8_000_000;
+const MOST_BYTES = 6_000_000;
 const LOGO = '<svg viewBox="0 0 16 16" aria-hidden="true"><path d="M1 2h14v3H1zM1 7h9v3H1zM1 12h4v3H1z"/></svg>';
 
 /** The view of a session, or of one of its agents, as JSON. */
