@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { definition, Home, READER, SETTINGS } from "./support/home.js";
+import { definition, Home, READER, reader, SETTINGS } from "./support/home.js";
 import { HAIKU, OPUS, SONNET, toolUse } from "./support/logs.js";
 
 const exact = { input: 0, output: 0 };
@@ -216,6 +216,21 @@ describe("advice", () => {
       session.main.reply(OPUS, { output: 1_000_000 });
     });
     expect(advice).toEqual([]);
+  });
+
+  test("prices a batch on the prompt that the advice on tools leaves", async () => {
+    const home = new Home().write(reader({ model: "opus" }));
+    const session = home.session();
+    const ran = (log) => {
+      log.prompt({ system: 36_000, tools: { Read: 10, Bash: 144_000 } });
+      log.reply(OPUS, { input: 0, read: 40_000, write: 10_000 }).reply(OPUS, { input: 0, read: 50_000 });
+    };
+    for (let n = 0; n < 6; n++) session.launch({ type: "reader", ran });
+    // What is left is 10,000 tokens: written at the start, and read once at work beside 200 of output.
+    expect((await home.save(session).report()).advice.find(({ kind }) => kind === "batch")).toMatchObject({
+      startupUsd: expect.closeTo(6 * 0.05, 2),
+      workUsd: expect.closeTo(6 * 0.006, 2),
+    });
   });
 
   test("batches many agents that cost more to start than to run", async () => {

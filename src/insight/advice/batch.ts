@@ -5,16 +5,41 @@ import type { PricedRun } from "../priced-run.js";
 import type { Advice } from "../schema.js";
 import { Site } from "./fixes.js";
 import type { Choices } from "./plan.js";
-import { Amount, lifetimeKeyOf, type Plan, typeKeyOf } from "./plan.js";
+import { Amount, LOAD_KINDS, lifetimeKeyOf, type Plan, typeKeyOf } from "./plan.js";
+import { loadCost } from "./startup.js";
 
 const MANY = 5;
 
+/** The cost of some requests, with the parts of it that a leaner first prompt would take away. */
+class Reducible {
+  readonly #whole = new Amount();
+  readonly #loads = { tools: new Amount(), instructions: new Amount() };
+
+  add(run: PricedRun, plan: Plan, usd: [number, number], pick: (all: readonly Request[]) => Request[]): void {
+    this.#whole.add(lifetimeKeyOf(run), ...usd);
+    for (const kind of LOAD_KINDS) {
+      this.#loads[kind].add(
+        lifetimeKeyOf(run),
+        ...plan.bothWays(run.log, (all) => loadCost(run, kind, pick(all), plan)),
+      );
+    }
+  }
+
+  under(choices: Choices, typeKey: string): number {
+    const cut = choices.startupCut.get(typeKey);
+    return (
+      this.#whole.under(choices) - sumBy(LOAD_KINDS, (kind) => this.#loads[kind].under(choices) * (cut?.[kind] ?? 0))
+    );
+  }
+}
+
+type Sums = Record<"startup" | "saving" | "work", Reducible>;
+
 /** For many agents of a session that each cost more to start than to run. A batch still starts once for each type and model. */
 export class BatchAdviser {
-  readonly #byType = new Map<string, { startup: Amount; saving: Amount }>();
+  readonly #byType = new Map<string, Sums>();
   #site: Site | undefined;
   #runs = 0;
-  #workUsd = 0;
 
   add(runs: readonly PricedRun[], plan: Plan): void {
     const called = runs.filter(
@@ -36,23 +61,26 @@ export class BatchAdviser {
 
     for (const batch of batches) {
       for (const [index, { run, usd, otherUsd, workUsd }] of batch.toSorted((a, b) => b.usd - a.usd).entries()) {
-        const sums = entryOf(this.#byType, typeKeyOf(run), () => ({ startup: new Amount(), saving: new Amount() }));
-        sums.startup.add(lifetimeKeyOf(run), usd, otherUsd);
-        if (index > 0) sums.saving.add(lifetimeKeyOf(run), usd, otherUsd);
+        const sums = entryOf(this.#byType, typeKeyOf(run), () => ({
+          startup: new Reducible(),
+          saving: new Reducible(),
+          work: new Reducible(),
+        }));
+        for (const each of index > 0 ? [sums.startup, sums.saving] : [sums.startup])
+          each.add(run, plan, [usd, otherUsd], (all) => all.slice(0, 1));
+        sums.work.add(run, plan, [workUsd, workUsd], (all) => all.slice(1));
         this.#site ??= new Site(run);
         this.#site.add(run);
         this.#runs++;
-        this.#workUsd += workUsd;
       }
     }
   }
 
   finish(choices: Choices): Advice[] {
-    const sum = (name: "startup" | "saving"): number =>
-      sumBy(this.#byType, ([key, sums]) => sums[name].under(choices) * (1 - (choices.startupCut.get(key) ?? 0)));
-    const [savingUsd, startupUsd] = [sum("saving"), sum("startup")];
-    if (!this.#site || savingUsd < choices.smallestSaving || startupUsd <= this.#workUsd) return [];
+    const sum = (name: keyof Sums): number => sumBy(this.#byType, ([key, sums]) => sums[name].under(choices, key));
+    const [savingUsd, startupUsd, workUsd] = [sum("saving"), sum("startup"), sum("work")];
+    if (!this.#site || savingUsd < choices.smallestSaving || startupUsd <= workUsd) return [];
     const fix = this.#site.instructionFix("Do small tasks yourself, or give several to one subagent.");
-    return [{ kind: "batch", type: null, runs: this.#runs, savingUsd, fix, startupUsd, workUsd: this.#workUsd }];
+    return [{ kind: "batch", type: null, runs: this.#runs, savingUsd, fix, startupUsd, workUsd }];
   }
 }

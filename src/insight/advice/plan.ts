@@ -12,8 +12,8 @@ export interface Choices {
   smallestSaving: number;
   /** The lifetime keys of the runs that are advised the other cache lifetime. */
   otherLifetime: Set<string>;
-  /** By type key: the share of the first prompt that advice takes out. */
-  startupCut: Map<string, number>;
+  /** By type: the share of its tools, and of its instructions, that advice takes out of its first prompt. */
+  startupCut: Map<string, Record<LoadKind, number>>;
 }
 
 /** An amount that depends on advice about the cache lifetime, which is only decided at the end. */
@@ -67,3 +67,6 @@ export function typeKeyOf(run: Run): string {
 export function lifetimeKeyOf(run: Run): string {
   return `${lifetimeOf(run.log.requests)}\n${typeKeyOf(run)}`;
 }
+
+export const LOAD_KINDS = ["tools", "instructions"] as const;
+export type LoadKind = (typeof LOAD_KINDS)[number];

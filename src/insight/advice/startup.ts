@@ -10,7 +10,7 @@ import { partsOfKinds, sharedPrefixTokens, startupTokens, toolsGiven, toolsUsed 
 import type { PricedRun } from "../priced-run.js";
 import type { Advice, Fix } from "../schema.js";
 import { ownDefinitionOf, Site } from "./fixes.js";
-import type { Choices } from "./plan.js";
+import type { Choices, LoadKind } from "./plan.js";
 import { Amount, lifetimeKeyOf, type Plan, typeKeyOf } from "./plan.js";
 
 /** general-purpose has to keep every tool, so a leaner agent is offered beside it. */
@@ -57,13 +57,12 @@ export class StartupAdviser {
       sums.startupTokens += startupTokens(run.whole);
       for (const tool of toolsUsed(run.whole)) sums.used.add(tool);
 
-      const [key, ratio] = [lifetimeKeyOf(run), plan.tokenRatioOf(run.log)];
-      const carry = (parts: readonly WeighedPart[], offset: number, loadOf: (part: WeighedPart) => Load): void => {
+      const key = lifetimeKeyOf(run);
+      const carry = (kind: LoadKind, loadOf: (part: WeighedPart) => Load): void => {
+        const parts = partsOfLoad(run, kind);
         const length = sumBy(parts, (part) => part.tokens);
         if (length === 0) return;
-        const [asRun, otherwise] = plan.bothWays(run.log, (requests) =>
-          spanCost(requests, offset * ratio, length * ratio, plan.prices),
-        );
+        const [asRun, otherwise] = plan.bothWays(run.log, (requests) => loadCost(run, kind, requests, plan));
         for (const [load, own] of groupBy(parts, loadOf)) {
           const tokens = sumBy(own, (part) => part.tokens);
           load.runs++;
@@ -71,22 +70,35 @@ export class StartupAdviser {
           load.usd.add(key, (asRun * tokens) / length, (otherwise * tokens) / length);
         }
       };
-      carry(toolsGiven(run.whole), 0, ({ name }) => entryOf(sums.tools, name, noLoad));
-      carry(partsOfKinds(run.whole, ["instructions"]), sharedPrefixTokens(run.whole), () => sums.instructions);
+      carry("tools", ({ name }) => entryOf(sums.tools, name, noLoad));
+      carry("instructions", () => sums.instructions);
     }
   }
 
   finish(choices: Choices): Advice[] {
     return [...this.#sums].flatMap(([key, sums]) => {
       const tools = toolsAdvice(sums, choices);
-      const advice = [tools, claudeMdAdvice(sums, choices, tools?.fix)].filter(isPresent);
-      choices.startupCut.set(
-        key,
-        Math.min(1, shareOf(sumBy(advice, ({ tokens }) => tokens) * sums.runs, sums.startupTokens)),
-      );
-      return advice;
+      const claudeMd = claudeMdAdvice(sums, choices, tools?.fix);
+      const toolTokens = sumBy(sums.tools.values(), (load) => load.tokens / load.runs);
+      choices.startupCut.set(key, {
+        tools: Math.min(1, shareOf(tools?.tokens ?? 0, toolTokens)),
+        instructions: claudeMd ? 1 : 0,
+      });
+      return [tools, claudeMd].filter(isPresent);
     });
   }
+}
+
+function partsOfLoad({ whole }: Run, kind: LoadKind): WeighedPart[] {
+  return kind === "tools" ? toolsGiven(whole) : partsOfKinds(whole, ["instructions"]);
+}
+
+/** What a run's tools or instructions cost in some of its requests. */
+export function loadCost(run: Run, kind: LoadKind, requests: readonly Request[], plan: Plan): number {
+  const ratio = plan.tokenRatioOf(run.log);
+  const offset = kind === "tools" ? 0 : sharedPrefixTokens(run.whole);
+  const length = sumBy(partsOfLoad(run, kind), (part) => part.tokens);
+  return spanCost(requests, offset * ratio, length * ratio, plan.prices);
 }
 
 /** A prompt is read from the cache up to some point, and written from there: a span costs by where it lies. */
