@@ -35,7 +35,6 @@ function entryFor(command: string | undefined, input: string): string | undefine
 function load(name: string, mayWrite: boolean): Entry {
   const path = join(__dirname, `${name}.cjs`);
   const cachePath = `${path}.${process.version}-${process.arch}`;
-  const cachedData = existsSync(cachePath) ? readFileSync(cachePath) : undefined;
   const { enableCompileCache } = Module as { enableCompileCache?(folder: string): void };
   if (enableCompileCache && mayWrite) {
     enableCompileCache(compileCacheFolder());
@@ -43,7 +42,7 @@ function load(name: string, mayWrite: boolean): Entry {
   }
   const script = new Script(`(function(exports,require,module,__dirname){${readFileSync(path, "utf8")}\n})`, {
     filename: path,
-    cachedData,
+    cachedData: existsSync(cachePath) ? readFileSync(cachePath) : undefined,
   });
   const loaded = { exports: {} as Entry };
   script.runInThisContext()(loaded.exports, require, loaded, __dirname);

@@ -3,7 +3,7 @@ import { reasonOf } from "../base/errors.js";
 import { foldersUpwards, isFolder, realPathOf, statOf } from "../base/files.js";
 import { entriesOf } from "../base/folders.js";
 import { mainCheckoutOf } from "../base/git.js";
-import { distinct, isPresent, memoize } from "../base/lists.js";
+import { distinct, entryOf, isPresent, memoize } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import { projectsFolderOf } from "../logs/find/log-file.js";
@@ -64,9 +64,7 @@ export function configLoader(environment: Environment, readDefinitions: Definiti
       configFolder,
       version,
     };
-    const config = known.get(key) ?? loadConfig(where, environment, (source) => definitionsIn(JSON.stringify(source)));
-    known.set(key, config);
-    return config;
+    return entryOf(known, key, () => loadConfig(where, environment, (source) => definitionsIn(JSON.stringify(source))));
   };
 }
 

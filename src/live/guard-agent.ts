@@ -2,6 +2,7 @@ import { sortBy } from "../base/lists.js";
 import type { Policy } from "../config/policy.js";
 import { expectationsOf, expectedOf } from "../config/policy.js";
 import { isOpaque, meets } from "../model/model-names.js";
+import { idsOf } from "../model/session.js";
 import { spendOf } from "../spend/charge.js";
 import { targetsOf } from "../verdict/policy.js";
 import type { Run } from "../verdict/session-record.js";
@@ -20,9 +21,7 @@ export async function guardAgent(context: LiveContext): Promise<Decision | undef
   const { agentId, agentType, tool } = event;
   if (!agentId || !agentType || !tool || HAND_BACK_TOOLS.includes(tool.name) || !isEnforcing(options)) return undefined;
   const session = await sessionWithAgents(context);
-  const run = session?.runs.find(
-    ({ log }) => log.role === "subagent" && (log.id === agentId || log.laterIds.includes(agentId)),
-  );
+  const run = session?.runs.find(({ log }) => log.role === "subagent" && idsOf(log).includes(agentId));
   const breach = session && run && (workflowBreach(run, session, context) ?? costBreach(run, session, options));
   return breach && { action: actionOn(breach, { action: "ended", subjectId: run.log.id, type: agentType }, context) };
 }

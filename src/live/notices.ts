@@ -1,4 +1,5 @@
 import type { Policy } from "../config/policy.js";
+import { idsOf } from "../model/session.js";
 import type { BudgetResult } from "../results/budgets.js";
 import { measureBudgets } from "../results/budgets.js";
 import type { AgentGroup } from "../results/schema.js";
@@ -71,7 +72,7 @@ export async function noticeOfAgent(context: LiveContext): Promise<HookNotice | 
   if (!agentId || agentType === "") return undefined;
   for (let tried = 1; ; tried++) {
     const session = await sessionWithAgents(context);
-    const run = session?.runs.find(({ log }) => log.id === agentId || log.laterIds.includes(agentId));
+    const run = session?.runs.find(({ log }) => idsOf(log).includes(agentId));
     const isWritten = run !== undefined && (run.log.role !== "subagent" || run.log.requests.length > 0);
     if (isWritten || tried === PATIENCE.tries) {
       if (!session || !run?.judged) return undefined;

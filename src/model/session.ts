@@ -129,3 +129,8 @@ export interface SessionLog {
   clientTotal?: ClientTotal;
   warnings: Warning[];
 }
+
+/** Every id that the agent went by. */
+export function idsOf(log: AgentLog): string[] {
+  return [log.id, ...log.laterIds];
+}

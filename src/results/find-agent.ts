@@ -3,6 +3,7 @@ import { distinct, sortBy } from "../base/lists.js";
 import { filesOfProject } from "../logs/find/projects.js";
 import type { Found } from "../logs/find/targets.js";
 import { ambiguous, findAll, findLatest, findTargets } from "../logs/find/targets.js";
+import { idsOf } from "../model/session.js";
 import type { Run, SessionRecord } from "../verdict/session-record.js";
 import type { Loaded, LoadOptions } from "./load.js";
 import { indexOf } from "./load.js";
@@ -49,7 +50,6 @@ export async function findAgent(typed: string, options: AgentSearch): Promise<Fo
 
 async function searchIn(found: Found, prefix: string, options: LoadOptions): Promise<FoundAgent | undefined> {
   const loaded = await load(found, options);
-  const idsOf = ({ log }: Run): string[] => [log.id, ...log.laterIds];
   const fits = (id: string): boolean => id === prefix || (id !== "main" && prefix !== "main" && id.startsWith(prefix));
   // A branch can hold a copy of an agent: the session that made its requests comes first. `main` is the latest one's.
   const rankOf = ({ log }: Run): number[] => [
@@ -58,12 +58,12 @@ async function searchIn(found: Found, prefix: string, options: LoadOptions): Pro
   ];
   const best = new Map<string, FoundAgent>();
   for (const session of loaded.sessions) {
-    for (const run of session.runs.filter((each) => idsOf(each).some(fits))) {
+    for (const run of session.runs.filter((each) => idsOf(each.log).some(fits))) {
       const rivals = distinct([best.get(run.log.id), { loaded, session, run }]);
       best.set(run.log.id, sortBy(rivals, (each) => rankOf(each.run))[0] as FoundAgent);
     }
   }
-  const exact = [...best.values()].find(({ run }) => idsOf(run).includes(prefix));
+  const exact = [...best.values()].find(({ run }) => idsOf(run.log).includes(prefix));
   if (!exact && best.size > 1) throw ambiguous(prefix, "agents", [...best.keys()].sort());
   return exact ?? [...best.values()][0];
 }

@@ -30,13 +30,21 @@ const RANKS: Record<SortKey, (row: Rankable) => number | string> = {
   name: ({ name }) => name.toLowerCase(),
 };
 
+function rankOf(row: Rankable, key: SortKey): (number | string)[] {
+  return [RANKS[key](row), RANKS.cost(row)];
+}
+
+export function sortKeyOf({ sort, top }: RankOptions): SortKey | undefined {
+  return sort ?? (top === undefined ? undefined : "cost");
+}
+
 export function ranked<Row>(
   rows: readonly Row[],
   { sort, top }: RankOptions,
   describe: (row: Row) => Rankable,
 ): { kept: Row[]; rest: Row[] } {
-  const key = sort ?? (top === undefined ? undefined : "cost");
-  const all = key ? sortBy(rows, (row) => [RANKS[key](describe(row)), -describe(row).spend.costUsd]) : [...rows];
+  const key = sortKeyOf({ sort, top });
+  const all = key ? sortBy(rows, (row) => rankOf(describe(row), key)) : [...rows];
   return { kept: all.slice(0, top), rest: top === undefined ? [] : all.slice(top) };
 }
 

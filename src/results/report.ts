@@ -9,7 +9,7 @@ import { addParts, breakdownOf } from "../spend/breakdown.js";
 import { sumSpend, withMissingLogs } from "../spend/spend.js";
 import type { Loaded, LoadOptions } from "./load.js";
 import type { RankOptions } from "./ranking.js";
-import { ranked } from "./ranking.js";
+import { ranked, sortKeyOf } from "./ranking.js";
 import type { Report, Session } from "./schema.js";
 import { loadTargets } from "./scope.js";
 import { sessionOf } from "./session.js";
@@ -25,7 +25,7 @@ export async function report(targets: readonly string[] = [], options: ReportOpt
   return reportOn(await loadTargets(targets, options, findLatest), options);
 }
 
-export function reportOn({ sessions: records, prices, warnings: general }: Loaded, options: ReportOptions): Report {
+function reportOn({ sessions: records, prices, warnings: general }: Loaded, options: ReportOptions): Report {
   const [tally, endings, adviser, unpriced] = [noTally(), noEndings(), new Adviser(prices), new Set<string>()];
   const found: { session: Session; warnings: Warning[] }[] = [];
   for (const record of records) {
@@ -66,7 +66,7 @@ function rankedSessions(
   options: RankOptions,
 ): Pick<Report, "sessions" | "sort" | "otherSessions"> {
   const [only] = sessions;
-  const sort = options.sort ?? (options.top === undefined ? undefined : "cost");
+  const sort = sortKeyOf(options);
   if (!sort) return { sessions };
   if (only && sessions.length === 1) {
     const { kept, rest } = ranked(only.agents, options, (agent) => ({

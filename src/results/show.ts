@@ -1,6 +1,7 @@
 import type { Warning } from "../base/warning-schema.js";
 import { missingOutputOf } from "../insight/missing-output.js";
 import { priceRun } from "../insight/priced-run.js";
+import { idsOf } from "../model/session.js";
 import { entriesFor, findingsOf } from "../verdict/findings.js";
 import type { Finding } from "../verdict/schema.js";
 import { agentsOf } from "./agent.js";
@@ -29,7 +30,7 @@ export async function show(id: string, options: AgentSearch = {}): Promise<Show>
     (each) => each === log,
   );
   const concernsIt = ({ file }: Warning): boolean =>
-    [log.id, ...log.laterIds].some((each) => file?.includes(`agent-${each}.`)) || file === log.file;
+    idsOf(log).some((each) => file?.includes(`agent-${each}.`)) || file === log.file;
   const warnings = [...session.log.warnings.filter(concernsIt), ...loaded.warnings];
   return {
     kind: "show",

@@ -18,6 +18,7 @@ import type { SessionRecord } from "../verdict/session-record.js";
 import type { Grouping } from "./groupings.js";
 import type { Loaded, LoadedSession } from "./load.js";
 import type { RankOptions, SortKey } from "./ranking.js";
+import { sortKeyOf } from "./ranking.js";
 import type { Basis, Endings, Tally } from "./schema.js";
 import type { ScopeOptions } from "./scope.js";
 import { loadTargets, Scope } from "./scope.js";
@@ -135,7 +136,7 @@ export function summarize(
     kind: "summary",
     ...basisOf(prices, unpriced, warnings),
     by,
-    sort: options.sort ?? (options.top === undefined ? undefined : "cost"),
+    sort: sortKeyOf(options),
     filters: { type: options.type, model: options.model, branch: options.branch },
     period: {
       since: isoTime(scope.since),

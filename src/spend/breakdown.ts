@@ -1,4 +1,4 @@
-import { memoize, shareOf, sortBy } from "../base/lists.js";
+import { entryOf, memoize, shareOf, sortBy } from "../base/lists.js";
 import type { Request } from "../model/request.js";
 import { promptSize } from "../model/tokens.js";
 import type { Ledger } from "./charge.js";
@@ -60,8 +60,7 @@ export function explain(
     const returned = prompt.resize(size, request, previous);
     if (isCounted) {
       for (const tool of previous?.tools ?? []) {
-        const result = results.get(partOfTool(tool)) ?? { calls: 0, tokens: 0 };
-        results.set(partOfTool(tool), result);
+        const result = entryOf(results, partOfTool(tool), () => ({ calls: 0, tokens: 0 }));
         result.calls++;
         result.tokens += returned;
       }

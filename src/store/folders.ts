@@ -8,12 +8,12 @@ export interface OwnFolders {
   data: string;
 }
 
-export function ownFoldersOf({ variables, homeFolder }: Environment, platform = process.platform): OwnFolders {
+export function ownFoldersOf({ variables, homeFolder }: Environment): OwnFolders {
   const local = join(variables.LOCALAPPDATA || join(homeFolder, "AppData", "Local"), "subcost");
   const usual =
-    platform === "win32"
+    process.platform === "win32"
       ? { cache: join(local, "Cache"), data: join(local, "Data") }
-      : platform === "darwin"
+      : process.platform === "darwin"
         ? {
             cache: join(homeFolder, "Library/Caches/subcost"),
             data: join(homeFolder, "Library/Application Support/subcost"),

@@ -43,8 +43,9 @@ export class ModelAdviser {
         .filter(({ model }) => plan.prices.priceOf(model));
       // By the type alone, so that it is the same in every scope. Explore only searches, and once ran on Haiku.
       const choice = cheaper.at(log.type === "Explore" ? -1 : 0);
-      for (const run of choice ? group.filter((each) => isDearer(each, choice.name)) : []) {
-        const suggested = choice?.name ?? "sonnet";
+      if (!choice) continue;
+      const suggested = choice.name;
+      for (const run of group.filter((each) => isDearer(each, suggested))) {
         const create = (): Sums => ({
           site: new Site(run),
           suggested,

@@ -33,7 +33,6 @@ export class PageBuilder {
   readonly #briefs: SessionBrief[] = [];
   #pieces: Piece[] = [];
   #bytes = 0;
-  #agents = 0;
   /** Whatever cost no more than this has been left out. */
   #floorUsd = -1;
 
@@ -43,7 +42,6 @@ export class PageBuilder {
 
   add({ open, ...brief }: ExploredSession): void {
     this.#briefs.push(brief);
-    this.#agents += brief.tally.agents;
     if (brief.total.costUsd <= this.#floorUsd) return;
     const session = open();
     const options = { ...this.#options, workingFolder: session.project ?? "\0" };

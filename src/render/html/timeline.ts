@@ -58,6 +58,7 @@ export function timelineOf(session: Session, agents: readonly Agent[]): Timeline
     const stretch = placed.findLast((each) => each.at <= at);
     return moment(isoTime(stretch && Math.min(stretch.to, stretch.from + (at - stretch.at) / perMs)), precision);
   };
+  const wrong = new Set(session.findings.flatMap(({ agentIds }) => agentIds));
   const legend = distinct(session.models.map(({ id }) => modelName(id)));
   return {
     ticks: TICKS.map((at) => ({ at, label: timeAt(at) })),
@@ -73,7 +74,7 @@ export function timelineOf(session: Session, agents: readonly Agent[]): Timeline
       to: positionOf(spanOf(agent).to),
       text: duration(agent.durationMs),
       colour: legend.indexOf(modelName(agent.models[0]?.id ?? "")),
-      isWrong: session.findings.some(({ agentIds }) => agentIds.includes(agent.id)) || undefined,
+      isWrong: wrong.has(agent.id) || undefined,
     })),
   };
 }

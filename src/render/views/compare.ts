@@ -80,6 +80,7 @@ export function compareView(comparison: Comparison, options: ViewOptions): Docum
   const meanText = ({ total, runs }: Side): string => cost({ ...total, costUsd: total.costUsd / runs }, 3);
   const meanRatio = ({ costPerRunUsd }: Side): number | null =>
     base && costPerRunUsd !== null ? costPerRunUsd / base : null;
+  const parts = partsOf(comparison);
   const lines: Line[] = [
     { title: "Runs", text: (side) => whole(side.runs) },
     { title: "Started warm", text: (side) => whole(side.warmStarts) },
@@ -94,7 +95,7 @@ export function compareView(comparison: Comparison, options: ViewOptions): Docum
     ...(comparison.sides.some(({ runs }) => runs > 1)
       ? [{ title: "Mean cost", text: meanText, ratio: meanRatio }]
       : []),
-    ...partsOf(comparison).map(
+    ...parts.map(
       (part): Line => ({
         title: `Cost of ${partName(part)}`,
         text: (side) => `~${usd(side.breakdownPerRun[part] ?? 0, 3)}`,
@@ -111,9 +112,7 @@ export function compareView(comparison: Comparison, options: ViewOptions): Docum
       [{ title: "Median (range)", shrink: { to: 14, by: "wrap" }, cell: (line) => line.title }, ...sides],
       lines,
     ),
-    ...(partsOf(comparison).length > 0
-      ? [note("~ marks an estimate: the parts of the mean cost that differ most.")]
-      : []),
+    ...(parts.length > 0 ? [note("~ marks an estimate: the parts of the mean cost that differ most.")] : []),
     ...comparison.caveats.map((caveat) => paragraph(CAVEAT_WORDS[caveat])),
     ...basisNotes(comparison, options),
   ];
