@@ -99,7 +99,8 @@ function loadConfig(where: SessionPlace, environment: Environment, definitionsIn
     warnings.push(warning("unreadable-config", file.place.file, detail));
   }
   const shell = isOwn ? variablesOfInterest(environment.variables) : {};
-  return { workingFolder, configFolder, isOwn, agentFiles, settings, shell, warnings };
+  const isHere = workingFolder !== undefined && isFolder(workingFolder);
+  return { workingFolder, isHere, configFolder, isOwn, agentFiles, settings, shell, warnings };
 }
 
 /** A file that is reached in two ways, as when a session ran in the home folder, counts in its weaker place. */

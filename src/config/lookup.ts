@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { isNearMiss } from "../base/spelling.js";
 import type { Definition, Evidence, Field, SkippedFile } from "./types.js";
 
@@ -46,7 +45,7 @@ function withoutProse(file: Definition | SkippedFile): Definition | SkippedFile 
 export function evidenceFor(type: string | null, { agentFiles, settings, shell, trust }: Evidence): Evidence {
   const matters = (file: Definition | SkippedFile): boolean =>
     isDefinition(file)
-      ? file.name === type || basename(file.place.file, ".md") === type
+      ? file.name === type || file.place.file.split(/[\\/]/).at(-1) === `${type}.md`
       : file.reason === "unreadable" || file.names.some((name) => name === type);
   return {
     agentFiles: agentFiles.filter(matters).map(withoutProse),

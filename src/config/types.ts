@@ -88,6 +88,8 @@ export interface Evidence {
 /** What Claude Code would load in one working folder. */
 export interface ClaudeConfig extends Omit<Evidence, "trust"> {
   workingFolder?: string;
+  /** The working folder exists on this machine. */
+  isHere: boolean;
   configFolder?: string;
   /** The config folder is this user's own. */
   isOwn: boolean;
