@@ -191,15 +191,25 @@ describe("a running agent", () => {
   });
 });
 
-test.each([
-  ["a broken config", { [CONFIG]: { enforce: "deny", maxAgents: "none" } }, 1],
-  ["a data folder that cannot be written", { data: "a file in the folder's place" }, 2],
-])("with %s it lets the launch go, and says that it is not guarding", (_, files, times) => {
-  const { home, launch, fire } = guarded({ enforce: "deny", maxAgents: 0 });
-  home.write(files);
+test("with a data folder that cannot be written it still decides, and says what it cannot count", () => {
+  const { home, launch } = guarded({ enforce: "deny", expect: { "*": "!opus" }, maxAgents: 1 });
+  home.write({ data: "a file in the folder's place" });
+  expect(launch().permissionDecisionReason).toMatch(/any model other than opus is expected.*model: "sonnet"/);
+  expect(launch({ model: "haiku" })).toEqual(onlyTells(/^subcost: Cannot write .* can pass maxAgents\.$/));
+});
+
+test("fix takes the next cheaper family, and a slip in the policy is told once", () => {
+  const { launch } = guarded({ enforce: "fix", expect: { "*": "!opsu" } });
+  const answers = [launch(), launch()];
+  expect(answers.map(({ updatedInput }) => updatedInput.model)).toEqual(["sonnet", "sonnet"]);
+  expect(answers.map(({ stdout }) => stdout.includes("is read as opus"))).toEqual([true, false]);
+});
+
+test("with a broken config it lets the launch go, and says that it is not guarding", () => {
+  const { launch, fire } = guarded({ enforce: "deny", maxAgents: "none" });
   const answers = [launch(), launch(), fire("Stop")];
   expect(answers.filter(({ permissionDecision }) => permissionDecision)).toEqual([]);
-  expect(answers.filter(({ stdout }) => stdout.includes("Not guarding"))).toHaveLength(times);
+  expect(answers.filter(({ stdout }) => stdout.includes("Not guarding"))).toHaveLength(1);
 });
 
 describe("the witness", () => {

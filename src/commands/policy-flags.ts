@@ -1,7 +1,8 @@
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { nearestOf } from "../base/spelling.js";
 import type { Policy } from "../config/policy.js";
-import { ENFORCE_MODES, modelsIn } from "../config/policy.js";
+import { ENFORCE_MODES } from "../config/policy.js";
+import { isReadable, readExpectation } from "../model/expectation.js";
 
 /** The flags that a hook shares with the other commands, in no parser's terms: a hook has no time to load one. */
 export interface CommonFlags extends Omit<Policy, "expect"> {
@@ -41,7 +42,10 @@ export function oneOf<Name extends string>(names: readonly Name[]): (text: strin
 function addExpectation(text: string, earlier: CommonFlags["expect"] = []): CommonFlags["expect"] {
   const [, type, models] = /^\s*([^=]*[^=\s])\s*=(.*\S.*)$/.exec(text) ?? [];
   if (!type || !models) throw new SubcostError("Write it as type=model, such as Explore=haiku.");
-  return [...earlier, [type, modelsIn(models).join(",")]];
+  const odd = readExpectation(models).find((name) => !isReadable(name));
+  if (odd !== undefined)
+    throw new SubcostError(`"${odd}" cannot be a model's name. Write it as haiku,sonnet or !opus.`);
+  return [...earlier, [type, models.trim()]];
 }
 
 const dollars = amount(/^\$?(\d+\.?\d*|\.\d+)$/, "2.50");
@@ -60,7 +64,7 @@ export const TRUST_FLAG: FlagSpec = {
 
 export const EXPECT_FLAG: FlagSpec = {
   usage: "--expect <type=models>",
-  description: "the models that a type may run on; * for every other type (repeatable)",
+  description: "the models that a type may run on, or !opus for any but that; * for every other type (repeatable)",
   parse: addExpectation,
 };
 

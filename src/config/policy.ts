@@ -1,4 +1,6 @@
-import { SubcostError } from "../base/errors.js";
+import type { Doubt, Expectation } from "../model/expectation.js";
+import { doubtsAbout, readExpectation } from "../model/expectation.js";
+import { plainName } from "../model/model-names.js";
 
 export const ENFORCE_MODES = ["warn", "deny", "fix"] as const;
 export const EVERY_OTHER_TYPE = "*";
@@ -16,37 +18,40 @@ export interface Budgets {
 
 /** What the user asks of subagents, in flags or in `subcost.config.json`. */
 export interface Policy extends Budgets {
-  /** The models that each agent type may run on, as a list or with commas; `*` stands for every other type. */
+  /** The models that each agent type may run on, as a list or with commas, or `!opus` for any but that. `*` is every other type. */
   expect?: Record<string, string | readonly string[]>;
   enforce?: (typeof ENFORCE_MODES)[number];
 }
 
-/** By agent type, in lower case, the preferred model first. */
-export type Expectations = ReadonlyMap<string, readonly string[]>;
-
-const MODEL_NAME = /^[a-z\d][\w.:/@+-]*(\[1m\])?$/;
-
-export function modelsIn(expectation: string | readonly string[]): string[] {
-  const names = [expectation].flat().flatMap((text) => text.split(",").map((name) => name.trim().toLowerCase()));
-  const odd = names.length === 0 ? "" : names.find((name) => !MODEL_NAME.test(name));
-  // People write a model as the tables show it.
-  if (odd === undefined) return names.map((name) => name.replace(/^(?=(haiku|sonnet|opus|fable)-\d)/, "claude-"));
-  throw new SubcostError(`"${odd}" cannot be a model's name. List the models that are allowed, such as haiku,sonnet.`);
-}
+/** By agent type. */
+export type Expectations = ReadonlyMap<string, Expectation>;
 
 export function expectationsOf({ expect = {} }: Policy): Expectations {
-  return new Map(Object.entries(expect).map(([type, expectation]) => [type, modelsIn(expectation)]));
+  return new Map(Object.entries(expect).map(([type, expectation]) => [type, readExpectation(expectation)]));
+}
+
+/** A model that the user has given a price is known, whatever its name looks like. */
+export function doubtsIn({ expect = {}, prices }: Policy & { prices?: { models?: object } }): Doubt[] {
+  const priced = Object.keys(prices?.models ?? {}).map(plainName);
+  const doubts = Object.values(expect)
+    .flatMap(doubtsAbout)
+    .filter(({ written, meant }) => meant || !priced.includes(written.replace(/^!/, "")));
+  return [...new Map(doubts.map((doubt) => [doubt.written, doubt])).values()];
 }
 
 const looseKeyOf = (type: string): string => type.toLowerCase().replace(/[\s_-]+/g, "");
 
+export function isSameType(type: string | null, written: string): boolean {
+  return type !== null && looseKeyOf(type) === looseKeyOf(written);
+}
+
 /** As Claude Code finds a type: by its very name, or else whatever the letter case and the separators. */
 export function typeMeant(written: string, types: readonly string[]): string | undefined {
-  return types.includes(written) ? written : types.find((type) => looseKeyOf(type) === looseKeyOf(written));
+  return types.includes(written) ? written : types.find((type) => isSameType(type, written));
 }
 
 /** An agent of no known type may be one of the types that are named. */
-export function expectedOf(type: string | null, expectations: Expectations): readonly string[] | undefined {
+export function expectedOf(type: string | null, expectations: Expectations): Expectation | undefined {
   if (expectations.size === 0 || (type === null && expectations.size > 1)) return undefined;
   return expectations.get(typeMeant(type ?? EVERY_OTHER_TYPE, [...expectations.keys()]) ?? EVERY_OTHER_TYPE);
 }

@@ -29,7 +29,11 @@ export const userConfigSchema = z.strictObject({
   expect: z.optional(
     z
       .record(z.string(), z.union([z.string().check(z.minLength(1)), z.array(z.string()).check(z.minLength(1))]))
-      .check(z.describe("The model, or the models, that each agent type may run on; * stands for every other type.")),
+      .check(
+        z.describe(
+          "The model, or the models, that each agent type may run on, or !opus for any but that; * is every other type.",
+        ),
+      ),
   ),
   maxCost: z.optional(amount.check(z.describe("US dollars that a session's subagents may cost together."))),
   maxAgentCost: z.optional(amount.check(z.describe("US dollars that any one subagent may cost."))),

@@ -7,7 +7,6 @@ import { mainCheckoutOf } from "../base/git.js";
 import { isPresent } from "../base/lists.js";
 import { nearestOf } from "../base/spelling.js";
 import { readJsonFile } from "./json-file.js";
-import { expectationsOf } from "./policy.js";
 import { priceFileSchema, type UserConfig, userConfigSchema } from "./user-config-schema.js";
 
 const FILE_NAME = "subcost.config.json";
@@ -20,13 +19,7 @@ export function userConfigPathOf(folder: string): string | undefined {
 }
 
 export function readUserConfig(path: string): UserConfig {
-  const config = readValid(path, userConfigSchema);
-  try {
-    expectationsOf(config);
-  } catch (error) {
-    throw new SubcostError(`${path} is not valid:\n  expect: ${reasonOf(error)}`);
-  }
-  return config;
+  return readValid(path, userConfigSchema);
 }
 
 export function readPriceFile(path: string): NonNullable<UserConfig["prices"]> {

@@ -1,4 +1,5 @@
 import { groupBy } from "../base/lists.js";
+import type { Doubt } from "../model/expectation.js";
 import type { GuardAction } from "../model/guard.js";
 import type { LiveContext } from "./context.js";
 import { launchLogOf } from "./context.js";
@@ -14,6 +15,10 @@ export interface HookAnswer {
   /** What the guard did, for those who have not been told. */
   forUser?: GuardAction[];
   forParent?: GuardAction[];
+  /** The file of records, when it cannot be written and `maxAgents` therefore goes by the logs alone. */
+  unwritable?: string;
+  /** Names under `expect` that were not taken as written. */
+  doubts?: Doubt[];
   /** Why subcost is not guarding. */
   fault?: string;
 }
@@ -45,7 +50,7 @@ export function untold(
 
 export function recorded(decision: Decision | undefined, context: LiveContext): HookAnswer {
   if (!decision) return {};
-  launchLogOf(context).append({ kind: "action", ...decision.action });
+  launchLogOf(context).tryAppend({ kind: "action", ...decision.action });
   const forUser = reachesUser(context.event) ? untold("user", [decision.action], context) : [];
   // A correction is always signed, since that is how the log shows that it was the guard's.
   return { decision, forUser: decision.updatedInput ? [decision.action] : forUser };

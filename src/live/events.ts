@@ -1,10 +1,11 @@
 import { statOf } from "../base/files.js";
 import { evidenceFor } from "../config/lookup.js";
+import { doubtsIn } from "../config/policy.js";
 import type { GuardAction } from "../model/guard.js";
 import { save } from "../results/save.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
 import { guardActionsIn } from "../store/launch-records.js";
-import type { Answerer } from "./answer.js";
+import type { Answerer, HookAnswer } from "./answer.js";
 import { reachesUser, recorded, untold } from "./answer.js";
 import type { LiveContext } from "./context.js";
 import { evidenceNow, launchLogOf } from "./context.js";
@@ -24,10 +25,21 @@ function witness(context: LiveContext): void {
   launchLogOf(context).append({ kind: "launch", agentId, type: agentType, evidence });
 }
 
+/** Where the guard does less than the policy seems to say. */
+function caveatsOf(context: LiveContext): Pick<HookAnswer, "doubts" | "unwritable"> {
+  if (!reachesUser(context.event)) return {};
+  const launches = launchLogOf(context);
+  const doubts = doubtsIn(context.options).filter(({ written }) => launches.takeOnce([`doubt ${written}`]).length > 0);
+  const cannotCount =
+    context.options.maxAgents !== undefined && !launches.tryAppend({ kind: "told", key: "writable", by: "" });
+  return { doubts, unwritable: cannotCount ? launches.path : undefined };
+}
+
 const ANSWERERS: Record<string, Answerer> = {
   async PreToolUse(context) {
     const ended = await guardAgent(context);
-    return recorded(ended ?? (isLaunch(context.event) ? await guardLaunch(context) : undefined), context);
+    if (ended || !isLaunch(context.event)) return recorded(ended, context);
+    return { ...recorded(await guardLaunch(context), context), ...caveatsOf(context) };
   },
   async SubagentStart(context) {
     witness(context);

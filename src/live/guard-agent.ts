@@ -1,10 +1,10 @@
 import { sortBy } from "../base/lists.js";
 import type { Policy } from "../config/policy.js";
 import { expectationsOf, expectedOf } from "../config/policy.js";
-import { isOpaque, meets } from "../model/model-names.js";
+import { meetsExpectation } from "../model/expectation.js";
+import { isOpaque } from "../model/model-names.js";
 import { idsOf } from "../model/session.js";
 import { spendOf } from "../spend/charge.js";
-import { targetsOf } from "../verdict/policy.js";
 import type { Run } from "../verdict/session-record.js";
 import { subagentRuns } from "../verdict/session-record.js";
 import type { LiveContext, LiveSession } from "./context.js";
@@ -38,11 +38,12 @@ function costBreach({ log }: Run, session: LiveSession, { maxAgentCost, maxCost 
 function workflowBreach({ log }: Run, session: LiveSession, { event, options }: LiveContext): Breach | undefined {
   if (log.launch.via !== "workflow") return undefined;
   const expected = expectedOf(event.agentType ?? log.type, expectationsOf(options));
-  const targets = expected && targetsOf(expected, log.launch.parentModels);
   // Its first reply is seldom in its log yet.
   const model = event.model ?? log.requests.at(-1)?.model;
-  const isRight = !model || isOpaque(model) || targets?.some((name) => meets(model, name, session.settings.remaps));
-  if (expected && targets && !isRight) return { rule: "expect", limit: expected.join(","), model };
+  const around = { parentModels: log.launch.parentModels, remaps: session.settings.remaps };
+  if (expected && model && !isOpaque(model) && meetsExpectation(model, expected, around) === false) {
+    return { rule: "expect", limit: expected.join(","), model };
+  }
 
   const inOrder = sortBy(subagentRuns(session.runs), (run) => [
     run.log.startedAt ?? Number.POSITIVE_INFINITY,

@@ -1,10 +1,12 @@
 import { distinct, isPresent } from "../base/lists.js";
 import { isDefinition } from "../config/lookup.js";
 import { expectationsOf, expectedOf, typeMeant } from "../config/policy.js";
+import { modelOfName } from "../model/builds.js";
+import { replacementsFor } from "../model/expectation.js";
 import type { GuardAction } from "../model/guard.js";
-import { aliasOf, claudeModelOf } from "../model/model-names.js";
+import { aliasOf, familyOf } from "../model/model-names.js";
 import { guardActionsIn } from "../store/launch-records.js";
-import { BUILT_INS, INHERIT } from "../verdict/built-ins.js";
+import { BUILT_INS } from "../verdict/built-ins.js";
 import type { Forecast } from "../verdict/forecast.js";
 import { forecast, wouldMeet } from "../verdict/forecast.js";
 import { subagentRuns } from "../verdict/session-record.js";
@@ -67,9 +69,9 @@ function onModel(
   if (fits(asCalled) !== false || restsOnUnseenDefinition(asCalled)) return undefined;
   const breach: Breach = { rule: "expect", limit: expected.join(","), model: asCalled.runsOn.targets[0] };
   // The call takes only an alias.
-  const aliases = expected.map((name) =>
-    aliasOf(claudeModelOf(name === INHERIT ? (callerModel ?? "") : name)?.family ?? name),
-  );
+  const around = { parentModels: distinct([callerModel]), remaps: outlook.settings.remaps, version };
+  const replacements = replacementsFor(modelOfName(breach.model ?? "", version, around.remaps), expected, around);
+  const aliases = replacements.map(({ name }) => aliasOf(familyOf(name) ?? name));
   const works = (alias: string | undefined): boolean => alias !== undefined && fits(under(alias)) === true;
   if (options.enforce === "fix" && works(aliases[0])) {
     return { action: act("corrected", breach), updatedInput: { ...event.tool.input, model: aliases[0] } };
@@ -103,11 +105,11 @@ function obstacleIn({ situation, model }: Forecast): Obstacle {
 function claimPlace(session: LiveSession | undefined, context: LiveContext): number {
   const launches = launchLogOf(context);
   const callId = context.event.tool?.callId || Math.random().toString(36);
-  launches.append({ kind: "claim", callId });
+  const agents = subagentRuns(session?.runs ?? []).map(({ log }) => log);
+  if (!launches.tryAppend({ kind: "claim", callId })) return agents.length + 1;
   const records = launches.read();
   const claims = records.filter((record) => record.kind === "claim");
   const claimed = distinct(claims.map((claim) => claim.callId));
-  const agents = subagentRuns(session?.runs ?? []).map(({ log }) => log);
   const started = new Set(agents.map(({ launch }) => launch.callId));
   const released = new Set([
     ...(session?.log.failedCallIds ?? []),

@@ -1,5 +1,6 @@
 import { distinct, memoize, sortBy } from "../base/lists.js";
-import type { Alias } from "./model-names.js";
+import type { Alias, Remaps } from "./model-names.js";
+import { aliasOf } from "./model-names.js";
 
 /** The first Claude Code build with each behaviour. Every rule that depends on the build is here. */
 const FIRST_BUILD = {
@@ -71,6 +72,12 @@ const ALIAS_TARGETS: Record<Alias, [firstBuild: string, model: string][]> = {
 
 export function aliasTargetIn(version: string | undefined, alias: Alias): string {
   return ALIAS_TARGETS[alias].find(([first]) => rankOf(version ?? "") >= rankOf(first))?.[1] ?? alias;
+}
+
+/** The id that Claude Code asks for, given an alias or an id. */
+export function modelOfName(name: string, version: string | undefined, remaps?: Remaps): string {
+  const alias = aliasOf(name);
+  return alias ? (remaps?.get(alias) ?? aliasTargetIn(version, alias)) : name;
 }
 
 /** The latest of some builds. */

@@ -1,5 +1,9 @@
 import { memoize } from "../base/lists.js";
 
+/** Stands for the parent's model. */
+export const INHERIT = "inherit";
+
+/** From the cheapest family to the dearest. */
 export const ALIASES = ["haiku", "sonnet", "opus", "fable"] as const;
 export type Alias = (typeof ALIASES)[number];
 
@@ -29,9 +33,26 @@ export const claudeModelOf = memoize((id: string): { key: string; family: string
     : null;
 });
 
+export function familyOf(name: string): string | undefined {
+  return aliasOf(name) ?? claudeModelOf(name)?.family;
+}
+
+/** A family with or without a version, as prose and tables show it. */
+const SHOWN_NAME = /^(?:claude[\s_-]*)?(haiku|sonnet|opus|fable|mythos)[\s_-]*(\d+(?:[\s._-]\d+)*)?\s*(\[1m\])?$/;
+const VERSION_FIRST = /^(?:claude[\s_]+)?(\d(?:[.-]\d)?)[\s_-]+(haiku|sonnet|opus)$/;
+
+/** The alias or id that a person means by a name: `Opus 5.6` and `opus-5-6` are `claude-opus-5-6`. */
+export const nameMeant = memoize((written: string): string => {
+  const name = written.trim().toLowerCase();
+  const [, family, version, context = ""] = SHOWN_NAME.exec(name.replace(VERSION_FIRST, "$2 $1")) ?? [];
+  if (!family || (version && name.startsWith("claude-") && !/[\s_]/.test(name))) return name;
+  if (!version) return `${aliasOf(family) ?? `claude-${family}`}${context}`;
+  return `claude-${family}-${version.replace(/[\s._]/g, "-")}${context}`;
+});
+
 /** Whether a word could only have been meant as a model. */
 export function isModelName(name: string): boolean {
-  return Boolean(aliasOf(name) || claudeModelOf(name)) || plainName(name) === "inherit";
+  return Boolean(aliasOf(name) || claudeModelOf(name)) || plainName(name) === INHERIT;
 }
 
 export function isSameModel(a: string, b: string): boolean {
@@ -49,6 +70,11 @@ export function meets(model: string, name: string, remaps?: Remaps): boolean {
   return !!remaps?.size && idsGivenTo(name, remaps).some((id) => isSameModel(model, id));
 }
 
+/** As `meets`, for a name that a person typed. */
+export function isNamedBy(model: string, typed: string, remaps?: Remaps): boolean {
+  return meets(model, typed, remaps) || meets(model, nameMeant(typed), remaps);
+}
+
 export function idsGivenTo(name: string, remaps: Remaps): string[] {
   const pointedAt = remaps.get(plainName(name));
   const isMeant = (from: string): boolean => meets(from, name) || (!!pointedAt && isSameModel(from, pointedAt));
@@ -57,7 +83,7 @@ export function idsGivenTo(name: string, remaps: Remaps): string[] {
 
 /** An ARN, a deployment's name or a gateway's own: nothing says which model stands behind it. */
 export function isOpaque(name: string): boolean {
-  return !aliasOf(name) && plainName(name) !== "inherit" && !/\d/.test(claudeModelOf(name)?.key ?? "");
+  return !aliasOf(name) && plainName(name) !== INHERIT && !/\d/.test(claudeModelOf(name)?.key ?? "");
 }
 
 export function isNewerModel(a: string, b: string): boolean {

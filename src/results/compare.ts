@@ -2,8 +2,9 @@ import { SubcostError } from "../base/errors.js";
 import { statOf } from "../base/files.js";
 import { distinct, flatMap, isPresent, largest, lazily, median, smallest } from "../base/lists.js";
 import type { Warning } from "../base/warning-schema.js";
+import { isSameType } from "../config/policy.js";
 import { ambiguous, findAll, findLatest, hasSessionId } from "../logs/find/targets.js";
-import { meets } from "../model/model-names.js";
+import { isNamedBy } from "../model/model-names.js";
 import { allTokens, cacheWrites, promptSize } from "../model/tokens.js";
 import { aggregate } from "../spend/aggregate.js";
 import type { Breakdown } from "../spend/breakdown.js";
@@ -191,7 +192,9 @@ function selectRuns(selector: "type" | "model", name: string, pool: Pool): Omit<
     ({ log }) => log.requests.length > 0,
   );
   const chosen = runs.filter(({ log, judged }) =>
-    selector === "type" ? log.type === name : log.requests.every(({ model }) => meets(model, name, judged?.remaps)),
+    selector === "type"
+      ? isSameType(log.type, name)
+      : log.requests.every(({ model }) => isNamedBy(model, name, judged?.remaps)),
   );
   if (chosen.length > 0) return { ...pool, trials: chosen.map((run) => [run]) };
   const known = distinct(runs.map(({ log }) => (selector === "type" ? log.type : log.requests[0]?.model)));

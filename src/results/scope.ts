@@ -3,11 +3,11 @@ import { isPresent, smallest } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import { readAgentsFolder } from "../config/definitions.js";
+import { isSameType } from "../config/policy.js";
 import type { LogIndex } from "../logs/find/log-index.js";
 import type { Found } from "../logs/find/targets.js";
 import { findTargets } from "../logs/find/targets.js";
-import type { Remaps } from "../model/model-names.js";
-import { meets } from "../model/model-names.js";
+import { isNamedBy } from "../model/model-names.js";
 import type { Run, SessionRecord } from "../verdict/session-record.js";
 import type { Loaded, LoadOptions } from "./load.js";
 import { indexOf, loadWith } from "./load.js";
@@ -103,7 +103,7 @@ export class Scope {
     const { type, model, branch } = this.#options;
     const { log } = run;
     this.#oldest = smallest([this.#oldest, log.startedAt]);
-    if (type !== undefined && typeOfRun(run)?.toLowerCase() !== type.toLowerCase()) return undefined;
+    if (type !== undefined && !isSameType(typeOfRun(run), type)) return undefined;
     if (log.requests.length === 0)
       return (model ?? branch) === undefined && this.holds(log.startedAt) ? run : undefined;
     const requests = log.requests.filter((request) => {
@@ -130,11 +130,6 @@ export class Scope {
     const oldest = this.#oldest;
     return this.since !== null && oldest !== null && this.since < new Date(oldest).setHours(0, 0, 0, 0) ? oldest : null;
   }
-}
-
-/** People type a model as the tables show it, without `claude-`. */
-function isNamedBy(model: string, name: string, remaps: Remaps): boolean {
-  return meets(model, name, remaps) || meets(model, `claude-${name}`);
 }
 
 export function typeOfRun({ log }: Run): string | null {

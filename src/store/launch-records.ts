@@ -66,7 +66,17 @@ export class LaunchLog {
     });
   }
 
-  /** The keys that nobody had taken before. */
+  /** For the guard, which has to decide on a full or read-only disk too. False when nothing was written. */
+  tryAppend(record: Unstamped<LaunchRecord>): boolean {
+    try {
+      this.append(record);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** The keys that nobody had taken before. With nowhere to note them, too often is better than never. */
   takeOnce(keys: readonly string[]): string[] {
     const takers = (): Map<string, string> =>
       new Map(
@@ -77,7 +87,7 @@ export class LaunchLog {
     const taken = keys.length > 0 ? takers() : new Map();
     const free = distinct(keys).filter((key) => !taken.has(key));
     const by = Math.random().toString(36).slice(2);
-    for (const key of free) this.append({ kind: "told", key, by });
+    if (!free.every((key) => this.tryAppend({ kind: "told", key, by }))) return free;
     const first = free.length > 0 ? takers() : taken;
     return free.filter((key) => first.get(key) === by);
   }

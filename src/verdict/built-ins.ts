@@ -1,8 +1,5 @@
 import { buildHas } from "../model/builds.js";
-import { meets } from "../model/model-names.js";
-
-/** Stands for the parent's model in a rule. */
-export const INHERIT = "inherit";
+import { INHERIT, meets } from "../model/model-names.js";
 
 export interface BuiltIn {
   /** The models that its own rule can give, the usual one first. Undefined when it has no rule of its own. */

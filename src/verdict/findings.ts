@@ -1,10 +1,10 @@
 import { distinct, entryOf, flatMap, sortBy, sumBy } from "../base/lists.js";
-import { meets } from "../model/model-names.js";
+import { replacementsFor } from "../model/expectation.js";
+import { INHERIT, meets } from "../model/model-names.js";
 import type { Request } from "../model/request.js";
 import { costOf } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import { modelFor, onModel } from "../spend/reprice.js";
-import { INHERIT } from "./built-ins.js";
 import { effortLevelsOf } from "./judge-effort.js";
 import { judgedRequests } from "./judge-model.js";
 import type { Judgement } from "./judgement.js";
@@ -76,7 +76,10 @@ function effortFinding(run: Run, judged: Judgement): Finding {
 function policyFindings(run: Run, prices: PriceList): Finding[] {
   if (!run.policy || run.policy.check.met) return [];
   const { check, expected, wrongRequests } = run.policy;
-  const meant = expected[0] === INHERIT ? run.log.launch.parentModels[0] : undefined;
+  const { launch, version } = run.log;
+  const meant = expected[0] === INHERIT ? launch.parentModels[0] : undefined;
+  const around = { parentModels: launch.parentModels, remaps: run.judged?.remaps, version };
+  const [replacement] = replacementsFor(wrongRequests[0]?.model ?? "", expected, around);
   return [
     {
       subject: "policy",
@@ -89,7 +92,7 @@ function policyFindings(run: Run, prices: PriceList): Finding[] {
       culprit: run.judged?.model.ladder.winner ? viewOfRung(run.judged.model.ladder.winner) : null,
       meant: meant ?? null,
       ran: distinct(run.log.requests.map((request) => request.model)),
-      extraCost: extraCostOf(run, wrongRequests, meant ?? expected[0], prices),
+      extraCost: extraCostOf(run, wrongRequests, replacement?.name, prices),
     },
   ];
 }

@@ -1,12 +1,13 @@
 import { distinct } from "../base/lists.js";
 import { definitionOf } from "../config/lookup.js";
 import type { Evidence } from "../config/types.js";
-import { aliasTargetIn } from "../model/builds.js";
-import { aliasOf, isFloatingName, meets } from "../model/model-names.js";
+import { modelOfName } from "../model/builds.js";
+import type { Expectation } from "../model/expectation.js";
+import { allowedIn, meetsExpectation } from "../model/expectation.js";
+import { aliasOf, INHERIT, isFloatingName, meets } from "../model/model-names.js";
 import { effortLadder } from "./effort-ladder.js";
 import type { Ladder, Rung, Situation } from "./ladder.js";
 import { type ModelLadder, modelLadder } from "./model-ladder.js";
-import { targetsOf } from "./policy.js";
 import type { SettingsView } from "./settings-view.js";
 
 /** The session that an agent is imagined in. */
@@ -62,20 +63,20 @@ export function forecast(type: string | null, { config, settings }: Outlook, ass
 
 /** Whether the model of a forecast is one of those expected. Undefined when that cannot be told. */
 export function wouldMeet(
-  { targets }: Rung,
-  expected: readonly string[],
+  { targets }: Pick<Rung, "targets">,
+  expected: Expectation,
   { launch, settings, version }: Situation,
 ): boolean | undefined {
-  const allowed = targetsOf(expected, launch.parentModels);
-  if (!allowed || targets.length === 0) return undefined;
+  const around = { parentModels: launch.parentModels, remaps: settings.remaps };
   const answers = targets.map((name) => {
+    if (isFloatingName(name)) return undefined;
+    const isMet = meetsExpectation(modelOfName(name, version, settings.remaps), expected, around);
     const alias = aliasOf(name);
-    const model = alias ? (settings.remaps.get(alias) ?? aliasTargetIn(version, alias)) : name;
-    if (allowed.some((each) => meets(model, each, settings.remaps))) return true;
+    if (isMet !== false || !alias || settings.remaps.has(alias)) return isMet;
     // An alias moves with the provider, so it may still come to the very id that is expected.
-    const isOpen =
-      isFloatingName(name) || model.startsWith("arn:") || (alias && allowed.some((each) => meets(each, alias)));
-    return isOpen ? undefined : false;
+    const ids = allowedIn(expected).flatMap((each) => (each === INHERIT ? launch.parentModels : [each]));
+    const mayBeMet = ids.some((id) => !aliasOf(id) && meets(id, alias) && meetsExpectation(id, expected, around));
+    return mayBeMet ? undefined : false;
   });
   return answers.every((answer) => answer === answers[0]) ? answers[0] : undefined;
 }

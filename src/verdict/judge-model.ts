@@ -1,6 +1,7 @@
 import { buildHas } from "../model/builds.js";
 import {
   claudeModelOf,
+  INHERIT,
   idsGivenTo,
   isFloatingName,
   isModelName,
@@ -11,7 +12,7 @@ import {
 } from "../model/model-names.js";
 import type { Request } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
-import { BUILT_INS, INHERIT } from "./built-ins.js";
+import { BUILT_INS } from "./built-ins.js";
 import { type Judgement, judgement, noExpectation } from "./judgement.js";
 import { defaultRung, losersOf, misspelledRung, type Rung, type Situation } from "./ladder.js";
 import { type ModelLadder, modelLadder } from "./model-ladder.js";

@@ -4,9 +4,16 @@ import { definitionOf, isDefinition, scalarText } from "../config/lookup.js";
 import type { Expectations } from "../config/policy.js";
 import { expectedOf } from "../config/policy.js";
 import type { Definition, Field, Place, SettingsFile, SkippedFile, SkipReason } from "../config/types.js";
-import { ALIASES, aliasOf, claudeModelOf, isFloatingName, isModelName, plainName } from "../model/model-names.js";
+import {
+  ALIASES,
+  aliasOf,
+  claudeModelOf,
+  INHERIT,
+  isFloatingName,
+  isModelName,
+  plainName,
+} from "../model/model-names.js";
 import { tokensIn } from "../model/tokens.js";
-import { INHERIT } from "./built-ins.js";
 import { EFFORT_LEVELS, isEffortLevel } from "./effort-ladder.js";
 import type { Forecast, Outlook } from "./forecast.js";
 import { type Assumptions, forecast, wouldMeet } from "./forecast.js";
@@ -68,7 +75,7 @@ export function lintExpectation(name: string, { runsOn, situation }: Forecast, e
   const expected = expectedOf(name, expectations);
   const [model = null] = runsOn.targets;
   const isInherited = runsOn.source === "parent" || runsOn.value === INHERIT;
-  if (!expected || (isInherited && expected.includes(INHERIT))) return [];
+  if (!expected || (isInherited && model === null && expected.includes(INHERIT))) return [];
   const isMet = wouldMeet(runsOn, expected, situation);
   // Claude Code's own helpers are seldom what `*` was written for, and a main model that is not known may be right.
   const isFixed = runsOn.source === "built-in" && !expectations.has(name) && name !== "Explore" && name !== "Plan";

@@ -1,6 +1,6 @@
 import { buildHas } from "../model/builds.js";
-import { isSameModel } from "../model/model-names.js";
-import { BUILT_INS, INHERIT } from "./built-ins.js";
+import { INHERIT, isSameModel } from "../model/model-names.js";
+import { BUILT_INS } from "./built-ins.js";
 import {
   defaultRung,
   envRung,

@@ -1,14 +1,16 @@
 import { memoize } from "../base/lists.js";
 import type { Evidence, Place, SettingsFile, Written } from "../config/types.js";
-import { aliasTargetIn, buildHas } from "../model/builds.js";
+import { buildHas, modelOfName } from "../model/builds.js";
 import type { Remaps } from "../model/model-names.js";
 import {
   ALIASES,
   aliasOf,
   claudeModelOf,
+  INHERIT,
   isFloatingName,
   isSameModel,
   meets,
+  nameMeant,
   plainName,
 } from "../model/model-names.js";
 
@@ -75,9 +77,9 @@ export class SettingsView {
   /** The list that keeps a name from running in a build, if one does. */
   barrierTo(name: string, version: string | undefined): (Written<string[]> & { key: string }) | undefined {
     const denied = this.setting("deniedModels");
-    if (plainName(name) === "inherit" || isFloatingName(name) || (!denied && !this.allowList)) return undefined;
+    if (plainName(name) === INHERIT || isFloatingName(name) || (!denied && !this.allowList)) return undefined;
     const alias = aliasOf(name);
-    const model = alias ? (this.remaps.get(alias) ?? aliasTargetIn(version, alias)) : name;
+    const model = modelOfName(name, version, this.remaps);
     const stepsDown = alias !== undefined && buildHas(version, "aliasStepsDown");
     if (denied?.value.some((entry) => (aliasOf(entry) ? meets(model, entry) : !stepsDown && admits(entry, model)))) {
       return { ...denied, key: "deniedModels" };
@@ -96,7 +98,7 @@ export class SettingsView {
 
 /** An entry may leave out the `claude-`. */
 function modelOfEntry(entry: string): ReturnType<typeof claudeModelOf> {
-  return aliasOf(entry) ? null : (claudeModelOf(entry) ?? claudeModelOf(`claude-${entry}`));
+  return claudeModelOf(nameMeant(entry));
 }
 
 /** `sonnet-5` admits `claude-sonnet-5-6` too. */

@@ -4,7 +4,7 @@ import { ALIASES, meets } from "../../model/model-names.js";
 import { spendOf } from "../../spend/charge.js";
 import { modelFor, onModel } from "../../spend/reprice.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
-import { forecast } from "../../verdict/forecast.js";
+import { forecast, wouldMeet } from "../../verdict/forecast.js";
 import type { Run } from "../../verdict/session-record.js";
 import { SUBAGENT_MODEL } from "../../verdict/settings-view.js";
 import { toolsUsed } from "../anatomy.js";
@@ -37,7 +37,9 @@ export class ModelAdviser {
       const [{ log, session, policy }] = group;
       const today = forecast(log.type, session, { version: log.version });
       if (today.model.winner.isNamed || today.model.overrideCause === "forced") continue;
-      const isExpected = (name: Alias): boolean => policy?.expected.some((each) => meets(each, name)) ?? true;
+      const isExpected = (name: Alias): boolean =>
+        !policy ||
+        wouldMeet({ targets: [name] }, policy.expected, { ...today.situation, launch: log.launch }) !== false;
       const cheaper = CHEAPER.filter((name) => isExpected(name) && !session.settings.barrierTo(name, log.version))
         .map((name) => ({ name, model: modelFor(name, log.version, session.models, session.settings.remaps) }))
         .filter(({ model }) => plan.prices.priceOf(model));

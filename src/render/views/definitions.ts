@@ -3,6 +3,7 @@ import type { SkippedFile } from "../../config/types.js";
 import type { AgentType, Definitions } from "../../results/definitions.js";
 import { DESCRIPTION_TOKEN_LIMIT, type Problem } from "../../verdict/lint.js";
 import { type Document, headline, type Item, note, paragraph, section, table, type ViewOptions } from "../document.js";
+import { expectationText } from "../words/expectation.js";
 import { warningNotes } from "../words/notes.js";
 import {
   costCell,
@@ -49,7 +50,7 @@ function problemSentence(problem: Problem, options: ViewOptions): string {
     case "defeated":
       return `"model: ${problem.value}" is defeated by ${problem.by} in ${problem.at ? located(problem.at, options) : "this shell"}: it will run on ${modelName(problem.runsOn ?? "the main model")}.`;
     case "unexpected":
-      return `${problem.name} will run on ${modelName(problem.runsOn ?? "the main model, whichever that is")}, and you expect ${problem.expected.replaceAll(",", " or ")}.`;
+      return `${problem.name} will run on ${modelName(problem.runsOn ?? "the main model, whichever that is")}, and you expect ${expectationText(problem.expected)}.`;
     case "cut-short":
       return `Claude Code ends the front matter at the --- in "${problem.field}", and loses the fields below it. Take those dashes out.`;
     case "ignored-settings":

@@ -6,6 +6,7 @@ import { isUnpriced } from "../../spend/spend.js";
 import type { ViewOptions } from "../document.js";
 import { printable } from "../printable.js";
 import { budgetSentence } from "../words/budgets.js";
+import { doubtSentence } from "../words/expectation.js";
 import { findingItem } from "../words/findings.js";
 import { actionSentence, liftSentence } from "../words/guard.js";
 import { cost, count, percent, sentences } from "../words/units.js";
@@ -64,12 +65,14 @@ function decisionFields(decision: Decision | undefined): { stop?: object; specif
 
 /** What a hook prints for Claude Code; undefined for nothing. */
 export function hookOutput(eventName: string, answer: HookAnswer, options: ViewOptions): object | undefined {
-  const { notice, decision, forUser = [], forParent = [], fault } = answer;
+  const { notice, decision, forUser = [], forParent = [], doubts = [], unwritable, fault } = answer;
   const lines = [
     ...(notice ? noticeLines(notice, options) : []),
     ...forUser.map((action) =>
       sentences(actionSentence(action), action.action !== "warned" && liftSentence(action, options)),
     ),
+    ...doubts.map(doubtSentence),
+    ...(unwritable ? [`Cannot write ${unwritable}, so launches that are made together can pass maxAgents.`] : []),
     ...(fault ? [`Not guarding, and not checking expectations or budgets. ${fault}`] : []),
   ];
   const context = forParent.map((action) =>

@@ -1,6 +1,7 @@
 import type { Status } from "../../live/status.js";
 import { printable } from "../printable.js";
-import { cost, modelName, modelNames, sentences, whole } from "../words/units.js";
+import { expectationText } from "../words/expectation.js";
+import { cost, modelNames, sentences, whole } from "../words/units.js";
 
 export function countsOf({ agents }: Status): string {
   const running = agents.filter(({ outcome }) => outcome === "running").length;
@@ -17,7 +18,7 @@ export function statusLine(status: Status, columns: number): string {
     cost(status.subagents),
     wrong &&
       sentences(
-        `wrong model: ${wrong.type ?? "one"} on ${modelNames(wrong.models)}, not ${modelName(wrong.shouldBe ?? "")}`,
+        `wrong model: ${wrong.type ?? "one"} on ${modelNames(wrong.models)}, not ${expectationText(wrong.shouldBe ?? "")}`,
         more.length > 0 && `(+${more.length})`,
       ),
   ];

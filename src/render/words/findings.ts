@@ -2,6 +2,7 @@ import { GUARD } from "../../verdict/ladder.js";
 import type { Cause, Verdict } from "../../verdict/names.js";
 import type { Finding, RungView } from "../../verdict/schema.js";
 import type { Item, Tone, ViewOptions } from "../document.js";
+import { expectationText } from "./expectation.js";
 import { count, located, modelName, modelNames, sentences, shortList, usd } from "./units.js";
 
 export const VERDICT_TONES: Record<Verdict, Tone | undefined> = {
@@ -136,7 +137,7 @@ function termsOf(
 ): Terms {
   return {
     field: subject === "effort" ? "effort" : "model",
-    name: (named?.value ?? "").split(",").map(modelName).join(" or "),
+    name: expectationText(named?.value ?? ""),
     where: named ? placeOf(named, options, recordedAtLaunch) : "",
     key: named?.key ?? "",
     culprit: culprit && {

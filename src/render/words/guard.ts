@@ -2,6 +2,7 @@ import { groupBy } from "../../base/lists.js";
 import type { GuardAction } from "../../model/guard.js";
 import type { Document, ViewOptions } from "../document.js";
 import { paragraph, section } from "../document.js";
+import { expectationText } from "./expectation.js";
 import type { ShortId } from "./findings.js";
 import { startOfId } from "./findings.js";
 import { count, located, modelName, sentences, usd, whole } from "./units.js";
@@ -17,7 +18,7 @@ const FLAGS: Record<GuardAction["rule"], string> = {
 function breachOf({ rule, limit, actual = 0, model = "", action }: GuardAction): string {
   switch (rule) {
     case "expect":
-      return `it ${action === "ended" ? "ran" : "would run"} on ${modelName(model)}, and ${String(limit).replaceAll(",", " or ")} is expected`;
+      return `it ${action === "ended" ? "ran" : "would run"} on ${modelName(model)}, and ${expectationText(String(limit))} is expected`;
     case "maxAgents":
       return `a session may have ${count(Number(limit), "subagent")}, and it is number ${whole(actual)}`;
     case "maxCost":
