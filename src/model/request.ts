@@ -57,6 +57,8 @@ export interface RequestSizes {
   replyChars: number;
   /** Those that first entered the prompt with this request. */
   handBacks: readonly HandBackSize[];
+  /** Of what each of its tool calls returned, where they were of several tools. Null where it is not known. */
+  resultChars?: readonly (number | null)[];
 }
 
 /** One billed API reply. */

@@ -1,4 +1,5 @@
 import type { Warning } from "../base/warning-schema.js";
+import type { LimitHit, LimitReading } from "./limits.js";
 import type { HandBackSize, Request } from "./request.js";
 
 export type PartKind = "system" | "tool" | "mcpTool" | "instructions" | "listing" | "task";
@@ -71,6 +72,19 @@ export interface Turn {
   noticeIds: string[];
 }
 
+/** Work that is billed and leaves no usage in any log. */
+export interface Unlogged {
+  kind: "compaction" | "web-search";
+  time?: number;
+  /** One compaction, or the searches of one call. */
+  count: number;
+  /** The request before it, else the first after it: it gives the model, the branch and what was cached. */
+  request?: Request;
+  /** What a compaction read, and what it wrote. */
+  promptTokens?: number;
+  summaryChars?: number;
+}
+
 export interface AgentLog {
   id: string;
   /** A teammate's later turns are logged under ids of their own. */
@@ -85,7 +99,7 @@ export interface AgentLog {
   requests: Request[];
   launch: Launch;
   isFork: boolean;
-  /** Its transcript opens with requests that another agent made. */
+  /** Its transcript opens with requests that another agent made, or with what a compaction left. */
   inheritsHistory: boolean;
   isBuiltIn?: boolean;
   /** A teammate whose call is lost: `type` is only the name that it was given. */
@@ -94,12 +108,15 @@ export interface AgentLog {
   /** Earlier than `startedAt` when it was launched in the session that this one branched from. */
   launchedAt?: number;
   startedAt?: number;
+  /** At its last reply, or at the error that it died on. */
   endedAt?: number;
   workflow?: { id: string; name: string | null; phase: string | null };
   /** For subagents. */
   outcome?: Outcome;
-  /** When a rate limit turned a request down. */
-  rateLimitedAt: number[];
+  /** The API error that it died on: a limit's kind, a status code or Claude Code's word for it. */
+  failure?: string;
+  limitHits: LimitHit[];
+  unlogged: Unlogged[];
   /** Faults in its own transcripts that may hide spend. */
   missingLogs: number;
   sizes: TextSizes;
@@ -127,6 +144,8 @@ export interface SessionLog {
   /** Present when some of it was read from a saved session. */
   saved?: SavedOrigin;
   clientTotal?: ClientTotal;
+  /** In order of time. */
+  limitReadings: LimitReading[];
   warnings: Warning[];
 }
 

@@ -68,7 +68,7 @@ export function addToEndings(
   holds: (time: number) => boolean = () => true,
 ): Endings {
   for (const { log, spend } of runs) {
-    endings.rateLimited += log.rateLimitedAt.filter(holds).length;
+    endings.rateLimited += log.limitHits.filter(({ time }) => holds(time)).length;
     if (log.outcome !== "failed" && log.outcome !== "killed" && log.outcome !== "running") continue;
     endings[log.outcome].count++;
     addSpend(endings[log.outcome].total, spend);

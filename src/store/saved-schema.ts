@@ -56,6 +56,7 @@ const rareFields = z.object({
   inSkillTurn: flag,
   afterCompaction: flag,
   handBacks: z.optional(z.array(handBack)),
+  resultChars: z.optional(z.array(z.nullable(count))),
 });
 
 const request = z
@@ -79,6 +80,17 @@ const request = z
       "the reply's characters (null when the output count is final), index into toolLists, rare fields.",
   });
 
+const unlogged = z.object({
+  id: z.number(),
+  kind: z.enum(["compaction", "web-search"]),
+  count,
+  promptTokens: z.optional(count),
+  time: z.optional(time),
+  isCopy: flag,
+  requestsBefore: count,
+  summaryChars: z.optional(count),
+});
+
 const facts = z.object({
   sessionIds: z.array(z.string()),
   agentIds: z.array(z.string()),
@@ -89,6 +101,7 @@ const facts = z.object({
   firstMessageHash: text,
   isWarmUp: flag,
   isFork: flag,
+  isBackground: flag,
   hasSidechains: flag,
   opensMidway: flag,
   teammateTurn: z.optional(z.object({ follows: z.optional(z.number()), lines: z.array(z.number()) })),
@@ -96,8 +109,11 @@ const facts = z.object({
   generatedTitle: text,
   notices: z.optional(z.array(z.object({ id: z.string(), outcome: z.enum(OUTCOMES), time: z.optional(time) }))),
   rewrites: z.optional(z.array(z.object({ callId: z.string(), type: text, model: text, effort: text, byGuard: flag }))),
-  rateLimits: z.optional(z.array(z.object({ id: z.number(), time }))),
+  rateLimits: z.optional(z.array(z.object({ id: z.number(), time, kind: text, resetsAt: z.nullish(time) }))),
+  limitReadings: z.optional(z.array(z.object({ time, kind: z.string(), percent: count, resetsAt: z.nullable(time) }))),
+  unlogged: z.optional(z.array(unlogged)),
   cutShortBy: z.optional(z.enum(["error", "hook"])),
+  lastError: z.optional(z.object({ reason: z.string(), time: z.optional(time) })),
   clientTotal: z.optional(z.object({ costUsd: count, promptTokens: count, isStale: z.boolean() })),
   faults: z.optional(
     z.array(

@@ -1,11 +1,25 @@
+import type { LimitReading } from "../../model/limits.js";
 import type { Request } from "../../model/request.js";
-import type { ClientTotal, Outcome, Rewrite, TextSizes, Turn } from "../../model/session.js";
+import type { ClientTotal, Outcome, Rewrite, TextSizes, Turn, Unlogged } from "../../model/session.js";
 
 /** The announcement that work in the background has ended. */
 export interface Notice {
   id: string;
   outcome: Outcome;
   time?: number;
+}
+
+/** Something that happened once, though copies of a transcript repeat it. */
+export interface LoggedEvent {
+  /** The same in every copy. */
+  id: number;
+  /** Its line names another session as its origin. */
+  isCopy?: boolean;
+}
+
+export interface UnloggedFact extends LoggedEvent, Omit<Unlogged, "request"> {
+  /** How many of the file's requests stand above it. */
+  requestsBefore: number;
 }
 
 /** What one transcript says. A function of its bytes alone, and never changed once it is read. */
@@ -21,6 +35,8 @@ export interface FileFacts {
   firstMessageHash?: string;
   isWarmUp?: boolean;
   isFork?: boolean;
+  /** Its session was sent to the background, which copies it with no mark of its origin. */
+  isBackground?: boolean;
   /** It holds replies of subagents, as a main file of 1.0 does. */
   hasSidechains?: boolean;
   /** Its first line follows on from another file. */
@@ -32,9 +48,13 @@ export interface FileFacts {
   lastTurn?: Turn;
   notices?: Notice[];
   rewrites?: Rewrite[];
-  rateLimits?: { id: number; time: number }[];
+  rateLimits?: (LoggedEvent & { time: number; kind?: string; resetsAt?: number | null })[];
+  limitReadings?: LimitReading[];
+  unlogged?: UnloggedFact[];
   /** What came after its last request: an API error, or a hook that ended it. */
   cutShortBy?: "error" | "hook";
+  /** The API error that came after its last request. */
+  lastError?: { reason: string; time?: number };
   clientTotal?: ClientTotal;
   faults?: { kind: "unreadable-lines" | "no-usage" | "bad-counts" | "bad-timestamps"; count: number; build?: string }[];
   sizes: TextSizes;
@@ -46,12 +66,15 @@ export interface Cursor {
   openCallIds: string[];
   /** The lines of the latest request that have been measured, so that a repeated one adds nothing. */
   measuredLines: string[];
+  /** The id of each of the latest request's `tools`. */
+  toolUseIds: string[];
   last: "prompt" | "reply" | "result";
   /** The index of a request whose last line may be a proxy's opening. */
   opening?: number;
   inSkillTurn?: boolean;
   inPlanMode?: boolean;
-  compacted?: boolean;
+  /** No request has followed the latest compaction. Replies from before `keptUntil` are those that it kept. */
+  compacted?: { keptUntil?: number };
 }
 
 /** Plain data: with the offset of the next line, it is all that reading needs to resume. */
@@ -77,6 +100,7 @@ export function newFacts(
     firstMessageHash: from.firstMessageHash,
     isWarmUp: from.isWarmUp,
     isFork: from.isFork,
+    isBackground: from.isBackground,
     hasSidechains: from.hasSidechains,
     opensMidway: from.opensMidway,
     teammateTurn: from.teammateTurn,
@@ -86,11 +110,18 @@ export function newFacts(
     notices: from.notices,
     rewrites: from.rewrites,
     rateLimits: from.rateLimits,
+    limitReadings: from.limitReadings,
+    unlogged: from.unlogged,
     cutShortBy: from.cutShortBy,
+    lastError: from.lastError,
     clientTotal: from.clientTotal,
     faults: from.faults,
     sizes,
   } satisfies Record<keyof FileFacts, unknown>;
+}
+
+export function eventsOf({ rateLimits = [], unlogged = [] }: FileFacts): LoggedEvent[] {
+  return [...rateLimits, ...unlogged];
 }
 
 export function noFacts(): FileFacts {
@@ -98,5 +129,5 @@ export function noFacts(): FileFacts {
 }
 
 export function initialState(): ReaderState {
-  return { facts: noFacts(), cursor: { openCallIds: [], measuredLines: [], last: "reply" } };
+  return { facts: noFacts(), cursor: { openCallIds: [], measuredLines: [], toolUseIds: [], last: "reply" } };
 }

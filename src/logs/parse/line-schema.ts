@@ -62,7 +62,13 @@ function declareFields(maybe: Optional) {
     permissionMode: text,
     customTitle: text,
     aiTitle: text,
+    sessionKind: text,
+    sourceToolUseID: text,
     error: anything,
+    apiErrorStatus: anything,
+    quotaLimits: maybe(z.object({ rateLimitType: text, resetsAt: maybe(z.number()) })),
+    compactMetadata: maybe(z.object({ preTokens: anything, preservedSegment: anything })),
+    answeredWithoutRequest: anything,
     isApiErrorMessage: flag,
     isMeta: flag,
     isSidechain: flag,
@@ -106,9 +112,13 @@ export function textOf(blocks: readonly ContentBlock[]): string {
   return blocks.reduce((text, item) => text + (item.text ?? ""), "");
 }
 
-/** The text of a tool result or a queued prompt: a string, or a list of blocks. */
+/** Of a tool result or a queued prompt: a string, or a list of blocks. */
+export function blocksWithin(value: unknown): ContentBlock[] {
+  return blocksOf(typeof value === "string" ? value : contentOf(value));
+}
+
 export function textWithin(value: unknown): string {
-  return typeof value === "string" ? value : textOf(blocksOf(contentOf(value)));
+  return textOf(blocksWithin(value));
 }
 
 export function timeOf({ timestamp }: Line): number | undefined {

@@ -1,5 +1,5 @@
 import { entryOf } from "../../base/lists.js";
-import type { HandBackSize, Request } from "../../model/request.js";
+import type { HandBackSize, Request, RequestSizes } from "../../model/request.js";
 import { NO_SIZES, newRequest } from "../../model/request.js";
 import type { PartKind } from "../../model/session.js";
 import type { FileFacts } from "./facts.js";
@@ -18,7 +18,8 @@ type Context = [
 export type RareFields = Pick<
   Request,
   "billing" | "calls" | "lineIds" | "inherited" | "lacksUsage" | "inSkillTurn" | "afterCompaction"
-> & { handBacks?: readonly HandBackSize[] };
+> &
+  Partial<Pick<RequestSizes, "handBacks" | "resultChars">>;
 
 type PackedRequest = [
   messageId: string,
@@ -87,6 +88,7 @@ function packerOf({ requests: _, sizes, ...others }: FileFacts): {
     const { time, endTime, tokens, billing, calls, lineIds, inherited, lacksUsage, inSkillTurn, afterCompaction } =
       request;
     const handBacks = request.sizes.handBacks.length > 0 ? request.sizes.handBacks : undefined;
+    const { resultChars } = request.sizes;
     const packed: PackedRequest = [
       request.messageId,
       contextNumber([model, requestedModel, effort, version, gitBranch, madeIn]),
@@ -100,8 +102,28 @@ function packerOf({ requests: _, sizes, ...others }: FileFacts): {
       request.final ? null : request.sizes.replyChars,
       toolsNumber(request.tools),
     ];
-    if (billing || calls || lineIds || inherited || lacksUsage || inSkillTurn || afterCompaction || handBacks) {
-      packed.push({ billing, calls, lineIds, inherited, lacksUsage, inSkillTurn, afterCompaction, handBacks });
+    if (
+      billing ||
+      calls ||
+      lineIds ||
+      inherited ||
+      lacksUsage ||
+      inSkillTurn ||
+      afterCompaction ||
+      handBacks ||
+      resultChars
+    ) {
+      packed.push({
+        billing,
+        calls,
+        lineIds,
+        inherited,
+        lacksUsage,
+        inSkillTurn,
+        afterCompaction,
+        handBacks,
+        resultChars,
+      });
     }
     return packed;
   };
@@ -139,6 +161,7 @@ function unpackRequest(row: PackedRequest, { contexts, toolLists }: PackedFacts)
   if (row[9] || rare?.handBacks)
     request.sizes = { replyChars: row[9] ?? 0, handBacks: rare?.handBacks ?? NO_SIZES.handBacks };
   if (!rare) return request;
+  if (rare.resultChars) request.sizes = { ...request.sizes, resultChars: rare.resultChars };
   request.billing = rare.billing;
   request.calls = rare.calls;
   request.lineIds = rare.lineIds;

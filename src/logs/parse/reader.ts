@@ -1,9 +1,11 @@
 import { fingerprint } from "../../base/hash.js";
 import { isPresent } from "../../base/lists.js";
 import type { Request } from "../../model/request.js";
+import { sizeKey } from "../../model/request.js";
+import { apiErrorIn } from "./api-errors.js";
 import { answerCall, hashOf, rewriteIn } from "./calls.js";
 import { readClientTotal } from "./client-total.js";
-import type { Cursor, FileFacts, ReaderState } from "./facts.js";
+import type { Cursor, FileFacts, ReaderState, UnloggedFact } from "./facts.js";
 import type { ContentBlock, Line } from "./line-schema.js";
 import { addedFoldersIn, blocksOf, lineOf, textOf, textWithin, timeOf } from "./line-schema.js";
 import type { LineSink, UnparsedLine } from "./lines.js";
@@ -12,6 +14,7 @@ import type { Notification } from "./notifications.js";
 import { notificationsIn } from "./notifications.js";
 import { hasPart, partsInAttachment, withShape } from "./prompt-parts.js";
 import { interned, measure, RequestJoiner, replyIn } from "./replies.js";
+import { callsSeveralTools, measureResult, searchesIn, WEB_SEARCH } from "./tool-results.js";
 import type { Counter } from "./usage.js";
 import { countOf, hasRenamedCounts, isCount } from "./usage.js";
 
@@ -30,6 +33,14 @@ const ALWAYS_READ = new Set([
 ]);
 
 type Fault = NonNullable<FileFacts["faults"]>[number];
+
+function idOf({ uuid, timestamp }: Line): number {
+  return fingerprint(uuid ?? timestamp ?? "");
+}
+
+function isCopy({ forkedFrom, requestSessionId, sessionId }: Line): boolean {
+  return (forkedFrom?.sessionId ?? requestSessionId ?? sessionId) !== sessionId;
+}
 
 /** The rules that turn the lines of one file, in order, into its facts. All that it learns goes into its state. */
 export class TranscriptReader implements LineSink {
@@ -67,6 +78,8 @@ export class TranscriptReader implements LineSink {
     if (kind === "attachment:prompt_snapshot") return this.#knowsPrompt();
     if (kind === "attachment:hook_success") return !holds("updatedInput");
     if (kind !== "tool-result") return true;
+    const latest = this.#facts.requests.at(-1);
+    if (latest && (callsSeveralTools(latest) || latest.tools.includes(WEB_SEARCH))) return false;
     const { openCallIds } = this.#cursor;
     // An id with other characters could be written with escapes.
     return openCallIds.length <= MOST_AWAITED && !openCallIds.some((id) => holds(id) || /[^\w.:-]/.test(id));
@@ -92,7 +105,7 @@ export class TranscriptReader implements LineSink {
     else if (line.type === "custom-title") facts.customTitle = line.customTitle || undefined;
     else if (line.type === "ai-title") facts.generatedTitle = line.aiTitle || facts.generatedTitle;
     else if (line.type === "cost-state") facts.clientTotal = readClientTotal(value) ?? facts.clientTotal;
-    else if (line.type === "system" && line.subtype === "compact_boundary") this.#cursor.compacted = true;
+    else if (line.type === "system" && line.subtype === "compact_boundary") this.#addCompaction(line);
     else if (line.type === "api-request-shape" && facts.requests.length === 0) {
       facts.sizes.promptParts = withShape(facts.sizes.promptParts, value);
     }
@@ -132,7 +145,8 @@ export class TranscriptReader implements LineSink {
     this.#noteIds(line);
   }
 
-  #noteIds({ sessionId, agentId }: Line): void {
+  #noteIds({ sessionId, agentId, sessionKind }: Line): void {
+    if (sessionKind === "bg") this.#facts.isBackground = true;
     const { sessionIds, agentIds } = this.#facts;
     if (sessionId && !sessionIds.includes(sessionId)) sessionIds.push(sessionId);
     if (agentId && agentIds.length > 0 && !agentIds.includes(agentId)) agentIds.push(agentId);
@@ -142,7 +156,7 @@ export class TranscriptReader implements LineSink {
     const facts = this.#facts;
     const cursor = this.#cursor;
     this.#noteIds(line);
-    if (line.message?.model === "<synthetic>") {
+    if (line.message?.model === "<synthetic>" || line.answeredWithoutRequest) {
       if (line.isApiErrorMessage) this.#addError(line);
       cursor.last = "reply";
       return;
@@ -168,7 +182,7 @@ export class TranscriptReader implements LineSink {
     // A line of an earlier request is a repeat.
     if (request !== facts.requests.at(-1) || cursor.measuredLines.includes(line.uuid ?? "")) return;
     if (line.uuid) cursor.measuredLines.push(line.uuid);
-    measure(request, blocks);
+    measure(request, blocks, cursor);
   }
 
   #openRequest(request: Request): void {
@@ -179,18 +193,43 @@ export class TranscriptReader implements LineSink {
     if (facts.isFork && facts.firstMessageHash === undefined) request.inherited = true;
     if (facts.clientTotal) facts.clientTotal.isStale = true;
     request.inSkillTurn = cursor.inSkillTurn;
-    request.afterCompaction = cursor.compacted;
+    const wasKept = (request.time ?? Number.POSITIVE_INFINITY) < (cursor.compacted?.keptUntil ?? 0);
+    if (cursor.compacted && !wasKept) {
+      request.afterCompaction = true;
+      cursor.compacted = undefined;
+    }
     facts.cutShortBy = undefined;
-    cursor.compacted = undefined;
+    facts.lastError = undefined;
     cursor.measuredLines = [];
+    cursor.toolUseIds = [];
   }
 
   #addError(line: Line): void {
-    this.#facts.cutShortBy = "error";
-    const isCopy = (line.forkedFrom?.sessionId ?? line.requestSessionId ?? line.sessionId) !== line.sessionId;
-    if (line.error !== "rate_limit" || isCopy) return;
-    this.#facts.rateLimits ??= [];
-    this.#facts.rateLimits.push({ id: fingerprint(line.uuid ?? line.timestamp ?? ""), time: timeOf(line) ?? 0 });
+    const facts = this.#facts;
+    const { reason, limit } = apiErrorIn(line);
+    facts.cutShortBy = "error";
+    facts.lastError = { reason, time: timeOf(line) };
+    if (!limit || isCopy(line)) return;
+    facts.rateLimits ??= [];
+    facts.rateLimits.push({ id: idOf(line), time: timeOf(line) ?? facts.requests.at(-1)?.time ?? 0, ...limit });
+  }
+
+  #addCompaction(line: Line): void {
+    const { preTokens, preservedSegment } = line.compactMetadata ?? {};
+    this.#cursor.compacted = { keptUntil: preservedSegment ? timeOf(line) : undefined };
+    const promptTokens = countOf(preTokens) || undefined;
+    this.#addUnlogged({ id: idOf(line), kind: "compaction", count: 1, promptTokens }, line);
+  }
+
+  #addUnlogged(fact: Omit<UnloggedFact, "requestsBefore">, line: Line): void {
+    const facts = this.#facts;
+    facts.unlogged ??= [];
+    facts.unlogged.push({
+      ...fact,
+      time: timeOf(line),
+      isCopy: isCopy(line) || undefined,
+      requestsBefore: facts.requests.length,
+    });
   }
 
   #noteUserLine(last: Cursor["last"]): void {
@@ -211,13 +250,19 @@ export class TranscriptReader implements LineSink {
       }
     }
     const results = blocks.filter((block) => block.type === "tool_result");
-    for (const result of results) this.#addResult(result, results.length === 1 ? line.toolUseResult : undefined);
+    for (const result of results) {
+      const toolUseResult = results.length === 1 ? line.toolUseResult : undefined;
+      this.#sizeResult(result, toolUseResult, line);
+      this.#addResult(result, toolUseResult);
+    }
     if (results.length > 0) {
       this.#noteUserLine("result");
       return;
     }
 
     this.#noteIds(line);
+    if (line.isCompactSummary) this.#addSummary(message);
+    else if (line.isMeta && cursor.last === "result") this.#addTextOfTool(line);
     if (line.permissionMode) cursor.inPlanMode = line.permissionMode === "plan" || undefined;
     if (facts.requests.length === 0 && message)
       facts.sizes.promptParts.push({ kind: "task", name: "", chars: message.length });
@@ -231,6 +276,34 @@ export class TranscriptReader implements LineSink {
     if (isPrompt) cursor.inSkillTurn = undefined;
     this.#noteUserLine(beginsTurn ? "prompt" : cursor.last);
     this.#addNotifications(notifications, line);
+  }
+
+  #addSummary(summary: string): void {
+    const { unlogged, requests } = this.#facts;
+    const compaction = unlogged?.at(-1);
+    if (compaction?.kind === "compaction") compaction.summaryChars ??= summary.length;
+    // A continued session can open with the summary alone.
+    if (requests.length === 0) this.#cursor.compacted ??= {};
+  }
+
+  /** A skill's text follows its result, in a message of its own. */
+  #addTextOfTool({ sourceToolUseID, message }: Line): void {
+    const request = this.#facts.requests.at(-1);
+    if (!request) return;
+    const at = sourceToolUseID ? this.#cursor.toolUseIds.indexOf(sourceToolUseID) : request.tools.indexOf("Skill");
+    measureResult(request, at, message?.content);
+  }
+
+  #sizeResult(result: ContentBlock, toolUseResult: unknown, line: Line): void {
+    const request = this.#facts.requests.at(-1);
+    const at = result.tool_use_id ? this.#cursor.toolUseIds.indexOf(result.tool_use_id) : -1;
+    if (!request || at < 0) return;
+    if (!isPresent(request.sizes.resultChars?.[at])) measureResult(request, at, result.content);
+    const count = request.tools[at] === WEB_SEARCH ? searchesIn(result, toolUseResult) : 0;
+    if (count === 0) return;
+    // A fork gives the lines that it copies new ids, and a gateway can give all replies and calls the same.
+    const id = fingerprint(`${sizeKey(request)} ${result.tool_use_id}`);
+    this.#addUnlogged({ id, kind: "web-search", count }, line);
   }
 
   #addResult(result: ContentBlock, toolUseResult: unknown): void {

@@ -42,13 +42,14 @@ export function replyIn(line: Line, blocks: readonly ContentBlock[], count: Coun
 }
 
 /** Adds what a line wrote to its request: the tools that it called and, while the count is open, its length. */
-export function measure(request: Request, blocks: readonly ContentBlock[]): void {
-  for (const { type, name } of blocks) {
+export function measure(request: Request, blocks: readonly ContentBlock[], cursor: Cursor): void {
+  for (const { type, name, id } of blocks) {
     if (!name || !type?.endsWith("tool_use")) continue;
+    cursor.toolUseIds.push(id ?? "");
     request.tools = request.tools.length === 0 ? onlyTool(name) : request.tools.concat(onlyTool(name));
   }
   const replyChars = request.final ? 0 : request.sizes.replyChars + sumBy(blocks, writtenChars);
-  if (replyChars !== request.sizes.replyChars) request.sizes = { replyChars, handBacks: request.sizes.handBacks };
+  if (replyChars !== request.sizes.replyChars) request.sizes = { ...request.sizes, replyChars };
 }
 
 function writtenChars(block: ContentBlock): number {

@@ -1,9 +1,10 @@
 import { distinct, flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
 import { missingLogsIn, warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
+import type { LimitReading } from "../../model/limits.js";
 import type { Request } from "../../model/request.js";
 import { withTokens } from "../../model/request.js";
-import type { AgentLog, Rewrite, SessionLog } from "../../model/session.js";
+import type { AgentLog, Rewrite, SessionLog, Unlogged } from "../../model/session.js";
 import { promptSize } from "../../model/tokens.js";
 import type { Notice } from "../parse/facts.js";
 import type { Meta, WorkflowRun } from "../parse/side-files.js";
@@ -17,9 +18,10 @@ import type { WorkflowStep } from "./outcome.js";
 import { outcomeOf, workflowStepsOf } from "./outcome.js";
 import type { Ownership } from "./ownership.js";
 import { findOwners, isFork } from "./ownership.js";
-import type { SessionPart } from "./transcript.js";
+import type { SessionPart, Transcript } from "./transcript.js";
 import { warningsOf } from "./transcript.js";
 import { inTreeOrder } from "./tree.js";
+import { unloggedByAgent } from "./unlogged.js";
 
 /** Turns sessions that may share requests into agents, each with its own requests and its launch. */
 export function assembleSessions(
@@ -43,8 +45,8 @@ interface Relations {
   steps: Map<string | undefined, WorkflowStep>;
   workflows: readonly WorkflowRun[];
   warningsByFile: Map<string | null, Warning[]>;
-  /** Each is counted for the first agent whose transcript holds it. */
-  seenRateLimits: Set<number>;
+  ownership: Ownership;
+  unlogged: Map<Joined, Unlogged[]>;
 }
 
 function assembleSession(part: SessionPart, ownership: Ownership, present: ReadonlySet<string>): SessionLog {
@@ -78,7 +80,8 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     steps: workflowStepsOf(workflows),
     workflows,
     warningsByFile: groupBy(ownWarnings, ({ file }) => file),
-    seenRateLimits: new Set(),
+    ownership,
+    unlogged: unloggedByAgent(joined, ownership),
   };
   const siteOrder = new Map(sites.map((site, index) => [site.call, index]));
   const launchOrder = sortBy(joined, (agent) => {
@@ -102,6 +105,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     failedCallIds: sites.filter(({ call }) => call.failed).map(({ call }) => call.id),
     saved: part.saved,
     clientTotal: main?.last.facts.clientTotal,
+    limitReadings: limitReadingsIn(transcripts),
     warnings: [
       ...ownWarnings,
       ...missingTranscripts(sites, links, byId),
@@ -110,9 +114,15 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
   };
 }
 
+function limitReadingsIn(transcripts: readonly Transcript[]): LimitReading[] {
+  const readings = flatMap(transcripts, ({ facts }) => facts.limitReadings ?? []);
+  const once = new Map(readings.map((each) => [`${each.time} ${each.kind} ${each.percent}`, each]));
+  return sortBy([...once.values()], ({ time }) => [time]);
+}
+
 function describe(agent: Joined, relations: Relations): AgentLog {
   const { id, meta, first, last, version, transcripts } = agent;
-  const { byId, steps, notices, seenRateLimits } = relations;
+  const { byId, steps, notices, ownership } = relations;
   const link = relations.links.get(agent);
   const role = id === "main" ? "main" : agent.helperType ? "helper" : "subagent";
   const call = link?.call.tool === "agent" ? link.call : undefined;
@@ -129,7 +139,10 @@ function describe(agent: Joined, relations: Relations): AgentLog {
   const runId = agent.workflowRunId ?? step?.run.runId;
   const run = step?.run ?? relations.workflows.find((each) => each.runId === runId);
   const rateLimits = flatMap(transcripts, ({ facts }) => facts.rateLimits ?? []);
-  let endedAt: number | undefined;
+  const outcome =
+    role === "subagent" ? outcomeOf(agent, { call: link?.call, notice: notices.get(id), step }, Date.now()) : undefined;
+  const fatalError = outcome === "failed" ? last.facts.lastError : undefined;
+  let endedAt = fatalError?.time;
   for (const { endTime, time } of requests) endedAt = Math.max(endedAt ?? 0, endTime ?? time ?? 0) || undefined;
   return {
     id,
@@ -150,13 +163,12 @@ function describe(agent: Joined, relations: Relations): AgentLog {
     startedAt: agent.startedAt,
     endedAt,
     workflow: runId ? { id: runId, name: run?.workflowName ?? null, phase: step?.phaseTitle ?? null } : undefined,
-    outcome:
-      role === "subagent"
-        ? outcomeOf(agent, { call: link?.call, notice: notices.get(id), step }, Date.now())
-        : undefined,
-    rateLimitedAt: rateLimits
-      .filter((each) => seenRateLimits.size < seenRateLimits.add(each.id).size)
-      .map(({ time }) => time),
+    outcome,
+    failure: fatalError?.reason,
+    limitHits: rateLimits
+      .filter(ownership.isOwnEvent)
+      .map(({ time, kind = "unknown", resetsAt = null }) => ({ time, kind, resetsAt })),
+    unlogged: relations.unlogged.get(agent) ?? [],
     missingLogs: sumBy(distinct(transcripts.map(({ path }) => path)), (path) =>
       missingLogsIn(relations.warningsByFile.get(path) ?? []),
     ),

@@ -41,7 +41,8 @@ export function joinTranscripts(id: string, group: [Transcript, ...Transcript[]]
   const own = isAlone ? ownership.ownRequests(first) : flatMap(group, ownership.ownRequests);
   const requests = isAlone ? own : sortBy(own, (request) => [request.time ?? 0, request.messageId]);
   const opening = first.facts.requests[0];
-  const inheritsHistory = opening !== undefined && opening.messageId !== requests[0]?.messageId;
+  const opensWithCopy = opening !== undefined && opening.messageId !== requests[0]?.messageId;
+  const opensCompacted = opening?.afterCompaction === true || first.facts.unlogged?.[0]?.requestsBefore === 0;
   const version = requests[0]?.version ?? first.facts.version;
   const launchedAt = smallest([requests[0]?.time, first.facts.startedAt]) ?? undefined;
   return {
@@ -52,12 +53,12 @@ export function joinTranscripts(id: string, group: [Transcript, ...Transcript[]]
     last,
     requests,
     version,
-    inheritsHistory,
+    inheritsHistory: opensWithCopy || opensCompacted,
     meta: first.meta ?? group.map((each) => each.meta).find(isPresent),
     workflowRunId: first.workflowRunId,
     firstMessageHash: first.facts.firstMessageHash,
     launchedAt,
-    startedAt: inheritsHistory ? (requests[0]?.time ?? launchedAt) : launchedAt,
+    startedAt: opensWithCopy ? (requests[0]?.time ?? launchedAt) : launchedAt,
     helperType: helperTypeOf(first, version),
   };
 }

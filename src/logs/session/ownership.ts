@@ -1,6 +1,8 @@
 import { flatMap, groupBy, isPresent, sortBy } from "../../base/lists.js";
 import type { Request } from "../../model/request.js";
 import { absorb, sizeKey } from "../../model/request.js";
+import type { LoggedEvent } from "../parse/facts.js";
+import { eventsOf } from "../parse/facts.js";
 import type { SessionPart, Transcript } from "./transcript.js";
 import { originOf } from "./transcript.js";
 
@@ -16,6 +18,8 @@ export interface Ownership {
   /** The requests that a transcript's agent made itself, each with the best counts of all its copies. */
   ownRequests(transcript: Transcript): Request[];
   copiedRequests(transcript: Transcript): Request[];
+  /** True for one copy of each event. */
+  isOwnEvent(event: LoggedEvent): boolean;
 }
 
 const HELPER_TYPES = new Map<string | undefined, string>([
@@ -38,6 +42,7 @@ function seniority(file: Transcript): (number | string)[] {
   return [
     file.agentId === "main" ? 0 : helperTypeById(file.agentId) ? 3 : isFork(file) ? 2 : 1,
     file.meta?.spawnDepth ?? 1,
+    file.agentId === "main" && file.facts.isBackground ? 1 : 0,
     requests[0]?.time ?? Number.POSITIVE_INFINITY,
     requests.at(-1)?.time ?? Number.POSITIVE_INFINITY,
     file.sessionId,
@@ -58,11 +63,15 @@ export function findOwners(parts: readonly SessionPart[]): Ownership {
       if (request.tools.length > kept.tools.length) kept.tools = request.tools;
       if (request.sizes.replyChars > kept.sizes.replyChars)
         kept.sizes = { ...kept.sizes, replyChars: request.sizes.replyChars };
+      if (!kept.sizes.resultChars && request.sizes.resultChars?.length === kept.tools.length)
+        kept.sizes = { ...kept.sizes, resultChars: request.sizes.resultChars };
       merged.set(request, request === owner.request ? kept : null);
       touched.add(file);
     }
   }
+  const copiedEvents = copiedEventsIn(parts);
   return {
+    isOwnEvent: (event) => !copiedEvents.has(event),
     ownRequests: (file) =>
       touched.has(file)
         ? file.facts.requests.map((request) => (merged.has(request) ? merged.get(request) : request)).filter(isPresent)
@@ -70,6 +79,19 @@ export function findOwners(parts: readonly SessionPart[]): Ownership {
     copiedRequests: (file) =>
       touched.has(file) ? file.facts.requests.filter((request) => merged.get(request) === null) : [],
   };
+}
+
+function copiedEventsIn(parts: readonly SessionPart[]): Set<LoggedEvent> {
+  const files = sortBy(
+    flatMap(parts, ({ transcripts }) => transcripts),
+    seniority,
+  );
+  const events = flatMap(files, ({ facts }) => eventsOf(facts));
+  const byId = groupBy(
+    sortBy(events, ({ isCopy }) => [isCopy ? 1 : 0]),
+    ({ id }) => id,
+  );
+  return new Set(flatMap(byId.values(), (copies) => copies.slice(1)));
 }
 
 /** One marked copy settles it for all. A branch of a branch names a session whose own copy is marked too. */
