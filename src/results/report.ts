@@ -7,6 +7,7 @@ import { priceRun } from "../insight/priced-run.js";
 import { findLatest } from "../logs/find/targets.js";
 import { addParts, breakdownOf } from "../spend/breakdown.js";
 import { sumSpend, withMissingLogs } from "../spend/spend.js";
+import { sumUnlogged } from "../spend/unlogged.js";
 import type { Loaded, LoadOptions } from "./load.js";
 import type { RankOptions } from "./ranking.js";
 import { ranked, sortKeyOf } from "./ranking.js";
@@ -56,6 +57,7 @@ function reportOn({ sessions: records, prices, warnings: general }: Loaded, opti
     endings,
     advice: adviser.finish(total.costUsd),
     missingOutput: sumMissingOutput(sessions.map((session) => session.missingOutput)),
+    unlogged: sumUnlogged(sessions.map((session) => session.unlogged)),
     ...rankedSessions(sessions, options),
   };
 }

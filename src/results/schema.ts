@@ -9,7 +9,7 @@ import {
   whatIfSchema,
 } from "../insight/schema.js";
 import { OUTCOMES } from "../model/session.js";
-import { cacheMissSchema, spendSchema } from "../spend/schema.js";
+import { cacheMissSchema, spendSchema, unloggedSchema } from "../spend/schema.js";
 import { guardActionSchema } from "../store/evidence-schema.js";
 import { checkSchema, findingSchema, ladderSchema, policyCheckSchema } from "../verdict/schema.js";
 import { SORT_KEYS } from "./ranking.js";
@@ -140,6 +140,7 @@ const sessionSchema = z.object({
   unjudged: z.array(findingSchema),
   advice: z.array(adviceSchema),
   missingOutput,
+  unlogged: z.optional(unloggedSchema),
   whatIf: z.optional(whatIfSchema),
   clientCostUsd: z.optional(z.number()),
   clientDifference: z.optional(clientDifferenceSchema),
@@ -158,6 +159,7 @@ export const reportSchema = z.object({
   /** Over all the sessions together. */
   advice: z.array(adviceSchema),
   missingOutput,
+  unlogged: z.optional(unloggedSchema),
   sort: z.optional(z.enum(SORT_KEYS)),
   /** Those that `top` left out. */
   otherSessions: z.optional(countedSpend),

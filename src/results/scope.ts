@@ -8,6 +8,7 @@ import type { LogIndex } from "../logs/find/log-index.js";
 import type { Found } from "../logs/find/targets.js";
 import { findTargets } from "../logs/find/targets.js";
 import { isNamedBy } from "../model/model-names.js";
+import type { Request } from "../model/request.js";
 import type { Run, SessionRecord } from "../verdict/session-record.js";
 import type { Loaded, LoadOptions } from "./load.js";
 import { indexOf, loadWith } from "./load.js";
@@ -106,14 +107,17 @@ export class Scope {
     if (type !== undefined && !isSameType(typeOfRun(run), type)) return undefined;
     if (log.requests.length === 0)
       return (model ?? branch) === undefined && this.holds(log.startedAt) ? run : undefined;
+    const fits = (request: Request): boolean =>
+      (branch === undefined || request.gitBranch === branch) &&
+      (model === undefined || isNamedBy(request.model, model, run.session.settings.remaps));
+    const unlogged = log.unlogged.filter(({ request, time }) => (!request || fits(request)) && this.holds(time));
     const requests = log.requests.filter((request) => {
-      if (branch !== undefined && request.gitBranch !== branch) return false;
-      if (model !== undefined && !isNamedBy(request.model, model, run.session.settings.remaps)) return false;
+      if (!fits(request)) return false;
       if (this.isBounded && request.time === undefined) this.#undated++;
       return this.holds(request.time);
     });
-    if (requests.length === log.requests.length) return run;
-    return requests.length > 0 ? { ...run, log: { ...log, requests } } : undefined;
+    if (requests.length === log.requests.length && unlogged.length === log.unlogged.length) return run;
+    return requests.length > 0 ? { ...run, log: { ...log, requests, unlogged } } : undefined;
   }
 
   /** Once every session has been through `runsOf`. */

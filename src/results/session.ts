@@ -9,6 +9,7 @@ import { addParts, breakdownOf } from "../spend/breakdown.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
 import { sumSpend, withMissingLogs } from "../spend/spend.js";
+import { unloggedOf } from "../spend/unlogged.js";
 import { entriesFor, findingsOf } from "../verdict/findings.js";
 import type { SessionContext } from "../verdict/session-record.js";
 import { subagentRuns } from "../verdict/session-record.js";
@@ -94,6 +95,10 @@ export function sessionOf(
     advice,
     missingOutput: missingOutputOf(
       flatMap(log.agents, (agent) => agent.requests),
+      prices,
+    ),
+    unlogged: unloggedOf(
+      flatMap(runs, (run) => run.log.unlogged),
       prices,
     ),
     whatIf: whatIf && { ...whatIf, hourExtraUsd: keeps5m ? hourExtraUsd : undefined },

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { entryOf, median, memoize, shareOf, sortBy } from "../base/lists.js";
+import { projectOf } from "../base/project.js";
 import { startupTokens } from "../insight/anatomy.js";
 import type { PricedRun } from "../insight/priced-run.js";
 import type { Request } from "../model/request.js";
@@ -68,7 +69,7 @@ const RUN_KEYS = {
   session: ({ session }) => session.log.id,
   agent: ({ log }) => log.id,
   workflow: ({ log }) => log.workflow?.id ?? null,
-  project: ({ session }) => session.log.cwd ?? basename(session.log.folder),
+  project: ({ session: { log } }) => (log.cwd ? projectOf(log.cwd) : basename(log.folder)),
   source: ({ session }) => session.log.saved?.source ?? null,
   verdict: ({ log, judged }) => judged?.model.check.verdict ?? log.role,
   outcome: ({ log }) => log.outcome ?? log.role,

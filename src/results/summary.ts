@@ -10,8 +10,9 @@ import { findAll } from "../logs/find/targets.js";
 import type { AgentLog } from "../model/session.js";
 import type { Breakdown } from "../spend/breakdown.js";
 import { addParts, breakdownOf } from "../spend/breakdown.js";
-import type { Spend } from "../spend/schema.js";
+import type { Spend, UnloggedSpend } from "../spend/schema.js";
 import { addSpend, noSpend, withMissingLogs } from "../spend/spend.js";
+import { sumUnlogged, unloggedOf } from "../spend/unlogged.js";
 import { FindingList, findingsOf } from "../verdict/findings.js";
 import type { Finding } from "../verdict/schema.js";
 import type { SessionRecord } from "../verdict/session-record.js";
@@ -62,6 +63,7 @@ export interface Summary extends Basis {
   findings: Finding[];
   advice: Advice[];
   missingOutput?: MissingOutput;
+  unlogged?: UnloggedSpend;
   /** This user's sessions that Claude Code will soon delete, and that nothing has saved. */
   expiring?: { sessions: number; keptDays: number };
   charts?: { byDayAndModel: SummaryRow[]; byType: SummaryRow[] };
@@ -94,6 +96,7 @@ export function summarize(
   const [parts, unpriced, findings] = [new Map<string, number>(), new Set<string>(), new FindingList()];
   let [sessions, firstAt, lastAt]: [number, number | null, number | null] = [0, null, null];
   let missingOutput: MissingOutput | undefined;
+  let unlogged: UnloggedSpend | undefined;
   let expiring: Summary["expiring"];
 
   for (const session of loaded.sessions) {
@@ -109,6 +112,7 @@ export function summarize(
       addParts(parts, explanation.parts);
       firstAt = smallest([firstAt, log.requests[0]?.time]);
       lastAt = largest([lastAt, log.requests.at(-1)?.time]);
+      if (log.unlogged.length > 0) unlogged = sumUnlogged([unlogged, unloggedOf(log.unlogged, prices)]);
       if (spend.placeholderOutputs > 0)
         missingOutput = sumMissingOutput([missingOutput, missingOutputOf(log.requests, prices)]);
     }
@@ -157,6 +161,7 @@ export function summarize(
     findings: findings.merged(),
     advice: adviser.finish(total.costUsd),
     missingOutput,
+    unlogged,
     expiring,
     charts: byDayAndModel && byType && { byDayAndModel, byType },
   };

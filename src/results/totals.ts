@@ -105,7 +105,7 @@ export function startOf({ agents }: SessionLog): number | null {
   return smallest(agents.map((agent) => agent.startedAt));
 }
 
-/** From the first line of its transcript to its last reply. */
+/** From the first line of its transcript to its last reply, or the error that it died on. */
 export function durationOf({ startedAt, endedAt }: Pick<AgentLog, "startedAt" | "endedAt">): number | null {
   return startedAt === undefined || endedAt === undefined ? null : Math.max(0, endedAt - startedAt);
 }

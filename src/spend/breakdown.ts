@@ -1,10 +1,10 @@
-import { entryOf, memoize, shareOf, sortBy } from "../base/lists.js";
+import { entryOf, memoize, shareOf, sortBy, sumBy } from "../base/lists.js";
 import type { Request } from "../model/request.js";
-import { promptSize } from "../model/tokens.js";
+import { promptSize, tokensIn } from "../model/tokens.js";
 import type { Ledger } from "./charge.js";
 import { charge, tokenCost } from "./charge.js";
 import type { PriceList } from "./price-list.js";
-import { lifetimeOf, missCauseOf, missedTokens } from "./prompt-cache.js";
+import { followsBreak, lifetimeOf, missCauseOf, missedTokens } from "./prompt-cache.js";
 import type { Spend } from "./schema.js";
 import { addSpend, noSpend } from "./spend.js";
 
@@ -20,6 +20,8 @@ export interface Explanation {
   results: Map<string, { calls: number; tokens: number }>;
   /** The size of the prompt after each break that let the cache expire. */
   idlePrompts: number[];
+  /** What those breaks cost. The rest of `miss:idle` followed long replies. */
+  breakUsd: number;
 }
 
 const FIRST_PROMPT = "first-prompt";
@@ -42,7 +44,13 @@ export function explain(
   prices: PriceList,
   counts?: (request: Request) => boolean,
 ): Explanation {
-  const explanation: Explanation = { spend: noSpend(), parts: new Map(), results: new Map(), idlePrompts: [] };
+  const explanation: Explanation = {
+    spend: noSpend(),
+    parts: new Map(),
+    results: new Map(),
+    idlePrompts: [],
+    breakUsd: 0,
+  };
   const { parts, results } = explanation;
   const pay = (part: string, usd: number): void => {
     if (usd > 0) parts.set(part, (parts.get(part) ?? 0) + usd);
@@ -54,26 +62,32 @@ export function explain(
   const ledger: Ledger = (_, isFurtherWork) => (isFurtherWork ? extras : own);
 
   let previous: Request | undefined;
+  let beforeThat: Request | undefined;
   for (const request of requests) {
     const isCounted = counts?.(request) ?? true;
     const size = promptSize(request.tokens);
     const returned = prompt.resize(size, request, previous);
     if (isCounted) {
+      let callIndex = 0;
       for (const tool of previous?.tools ?? []) {
         const result = entryOf(results, partOfTool(tool), () => ({ calls: 0, tokens: 0 }));
         result.calls++;
-        result.tokens += returned;
+        result.tokens += returned[callIndex++] ?? 0;
       }
       const before = promptCostOf(own);
       charge(request, prices, ledger);
       const usd = promptCostOf(own) - before;
       const missed = prompt.charge(usd, tokenCost(request, "cacheRead", prices), size - request.tokens.cacheRead);
       if (previous && missed > 0) {
-        const cause = size === request.tokens.input ? "uncached" : missCauseOf(previous, request, lifetime);
+        const cause = size === request.tokens.input ? "uncached" : missCauseOf(request, previous, beforeThat, lifetime);
         pay(`miss:${cause}`, missed);
-        if (cause === "idle" && missedTokens(previous, request) > 0) explanation.idlePrompts.push(size);
+        if (cause === "idle" && missedTokens(previous, request) > 0 && followsBreak(request, previous, lifetime)) {
+          explanation.idlePrompts.push(size);
+          explanation.breakUsd += missed;
+        }
       }
     }
+    beforeThat = previous;
     previous = request;
   }
   for (const [part, { usd }] of prompt.holdings) pay(part, usd);
@@ -85,6 +99,18 @@ export function explain(
 
 function promptCostOf({ costByKind }: Spend): number {
   return costByKind.input + costByKind.cacheWrite + costByKind.cacheRead;
+}
+
+/** Shares tokens among a reply's calls by the lengths of their results. Those not measured share what is left. */
+function sharesOfCalls({ tools, sizes: { resultChars } }: Request, tokens: number): number[] {
+  if (!resultChars) return tools.map(() => tokens / tools.length);
+  const lengths = tools.map((_, index) => resultChars[index] ?? null);
+  const measured = tokensIn(sumBy(lengths, (chars) => chars ?? 0));
+  const unmeasured = lengths.filter((chars) => chars === null).length;
+  const eachUnmeasured = shareOf(Math.max(0, tokens - measured), unmeasured);
+  const whole = measured + eachUnmeasured * unmeasured;
+  if (whole === 0) return tools.map(() => tokens / tools.length);
+  return lengths.map((chars) => (tokens * (chars === null ? eachUnmeasured : tokensIn(chars))) / whole);
 }
 
 /** How many tokens of an agent's prompt each part holds. */
@@ -107,13 +133,13 @@ class Prompt {
   }
 
   /** Returns what each tool that the previous reply called is taken to have returned. */
-  resize(size: number, request: Request, previous: Request | undefined): number {
+  resize(size: number, request: Request, previous: Request | undefined): number[] {
     const first = this.#all[0];
     const before = this.#size;
     for (const holding of this.#all) holding.fresh = 0;
     this.#fresh = 0;
     // A request with no prompt says nothing about the next one's.
-    if (size === 0) return 0;
+    if (size === 0) return [];
     this.#size = size;
     if (!first || !previous) {
       this.#add(FIRST_PROMPT, size);
@@ -126,13 +152,14 @@ class Prompt {
     } else {
       const replied = Math.min(size - before, previous.tokens.output);
       const { tools } = previous;
-      const each = (size - before - replied) / (tools.length || 1);
+      const rest = size - before - replied;
+      const shares = sharesOfCalls(previous, rest);
       this.#add("replies", replied);
-      if (tools.length === 0) this.#add("prompts", each);
-      for (const tool of tools) this.#add(partOfTool(tool), each);
-      return each;
+      if (tools.length === 0) this.#add("prompts", rest);
+      for (const [index, tool] of tools.entries()) this.#add(partOfTool(tool), shares[index] ?? 0);
+      return shares;
     }
-    return 0;
+    return [];
   }
 
   /** Every token pays the price of a read, and the new ones their share of the rest. Returns what is left: a miss. */

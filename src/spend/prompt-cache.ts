@@ -1,7 +1,7 @@
 import type { Request } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
 import type { Tokens } from "../model/tokens.js";
-import { cacheWrites, promptSize } from "../model/tokens.js";
+import { cacheWrites, promptSize, tokensIn } from "../model/tokens.js";
 import { tokenCost } from "./charge.js";
 import type { PriceList } from "./price-list.js";
 import type { CacheMiss } from "./schema.js";
@@ -11,6 +11,9 @@ export const LIFETIME_MS: Record<Lifetime, number> = { "5m": 5 * 60_000, "1h": 6
 
 /** A smaller shortfall is the usual churn at the end of a prompt. */
 const MISS = { tokens: 2000, share: 0.2 };
+
+/** A request is logged only once its first block is written, so when it was sent is estimated at this pace. */
+const MS_PER_OUTPUT_TOKEN = 20;
 
 export function lifetimeOf(requests: readonly Request[]): Lifetime {
   const surplus = requests.reduce((sum, { tokens }) => sum + tokens.cacheWrite1h - tokens.cacheWrite5m, 0);
@@ -45,15 +48,40 @@ export function cacheMisses(requests: readonly Request[], prices: PriceList): (C
     if (!previous || tokens === 0) return null;
     const gapMs = request.time === undefined || previous.time === undefined ? null : request.time - previous.time;
     const costUsd = tokens * (freshTokenCost(request, prices) - tokenCost(request, "cacheRead", prices));
-    return { cause: missCauseOf(previous, request, lifetime), tokens, costUsd, gapMs };
+    const cause = missCauseOf(request, previous, requests[index - 2], lifetime);
+    const afterLongReply = (cause === "idle" && !followsBreak(request, previous, lifetime)) || undefined;
+    return { cause, tokens, costUsd, gapMs, afterLongReply };
   });
 }
 
-export function missCauseOf(previous: Request, request: Request, lifetime: Lifetime): CacheMiss["cause"] {
+export function missCauseOf(
+  request: Request,
+  previous: Request,
+  beforeThat: Request | undefined,
+  lifetime: Lifetime,
+): CacheMiss["cause"] {
   if (request.afterCompaction) return "compaction";
   if (request.model !== previous.model) return "model-change";
-  if ((request.time ?? 0) - (previous.time ?? Number.POSITIVE_INFINITY) > LIFETIME_MS[lifetime]) return "idle";
-  return request.effort === previous.effort ? "unknown" : "effort-change";
+  if (outlasts(previous.time, request.time, lifetime)) return "idle";
+  if (request.effort !== previous.effort) return "effort-change";
+  return outlasts(sentAt(previous, beforeThat), request.time, lifetime) ? "idle" : "unknown";
+}
+
+/** Whether nothing ran for longer than the cache lasts. It also expires while one long reply is written. */
+export function followsBreak(request: Request, previous: Request, lifetime: Lifetime): boolean {
+  return outlasts(previous.endTime ?? previous.time, sentAt(request, previous), lifetime);
+}
+
+function outlasts(from: number | undefined, to: number | undefined, lifetime: Lifetime): boolean {
+  return from !== undefined && to !== undefined && to - from > LIFETIME_MS[lifetime];
+}
+
+/** Estimated, between the end of the previous reply and its own first line. */
+function sentAt({ time, endTime, tokens, sizes }: Request, previous: Request | undefined): number | undefined {
+  const earliest = previous?.endTime ?? previous?.time;
+  if (time === undefined || earliest === undefined) return time;
+  const writingMs = Math.max(tokens.output, tokensIn(sizes.replyChars)) * MS_PER_OUTPUT_TOKEN;
+  return Math.min(time, Math.max(earliest, (endTime ?? time) - writingMs));
 }
 
 /** For each agent that began with a cache read: the agent of its type and model that likely left that cache. */

@@ -28,6 +28,11 @@ export const spendSchema = z.object({
 
 export type Spend = z.infer<typeof spendSchema>;
 
+/** Billed, but in no usage, and so not in the total. */
+export const unloggedSchema = z.object({ compactions: z.number(), webSearches: z.number(), estimatedUsd: z.number() });
+
+export type UnloggedSpend = z.infer<typeof unloggedSchema>;
+
 export const cacheMissSchema = z.object({
   cause: z.enum(["compaction", "model-change", "effort-change", "idle", "unknown"]),
   /** Written again, where they could have been read. */
@@ -35,6 +40,8 @@ export const cacheMissSchema = z.object({
   /** Estimated. */
   costUsd: z.number(),
   gapMs: z.nullable(z.number()),
+  /** For `idle`: the cache expired while a reply was being written, and not in a break. */
+  afterLongReply: z.optional(z.boolean()),
 });
 
 export type CacheMiss = z.infer<typeof cacheMissSchema>;

@@ -1,3 +1,4 @@
+import { isPresent, sumBy } from "../base/lists.js";
 import { withTokens } from "../model/request.js";
 import type { Unlogged } from "../model/session.js";
 import { NO_TOKENS, promptSize, tokensIn } from "../model/tokens.js";
@@ -5,6 +6,28 @@ import { costWithin } from "./charge.js";
 import { WEB_SEARCH_USD } from "./list-prices.js";
 import type { PriceList } from "./price-list.js";
 import { cachedSize, LIFETIME_MS, lifetimeOf } from "./prompt-cache.js";
+import type { UnloggedSpend } from "./schema.js";
+
+/** Undefined where there was none. */
+export function unloggedOf(entries: readonly Unlogged[], prices: PriceList): UnloggedSpend | undefined {
+  return sumUnlogged(
+    entries.map((entry) => ({
+      compactions: entry.kind === "compaction" ? entry.count : 0,
+      webSearches: entry.kind === "web-search" ? entry.count : 0,
+      estimatedUsd: unloggedUsd(entry, prices),
+    })),
+  );
+}
+
+export function sumUnlogged(parts: readonly (UnloggedSpend | undefined)[]): UnloggedSpend | undefined {
+  const known = parts.filter(isPresent);
+  if (known.length === 0) return undefined;
+  return {
+    compactions: sumBy(known, ({ compactions }) => compactions),
+    webSearches: sumBy(known, ({ webSearches }) => webSearches),
+    estimatedUsd: sumBy(known, ({ estimatedUsd }) => estimatedUsd),
+  };
+}
 
 /**
  * An estimate, on the low side. A search is its fee alone. A compaction reads its prompt, from the cache while that

@@ -102,7 +102,10 @@ export function sessionViewOf(session: Session, agents: readonly Agent[], option
     headline: answerOf(subjectOf(session)),
     facts: sessionLine({ ...session, title: undefined }, { ...options, workingFolder: "\0" }),
     breakdown: breakdownBars(session.breakdown, session.total),
-    caveat: breakdownCaveat(session.total, false),
+    caveat: breakdownCaveat(
+      session.total,
+      session.agents.some((agent) => agent.inheritsHistory && agent.role !== "helper"),
+    ),
     above: [
       ...endingNotes(session.endings),
       ...section("Findings", findingItems(session.findings, session, options)),

@@ -46,7 +46,7 @@ export const MISS_WORDS: Record<CacheMiss["cause"], (miss: CacheMiss) => string>
   compaction: () => "compaction",
   "model-change": () => "model changed",
   "effort-change": () => "effort changed",
-  idle: ({ gapMs }) => `idle ${duration(gapMs)}`,
+  idle: ({ gapMs, afterLongReply }) => (afterLongReply ? "long reply" : `idle ${duration(gapMs)}`),
   unknown: () => "cause not logged",
 };
 

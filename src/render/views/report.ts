@@ -13,7 +13,7 @@ import { breakdownTable } from "../words/breakdown.js";
 import type { ShortId } from "../words/findings.js";
 import { findingItem, startOfId } from "../words/findings.js";
 import { guardSection } from "../words/guard.js";
-import { basisNotes, cacheNotes, clientNotes, endingNotes, floorNotes } from "../words/notes.js";
+import { basisNotes, cacheNotes, clientNotes, endingNotes, floorNotes, unloggedNotes } from "../words/notes.js";
 import {
   cost,
   costCell,
@@ -66,6 +66,7 @@ export function sessionNotes(session: Session): Document {
   return [
     ...byModelNotes(session),
     ...floorNotes(session.total, session.missingOutput),
+    ...unloggedNotes(session.unlogged),
     ...clientNotes(session),
     ...cacheNotes(session),
   ];
@@ -160,6 +161,7 @@ export function reportView(report: Report, options: ViewOptions): Document {
     paragraph("`subcost summary` adds sessions up, `subcost report <session>` opens one, and --all prints them all."),
     ...adviceSection(report.advice, "these sessions", options),
     ...floorNotes(report.total, report.missingOutput),
+    ...unloggedNotes(report.unlogged),
     ...notes,
   ];
 }

@@ -14,7 +14,7 @@ import { adviceSection } from "../words/advice.js";
 import { answerOf } from "../words/answer.js";
 import { breakdownTable } from "../words/breakdown.js";
 import { startOfId } from "../words/findings.js";
-import { basisNotes, endingNotes, floorNotes } from "../words/notes.js";
+import { basisNotes, endingNotes, floorNotes, unloggedNotes } from "../words/notes.js";
 import {
   capitalised,
   costCell,
@@ -180,7 +180,11 @@ export function periodSentence({ period, sessions, filters }: Summary): string {
 }
 
 export function summaryNotes(summary: Summary, options: ViewOptions): Document {
-  return [...floorNotes(summary.total, summary.missingOutput), ...basisNotes(summary, options)];
+  return [
+    ...floorNotes(summary.total, summary.missingOutput),
+    ...unloggedNotes(summary.unlogged),
+    ...basisNotes(summary, options),
+  ];
 }
 
 export function summaryView(summary: Summary, options: ViewOptions): Document {

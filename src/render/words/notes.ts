@@ -4,7 +4,7 @@ import type { Warning } from "../../base/warning-schema.js";
 import type { MissingOutput } from "../../insight/missing-output.js";
 import type { ClientDifference } from "../../insight/schema.js";
 import type { Basis, Endings, Session } from "../../results/schema.js";
-import type { Spend } from "../../spend/schema.js";
+import type { Spend, UnloggedSpend } from "../../spend/schema.js";
 import { type Document, note, paragraph, type ViewOptions } from "../document.js";
 import { cost, count, FLOOR, percent, ROUGH, sentences, shortList, shortPath, tokens, usd, whole } from "./units.js";
 
@@ -92,6 +92,17 @@ export function floorNotes(total: Spend, missing?: MissingOutput): Document {
       ),
     ),
   ];
+}
+
+export function unloggedNotes(unlogged: UnloggedSpend | undefined): Document {
+  if (!unlogged) return [];
+  const { compactions, webSearches, estimatedUsd } = unlogged;
+  const what = [
+    ...(compactions > 0 ? [count(compactions, "compaction")] : []),
+    ...(webSearches > 0 ? [count(webSearches, "web search", "web searches")] : []),
+  ].join(" and ");
+  const amount = estimatedUsd > 0 ? `an estimated ${usd(estimatedUsd)} for ` : "";
+  return [note(`Not in the total: ${amount}${what}, billed with no usage in the logs.`)];
 }
 
 export function endingNotes({ failed, killed, running, rateLimited }: Endings): Document {
