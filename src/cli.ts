@@ -26,8 +26,8 @@ function readInput(): string {
 function entryFor(command: string | undefined, input: string): string | undefined {
   if (command !== "hook") return command;
   const event = (parseObject(input) ?? {}) as Record<string, unknown>;
-  if (event.hook_event_name !== "PreToolUse" || event.tool_name === "Agent" || event.tool_name === "Task")
-    return "hook";
+  const startsAgent = ["Agent", "Task", "SendMessage"].some((name) => name === event.tool_name);
+  if (event.hook_event_name !== "PreToolUse" || startsAgent) return "hook";
   return event.agent_id ? "tool-call" : undefined;
 }
 

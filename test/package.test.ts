@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { closureOf } from "./support/closure.js";
 import { Home, ROOT } from "./support/home.js";
 
 test("the tarball, installed outside the checkout, is the whole product and no more", { timeout: 600_000 }, () => {
@@ -28,7 +29,7 @@ test("the tarball, installed outside the checkout, is the whole product and no m
   expect(
     files
       .map(({ path }) => path)
-      .filter((path) => !path.startsWith("dist/"))
+      .filter((path) => !/^(dist|src)\//.test(path))
       .sort(),
   ).toEqual([
     ".claude-plugin/marketplace.json",
@@ -38,6 +39,9 @@ test("the tarball, installed outside the checkout, is the whole product and no m
     "plugin/hooks.json",
     "plugin/skills/report/SKILL.md",
   ]);
+
+  const { modules } = JSON.parse(readFileSync(join(ROOT, "plugin/hooks.json"), "utf8"));
+  expect(files.map(({ path }) => path)).toEqual(expect.arrayContaining(closureOf(join("plugin", modules[0])).files));
 
   const run = (file, args, cwd = home.project) =>
     execFileSync(file, args, { cwd, env: home.env, encoding: "utf8", maxBuffer: 2 ** 28 });

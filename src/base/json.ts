@@ -7,3 +7,12 @@ export function parseObject(text: string): object | undefined {
     return undefined;
   }
 }
+
+export function lineOfKey({ text }: { text: string }, key: string): number | null {
+  const at = text.lastIndexOf(JSON.stringify(key));
+  return at < 0 ? null : lineAt(text, at);
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split("\n").length;
+}

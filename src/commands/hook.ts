@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { isEnforcing } from "../live/decision.js";
+import { isEnforcing } from "../live/breaches.js";
 import { toJson } from "../render/formats/json.js";
 import { withExamples, withFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
@@ -50,7 +50,10 @@ function hookSettings(command: string, guardsToolCalls: boolean): Record<string,
     PreToolUse: [{ matcher: guardsToolCalls ? "*" : LAUNCHES, hooks }],
     PostToolUse: [{ matcher: LAUNCHES, hooks }],
     ...Object.fromEntries(
-      ["UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "SessionEnd"].map((name) => [name, [{ hooks }]]),
+      ["UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "StopFailure", "SessionEnd"].map((name) => [
+        name,
+        [{ hooks }],
+      ]),
     ),
   };
 }

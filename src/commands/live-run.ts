@@ -1,12 +1,13 @@
 import { writeSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf } from "../base/errors.js";
+import { messageOf, SubcostError } from "../base/errors.js";
 import { fingerprint } from "../base/hash.js";
+import { lineOfKey } from "../base/json.js";
 import { distinct, isPresent } from "../base/lists.js";
 import type { DefinitionReader } from "../config/claude-config.js";
 import { environmentOf } from "../config/environment.js";
-import { lineOfKey, readJsonFile } from "../config/json-file.js";
-import { EVERY_OTHER_TYPE, typeMeant } from "../config/policy.js";
+import { readJsonFile } from "../config/json-file.js";
+import { keyOfRule } from "../config/policy.js";
 import { userConfigPathOf } from "../config/user-config.js";
 import type { Answerer, HookAnswer } from "../live/answer.js";
 import { reachesUser } from "../live/answer.js";
@@ -14,6 +15,7 @@ import type { LiveContext } from "../live/context.js";
 import { launchLogOf } from "../live/context.js";
 import type { HookEvent } from "../live/hook-event.js";
 import { parseHookEvent } from "../live/hook-event.js";
+import { MODULE_VARIABLE } from "../model/guard.js";
 import { toJson } from "../render/formats/json.js";
 import { hookOutput } from "../render/views/hook.js";
 import { placesFrom, rulesFrom } from "./options.js";
@@ -41,13 +43,17 @@ export function liveContextOf(event: HookEvent, flags: CommonFlags, readDefiniti
   const path = folders.map((folder) => userConfigPathOf(resolve(folder))).find(isPresent);
   const options = { ...placesFrom(flags), ...rulesFrom(flags, path) };
   const locate: LiveContext["locate"] = (rule, type) => {
-    const key =
-      rule === "expect" ? (typeMeant(type ?? "", Object.keys(options.expect ?? {})) ?? EVERY_OTHER_TYPE) : rule;
+    const key = keyOfRule(rule, type, options);
     const isFlag = rule === "expect" ? flags.expect?.some(([each]) => each === key) : flags[rule] !== undefined;
     const file = path && !isFlag ? readJsonFile(path) : null;
     return path && file ? { file: path, line: lineOfKey(file, key) } : undefined;
   };
   return { event, options, locate, readDefinitions };
+}
+
+/** The module knows the project's file alone, so a policy in a hook's flags is still the hook's to hold. */
+function hasOwnPolicy({ cache, configDir, trustConfig, ...policy }: CommonFlags): boolean {
+  return Object.values(policy).some(isPresent);
 }
 
 /** Always ends well: Claude Code takes a hook's exit code 2 as an order to block. */
@@ -67,11 +73,17 @@ export async function runHook(
   let result: HookAnswer;
   try {
     flags = parseFlags(args, HOOK_FLAGS);
+    event.standsAside = process.env[MODULE_VARIABLE] === event.sessionId && !hasOwnPolicy(flags);
     result = await answer(liveContextOf(event, flags, readDefinitions));
   } catch (error) {
     // Verdicts and records need no policy, so they go on without it.
     const bare = { event, options: placesFrom(flags), locate: () => undefined, readDefinitions };
-    result = { ...(await answer(bare).catch(() => ({}))), fault: faultToTell(messageOf(error), event) };
+    // The module tells of a config that cannot be read.
+    const isTold = event.standsAside && error instanceof SubcostError;
+    result = {
+      ...(await answer(bare).catch(() => ({}))),
+      fault: isTold ? undefined : faultToTell(messageOf(error), event),
+    };
   }
   const view = { workingFolder: event.cwd ?? process.cwd(), homeFolder: environmentOf().homeFolder };
   const output = hookOutput(event.name, result, view);

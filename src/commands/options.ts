@@ -20,6 +20,7 @@ export function rulesFrom(flags: CommonFlags, configPath: string | undefined): R
     maxAgentCost: flags.maxAgentCost ?? file.maxAgentCost,
     maxAgents: flags.maxAgents ?? file.maxAgents,
     maxStartupTokens: flags.maxStartupTokens ?? file.maxStartupTokens,
+    maxLimitPercent: flags.maxLimitPercent ?? file.maxLimitPercent,
     enforce: flags.enforce ?? file.enforce,
   };
 }

@@ -81,11 +81,17 @@ export const BUDGET_FLAGS: FlagSpec[] = [
   },
 ];
 
-export const HOOK_FLAGS: FlagSpec[] = [
-  ...VERDICT_FLAGS,
-  ...BUDGET_FLAGS,
+/** What only the guard holds. */
+export const GUARD_FLAGS: FlagSpec[] = [
+  {
+    usage: "--max-limit-percent <n>",
+    description: "stop subagents once a window of your subscription is this full",
+    parse: amount(/^(100|\d\d?(?:\.\d+)?)%?$/, "80, up to 100"),
+  },
   { usage: "--enforce <mode>", description: "warn (the default), deny or fix", parse: oneOf(ENFORCE_MODES) },
 ];
+
+export const HOOK_FLAGS: FlagSpec[] = [...VERDICT_FLAGS, ...BUDGET_FLAGS, ...GUARD_FLAGS];
 
 /** Reads a hook's or the status line's flags. */
 export function parseFlags(args: readonly string[], specs: readonly FlagSpec[]): CommonFlags {

@@ -1,5 +1,6 @@
 import stripJsonComments from "strip-json-comments";
 import { readSmallFile, type TextFile } from "../base/files.js";
+import { lineAt } from "../base/json.js";
 
 export interface JsonFile extends TextFile {
   /** Undefined when it is broken. */
@@ -34,13 +35,4 @@ export function readMaybeBroken(path: string): JsonFile | null {
   } catch (error) {
     return withFaultAt(Number(/position (\d+)/.exec(String(error))?.[1] ?? -1), undefined);
   }
-}
-
-export function lineOfKey({ text }: JsonFile, key: string): number | null {
-  const at = text.lastIndexOf(JSON.stringify(key));
-  return at < 0 ? null : lineAt(text, at);
-}
-
-function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split("\n").length;
 }

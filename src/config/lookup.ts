@@ -1,4 +1,4 @@
-import { isNearMiss } from "../base/spelling.js";
+import { isNearMiss } from "../base/near-miss.js";
 import type { Definition, Evidence, Field, SkippedFile } from "./types.js";
 
 export function isDefinition(file: Definition | SkippedFile): file is Definition {

@@ -1,7 +1,9 @@
 import type { Doubt, Expectation } from "../model/expectation.js";
 import { doubtsAbout, readExpectation } from "../model/expectation.js";
+import type { GuardAction } from "../model/guard.js";
 import { plainName } from "../model/model-names.js";
 
+export const CONFIG_FILE_NAME = "subcost.config.json";
 export const ENFORCE_MODES = ["warn", "deny", "fix"] as const;
 export const EVERY_OTHER_TYPE = "*";
 
@@ -20,6 +22,8 @@ export interface Budgets {
 export interface Policy extends Budgets {
   /** The models that each agent type may run on, as a list or with commas, or `!opus` for any but that. `*` is every other type. */
   expect?: Record<string, string | readonly string[]>;
+  /** Once a window of a subscription is this full, no subagent starts another request. */
+  maxLimitPercent?: number;
   enforce?: (typeof ENFORCE_MODES)[number];
 }
 
@@ -54,4 +58,9 @@ export function typeMeant(written: string, types: readonly string[]): string | u
 export function expectedOf(type: string | null, expectations: Expectations): Expectation | undefined {
   if (expectations.size === 0 || (type === null && expectations.size > 1)) return undefined;
   return expectations.get(typeMeant(type ?? EVERY_OTHER_TYPE, [...expectations.keys()]) ?? EVERY_OTHER_TYPE);
+}
+
+/** The key under which a rule is written for a type of agent. */
+export function keyOfRule(rule: GuardAction["rule"], type: string | null, { expect = {} }: Policy): string {
+  return rule === "expect" ? (typeMeant(type ?? "", Object.keys(expect)) ?? EVERY_OTHER_TYPE) : rule;
 }

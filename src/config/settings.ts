@@ -1,11 +1,12 @@
 import * as z from "zod/mini";
 import { reasonOf } from "../base/errors.js";
 import { statOf } from "../base/files.js";
+import { lineOfKey } from "../base/json.js";
 import { lenient, text } from "../base/lenient.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { JsonFile } from "./json-file.js";
-import { lineOfKey, notJson, readMaybeBroken } from "./json-file.js";
+import { notJson, readMaybeBroken } from "./json-file.js";
 import type { ConfigLevel, SettingsFile, Written } from "./types.js";
 
 /** Only these are kept: the rest of an environment is none of subcost's business. */

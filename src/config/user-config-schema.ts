@@ -39,8 +39,11 @@ export const userConfigSchema = z.strictObject({
   maxAgentCost: z.optional(amount.check(z.describe("US dollars that any one subagent may cost."))),
   maxAgents: z.optional(z.int().check(z.gte(0), z.describe("Subagents that a session may launch."))),
   maxStartupTokens: z.optional(z.int().check(z.gte(0), z.describe("Tokens in any one subagent's first prompt."))),
+  maxLimitPercent: z.optional(
+    amount.check(z.lte(100), z.describe("Once a window of your subscription is this full, subagents stop.")),
+  ),
   enforce: z.optional(
-    z.enum(ENFORCE_MODES).check(z.describe("What the hook does about a launch or an agent that breaks the policy.")),
+    z.enum(ENFORCE_MODES).check(z.describe("What the guard does about a launch or an agent that breaks the policy.")),
   ),
   prices: z.optional(z.strictObject(priceFields)),
 });

@@ -7,14 +7,14 @@ import { mainCheckoutOf } from "../base/git.js";
 import { isPresent } from "../base/lists.js";
 import { nearestOf } from "../base/spelling.js";
 import { readJsonFile } from "./json-file.js";
+import { CONFIG_FILE_NAME } from "./policy.js";
 import { priceFileSchema, type UserConfig, userConfigSchema } from "./user-config-schema.js";
-
-const FILE_NAME = "subcost.config.json";
 
 /** The nearest `subcost.config.json`, from a folder upwards. A worktree with none takes its main checkout's. */
 export function userConfigPathOf(folder: string): string | undefined {
   const upwards = foldersUpwards(folder);
-  const nearest = (folders: string[]): string | undefined => folders.map((each) => join(each, FILE_NAME)).find(statOf);
+  const nearest = (folders: string[]): string | undefined =>
+    folders.map((each) => join(each, CONFIG_FILE_NAME)).find(statOf);
   return nearest(upwards) ?? nearest(upwards.map(mainCheckoutOf).filter(isPresent));
 }
 

@@ -8,6 +8,8 @@ import { guardAgent } from "./guard-agent.js";
 import type { HookEvent } from "./hook-event.js";
 import type { HookNotice } from "./notices.js";
 
+export type Gap = "models" | "budgets" | "limits";
+
 /** All that a hook has to say and do about one event. */
 export interface HookAnswer {
   decision?: Decision;
@@ -19,6 +21,8 @@ export interface HookAnswer {
   unwritable?: string;
   /** Names under `expect` that were not taken as written. */
   doubts?: Doubt[];
+  /** What the policy asks for that command hooks cannot hold. */
+  gaps?: Gap[];
   /** Why subcost is not guarding. */
   fault?: string;
 }
@@ -27,7 +31,7 @@ export type Answerer = (context: LiveContext) => Promise<HookAnswer>;
 
 /** A message from inside an agent never reaches the user. */
 export function reachesUser({ name, agentId }: HookEvent): boolean {
-  return !agentId && ["Stop", "SessionStart", "PreToolUse", "PostToolUse"].includes(name);
+  return !agentId && ["Stop", "StopFailure", "SessionStart", "PreToolUse", "PostToolUse"].includes(name);
 }
 
 /** The actions that somebody has not been told of. Asking counts as telling. */
@@ -56,4 +60,5 @@ export function recorded(decision: Decision | undefined, context: LiveContext): 
   return { decision, forUser: decision.updatedInput ? [decision.action] : forUser };
 }
 
-export const answerToolCall: Answerer = async (context) => recorded(await guardAgent(context), context);
+export const answerToolCall: Answerer = async (context) =>
+  context.event.standsAside ? {} : recorded(await guardAgent(context), context);

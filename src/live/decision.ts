@@ -1,8 +1,8 @@
 import { sumBy } from "../base/lists.js";
-import type { Policy } from "../config/policy.js";
 import type { GuardAction } from "../model/guard.js";
 import { spendOf } from "../spend/charge.js";
 import { subagentRuns } from "../verdict/session-record.js";
+import type { Breach } from "./breaches.js";
 import type { LiveContext, LiveSession } from "./context.js";
 
 /** Why no model in the call would meet the expectation. */
@@ -15,12 +15,6 @@ export interface Decision {
   updatedInput?: object;
   /** For a launch on the wrong model: how to launch it rightly. */
   remedy?: { model: string } | { obstacle: Obstacle };
-}
-
-export type Breach = Pick<GuardAction, "rule" | "limit" | "actual" | "model">;
-
-export function isEnforcing({ enforce = "warn" }: Policy): boolean {
-  return enforce !== "warn";
 }
 
 export function actionOn(

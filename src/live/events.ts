@@ -5,12 +5,14 @@ import type { GuardAction } from "../model/guard.js";
 import { save } from "../results/save.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
 import { guardActionsIn } from "../store/launch-records.js";
-import type { Answerer, HookAnswer } from "./answer.js";
+import type { Answerer, Gap, HookAnswer } from "./answer.js";
 import { reachesUser, recorded, untold } from "./answer.js";
+import { isEnforcing } from "./breaches.js";
 import type { LiveContext } from "./context.js";
 import { evidenceNow, launchLogOf } from "./context.js";
 import { guardAgent } from "./guard-agent.js";
 import { guardLaunch } from "./guard-launch.js";
+import { guardResume } from "./guard-resume.js";
 import { isLaunch } from "./hook-event.js";
 import { noticeOfAgent, noticeOfTurn } from "./notices.js";
 
@@ -35,9 +37,32 @@ function caveatsOf(context: LiveContext): Pick<HookAnswer, "doubts" | "unwritabl
   return { doubts, unwritable: cannotCount ? launches.path : undefined };
 }
 
+/** A hook that stands outside sees neither every launch nor any limit. */
+function gapsOf(context: LiveContext): Gap[] {
+  const { event, options } = context;
+  const { expect = {}, maxCost, maxAgentCost, maxAgents, maxLimitPercent } = options;
+  if (event.standsAside || event.agentId) return [];
+  const isOpen: Record<Gap, boolean> = {
+    models: isEnforcing(options) && Object.keys(expect).length > 0,
+    budgets: isEnforcing(options) && (maxCost ?? maxAgentCost ?? maxAgents) !== undefined,
+    limits: maxLimitPercent !== undefined,
+  };
+  const gaps = (Object.keys(isOpen) as Gap[]).filter((gap) => isOpen[gap]);
+  const untoldKeys = launchLogOf(context).takeOnce(gaps.map((gap) => `gap ${gap}`));
+  return gaps.filter((gap) => untoldKeys.includes(`gap ${gap}`));
+}
+
+const answerTurn: Answerer = async (context) => {
+  const notice = await noticeOfTurn(context);
+  // Settings that have no hook on a session's start hear of the gaps with its first agents.
+  return { notice, forUser: untold("user", actionsOf(context), context), gaps: notice && gapsOf(context) };
+};
+
 const ANSWERERS: Record<string, Answerer> = {
+  SessionStart: async (context) => ({ gaps: gapsOf(context) }),
   async PreToolUse(context) {
-    const ended = await guardAgent(context);
+    if (context.event.standsAside) return {};
+    const ended = (await guardAgent(context)) ?? (await guardResume(context));
     if (ended || !isLaunch(context.event)) return recorded(ended, context);
     return { ...recorded(await guardLaunch(context), context), ...caveatsOf(context) };
   },
@@ -55,10 +80,9 @@ const ANSWERERS: Record<string, Answerer> = {
   },
   UserPromptSubmit: async (context) => ({ forParent: untold("parent", endedOf(context), context) }),
   SubagentStop: async (context) => ({ notice: await noticeOfAgent(context) }),
-  Stop: async (context) => ({
-    notice: await noticeOfTurn(context),
-    forUser: untold("user", actionsOf(context), context),
-  }),
+  Stop: answerTurn,
+  // It takes the place of Stop when the API has refused a request, as at a limit.
+  StopFailure: answerTurn,
   async SessionEnd({ event, options }) {
     if (statOf(event.transcriptPath)) await save([event.transcriptPath], options);
     return {};

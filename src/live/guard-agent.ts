@@ -7,10 +7,12 @@ import { idsOf } from "../model/session.js";
 import { spendOf } from "../spend/charge.js";
 import type { Run } from "../verdict/session-record.js";
 import { subagentRuns } from "../verdict/session-record.js";
+import type { Breach } from "./breaches.js";
+import { breachOfCost, breachOfCount, isEnforcing } from "./breaches.js";
 import type { LiveContext, LiveSession } from "./context.js";
 import { sessionWithAgents } from "./context.js";
-import type { Breach, Decision } from "./decision.js";
-import { actionOn, isEnforcing, subagentCostOf } from "./decision.js";
+import type { Decision } from "./decision.js";
+import { actionOn, subagentCostOf } from "./decision.js";
 
 /** These deliver what the agent has already been paid for. */
 const HAND_BACK_TOOLS = ["SubagentHandback", "StructuredOutput"];
@@ -26,12 +28,9 @@ export async function guardAgent(context: LiveContext): Promise<Decision | undef
   return breach && { action: actionOn(breach, { action: "ended", subjectId: run.log.id, type: agentType }, context) };
 }
 
-function costBreach({ log }: Run, session: LiveSession, { maxAgentCost, maxCost }: Policy): Breach | undefined {
-  const own = spendOf(log.requests, session.prices).costUsd;
-  if (maxAgentCost !== undefined && own > maxAgentCost)
-    return { rule: "maxAgentCost", limit: maxAgentCost, actual: own };
-  const all = maxCost === undefined ? 0 : subagentCostOf(session);
-  return maxCost !== undefined && all > maxCost ? { rule: "maxCost", limit: maxCost, actual: all } : undefined;
+function costBreach({ log }: Run, session: LiveSession, policy: Policy): Breach | undefined {
+  const all = policy.maxCost === undefined ? 0 : subagentCostOf(session);
+  return breachOfCost(policy, spendOf(log.requests, session.prices).costUsd, all);
 }
 
 /** A workflow's agents pass no launch hook, so what that would have refused is held against them here. */
@@ -50,6 +49,5 @@ function workflowBreach({ log }: Run, session: LiveSession, { event, options }: 
     run.log.id,
   ]);
   const number = inOrder.findIndex((run) => run.log === log) + 1;
-  const { maxAgents = Number.POSITIVE_INFINITY } = options;
-  return number > maxAgents ? { rule: "maxAgents", limit: maxAgents, actual: number } : undefined;
+  return breachOfCount(options, number);
 }

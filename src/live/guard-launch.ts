@@ -11,10 +11,12 @@ import type { Forecast } from "../verdict/forecast.js";
 import { forecast, wouldMeet } from "../verdict/forecast.js";
 import { subagentRuns } from "../verdict/session-record.js";
 import { SettingsView } from "../verdict/settings-view.js";
+import type { Breach } from "./breaches.js";
+import { breachOfCount, breachOfLaunch, isEnforcing } from "./breaches.js";
 import type { LiveContext, LiveSession } from "./context.js";
 import { evidenceNow, launchLogOf, liveSession } from "./context.js";
-import type { Breach, Decision, Obstacle } from "./decision.js";
-import { actionOn, isEnforcing, subagentCostOf } from "./decision.js";
+import type { Decision, Obstacle } from "./decision.js";
+import { actionOn, subagentCostOf } from "./decision.js";
 
 /** Holds an `Agent` call against the policy, before anything is spent. */
 export async function guardLaunch(context: LiveContext): Promise<Decision | undefined> {
@@ -33,15 +35,11 @@ export async function guardLaunch(context: LiveContext): Promise<Decision | unde
   const session = needsLogs ? await liveSession(context) : undefined;
 
   const spent = session && maxCost !== undefined ? subagentCostOf(session) : 0;
-  const overCost =
-    maxCost !== undefined && spent >= maxCost
-      ? { action: act("refused", { rule: "maxCost", limit: maxCost, actual: spent }) }
-      : undefined;
-  const first = overCost ?? onModel(type, session, context, act);
+  const overCost = breachOfLaunch(options, spent);
+  const first = overCost ? { action: act("refused", overCost) } : onModel(type, session, context, act);
   if (first?.action.action === "refused" || maxAgents === undefined) return first;
-  const number = claimPlace(session, context);
-  if (number <= maxAgents || first?.action.action === "warned") return first;
-  return { action: act("refused", { rule: "maxAgents", limit: maxAgents, actual: number }) };
+  const overCount = breachOfCount(options, claimPlace(session, context));
+  return overCount && first?.action.action !== "warned" ? { action: act("refused", overCount) } : first;
 }
 
 function onModel(

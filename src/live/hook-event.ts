@@ -15,7 +15,7 @@ const eventSchema = z.object({
   model: text,
   tool_name: text,
   tool_use_id: text,
-  tool_input: lenient(z.looseObject({ subagent_type: text, model: text })),
+  tool_input: lenient(z.looseObject({ subagent_type: text, model: text, to: text })),
   tool_response: lenient(z.object({ agentId: text })),
   background_tasks: lenient(z.array(z.object({ id: text, status: text }))),
 });
@@ -34,9 +34,16 @@ export interface HookEvent {
   agentType?: string;
   /** Of whoever makes a tool call. */
   model?: string;
-  tool?: { name: string; callId: string; input: { subagent_type?: string; model?: string }; resultAgentId?: string };
+  tool?: {
+    name: string;
+    callId: string;
+    input: { subagent_type?: string; model?: string; to?: string };
+    resultAgentId?: string;
+  };
   /** Background work that has not ended. */
   runningIds: string[];
+  /** The plugin's module holds the same policy in this session, so the hook leaves the guarding to it. */
+  standsAside?: boolean;
 }
 
 export function parseHookEvent(json: string): HookEvent | undefined {

@@ -3,7 +3,7 @@ import type { Alias, Remaps } from "./model-names.js";
 import { aliasOf } from "./model-names.js";
 
 /** The first Claude Code build with each behaviour. Every rule that depends on the build is here. */
-const FIRST_BUILD = {
+export const FIRST_BUILD = {
   planInherits: "2.0.76",
   unnamedInherits: "2.1.0",
   worktreeSharesAgents: "2.1.47",
@@ -20,12 +20,15 @@ const FIRST_BUILD = {
   envRanksBelowDefinition: "2.1.251",
   force: "2.1.257",
   omitClaudeMd: "2.1.271",
+  pluginModule: "2.1.287",
   callEffort: "2.1.292",
   workflowEnv: "2.1.296",
   subagentEffortEnv: "2.1.316",
   metaHoldsResolvedModel: "2.1.330",
   planModeKeepsModels: "2.1.330",
   metaMarksUnnamedModel: "2.1.358",
+  /** Or earlier: 2.1.287 sends an alias from a plugin's module to the API as it is. */
+  stepTakesAlias: "2.1.358",
 } as const;
 
 const rankOf = memoize((version: string): number => {

@@ -1,5 +1,5 @@
 import { isPresent } from "../base/lists.js";
-import { isNearMiss } from "../base/spelling.js";
+import { isNearMiss } from "../base/near-miss.js";
 import { modelOfName } from "./builds.js";
 import type { Remaps } from "./model-names.js";
 import {

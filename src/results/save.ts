@@ -1,12 +1,12 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isWithin, realPathOf } from "../base/files.js";
+import { fileNameFor } from "../base/ids.js";
 import { entryOf, groupBy, sortBy } from "../base/lists.js";
 import { evidenceFor } from "../config/lookup.js";
 import { findAll, findTargets } from "../logs/find/targets.js";
 import { packFacts } from "../logs/parse/packed.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
-import { fileNameFor } from "../store/launch-records.js";
 import { redacted } from "../store/redact.js";
 import { savedFormOf } from "../store/saved-reader.js";
 import type { SavedSession } from "../store/saved-schema.js";

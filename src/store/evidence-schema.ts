@@ -1,6 +1,5 @@
 import * as z from "zod/mini";
 import type { Evidence } from "../config/types.js";
-import type { GuardAction } from "../model/guard.js";
 
 const place = z.object({ file: z.string(), line: z.nullable(z.number()), modifiedAt: z.number() });
 const written = z.object({ value: z.string(), place: z.nullable(place) });
@@ -64,13 +63,4 @@ export const evidenceSchema = z.object({
   trust: z.enum(["dated", "trusted", "launch"]),
 }) satisfies z.ZodMiniType<Evidence>;
 
-export const guardActionSchema = z.object({
-  action: z.enum(["warned", "corrected", "refused", "ended"]),
-  rule: z.enum(["expect", "maxAgents", "maxCost", "maxAgentCost"]),
-  subjectId: z.string(),
-  type: z.nullable(z.string()),
-  model: z.optional(z.string()),
-  limit: z.union([z.string(), z.number()]),
-  actual: z.optional(z.number()),
-  location: z.optional(z.object({ file: z.string(), line: z.nullable(z.number()) })),
-}) satisfies z.ZodMiniType<GuardAction>;
+export { guardActionSchema } from "../model/guard-schema.js";

@@ -1,30 +1,11 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
+import type { OwnFolders } from "../base/own-folders.js";
+import { ownFoldersOn } from "../base/own-folders.js";
 import type { Environment } from "../config/environment.js";
 
-/** Where subcost keeps things. The cache can be deleted at any time; the data cannot be made again. */
-export interface OwnFolders {
-  cache: string;
-  data: string;
-}
-
 export function ownFoldersOf({ variables, homeFolder }: Environment): OwnFolders {
-  const local = join(variables.LOCALAPPDATA || join(homeFolder, "AppData", "Local"), "subcost");
-  const usual =
-    process.platform === "win32"
-      ? { cache: join(local, "Cache"), data: join(local, "Data") }
-      : process.platform === "darwin"
-        ? {
-            cache: join(homeFolder, "Library/Caches/subcost"),
-            data: join(homeFolder, "Library/Application Support/subcost"),
-          }
-        : { cache: join(homeFolder, ".cache/subcost"), data: join(homeFolder, ".local/share/subcost") };
-  const chosen = (base: string | undefined): string | undefined =>
-    base && isAbsolute(base) ? join(base, "subcost") : undefined;
-  return {
-    cache: chosen(variables.XDG_CACHE_HOME) ?? usual.cache,
-    data: chosen(variables.XDG_DATA_HOME) ?? usual.data,
-  };
+  return ownFoldersOn({ platform: process.platform, variables, homeFolder }, { join, isAbsolute });
 }
 
 export const OWNER_ONLY = { file: 0o600, folder: 0o700 };

@@ -2,13 +2,14 @@ import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { MEGABYTE, readSmallFile } from "../base/files.js";
-import { fingerprint } from "../base/hash.js";
+import { fileNameFor } from "../base/ids.js";
 import { parseObject } from "../base/json.js";
 import { compiledWhenHot } from "../base/lenient.js";
 import { distinct, groupBy, isPresent } from "../base/lists.js";
 import type { Evidence } from "../config/types.js";
 import type { GuardAction } from "../model/guard.js";
-import { evidenceSchema, guardActionSchema } from "./evidence-schema.js";
+import { guardActionSchema } from "../model/guard-schema.js";
+import { evidenceSchema } from "./evidence-schema.js";
 import { OWNER_ONLY } from "./folders.js";
 
 const LARGEST_FILE = 256 * MEGABYTE;
@@ -28,11 +29,6 @@ export type LaunchRecord = z.infer<typeof launchRecordSchema>;
 type Unstamped<Record> = Record extends unknown ? Omit<Record, "version" | "time"> : never;
 
 const hotSchema = compiledWhenHot(launchRecordSchema);
-
-/** An id from a log or an event never becomes a path of its own choosing. */
-export function fileNameFor(id: string): string {
-  return /^[\w-]{1,100}$/.test(id) ? id : `x${fingerprint(id).toString(36)}`;
-}
 
 export function launchFolderOf(dataFolder: string): string {
   return join(dataFolder, "launches");

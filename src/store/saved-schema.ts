@@ -2,8 +2,9 @@ import * as z from "zod/mini";
 import { warningSchema } from "../base/warning-schema.js";
 import type { PackedFacts } from "../logs/parse/packed.js";
 import { metaSchema, workflowSchema } from "../logs/parse/side-files.js";
+import { guardActionSchema } from "../model/guard-schema.js";
 import { OUTCOMES } from "../model/session.js";
-import { evidenceSchema, guardActionSchema } from "./evidence-schema.js";
+import { evidenceSchema } from "./evidence-schema.js";
 
 // Version 1 of a saved session. Users keep these files for good: a field may be added as optional, and none may change.
 

@@ -2,9 +2,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { readSmallFile, statOf } from "../base/files.js";
 import { fingerprint } from "../base/hash.js";
+import { fileNameFor } from "../base/ids.js";
 import { SAVED_SUFFIX } from "../logs/find/log-file.js";
 import { writeWhole } from "./folders.js";
-import { fileNameFor } from "./launch-records.js";
 import type { SavedSession } from "./saved-schema.js";
 
 export interface Saving {

@@ -1,4 +1,4 @@
-import { isNearMiss } from "../base/spelling.js";
+import { isNearMiss } from "../base/near-miss.js";
 import { scalarText } from "../config/lookup.js";
 import type { Definition, Place, Written } from "../config/types.js";
 import type { Launch } from "../model/session.js";

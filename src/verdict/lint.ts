@@ -1,5 +1,5 @@
 import { sumBy } from "../base/lists.js";
-import { isNearMiss } from "../base/spelling.js";
+import { isNearMiss } from "../base/near-miss.js";
 import { definitionOf, isDefinition, scalarText } from "../config/lookup.js";
 import type { Expectations } from "../config/policy.js";
 import { expectedOf } from "../config/policy.js";

@@ -12,9 +12,7 @@ import {
   type Situation,
   silentRung,
 } from "./ladder.js";
-import { FORCE, SUBAGENT_MODEL } from "./settings-view.js";
-
-const WORKFLOW_MODEL = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL";
+import { FORCE, SUBAGENT_MODEL, WORKFLOW_MODEL } from "./settings-view.js";
 
 export interface ModelLadder extends Ladder {
   /** What runs in the winner's place, when the allow-list leaves the winner out. */

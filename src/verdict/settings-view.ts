@@ -16,6 +16,7 @@ import {
 
 export const SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL";
 export const FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";
+export const WORKFLOW_MODEL = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL";
 const CACHE_TTL = "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL";
 
 export interface Variable extends Written {

@@ -57,11 +57,6 @@ export function logFileAt(path: string, has: (name: string) => boolean): LogFile
   };
 }
 
-/** Claude Code's session ids are UUIDs, so a name that begins with one was not made up by a person. */
-export function uuidAtStartOf(name: string): string | undefined {
-  return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/.exec(name)?.[0];
-}
-
 /** The `projects` folder that holds a project's log folder, if one does. */
 export function projectsFolderOf(folder: string): string | null {
   return basename(dirname(folder)) === "projects" ? dirname(folder) : null;

@@ -3,12 +3,13 @@ import { basename, dirname, join, sep } from "node:path";
 import { reasonOf } from "../../base/errors.js";
 import { foldersUpwards, isFolder, realPathOf } from "../../base/files.js";
 import { entriesOf, walk } from "../../base/folders.js";
+import { uuidAtStartOf } from "../../base/ids.js";
 import { distinct, flatMap, groupBy, memoize } from "../../base/lists.js";
 import { warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
 import { peekSessionId } from "../parse/peek.js";
 import type { LogFile } from "./log-file.js";
-import { isLogName, logFileAt, projectsFolderOf, stemOf, uuidAtStartOf } from "./log-file.js";
+import { isLogName, logFileAt, projectsFolderOf, stemOf } from "./log-file.js";
 
 /** Where to look for logs that are not named by a path. */
 export interface Search {

@@ -1,8 +1,9 @@
 import { basename } from "node:path";
+import { uuidAtStartOf } from "../../base/ids.js";
 import { distinct, flatMap, groupBy, isPresent, lazily } from "../../base/lists.js";
 import type { Warning } from "../../base/warning-schema.js";
 import type { LogFile } from "../find/log-file.js";
-import { projectsFolderOf, stemOf, uuidAtStartOf } from "../find/log-file.js";
+import { projectsFolderOf, stemOf } from "../find/log-file.js";
 import type { FileFacts } from "../parse/facts.js";
 import type { Outline } from "../parse/outline.js";
 import type { Meta, WorkflowRun } from "../parse/side-files.js";

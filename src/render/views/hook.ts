@@ -1,5 +1,5 @@
 import type { HookAnswer } from "../../live/answer.js";
-import type { Decision, Obstacle } from "../../live/decision.js";
+import type { Decision } from "../../live/decision.js";
 import type { HookNotice } from "../../live/notices.js";
 import { GUARD_SIGNATURE } from "../../model/session.js";
 import { isUnpriced } from "../../spend/spend.js";
@@ -8,8 +8,8 @@ import { printable } from "../printable.js";
 import { budgetSentence } from "../words/budgets.js";
 import { doubtSentence } from "../words/expectation.js";
 import { findingItem } from "../words/findings.js";
-import { actionSentence, liftSentence } from "../words/guard.js";
-import { cost, count, percent, sentences } from "../words/units.js";
+import { actionSentence, gapsSentence, notGuardingSentence, reasonForClaude, userSentence } from "../words/guard.js";
+import { cost, count, percent } from "../words/units.js";
 
 const MOST_FINDINGS = 5;
 
@@ -31,33 +31,13 @@ function noticeLines({ spend, findings, budgets }: HookNotice, options: ViewOpti
   ];
 }
 
-const OBSTACLE_WORDS: Record<Obstacle, string> = {
-  fork: "A fork always runs on its parent's model: launch another agent type.",
-  variable: "An environment variable overrules any model that the call names, so do not try again: tell the user.",
-  "allow-list": "The allow-list has none of the expected models, so do not try again: tell the user.",
-  "no-alias": "The call cannot name that model: launch a type whose definition does, or tell the user.",
-};
-
-/** For Claude, which has to know what to do next. */
-function reasonOf({ action, remedy }: Decision): string {
-  const next =
-    action.action === "ended"
-      ? "Its work is unfinished."
-      : !remedy
-        ? "Do not try again. Do the work yourself, or tell the user."
-        : "model" in remedy
-          ? `Launch it again with model: "${remedy.model}".`
-          : OBSTACLE_WORDS[remedy.obstacle];
-  return signed(`${actionSentence(action)} ${next}`);
-}
-
 const signed = (line: string): string => GUARD_SIGNATURE + printable(line);
 
 /** Never "allow", which would skip the user's own permission check. */
 function decisionFields(decision: Decision | undefined): { stop?: object; specific?: object } {
   if (decision?.updatedInput) return { specific: { updatedInput: decision.updatedInput } };
   if (decision?.action.action !== "refused" && decision?.action.action !== "ended") return {};
-  const reason = reasonOf(decision);
+  const reason = printable(reasonForClaude(decision));
   // A denial alone lets the agent go on, and a stop alone lets the tool run.
   const stop = decision.action.action === "ended" ? { continue: false, stopReason: reason } : undefined;
   return { stop, specific: { permissionDecision: "deny", permissionDecisionReason: reason } };
@@ -65,15 +45,14 @@ function decisionFields(decision: Decision | undefined): { stop?: object; specif
 
 /** What a hook prints for Claude Code; undefined for nothing. */
 export function hookOutput(eventName: string, answer: HookAnswer, options: ViewOptions): object | undefined {
-  const { notice, decision, forUser = [], forParent = [], doubts = [], unwritable, fault } = answer;
+  const { notice, decision, forUser = [], forParent = [], doubts = [], gaps = [], unwritable, fault } = answer;
   const lines = [
     ...(notice ? noticeLines(notice, options) : []),
-    ...forUser.map((action) =>
-      sentences(actionSentence(action), action.action !== "warned" && liftSentence(action, options)),
-    ),
+    ...forUser.map((action) => userSentence(action, options)),
     ...doubts.map(doubtSentence),
+    ...(gaps.length > 0 ? [gapsSentence(gaps)] : []),
     ...(unwritable ? [`Cannot write ${unwritable}, so launches that are made together can pass maxAgents.`] : []),
-    ...(fault ? [`Not guarding, and not checking expectations or budgets. ${fault}`] : []),
+    ...(fault ? [notGuardingSentence(fault)] : []),
   ];
   const context = forParent.map((action) =>
     signed(

@@ -1,5 +1,9 @@
 import { groupBy } from "../../base/lists.js";
+import type { Gap } from "../../live/answer.js";
+import type { Decision, Obstacle } from "../../live/decision.js";
+import { FIRST_BUILD } from "../../model/builds.js";
 import type { GuardAction } from "../../model/guard.js";
+import { GUARD_SIGNATURE } from "../../model/session.js";
 import type { Document, ViewOptions } from "../document.js";
 import { paragraph, section } from "../document.js";
 import { expectationText } from "./expectation.js";
@@ -12,19 +16,24 @@ const FLAGS: Record<GuardAction["rule"], string> = {
   maxAgents: "--max-agents",
   maxCost: "--max-cost",
   maxAgentCost: "--max-agent-cost",
+  maxLimitPercent: "--max-limit-percent",
 };
 
+const WINDOW_NAMES: Record<string, string> = { five_hour: "five-hour window", seven_day: "weekly window" };
+
 /** What the policy says against it. */
-function breachOf({ rule, limit, actual = 0, model = "", action }: GuardAction): string {
+function breachOf({ rule, limit, actual, model = "", action, window = "" }: GuardAction): string {
   switch (rule) {
     case "expect":
-      return `it ${action === "ended" ? "ran" : "would run"} on ${modelName(model)}, and ${expectationText(String(limit))} is expected`;
+      return `it ${action === "ended" && actual !== 0 ? "ran" : "would run"} on ${modelName(model)}, and ${expectationText(String(limit))} is expected`;
     case "maxAgents":
-      return `a session may have ${count(Number(limit), "subagent")}, and it is number ${whole(actual)}`;
+      return `a session may have ${count(Number(limit), "subagent")}, and it is number ${whole(actual ?? 0)}`;
     case "maxCost":
-      return `the session's subagents had cost ${usd(actual)}, against a budget of $${limit}`;
+      return `the session's subagents had cost ${usd(actual ?? 0)}, against a budget of $${limit}`;
     case "maxAgentCost":
-      return `it had cost ${usd(actual)}, against a budget of $${limit} for one agent`;
+      return `it had cost ${usd(actual ?? 0)}, against a budget of $${limit} for one agent`;
+    case "maxLimitPercent":
+      return `your ${WINDOW_NAMES[window] ?? window.replaceAll("_", " ")} was at ${actual}%, and subagents stop at ${limit}%`;
   }
 }
 
@@ -39,8 +48,66 @@ export function actionSentence(action: GuardAction, shortId: ShortId = startOfId
   return `${what} ${breachOf(action)}.`;
 }
 
-export function liftSentence({ rule, location }: GuardAction, options: ViewOptions): string {
+function liftSentence({ rule, location }: GuardAction, options: ViewOptions): string {
   return `To lift this, change ${location ? `"${rule}" at ${located(location, options)}` : `${FLAGS[rule]} in the hook's command`}.`;
+}
+
+export function userSentence(action: GuardAction, options: ViewOptions): string {
+  return sentences(actionSentence(action), action.action !== "warned" && liftSentence(action, options));
+}
+
+const OBSTACLE_WORDS: Record<Obstacle, string> = {
+  fork: "A fork always runs on its parent's model: launch another agent type.",
+  variable: "An environment variable overrules any model that the call names, so do not try again: tell the user.",
+  "allow-list": "The allow-list has none of the expected models, so do not try again: tell the user.",
+  "no-alias": "The call cannot name that model: launch a type whose definition does, or tell the user.",
+};
+
+/** Claude has to know what to do next. */
+export function reasonForClaude({ action, remedy }: Decision): string {
+  const next =
+    action.action === "ended"
+      ? "Its work is unfinished. Do not launch or resume it again unless the user asks."
+      : !remedy
+        ? "Do not try again. Do the work yourself, or tell the user."
+        : "model" in remedy
+          ? `Launch it again with model: "${remedy.model}".`
+          : OBSTACLE_WORDS[remedy.obstacle];
+  return `${GUARD_SIGNATURE}${actionSentence(action)} ${next}`;
+}
+
+const GAP_WORDS: Record<Gap, string> = {
+  models: "Workflows, forked skills, resumes and types from --agents can run on any model.",
+  budgets:
+    "A budget refuses launches, but ends a running agent only with the hook on every tool call, and not at all without a transcript.",
+  limits: "maxLimitPercent is not held.",
+};
+
+export function gapsSentence(gaps: readonly Gap[]): string {
+  return sentences(
+    "Only command hooks hold this policy.",
+    ...gaps.map((gap) => GAP_WORDS[gap]),
+    `The plugin holds all of subcost.config.json from Claude Code ${FIRST_BUILD.pluginModule} on.`,
+  );
+}
+
+export function notGuardingSentence(fault: string): string {
+  return `Not guarding, and not checking expectations or budgets. ${fault}`;
+}
+
+export const NO_READINGS =
+  "maxLimitPercent is not held: Claude Code reports no limits, as it does only on a subscription.";
+
+export function unpricedSentence(model: string): string {
+  return `${model} has no known price, so the budgets leave it out. Give it one in subcost.config.json.`;
+}
+
+export function notRecordingSentence(folder: string, reason: string): string {
+  return `Cannot write to ${folder}: ${reason}. The guard holds, but a resumed session will start its budgets anew.`;
+}
+
+export function tornRecordSentence(folder: string): string {
+  return `Cannot read all that is in ${folder}, so the budgets may leave out some of what was spent before.`;
 }
 
 /** Actions that differ only in their figures share a line. */

@@ -1,6 +1,4 @@
-import { sep } from "node:path";
-import { isWithin } from "../../base/files.js";
-import { uuidAtStartOf } from "../../logs/find/log-file.js";
+import { uuidAtStartOf } from "../../base/ids.js";
 import { claudeModelOf } from "../../model/model-names.js";
 import type { Spend } from "../../spend/schema.js";
 import { isFloor, isUnpriced } from "../../spend/spend.js";
@@ -85,8 +83,9 @@ export function modelNames(ids: readonly string[]): string {
 }
 
 export function shortPath(path: string, { workingFolder, homeFolder, isPage }: ViewOptions): string {
-  if (path.startsWith(workingFolder + sep)) return path.slice(workingFolder.length + 1);
-  if (isWithin(path, homeFolder)) return `~${path.slice(homeFolder.length)}`;
+  const isUnder = (folder: string): boolean => path.startsWith(folder) && /[\\/]/.test(path.charAt(folder.length));
+  if (isUnder(workingFolder)) return path.slice(workingFolder.length + 1);
+  if (path === homeFolder || isUnder(homeFolder)) return `~${path.slice(homeFolder.length)}`;
   // A page is for sharing, so it gives away no more of a path than it must.
   return isPage && /^([\\/]|\w:)/.test(path) ? (/\.claude[\\/].*|[^\\/]*$/.exec(path)?.[0] ?? "") : path;
 }

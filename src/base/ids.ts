@@ -1,0 +1,11 @@
+import { fingerprint } from "./hash.js";
+
+/** Claude Code's session ids are UUIDs, so a name that begins with one was not made up by a person. */
+export function uuidAtStartOf(name: string): string | undefined {
+  return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/.exec(name)?.[0];
+}
+
+/** An id from a log or an event never becomes a path of its own choosing. */
+export function fileNameFor(id: string): string {
+  return /^[\w-]{1,100}$/.test(id) ? id : `x${fingerprint(id).toString(36)}`;
+}

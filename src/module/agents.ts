@@ -1,0 +1,192 @@
+import type { AgentLine } from "../logs/record/schema.js";
+import { AgentStatus } from "./agent-status.js";
+import type { Host, Spawn, Spawned, Step, StepResult, Usage } from "./engine.js";
+import type { Scene } from "./rulings.js";
+import { ruleOnLaunch, ruleOnRequest, ruleOnStart } from "./rulings.js";
+import type { Order, SessionGuard, Subject } from "./session-guard.js";
+import type { Subagent } from "./tally.js";
+
+const MAIN = "";
+const MOST_NEWS = 5;
+const OUTCOMES: Record<string, "completed" | "killed"> = { answer: "completed", aborted: "killed" };
+
+function subjectOf({ line, requests }: Subagent): Subject {
+  return { id: line.agentId, type: line.type, hasSpent: requests.length > 0 };
+}
+
+/** Follows one session's agents from their launch, through each request, to their end. */
+export class SessionAgents {
+  readonly guard: SessionGuard;
+  readonly #sources: ReadonlyMap<string, string>;
+  readonly #status = new AgentStatus();
+  /** The types of agents that have started, until their first request. */
+  readonly #started = new Map<string, string>();
+  readonly #launches = new Map<Spawn, Promise<unknown>>();
+  /** By loop: the model that Claude Code has it on, and the one that its last request went to. */
+  readonly #models = new Map<string, { own: string; sent: string }>();
+  readonly #stopped = new Set<string>();
+  /** What a workflow's agents hand back goes to its script, which need not pass it on. */
+  readonly #forMain = new Set<string>();
+  #scene: Scene | undefined;
+
+  /** `sources` says where each type is defined. */
+  constructor(guard: SessionGuard, sources: ReadonlyMap<string, string>) {
+    this.guard = guard;
+    this.#sources = sources;
+  }
+
+  /** Claude Code's internal agents have no type. */
+  noteStart(agentId: string, type: string): void {
+    if (type) this.#started.set(agentId, type);
+  }
+
+  /** `scene` is undefined when the policy cannot be read. */
+  async launch(
+    host: Host,
+    spawn: Spawn,
+    scene: Scene | undefined,
+    next: (spawn: Spawn) => Promise<Spawned>,
+  ): Promise<Spawned> {
+    const { guard } = this;
+    const { places } = guard.witness.tally;
+    const subject = { id: spawn.tool_use_id, type: spawn.subagentType, hasSpent: false };
+    const isBuiltIn = this.#sources.get(spawn.subagentType) === "built-in";
+    // Under `warn` only the budgets speak here, and otherwise they refuse: so one ruling is all that there can be.
+    const ruling = scene && (ruleOnStart(scene, false) ?? ruleOnLaunch(spawn, isBuiltIn, scene));
+    const { moveTo, refusal, action } = scene ? guard.orderFor(ruling, subject, scene) : {};
+    if (refusal) {
+      await guard.report(host, action);
+      if (spawn.workflow) this.#forMain.add(refusal);
+      return { deny: refusal };
+    }
+
+    places.add(spawn);
+    const launching = next(moveTo ? { ...spawn, model: moveTo } : spawn).then(async (spawned) => {
+      places.delete(spawn);
+      const { agentId } = spawned;
+      if (!agentId) return spawned;
+      places.add(agentId);
+      const { subagentType: type, parentAgentId: parentId } = spawn;
+      const parentModel = this.#models.get(parentId ?? MAIN)?.sent ?? spawn.parentModel;
+      await this.#recordAgent(host, { agentId, type, parentId, parentModel, launch: launchOf(spawn, moveTo) });
+      await guard.report(host, action && { ...action, subjectId: agentId });
+      return spawned;
+    });
+    this.#launches.set(spawn, launching);
+    return launching.finally(() => {
+      places.delete(spawn);
+      this.#launches.delete(spawn);
+    });
+  }
+
+  /** Undefined for the main conversation and for Claude Code's own helpers, which the guard never touches. */
+  async subagentOf(host: Host, agentId: string | undefined): Promise<Subagent | undefined> {
+    const { agents } = this.guard.witness.tally;
+    if (agentId === undefined) return undefined;
+    // Its first request can overtake the answer to its launch.
+    const mayBeIts = ([{ subagentType }]: [Spawn, unknown]): boolean => subagentType === this.#started.get(agentId);
+    if (!agents.has(agentId))
+      await Promise.allSettled([...this.#launches].filter(mayBeIts).map(([, answer]) => answer));
+    if (!agents.has(agentId)) {
+      const listed = (await host.agent.list()).find(({ id }) => id === agentId);
+      const type = listed?.type ?? this.#started.get(agentId);
+      const parentModel = this.#models.get(listed?.parentId ?? MAIN)?.sent;
+      if (type) await this.#recordAgent(host, { agentId, type, parentId: listed?.parentId, parentModel });
+    }
+    this.#started.delete(agentId);
+    return agents.get(agentId);
+  }
+
+  async holdRequest(host: Host, agent: Subagent, step: Step): Promise<Order> {
+    const { agentId } = agent.line;
+    const { places } = this.guard.witness.tally;
+    this.#status.running.add(agentId);
+    this.#scene = await this.guard.look(host);
+    const order = this.guard.orderFor(ruleOnRequest(agent, step.model, this.#scene), subjectOf(agent), this.#scene);
+    if (order.refusal) this.#stopped.add(agentId);
+    else this.#stopped.delete(agentId);
+    if (!order.refusal) places.add(agentId);
+    else if (agent.requests.length === 0) places.delete(agentId);
+    if (order.refusal && !(await this.#reportsToParent(host, agent))) this.#forMain.add(order.refusal);
+    await this.guard.report(host, order.action);
+    await this.#status.show(host, this.guard.witness.tally);
+    return order;
+  }
+
+  /** Claude Code lists every agent but a workflow's. */
+  async #reportsToParent(host: Host, { line }: Subagent): Promise<boolean> {
+    if (line.launch) return !line.launch.workflowRunId;
+    return (await host.agent.list()).some(({ id }) => id === line.agentId);
+  }
+
+  /** What the main conversation has not heard. Asking counts as telling. */
+  takeNews(): string[] {
+    const news = [...this.#forMain].slice(0, MOST_NEWS);
+    this.#forMain.clear();
+    return news;
+  }
+
+  noteRequest({ agentId = MAIN, model }: Step, moveTo: string | undefined): void {
+    this.#models.set(agentId, { own: model, sent: moveTo ?? model });
+  }
+
+  async recordReply(host: Host, step: Step, time: number, { usage, stopReason, toolUses }: StepResult): Promise<void> {
+    if (!usage) return;
+    const { witness } = this.guard;
+    const { agentId } = step;
+    const requestedModel = this.#models.get(agentId ?? MAIN)?.sent ?? step.model;
+    const reply = {
+      time,
+      agentId,
+      model: usage.model ?? requestedModel,
+      requestedModel,
+      movedFrom: requestedModel === step.model ? undefined : step.model,
+      effort: step.effort?.toString(),
+      isCutShort: stopReason === null || undefined,
+      tools: toolUses.length > 0 ? toolUses.map(({ name }) => name) : undefined,
+    };
+    await witness.recordReply(host, reply, usage);
+    const agent = witness.tally.agents.get(agentId ?? MAIN);
+    if (agent && this.#scene) this.#status.noteReply(agent, this.#scene);
+  }
+
+  /** A compaction is a request too, and one that cannot be moved: it goes to the model that Claude Code has the agent on. */
+  async holdCompaction(host: Host, agent: Subagent): Promise<Order> {
+    const model = this.#models.get(agent.line.agentId)?.own;
+    if (!model) return {};
+    const scene = await this.guard.look(host);
+    const { refusal, moveTo } = this.guard.orderFor(ruleOnRequest(agent, model, scene), subjectOf(agent), scene);
+    return { refusal: refusal ?? (moveTo && `subcost: it would run on ${model}.`) };
+  }
+
+  async recordCompaction(host: Host, agentId: string | undefined, time: number, usage: Usage): Promise<void> {
+    const model = (agentId && this.#models.get(agentId)?.own) || (await host.session.model());
+    await this.guard.witness.recordReply(host, { time, agentId, model, isCompaction: true }, usage);
+  }
+
+  async recordEnd(host: Host, agentId: string, reason: string): Promise<void> {
+    const { witness } = this.guard;
+    if (!witness.tally.agents.has(agentId)) return;
+    this.#status.running.delete(agentId);
+    const outcome = this.#stopped.delete(agentId) ? "killed" : (OUTCOMES[reason] ?? "failed");
+    await witness.record(host, { kind: "end", agentId, outcome });
+    await this.#status.show(host, witness.tally);
+  }
+
+  #recordAgent(host: Host, agent: Omit<AgentLine, "version" | "id" | "time" | "kind">): Promise<void> {
+    return this.guard.witness.record(host, { kind: "agent", ...agent, source: this.#sources.get(agent.type) });
+  }
+}
+
+function launchOf(spawn: Spawn, correctedTo: string | undefined): AgentLine["launch"] {
+  // With no call of its own, an agent's description is the start of its prompt.
+  const isCall = spawn.tool_use_id !== "" && !spawn.workflow;
+  return {
+    callId: spawn.tool_use_id || undefined,
+    description: isCall ? spawn.description : undefined,
+    workflowRunId: spawn.workflow?.runId,
+    isFork: spawn.fork || undefined,
+    model: spawn.model,
+    correctedTo,
+  };
+}

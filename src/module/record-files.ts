@@ -1,0 +1,56 @@
+import { parseObject } from "../base/json.js";
+import { sortBy } from "../base/lists.js";
+import type { RecordLine } from "../logs/record/schema.js";
+import { TOKEN_KINDS } from "../model/tokens.js";
+import type { Host } from "./engine.js";
+import { paths } from "./surroundings.js";
+
+/** The engine cannot append, so a file is written whole for each line. Short files keep that linear. */
+const LINES_IN_A_FILE = 64;
+
+/** One session's folder of records. Each load of the module has files of its own, so no two write the same one. */
+export class RecordFiles {
+  readonly #writer = Math.random().toString(36).slice(2, 10);
+  #ids = 0;
+  #file = { number: 0, lines: [] as string[] };
+  #writes: Promise<unknown> = Promise.resolve();
+
+  readonly folder: string;
+
+  constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  newId(): string {
+    return `${this.#writer}-${this.#ids++}`;
+  }
+
+  /** In order of time, with the number of lines that are torn or of a later version. */
+  async read({ fs }: Host): Promise<{ lines: RecordLine[]; passedOver: number }> {
+    const entries = (await fs.exists(this.folder)) ? await fs.list(this.folder) : [];
+    const names = entries.map(({ name }) => name).filter((name) => name.endsWith(".jsonl"));
+    const texts = await Promise.all(names.map((name) => fs.read(paths.join(this.folder, name))));
+    const written = texts.flatMap((text) => text.split("\n")).filter((line) => line.trim());
+    const lines = written.map(parseObject).filter(isLine);
+    return { lines: sortBy(lines, ({ time }) => [time]), passedOver: written.length - lines.length };
+  }
+
+  append({ fs }: Host, line: RecordLine): Promise<void> {
+    if (this.#file.lines.length === LINES_IN_A_FILE) this.#file = { number: this.#file.number + 1, lines: [] };
+    const { number, lines } = this.#file;
+    const length = lines.push(`${JSON.stringify(line)}\n`);
+    const path = paths.join(this.folder, `${this.#writer}-${number}.jsonl`);
+    // Where lines have come in meanwhile, the write of the last one takes this one along.
+    const write = this.#writes.then(() => (lines.length === length ? fs.write(path, lines.join("")) : undefined));
+    this.#writes = write.catch(() => {});
+    return write;
+  }
+}
+
+function isLine(value: Partial<RecordLine> | undefined): value is RecordLine {
+  if (value?.version !== 1) return false;
+  return (
+    value.kind !== "request" ||
+    (typeof value.model === "string" && TOKEN_KINDS.every((kind) => Number.isFinite(value.tokens?.[kind])))
+  );
+}

@@ -1,0 +1,98 @@
+import { lineOfKey } from "../base/json.js";
+import { doubtsIn, keyOfRule } from "../config/policy.js";
+import { isEnforcing } from "../live/breaches.js";
+import type { GuardAction } from "../model/guard.js";
+import { doubtSentence } from "../render/words/expectation.js";
+import { NO_READINGS, reasonForClaude, unpricedSentence, userSentence } from "../render/words/guard.js";
+import type { Host } from "./engine.js";
+import type { PolicyReader } from "./policy-file.js";
+import type { Ruling, Scene } from "./rulings.js";
+import { settingsOf } from "./surroundings.js";
+import type { Witness } from "./witness.js";
+import { readingsIn } from "./witness.js";
+
+/** What is to become of a launch or a request. With neither field, it goes ahead. */
+export interface Order {
+  moveTo?: string;
+  /** For Claude: why it does not go ahead. */
+  refusal?: string;
+}
+
+export interface Subject {
+  /** The call for a launch, or the agent. */
+  id: string;
+  type: string;
+  hasSpent: boolean;
+}
+
+const keyOf = ({ action, rule, subjectId }: GuardAction): string => `${action} ${rule} ${subjectId}`;
+
+/** Each agent that is cut off is named. A fan-out whose launches all fare alike earns one message. */
+function messageKeyOf(action: GuardAction): string {
+  const { rule, type, limit, model } = action;
+  return action.action === "ended"
+    ? keyOf(action)
+    : JSON.stringify([action.action, rule, limit, ...(rule === "expect" ? [type, model] : [])]);
+}
+
+/** Carries out rulings in one session: it records each, and tells the user once. */
+export class SessionGuard {
+  readonly witness: Witness;
+  readonly #policies: PolicyReader;
+  readonly #recorded: Set<string>;
+  readonly #told: Set<string>;
+
+  constructor(witness: Witness, policies: PolicyReader) {
+    this.witness = witness;
+    this.#policies = policies;
+    this.#recorded = new Set(witness.actions.map(keyOf));
+    this.#told = new Set(witness.actions.map(messageKeyOf));
+  }
+
+  async look(host: Host): Promise<Scene> {
+    const { tally, surroundings } = this.witness;
+    const [file, settings] = await Promise.all([this.#policies.read(host), settingsOf(host)]);
+    tally.usePrices(file.prices);
+    if (file.policy.maxLimitPercent !== undefined) tally.addReadings(readingsIn(await host.session.usage()));
+    const scene = { file, settings, tally, build: surroundings.build, now: Date.now() };
+    for (const caveat of this.#caveatsOf(scene)) this.witness.tell(host, caveat);
+    return scene;
+  }
+
+  /** Where the guard does less than the policy seems to say. */
+  #caveatsOf({ file: { policy }, tally }: Scene): string[] {
+    const hasBudget = policy.maxCost !== undefined || policy.maxAgentCost !== undefined;
+    const lacksReadings = this.witness.hasSeenReply && tally.readings.length === 0;
+    return [
+      ...doubtsIn(policy).map(doubtSentence),
+      ...(hasBudget ? [...tally.unpricedModels].map(unpricedSentence) : []),
+      ...(policy.maxLimitPercent !== undefined && lacksReadings ? [NO_READINGS] : []),
+    ];
+  }
+
+  /** Decides at once, so that agents which run together are held one after the other. */
+  orderFor(ruling: Ruling | undefined, subject: Subject, scene: Scene): Order & { action?: GuardAction } {
+    if (!ruling) return {};
+    const { breach, moveTo, remedy } = ruling;
+    const { policy, path, text } = scene.file;
+    const stopped = subject.hasSpent ? "ended" : "refused";
+    const action: GuardAction = {
+      action: !isEnforcing(policy) ? "warned" : moveTo ? "corrected" : stopped,
+      subjectId: subject.id,
+      type: subject.type,
+      ...breach,
+      location: { file: path, line: lineOfKey({ text }, keyOfRule(breach.rule, subject.type, policy)) },
+    };
+    return { action, moveTo, refusal: action.action === stopped ? reasonForClaude({ action, remedy }) : undefined };
+  }
+
+  async report(host: Host, action: GuardAction | undefined): Promise<void> {
+    if (!action || this.#recorded.has(keyOf(action))) return;
+    this.#recorded.add(keyOf(action));
+    if (!this.#told.has(messageKeyOf(action))) {
+      this.#told.add(messageKeyOf(action));
+      this.witness.tell(host, userSentence(action, this.witness.surroundings), messageKeyOf(action));
+    }
+    await this.witness.record(host, { kind: "action", ...action });
+  }
+}

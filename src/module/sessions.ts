@@ -1,0 +1,58 @@
+import { messageOf } from "../base/errors.js";
+import { entryOf } from "../base/lists.js";
+import { withoutControls } from "../render/controls.js";
+import { notGuardingSentence } from "../render/words/guard.js";
+import { SessionAgents } from "./agents.js";
+import type { Host } from "./engine.js";
+import { PolicyReader } from "./policy-file.js";
+import { SessionGuard } from "./session-guard.js";
+import { surroundingsOf } from "./surroundings.js";
+import { Witness } from "./witness.js";
+
+/** The sessions of one process, which goes on under a new id after `/clear` and `/resume`. */
+export class Sessions {
+  /** Where each agent type is defined. */
+  readonly sources = new Map<string, string>();
+  readonly #policies = new PolicyReader();
+  readonly #byId = new Map<string, Promise<SessionAgents>>();
+  /** An agent that is at work stays with the session that launched it. */
+  readonly #byAgent = new Map<string, SessionAgents>();
+  readonly #faults = new Set<string>();
+
+  async open(host: Host, id: string): Promise<SessionAgents> {
+    try {
+      return await entryOf(this.#byId, id, () => this.#load(host, id));
+    } catch (error) {
+      this.#byId.delete(id);
+      throw error;
+    }
+  }
+
+  async of(host: Host, agentId?: string): Promise<SessionAgents> {
+    const session = this.#byAgent.get(agentId ?? "") ?? (await this.open(host, await host.session.id()));
+    if (agentId) this.#byAgent.set(agentId, session);
+    return session;
+  }
+
+  release(agentId: string): void {
+    this.#byAgent.delete(agentId);
+  }
+
+  /** A fault of the module's own lets Claude Code go on, and is told once. */
+  async safely<Result>(host: Host, work: () => Promise<Result>): Promise<Result | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      const message = withoutControls(notGuardingSentence(messageOf(error)));
+      if (!this.#faults.has(message)) host.ui.log(message);
+      this.#faults.add(message);
+      return undefined;
+    }
+  }
+
+  async #load(host: Host, id: string): Promise<SessionAgents> {
+    const witness = new Witness(id, await surroundingsOf(host));
+    await witness.recall(host);
+    return new SessionAgents(new SessionGuard(witness, this.#policies), this.sources);
+  }
+}

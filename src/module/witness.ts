@@ -1,0 +1,112 @@
+import { reasonOf } from "../base/errors.js";
+import { fileNameFor } from "../base/ids.js";
+import { RECORDS_FOLDER } from "../base/own-folders.js";
+import type { RecordLine, RequestLine } from "../logs/record/schema.js";
+import type { GuardAction } from "../model/guard.js";
+import { withoutControls } from "../render/controls.js";
+import { notRecordingSentence, tornRecordSentence } from "../render/words/guard.js";
+import type { Host, SessionUsage, Usage } from "./engine.js";
+import { NO_POLICY } from "./policy-file.js";
+import { RecordFiles } from "./record-files.js";
+import type { Surroundings } from "./surroundings.js";
+import { paths } from "./surroundings.js";
+import { Tally } from "./tally.js";
+
+type Unstamped<Line> = Line extends unknown ? Omit<Line, "version" | "id" | "time"> & { time?: number } : never;
+export type Reply = Omit<Unstamped<RequestLine>, "kind" | "endTime" | "tokens">;
+
+export function readingsIn({ rateLimits }: SessionUsage): NonNullable<RequestLine["limits"]> {
+  return rateLimits.map(({ kind, percentUsed, resetsAt }) => ({
+    kind,
+    percent: percentUsed,
+    resetsAt: Date.parse(resetsAt ?? "") || null,
+  }));
+}
+
+/** Keeps one session's record, and what the user has been told in it. The guard goes on where it cannot write. */
+export class Witness {
+  readonly tally = new Tally(NO_POLICY.prices);
+  /** Those of earlier processes too. */
+  readonly actions: GuardAction[] = [];
+  /** Until then, a lack of readings says nothing. */
+  hasSeenReply = false;
+  logFolder: string | undefined;
+  readonly surroundings: Surroundings;
+  readonly #files: RecordFiles;
+  readonly #told = new Set<string>();
+  #hasBegun = false;
+
+  constructor(sessionId: string, surroundings: Surroundings) {
+    this.surroundings = surroundings;
+    this.#files = new RecordFiles(paths.join(surroundings.dataFolder, RECORDS_FOLDER, fileNameFor(sessionId)));
+  }
+
+  /** Takes up what was recorded before a resume or a reload. */
+  async recall(host: Host): Promise<void> {
+    try {
+      const { lines, passedOver } = await this.#files.read(host);
+      // An agent's line can be written again, after its first request.
+      for (const line of lines) if (line.kind === "agent") this.tally.add(line);
+      for (const line of lines) if (line.kind === "request") this.tally.add(line);
+      for (const line of lines) if (line.kind === "action") this.actions.push(line);
+      if (passedOver > 0) this.tell(host, tornRecordSentence(this.#files.folder));
+    } catch {
+      this.tell(host, tornRecordSentence(this.#files.folder));
+    }
+  }
+
+  tell(host: Host, text: string, key = text): void {
+    if (this.#told.has(key)) return;
+    this.#told.add(key);
+    host.ui.log(withoutControls(text));
+  }
+
+  record(host: Host, unstamped: Unstamped<RecordLine>): Promise<void> {
+    const line = this.#stamped(unstamped);
+    this.tally.add(line);
+    return this.#write(host, line);
+  }
+
+  /** It counts at once, before anything is awaited: the next request of another agent may be about to go. */
+  async recordReply(host: Host, reply: Reply, usage: Usage): Promise<void> {
+    const writes = usage.cache_creation_input_tokens;
+    const cacheWrite1h = Math.min(usage.ephemeral_1h_input_tokens ?? 0, writes);
+    const line: RequestLine = this.#stamped({
+      kind: "request",
+      ...reply,
+      endTime: Date.now(),
+      tokens: {
+        input: usage.input_tokens,
+        cacheWrite5m: writes - cacheWrite1h,
+        cacheWrite1h,
+        cacheRead: usage.cache_read_input_tokens,
+        output: usage.output_tokens,
+      },
+      lacksLifetimes: (writes > 0 && usage.ephemeral_1h_input_tokens === undefined) || undefined,
+    });
+    this.tally.add(line);
+    const totals = await host.session.usage().catch(() => undefined);
+    const limits = totals?.rateLimits.length ? readingsIn(totals) : undefined;
+    this.tally.addReadings(limits);
+    this.hasSeenReply = true;
+    await this.#write(host, { ...line, limits, clientCostUsd: totals?.cost?.usd });
+  }
+
+  #stamped<Line extends Unstamped<RecordLine>>(line: Line): Line & { version: 1; id: string; time: number } {
+    return { version: 1, id: this.#files.newId(), time: Date.now(), ...line };
+  }
+
+  async #write(host: Host, line: RecordLine): Promise<void> {
+    const { workingFolder: cwd, build, dataFolder } = this.surroundings;
+    // A session in which nothing is asked leaves no record.
+    const start = { kind: "start", time: line.time, cwd, build, logFolder: this.logFolder } as const;
+    const lines = this.#hasBegun ? [line] : [this.#stamped(start), line];
+    this.#hasBegun = true;
+    try {
+      if (!dataFolder) throw new Error("no home folder is set");
+      await Promise.all(lines.map((each) => this.#files.append(host, each)));
+    } catch (error) {
+      this.tell(host, notRecordingSentence(this.#files.folder, reasonOf(error)), "not recording");
+    }
+  }
+}
