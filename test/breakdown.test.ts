@@ -91,7 +91,8 @@ describe("advice", () => {
       turn(isCold ? log.wait(90) : log, 2000, { isCold });
     }
   };
-  const adviceOf = async (home) => (await summary([], { env: home.env })).advice;
+  const adviceOf = async (home) =>
+    (await summary([], { env: home.env })).advice.filter(({ kind }) => kind !== "main-model");
   const byKind = (advice) => Object.fromEntries(advice.map((each) => [each.kind, each]));
 
   test("to compact earlier says how often, and saves part of the cost", async () => {
@@ -115,7 +116,9 @@ describe("advice", () => {
     const withUnexplainedMisses = (log) => {
       for (let n = 0; n < 400; n++) turn(log, 2000, { isCold: n % 20 === 0 });
     };
-    expect(await adviceOf(homeOf(withUnexplainedMisses))).toEqual([]);
+    expect(await adviceOf(homeOf(withUnexplainedMisses))).toMatchObject([
+      { kind: "withheld", about: "compact", reason: "replay-off" },
+    ]);
   });
 
   test("on breaks counts no saving that compacting has", async () => {

@@ -144,7 +144,7 @@ describe("the cache lifetime", () => {
     const ran = (log) => log.reply(OPUS, { read: 100_000 }).wait(10).reply(OPUS, { read: 100_000 });
     const { whatIf, advice } = await reportOn((session) => session.launch({ call: { model: "opus" }, ran }));
     expect(whatIf.isReliable).toBe(false);
-    expect(advice).toEqual([]);
+    expect(advice).toMatchObject([{ kind: "withheld", about: "cache-lifetime", reason: "replay-off", savingUsd: 0 }]);
   });
 });
 
@@ -213,7 +213,7 @@ describe("advice", () => {
   test("is silent on a trivial saving", async () => {
     const { advice } = await reportOn((session) => {
       session.launch();
-      session.main.reply(OPUS, { output: 1_000_000 });
+      session.main.reply(SONNET, { output: 1_000_000 });
     });
     expect(advice).toEqual([]);
   });

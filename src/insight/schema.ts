@@ -79,20 +79,45 @@ const common = {
   runs: z.number(),
   /** Estimated, with the advice of the kinds listed before this one already taken. */
   savingUsd: z.number(),
+  /** The first of `places`. */
   fix: fixSchema,
+  /** Every edit that the change takes, the largest saving first. Empty for a change of habit. */
+  places: z.array(z.extend(fixSchema, { savingUsd: z.number() })),
+  /** Up to ten of the sessions behind it, largest first, each with its part of the saving or, where that is 0, of the cost. */
+  sessions: z.array(z.object({ id: z.string(), usd: z.number() })),
+  sessionCount: z.number(),
 };
+
+/** Why there is no advice where much is at stake. Its `savingUsd` is 0. */
+const withheldSchema = z.object({
+  kind: z.literal("withheld"),
+  ...common,
+  about: z.enum(["cache-lifetime", "compact", "breaks"]),
+  reason: z.enum(["replay-off", "costs-more", "long-replies"]),
+  /** What the expired caches cost. For `replay-off`, the saving that cannot be trusted. */
+  stakeUsd: z.number(),
+});
 
 export const adviceSchema = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("model"),
     ...common,
+    types: z.array(z.string()),
     ran: z.array(z.string()),
     costUsd: z.number(),
     suggested: z.string(),
     options: z.array(z.object({ name: z.string(), model: z.string(), costUsd: z.number() })),
   }),
   z.object({ kind: z.literal("cache-lifetime"), ...common, lifetime: z.enum(["5m", "1h"]), costUsd: z.number() }),
-  z.object({ kind: z.literal("tools"), ...common, given: z.number(), used: z.array(z.string()), tokens: z.number() }),
+  z.object({
+    kind: z.literal("tools"),
+    ...common,
+    given: z.number(),
+    used: z.array(z.string()),
+    tokens: z.number(),
+    /** `savingUsd` gives each session its own list. Where they differ, this is what the one list in `fix` saves. */
+    sharedListUsd: z.optional(z.number()),
+  }),
   z.object({ kind: z.literal("claude-md"), ...common, tokens: z.number(), share: z.number() }),
   z.object({
     kind: z.literal("hand-back"),
@@ -112,6 +137,15 @@ export const adviceSchema = z.discriminatedUnion("kind", [
     options: z.array(z.object({ window: z.number(), savingUsd: z.number(), compactions: z.number() })),
   }),
   z.object({ kind: z.literal("breaks"), ...common, costUsd: z.number(), breaks: z.number(), tokens: z.number() }),
+  z.object({
+    kind: z.literal("main-model"),
+    ...common,
+    ran: z.array(z.string()),
+    /** What the earlier kinds leave of the main conversation's cost. */
+    costUsd: z.number(),
+    suggested: z.string(),
+    model: z.string(),
+  }),
   /** Its `savingUsd` is 0: none is guessed. */
   z.object({
     kind: z.literal("tool-results"),
@@ -121,6 +155,7 @@ export const adviceSchema = z.discriminatedUnion("kind", [
     calls: z.number(),
     tokens: z.number(),
   }),
+  withheldSchema,
 ]);
 
 export type Anatomy = z.infer<typeof anatomySchema>;
@@ -129,4 +164,5 @@ export type HandBack = z.infer<typeof handBackSchema>;
 export type WhatIf = z.infer<typeof whatIfSchema>;
 export type ClientDifference = z.infer<typeof clientDifferenceSchema>;
 export type Fix = z.infer<typeof fixSchema>;
+export type Withheld = z.infer<typeof withheldSchema>;
 export type Advice = z.infer<typeof adviceSchema>;

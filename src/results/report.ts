@@ -1,7 +1,8 @@
 import { flatMap, sortBy, sumBy } from "../base/lists.js";
 import { missingLogsIn } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
-import { Adviser } from "../insight/advice/advise.js";
+import { adviceFrom, adviceSumsOf } from "../insight/advice/advise.js";
+import { addAdviceSums, noAdviceSums } from "../insight/advice/sums.js";
 import { sumMissingOutput } from "../insight/missing-output.js";
 import { priceRun } from "../insight/priced-run.js";
 import { findLatest } from "../logs/find/targets.js";
@@ -27,7 +28,7 @@ export async function report(targets: readonly string[] = [], options: ReportOpt
 }
 
 function reportOn({ sessions: records, prices, warnings: general }: Loaded, options: ReportOptions): Report {
-  const [tally, endings, adviser, unpriced] = [noTally(), noEndings(), new Adviser(prices), new Set<string>()];
+  const [tally, endings, adviceSums, unpriced] = [noTally(), noEndings(), noAdviceSums(), new Set<string>()];
   const found: { session: Session; warnings: Warning[] }[] = [];
   for (const record of records) {
     const runs = record.runs.map((run) => priceRun(run, prices));
@@ -35,7 +36,7 @@ function reportOn({ sessions: records, prices, warnings: general }: Loaded, opti
     addToTally(tally, runs, record.log.warnings);
     addToEndings(endings, runs);
     addUnpriced(unpriced, runs, prices);
-    adviser.add(runs);
+    for (const { sums } of adviceSumsOf(runs, prices)) addAdviceSums(adviceSums, sums, 1, record.log.id);
   }
   const inOrder = sortBy(found, ({ session }) => [session.startedAt ?? "", session.id]);
   const sessions = inOrder.map(({ session }) => session);
@@ -55,7 +56,7 @@ function reportOn({ sessions: records, prices, warnings: general }: Loaded, opti
     breakdown: breakdownOf(parts),
     tally,
     endings,
-    advice: adviser.finish(total.costUsd),
+    advice: adviceFrom(adviceSums, total.costUsd),
     missingOutput: sumMissingOutput(sessions.map((session) => session.missingOutput)),
     unlogged: sumUnlogged(sessions.map((session) => session.unlogged)),
     ...rankedSessions(sessions, options),

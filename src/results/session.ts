@@ -1,5 +1,6 @@
 import { flatMap, groupBy, largest, shareOf, sortBy } from "../base/lists.js";
-import { Adviser } from "../insight/advice/advise.js";
+import { adviceFrom, adviceSumsOf } from "../insight/advice/advise.js";
+import { addAdviceSums, noAdviceSums } from "../insight/advice/sums.js";
 import { clientDifferenceOf } from "../insight/client-difference.js";
 import { missingOutputOf } from "../insight/missing-output.js";
 import type { PricedRun } from "../insight/priced-run.js";
@@ -44,9 +45,9 @@ export function sessionOf(
     lost,
   );
   const withRole = (role: Agent["role"]): Agent[] => agents.filter((agent) => agent.role === role);
-  const adviser = new Adviser(prices);
-  adviser.add(runs);
-  const advice = adviser.finish(total.costUsd);
+  const adviceSums = noAdviceSums();
+  for (const { sums } of adviceSumsOf(runs, prices)) addAdviceSums(adviceSums, sums, 1, log.id);
+  const advice = adviceFrom(adviceSums, total.costUsd);
   const startedAt = startOf(log) ?? undefined;
   const workflows = [...groupBy(agents, (agent) => agent.workflow?.id)].flatMap(([id, members]) =>
     id

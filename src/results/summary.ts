@@ -1,6 +1,7 @@
 import { groupBy, largest, smallest, sumBy } from "../base/lists.js";
 import { missingLogsIn } from "../base/warning.js";
-import { Adviser } from "../insight/advice/advise.js";
+import { adviceFrom, adviceSumsOf } from "../insight/advice/advise.js";
+import { addAdviceSums, noAdviceSums } from "../insight/advice/sums.js";
 import type { MissingOutput } from "../insight/missing-output.js";
 import { missingOutputOf, sumMissingOutput } from "../insight/missing-output.js";
 import type { PricedRun } from "../insight/priced-run.js";
@@ -92,7 +93,7 @@ export function summarize(
   const table = tableBy(...by);
   const charts = options.detail ? [tableBy("day", "model"), tableBy("type")] : [];
   const roles = { main: tableBy(), subagent: tableBy(), helper: tableBy() };
-  const [total, tally, endings, adviser] = [noSpend(), noTally(), noEndings(), new Adviser(prices)];
+  const [total, tally, endings, adviceSums] = [noSpend(), noTally(), noEndings(), noAdviceSums()];
   const [parts, unpriced, findings] = [new Map<string, number>(), new Set<string>(), new FindingList()];
   let [sessions, firstAt, lastAt]: [number, number | null, number | null] = [0, null, null];
   let missingOutput: MissingOutput | undefined;
@@ -125,7 +126,7 @@ export function summarize(
     );
     const found = findingsOf(runs, prices);
     findings.add(found);
-    adviser.add(runs);
+    for (const { sums } of adviceSumsOf(runs, prices)) addAdviceSums(adviceSums, sums, 1, session.log.id);
     visit?.(session, runs, found);
   }
 
@@ -159,7 +160,7 @@ export function summarize(
     endings,
     ...table.rows(total.costUsd, options),
     findings: findings.merged(),
-    advice: adviser.finish(total.costUsd),
+    advice: adviceFrom(adviceSums, total.costUsd),
     missingOutput,
     unlogged,
     expiring,

@@ -1,63 +1,99 @@
-import { sortBy } from "../../base/lists.js";
+import { groupBy, sortBy } from "../../base/lists.js";
 import type { PriceList } from "../../spend/price-list.js";
-import { subagentRuns } from "../../verdict/session-record.js";
 import type { PricedRun } from "../priced-run.js";
 import type { Advice } from "../schema.js";
-import { BatchAdviser } from "./batch.js";
-import { LifetimeAdviser } from "./cache-lifetime.js";
-import { ConversationAdviser } from "./conversation.js";
-import { HandBackAdviser } from "./hand-back.js";
-import { ModelAdviser } from "./model.js";
-import type { Choices } from "./plan.js";
+import type { Adviser } from "./adviser.js";
+import { batch } from "./batch.js";
+import { breaks } from "./breaks.js";
+import { cacheLifetime } from "./cache-lifetime.js";
+import { claudeMd } from "./claude-md.js";
+import { compact } from "./compact.js";
+import { siteOf } from "./fixes.js";
+import { handBack } from "./hand-back.js";
+import { mainModel } from "./main-model.js";
+import { model } from "./model.js";
 import { Plan } from "./plan.js";
-import { StartupAdviser } from "./startup.js";
-import { ToolResultAdviser } from "./tool-results.js";
+import { type AdviceSums, addSums, noAdviceSums } from "./sums.js";
+import { toolResults } from "./tool-results.js";
+import { tools } from "./tools.js";
+import { withheld } from "./withheld.js";
+
+/** Each is priced with those before it taken, so that no saving counts twice. */
+const ADVISERS = Object.entries<Adviser<unknown, unknown>>({
+  model,
+  cacheLifetime,
+  tools,
+  claudeMd,
+  handBack,
+  batch,
+  compact,
+  breaks,
+  mainModel,
+  toolResults,
+  withheld,
+});
 
 /** A saving under a cent, or under this share of all that was spent, is not worth anyone's time. */
 const TRIVIAL = { usd: 0.01, share: 0.02 };
+const DAY_MS = 86_400_000;
+const DIGITS = 7;
 
-/**
- * Takes in sessions one by one, and keeps only sums. A period's saving is therefore the sum of its sessions' savings.
- * Each kind is priced with the kinds before it taken, so that no saving is counted twice.
- */
-export class Adviser {
-  readonly #prices: PriceList;
-  readonly #model = new ModelAdviser();
-  readonly #lifetime = new LifetimeAdviser();
-  readonly #startup = new StartupAdviser();
-  readonly #handBack = new HandBackAdviser();
-  readonly #batch = new BatchAdviser();
-  readonly #conversation = new ConversationAdviser();
-  readonly #results = new ToolResultAdviser();
+/** The runs of one type that began on the same model and UTC day. A filter selects a share of it. */
+export interface Cohort {
+  /** Indices into the session's runs. */
+  runs: number[];
+  sums: AdviceSums;
+}
 
-  constructor(prices: PriceList) {
-    this.#prices = prices;
+/** Takes all the runs of one session. A cohort with no sums is left out. */
+export function adviceSumsOf(runs: readonly PricedRun[], prices: PriceList): Cohort[] {
+  const cohorts: Cohort[] = [];
+  const sumsOfRun = new Map<PricedRun, AdviceSums>();
+  for (const members of groupBy(runs.entries(), ([, run]) => cohortKeyOf(run)).values()) {
+    const sums = noAdviceSums();
+    cohorts.push({ runs: members.map(([index]) => index), sums });
+    for (const [, run] of members) sumsOfRun.set(run, sums);
   }
 
-  /** The runs of one session. */
-  add(all: readonly PricedRun[]): void {
-    const priced = all.filter(({ spend }) => spend.requests > 0 && spend.unpricedRequests === 0);
-    const runs = subagentRuns(priced);
-    const plan = new Plan(this.#prices);
-    if (runs.length > 0) {
-      for (const adviser of [this.#model, this.#lifetime, this.#startup, this.#batch]) adviser.add(runs, plan);
-      this.#handBack.add(runs, plan, all);
-    }
-    for (const run of priced) {
-      if (run.log.role === "main") this.#conversation.add(run, this.#prices, plan.handBackSavingOfMain);
-      this.#results.add(run);
+  const plan = new Plan(runs, prices);
+  for (const [name, adviser] of ADVISERS) {
+    for (const { run, subject, sums } of adviser.sumsOf(plan)) {
+      const into = sumsOfRun.get(run) as AdviceSums;
+      const key = JSON.stringify(subject);
+      if (!adviser.isHabit) into.site ??= siteOf(run);
+      into.of[name] ??= {};
+      into.of[name][key] ??= { runs: 0, usd: 0 };
+      addSums(into.of[name][key], sums);
     }
   }
+  for (const { sums } of cohorts) roundAmounts(sums);
+  return cohorts.filter(({ sums }) => Object.keys(sums.of).length > 0);
+}
 
-  /** The largest saving first. */
-  finish(totalUsd: number): Advice[] {
-    const choices: Choices = {
-      smallestSaving: Math.max(TRIVIAL.usd, totalUsd * TRIVIAL.share),
-      otherLifetime: new Set(),
-      startupCut: new Map(),
-    };
-    const advisers = [this.#model, this.#lifetime, this.#startup, this.#handBack, this.#batch, this.#conversation];
-    const advice = [...advisers.flatMap((adviser) => adviser.finish(choices)), ...this.#results.finish(totalUsd)];
-    return sortBy(advice, ({ savingUsd }) => [-savingUsd]);
+function cohortKeyOf({ log: { role, type, requests } }: PricedRun): string {
+  const [first] = requests;
+  return `${role} ${Math.floor((first?.time ?? 0) / DAY_MS)} ${first?.model} ${type}`;
+}
+
+function roundAmounts({ of }: AdviceSums): void {
+  for (const sums of Object.values(of).flatMap(Object.values)) {
+    for (const [name, value] of Object.entries(sums)) {
+      if (typeof value === "number" && !Number.isInteger(value)) sums[name] = Number(value.toPrecision(DIGITS));
+    }
   }
+}
+
+/** From sums that `addAdviceSums` has merged. The largest saving first. */
+export function adviceFrom(merged: AdviceSums, totalUsd: number): Advice[] {
+  const leastUsd = Math.max(TRIVIAL.usd, totalUsd * TRIVIAL.share);
+  const advice: Advice[] = [];
+  for (const [name, adviser] of ADVISERS) {
+    // Sorted, so that the order of merging decides no tie.
+    const entries = sortBy(Object.entries(merged.of[name] ?? {}), ([key]) => [key]).map(([key, sums]) => ({
+      subject: JSON.parse(key),
+      sums,
+    }));
+    advice.push(...adviser.adviceFrom(entries, { totalUsd, leastUsd, earlier: advice }));
+  }
+  return sortBy(advice, ({ savingUsd }) => [-savingUsd]);
 }

@@ -1,98 +1,129 @@
-import { entryOf, groupBy, sumBy } from "../../base/lists.js";
+import { groupBy, sumBy } from "../../base/lists.js";
 import { buildHas } from "../../model/builds.js";
-import type { Lifetime } from "../../spend/prompt-cache.js";
-import { lifetimeOf } from "../../spend/prompt-cache.js";
+import { type Lifetime, lifetimeOf } from "../../spend/prompt-cache.js";
 import type { PricedRun } from "../priced-run.js";
-import type { Advice, Fix } from "../schema.js";
-import { costOfAll, isFaithful, replay } from "../what-if.js";
-import { ownDefinitionOf, Site } from "./fixes.js";
-import type { Choices } from "./plan.js";
-import { lifetimeKeyOf, type Plan } from "./plan.js";
+import type { Fix } from "../schema.js";
+import { isFaithful, replay } from "../what-if.js";
+import { type Adviser, type Entry, piecesOf, totalOf } from "./adviser.js";
+import {
+  changeFix,
+  fieldFix,
+  fieldOf,
+  type InForce,
+  inForce,
+  ownDefinitionOf,
+  type Spot,
+  settingsFix,
+} from "./fixes.js";
+import type { Plan } from "./plan.js";
+import type { Site } from "./sums.js";
 
-const SETTING = "subagentPromptCacheTtl";
-
-/** The runs of one type under one lifetime. */
-interface Trial {
-  key: string;
-  inUse: Lifetime;
-  site: Site;
-  runs: number;
-  realUsd: number;
-  /** Replayed under the lifetime in use, and under the other one. */
-  asRunUsd: number;
-  otherUsd: number;
+interface Subject {
+  /** The one to change to. */
+  lifetime: Lifetime;
+  setting?: InForce;
+  /** Where a definition could say so: a setting would beat it. */
+  type?: string | null;
+  field?: Spot;
 }
 
-const otherThan = (lifetime: Lifetime): Lifetime => (lifetime === "5m" ? "1h" : "5m");
+type Trial = Entry<Subject, { costUsd: number }>;
 
-/** One setting for all types, or a field in the definitions of those that gain: whichever saves more. */
-export class LifetimeAdviser {
-  readonly #trials = new Map<string, Trial>();
-  readonly #sites = new Map<Lifetime, Site>();
-
-  add(runs: readonly PricedRun[], plan: Plan): void {
+/** A session that would lose counts too, since a setting holds for all. */
+export const cacheLifetime: Adviser<Subject, { costUsd: number }> = {
+  *sumsOf(plan) {
     // Builds that cannot choose a lifetime give no evidence for a choice.
-    const eligible = runs.filter(
+    const eligible = plan.subagents.filter(
       ({ log }) => buildHas(log.version, "cacheTtlSetting") && log.requests.every(({ time }) => time),
     );
-    for (const [key, group] of groupBy(eligible, lifetimeKeyOf)) {
-      const [first] = group;
-      const inUse = lifetimeOf(first.log.requests);
-      const trial = entryOf(this.#trials, key, () => ({
-        key,
-        inUse,
-        site: new Site(first),
-        runs: 0,
-        realUsd: 0,
-        asRunUsd: 0,
-        otherUsd: 0,
-      }));
-      const agents = group.map(({ log }) => ({ agent: log, requests: plan.requestsOf(log) }));
-      const other = replay(agents, otherThan(inUse));
-      for (const { agent, requests } of other) plan.underOtherLifetime.set(agent, requests);
-      for (const site of [trial.site, entryOf(this.#sites, inUse, () => new Site(first))])
-        for (const run of group) site.add(run);
-      trial.runs += group.length;
-      trial.realUsd += costOfAll(agents, plan.prices);
-      trial.asRunUsd += costOfAll(replay(agents), plan.prices);
-      trial.otherUsd += costOfAll(other, plan.prices);
+    for (const [inUse, group] of groupBy(eligible, ({ log }) => lifetimeOf(log.requests))) {
+      const lifetime = inUse === "5m" ? "1h" : "5m";
+      const changeable = group.filter((run) => canChange(run, lifetime));
+      yield* tryOut(changeable, lifetime, plan);
     }
+  },
+
+  adviceFrom(entries, { leastUsd }) {
+    return piecesOf(bestWay(entries), leastUsd, { keyOf: ({ lifetime, type }) => `${lifetime} ${type}`, fixOf }).map(
+      ({ subject: { lifetime, type = null }, sums: { costUsd }, common }) => ({
+        kind: "cache-lifetime",
+        type,
+        ...common,
+        lifetime,
+        costUsd,
+      }),
+    );
+  },
+};
+
+function tryOut(runs: readonly PricedRun[], lifetime: Lifetime, plan: Plan): (Trial & { run: PricedRun })[] {
+  const agents = runs.map(({ log }) => ({ agent: log, requests: plan.requestsOf(log) }));
+  const asRun = new Map(replay(agents).map(({ agent, requests }) => [agent, plan.costOf(requests)]));
+  const otherwise = new Map(replay(agents, lifetime).map(({ agent, requests }) => [agent, requests]));
+  const trials = runs.map((run) => {
+    const requests = otherwise.get(run.log) ?? [];
+    const usd = (asRun.get(run.log) ?? 0) - plan.costOf(requests);
+    const costUsd = plan.changed.has(run.log) ? plan.costOf(plan.requestsOf(run.log)) : run.spend.costUsd;
+    return { run, requests, subject: subjectOf(run, lifetime), sums: { runs: 1, usd, costUsd } };
+  });
+  if (!isFaithful(sumBy(asRun.values(), Number), totalOf(trials).costUsd)) {
+    for (const { run, sums } of trials)
+      plan.withheld.push({ run, about: "cache-lifetime", reason: "replay-off", usd: sums.usd });
+    return [];
   }
 
-  finish(choices: Choices): Advice[] {
-    return [...this.#sites].flatMap(([inUse, site]) => {
-      const lifetime = otherThan(inUse);
-      const trials = [...this.#trials.values()].filter((trial) => trial.inUse === inUse);
-      const option = (chosen: Trial[], type: string | null, fix: Fix | null): { advice: Advice; chosen: Trial[] }[] => {
-        const [costUsd, asRunUsd] = [sumBy(chosen, (trial) => trial.realUsd), sumBy(chosen, (trial) => trial.asRunUsd)];
-        const savingUsd = asRunUsd - sumBy(chosen, (trial) => trial.otherUsd);
-        if (!fix || !isFaithful(asRunUsd, costUsd) || savingUsd < choices.smallestSaving) return [];
-        const runs = sumBy(chosen, (trial) => trial.runs);
-        return [{ chosen, advice: { kind: "cache-lifetime", type, runs, savingUsd, fix, lifetime, costUsd } }];
-      };
-      const forAll = option(trials, null, settingFix(site, lifetime));
-      const forEach = trials.flatMap((trial) =>
-        option([trial], trial.site.latest.log.type, definitionFix(trial.site, lifetime)),
-      );
-      const saving = (options: typeof forAll): number => sumBy(options, ({ advice }) => advice.savingUsd);
-      const taken = saving(forEach) > saving(forAll) ? forEach : forAll;
-      for (const { key } of taken.flatMap(({ chosen }) => chosen)) choices.otherLifetime.add(key);
-      return taken.map(({ advice }) => advice);
-    });
+  const taken = bestWay(mergedBy(trials, (subject) => subject)).filter(({ sums }) => sums.usd > 0);
+  for (const { run, requests, subject } of trials) {
+    const isTaken = taken.some(({ subject: { field, type } }) =>
+      field ? type === subject.type : isForSetting(subject),
+    );
+    if (isTaken) plan.changed.set(run.log, requests);
+    else if (lifetime === "1h") withholdIdle(run, plan);
   }
+  return trials;
 }
 
-/** Null when today's config already gives that lifetime. */
-function settingFix(site: Site, lifetime: Lifetime): Fix | null {
-  const set = site.latest.session.settings.cacheTtl();
-  if ((set?.value ?? "5m") === lifetime) return null;
-  return set ? site.changeFix(set, set.key, lifetime) : site.settingsFix("add-setting", SETTING, lifetime);
+function withholdIdle(run: PricedRun, plan: Plan): void {
+  const usd = run.explanation.parts.get("miss:idle");
+  if (usd) plan.withheld.push({ run, about: "cache-lifetime", reason: "costs-more", usd });
 }
 
-/** A setting beats the definition, so the field helps only where there is none. */
-function definitionFix(site: Site, lifetime: Lifetime): Fix | null {
-  const definition = site.has("cacheTtlField") ? ownDefinitionOf(site.latest) : undefined;
-  if (!definition || site.latest.session.settings.cacheTtl() || (definition.cacheTtl?.value ?? "5m") === lifetime)
-    return null;
-  return site.fieldFix(definition, "experimental", `{ cacheTtl: ${lifetime} }`);
+/** For each lifetime: one setting for all types, or a field in the definitions of those that gain, whichever saves more. */
+function bestWay(trials: readonly Trial[]): Trial[] {
+  return [...groupBy(trials, ({ subject }) => subject.lifetime).values()].flatMap((group) => {
+    const byField = group.filter(({ subject, sums }) => subject.field && sums.usd > 0);
+    const bySetting = mergedBy(
+      group.filter(({ subject }) => isForSetting(subject)),
+      ({ lifetime, setting }) => ({ lifetime, setting }),
+    );
+    return totalOf(byField).usd > totalOf(bySetting).usd ? byField : bySetting;
+  });
+}
+
+function mergedBy(trials: readonly Trial[], subjectFor: (subject: Subject) => Subject): Trial[] {
+  const groups = groupBy(trials, ({ subject }) => JSON.stringify(subjectFor(subject)));
+  return [...groups.values()].map((group) => ({ subject: subjectFor(group[0].subject), sums: totalOf(group) }));
+}
+
+/** With no setting, five minutes is the default already. */
+function isForSetting({ lifetime, setting }: Subject): boolean {
+  return lifetime === "1h" || setting !== undefined;
+}
+
+/** False when today's config gives that lifetime already. */
+function canChange(run: PricedRun, lifetime: Lifetime): boolean {
+  return ((run.session.settings.cacheTtl() ?? ownDefinitionOf(run)?.cacheTtl)?.value ?? "5m") !== lifetime;
+}
+
+function subjectOf(run: PricedRun, lifetime: Lifetime): Subject {
+  const set = run.session.settings.cacheTtl();
+  if (set) return { lifetime, setting: inForce(run, set.key, set) };
+  const field = buildHas(run.log.version, "cacheTtlField") ? fieldOf(run, "experimental") : undefined;
+  return field ? { lifetime, type: run.log.type, field } : { lifetime };
+}
+
+function fixOf({ subject: { lifetime, setting, field } }: Trial, site: Site): Fix {
+  if (field) return fieldFix(field, "experimental", `{ cacheTtl: ${lifetime} }`);
+  if (setting) return changeFix(site, setting, lifetime);
+  return settingsFix(site, "add-setting", "subagentPromptCacheTtl", lifetime);
 }

@@ -1,97 +1,61 @@
-import { entryOf, lazily, median, sumBy } from "../../base/lists.js";
-import type { HandBackSize } from "../../model/request.js";
-import { tokensIn } from "../../model/tokens.js";
+import { median } from "../../base/lists.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
-import type { Run } from "../../verdict/session-record.js";
 import { handBacksOf } from "../hand-back.js";
-import type { PricedRun } from "../priced-run.js";
-import type { Advice, Fix } from "../schema.js";
-import { ownDefinitionOf, Site } from "./fixes.js";
-import type { Choices } from "./plan.js";
-import { Amount, lifetimeKeyOf, type Plan, typeKeyOf } from "./plan.js";
+import type { Fix } from "../schema.js";
+import { type Adviser, type Entry, piecesOf } from "./adviser.js";
+import { fieldOf, instructionFix, ownDefinitionOf, type Spot } from "./fixes.js";
+import type { Site } from "./sums.js";
 
 const LONG_TOKENS = 2000;
 /** A few lines and a path. */
 const SHORT_TOKENS = 200;
+const TO_FILE = "write long results to a file, and answer with its path and a few lines";
 
-interface Sums {
-  site: Site;
+interface Subject {
+  type: string;
+  definition?: Spot;
+  lacksWrite?: true;
+}
+
+interface Own {
+  costUsd: number;
   sizes: number[];
-  cost: Amount;
-  saving: Amount;
 }
 
 /** For answers that the parent pays for again on every later request. */
-export class HandBackAdviser {
-  readonly #sums = new Map<string, Sums>();
-
-  /** `all` has the parents too. */
-  add(runs: readonly PricedRun[], plan: Plan, all: readonly Run[]): void {
-    const agents = all.map((run) => run.log);
-    const charsIn = (sizes: readonly HandBackSize[]): number => sumBy(sizes, ({ chars }) => chars);
-    const handedBack = sumBy(
-      agents,
-      ({ requests, sizes }) =>
-        charsIn(sizes.lateHandBacks) + sumBy(requests, (request) => charsIn(request.sizes.handBacks)),
-    );
-    if (tokensIn(handedBack) + 1 < LONG_TOKENS) return;
-    const asRun = handBacksOf(agents, plan.prices, (agent) => plan.requestsOf(agent));
-    const otherwise = lazily(() =>
-      handBacksOf(agents, plan.prices, (agent) => plan.underOtherLifetime.get(agent) ?? plan.requestsOf(agent)),
-    );
-    const byId = lazily(() => new Map<string | null, Run>(runs.map((run) => [run.log.id, run])));
-    for (const run of runs) {
-      const { tokens = 0, costUsd = 0 } = asRun.get(run.log) ?? {};
-      if (tokens < LONG_TOKENS || run.log.type === null || ownDefinitionOf(run)?.answersInFile) continue;
-      const sums = entryOf(this.#sums, typeKeyOf(run), () => ({
-        site: new Site(run),
-        sizes: [],
-        cost: new Amount(),
-        saving: new Amount(),
-      }));
-      const parent = byId().get(run.log.parentId);
-      const [key, otherUsd] = parent
-        ? [lifetimeKeyOf(parent), otherwise().get(run.log)?.costUsd ?? costUsd]
-        : ["", costUsd];
-      const share = 1 - SHORT_TOKENS / tokens;
-      sums.site.add(run);
-      sums.sizes.push(tokens);
-      sums.cost.add(key, costUsd, otherUsd);
-      sums.saving.add(key, costUsd * share, otherUsd * share);
-      if (!parent) plan.handBackSavingOfMain += costUsd * share;
+export const handBack: Adviser<Subject, Own> = {
+  *sumsOf(plan) {
+    if (plan.subagents.length === 0) return;
+    const handBacks = handBacksOf(plan.agents, plan.prices, (agent) => plan.requestsOf(agent));
+    for (const run of plan.subagents) {
+      const { type, parentId } = run.log;
+      const { tokens = 0, costUsd = 0 } = handBacks.get(run.log) ?? {};
+      const definition = ownDefinitionOf(run);
+      if (tokens < LONG_TOKENS || type === null || definition?.answersInFile) continue;
+      const usd = costUsd * (1 - SHORT_TOKENS / tokens);
+      if (parentId === plan.main?.log.id) plan.savedInMainUsd += usd;
+      const lacksWrite =
+        definition?.tools?.includes("Write") === false || definition?.disallowedTools.includes("Write");
+      const subject = { type, definition: fieldOf(run), lacksWrite: lacksWrite || undefined };
+      yield { run, subject, sums: { runs: 1, usd, costUsd, sizes: [tokens] } };
     }
-  }
+  },
 
-  finish(choices: Choices): Advice[] {
-    return [...this.#sums.values()].flatMap(({ site, sizes, cost, saving }): Advice[] => {
-      const savingUsd = saving.under(choices);
-      if (savingUsd < choices.smallestSaving) return [];
-      const { tools, disallowedTools } = ownDefinitionOf(site.latest) ?? {};
-      const needsWriteTool = tools?.includes("Write") === false || disallowedTools?.includes("Write") === true;
-      const [{ type }, tokens] = [site.latest.log, Math.round(median(sizes) ?? 0)];
-      return [
-        {
-          kind: "hand-back",
-          type,
-          runs: sizes.length,
-          savingUsd,
-          fix: fixFor(site),
-          tokens,
-          costUsd: cost.under(choices),
-          needsWriteTool,
-        },
-      ];
-    });
-  }
-}
+  adviceFrom(entries, { leastUsd }) {
+    return piecesOf(entries, leastUsd, { keyOf: ({ type }) => type, fixOf }).map(({ subject, sums, common }) => ({
+      kind: "hand-back",
+      type: subject.type,
+      ...common,
+      tokens: Math.round(median(sums.sizes) ?? 0),
+      costUsd: sums.costUsd,
+      needsWriteTool: subject.lacksWrite ?? false,
+    }));
+  },
+};
 
-function fixFor(site: Site): Fix {
-  const { type } = site.latest.log;
-  const definition = ownDefinitionOf(site.latest);
-  const toFile = "write long results to a file, and answer with its path and a few lines";
-  if (definition)
-    return { action: "append", ...site.existing(definition.place), line: null, text: `Always ${toFile}.` };
+function fixOf({ subject: { type, definition } }: Entry<Subject, Own>, site: Site): Fix {
+  if (definition) return { action: "append", ...definition, line: null, text: `Always ${TO_FILE}.` };
   const isReadOnly = BUILT_INS.get(type)?.disallowedTools?.includes("Write");
-  const request = isReadOnly ? "answer in a few lines, with paths in place of quotations" : toFile;
-  return site.instructionFix(`Tell ${type} agents to ${request}.`);
+  const request = isReadOnly ? "answer in a few lines, with paths in place of quotations" : TO_FILE;
+  return instructionFix(site, `Tell ${type} agents to ${request}.`);
 }

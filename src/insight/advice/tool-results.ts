@@ -1,7 +1,5 @@
-import { entryOf, sortBy } from "../../base/lists.js";
-import type { PricedRun } from "../priced-run.js";
-import type { Advice } from "../schema.js";
-import { NO_FIX } from "./fixes.js";
+import { sortBy } from "../../base/lists.js";
+import { type Adviser, countOf, piecesOf } from "./adviser.js";
 
 /** Built-in tools do most of the work, so it takes more for one to stand out than for a server. */
 const LARGE_SHARE = { tool: 0.1, mcp: 0.03 };
@@ -10,39 +8,35 @@ const LEAST_USD = 0.1;
 const MOST_NAMED = 2;
 
 /** For a tool or server that returns too much. What less of it would save cannot be known. */
-export class ToolResultAdviser {
-  readonly #sums = new Map<string, { costUsd: number; calls: number; tokens: number; runs: number }>();
+export const toolResults: Adviser<string, { calls: number; tokens: number }> = {
+  isHabit: true,
 
-  add({ explanation: { results, parts } }: PricedRun): void {
-    for (const [part, { calls, tokens }] of results) {
-      const sums = entryOf(this.#sums, part, () => ({ costUsd: 0, calls: 0, tokens: 0, runs: 0 }));
-      sums.costUsd += parts.get(part) ?? 0;
-      sums.calls += calls;
-      sums.tokens += tokens;
-      sums.runs++;
+  *sumsOf(plan) {
+    for (const run of plan.runs) {
+      const { results, parts } = run.explanation;
+      for (const [part, { calls, tokens }] of results) {
+        // Subagents' answers have advice of their own.
+        if (part === "tool:Agent") continue;
+        yield { run, subject: part, sums: { runs: 1, usd: parts.get(part) ?? 0, calls, tokens: Math.round(tokens) } };
+      }
     }
-  }
+  },
 
-  finish(totalUsd: number): Advice[] {
-    const large = [...this.#sums].filter(([part, { costUsd, calls, tokens }]) => {
-      const least = Math.max(LEAST_USD, totalUsd * LARGE_SHARE[part.startsWith("mcp:") ? "mcp" : "tool"]);
-      // Subagents' answers have advice of their own.
-      return part !== "tool:Agent" && costUsd >= least && tokens / calls >= LARGE_RESULT_TOKENS;
+  adviceFrom(entries, { totalUsd }) {
+    const large = entries.filter(({ subject, sums: { usd, calls, tokens } }) => {
+      const share = LARGE_SHARE[subject.startsWith("mcp:") ? "mcp" : "tool"];
+      return usd >= totalUsd * share && tokens / calls >= LARGE_RESULT_TOKENS;
     });
-    return sortBy(large, ([, { costUsd }]) => [-costUsd])
-      .slice(0, MOST_NAMED)
-      .map(([part, { costUsd, calls, tokens, runs }]) => {
-        return {
-          kind: "tool-results",
-          type: null,
-          runs,
-          savingUsd: 0,
-          fix: NO_FIX,
-          part,
-          costUsd,
-          calls,
-          tokens: Math.round(tokens / calls),
-        };
-      });
-  }
-}
+    const named = sortBy(large, ({ sums }) => [-sums.usd]).slice(0, MOST_NAMED);
+    return piecesOf(named, LEAST_USD, { keyOf: (part) => part }).map(({ subject, sums, common }) => ({
+      kind: "tool-results",
+      type: null,
+      ...common,
+      savingUsd: 0,
+      part: subject,
+      costUsd: sums.usd,
+      calls: countOf(sums.calls),
+      tokens: Math.round(sums.tokens / sums.calls),
+    }));
+  },
+};

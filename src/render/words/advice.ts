@@ -1,4 +1,5 @@
-import type { Advice, Fix } from "../../insight/schema.js";
+import { groupBy } from "../../base/lists.js";
+import type { Advice, Fix, Withheld } from "../../insight/schema.js";
 import { type Document, type Item, note, section, type ViewOptions } from "../document.js";
 import { partName } from "./breakdown.js";
 import {
@@ -10,108 +11,155 @@ import {
   percent,
   sentences,
   shortList,
+  shortSessionId,
   tokens,
   usd,
-  whole,
 } from "./units.js";
 
 const MOST_SHOWN = 3;
+const ONE_SESSION = "this session";
 
-type Wording = {
-  [Kind in Advice["kind"]]: (advice: Extract<Advice, { kind: Kind }>) => [title: string, evidence: string];
-};
+type Words = [title: string, evidence: string];
+type Wording = { [Kind in Advice["kind"]]: (advice: Extract<Advice, { kind: Kind }>) => Words };
 
 const ADVICE_WORDS: Wording = {
-  model: ({ type, runs, ran, costUsd, suggested, options }) => [
-    `run ${type} on ${suggested}`,
-    `Nothing names a model, so ${count(runs, "run")} took the parent's ${modelNames(ran)}, for about ${usd(costUsd)}. The same text ` +
-      `costs about ${options.map((option) => `${usd(option.costUsd)} on ${modelName(option.model)}`).join(" or ")}. ` +
-      "That is price, not quality.",
+  model: ({ types, runs, ran, costUsd, suggested }) => [
+    `run ${shortList(types, 2) || "subagents"} on ${suggested}`,
+    `${count(runs, "run")} took the parent's ${modelNames(ran)}, for ${usd(costUsd)}. That is price, not quality.`,
   ],
-  tools: ({ type, runs, given, used, tokens: weight, fix }) => [
-    `give ${type} only the tools it uses`,
+  "main-model": ({ ran, suggested, model }) => [
+    `run the main conversation on ${suggested}`,
+    `The same text on ${modelName(model)}, not ${modelNames(ran)}. That is price, not quality.`,
+  ],
+  tools: ({ type, runs, given, used, tokens: weight, fix, sharedListUsd }) => [
+    fix.action === "create" ? `use a leaner agent than ${type}` : `give ${type} only the tools it uses`,
     sentences(
-      `In ${count(runs, "run")} it used ${used.length > 0 ? `only ${shortList(used, 4)}` : "none"} of ${count(given, "tool")}; the rest put about ${tokens(weight)} tokens into every request.`,
-      fix.action === "create" && "Ask for this leaner agent where those are enough.",
+      `${count(runs, "run")} used ${used.length || "none"} of ${count(given, "tool")}; the rest put ${tokens(weight)} tokens into every request.`,
+      sharedListUsd !== undefined && `One list for all sessions saves about ${usd(sharedListUsd)}.`,
     ),
   ],
   "claude-md": ({ type, tokens: weight, share }) => [
     `start ${type} without CLAUDE.md`,
-    `CLAUDE.md and memory files are about ${tokens(weight)} tokens, ${percent(share)} of its startup. Keep them if it needs their rules.`,
+    `It is ${tokens(weight)} tokens, ${percent(share)} of the startup. Keep it if the agent needs its rules.`,
   ],
   "cache-lifetime": ({ type, runs, lifetime }) => [
     `${lifetime === "1h" ? "use a one-hour cache" : "go back to a five-minute cache"} for ${type ?? "subagents"}`,
-    `Replayed with their real gaps, ${count(runs, "run")} ${lifetime === "1h" ? "lost more to expired caches than one-hour writes would cost" : "paid more for one-hour writes than they saved"}.`,
+    `${count(runs, "run")} ${lifetime === "1h" ? "lost more to expired caches than one-hour writes would cost" : "paid more for one-hour writes than they saved"}.`,
   ],
   "hand-back": ({ type, runs, tokens: size, costUsd, needsWriteTool }) => [
     `have ${type} answer briefly`,
-    `${count(runs, "answer")} of about ${tokens(size)} tokens stayed in the parent's prompt, which paid about ${usd(costUsd)} to carry ${runs === 1 ? "it" : "them"}.${needsWriteTool ? " Give it the Write tool too." : ""}`,
+    sentences(
+      `The parent paid ${usd(costUsd)} to carry ${count(runs, "answer")} of about ${tokens(size)} tokens.`,
+      needsWriteTool && "Give it the Write tool too.",
+    ),
   ],
   batch: ({ runs, startupUsd, workUsd }) => [
     "launch fewer, larger agents",
-    `${count(runs, "agent")} cost more to start than to work: about ${usd(startupUsd)} against ${usd(workUsd)}, once any other change here is made. Batch such tasks, or do them in the main conversation; the saving is an upper bound.`,
+    `${count(runs, "agent")} cost more to start (${usd(startupUsd)}) than to work (${usd(workUsd)}).`,
   ],
-  compact: ({ runs, window, compactions, largestPrompt, options }) => [
+  compact: ({ window, compactions, largestPrompt, options: [, wider] }) => [
     `compact at ${tokens(window)} tokens`,
     sentences(
-      `Every request reads the whole conversation again, and ${count(runs, "conversation")} grew to as much as ${tokens(largestPrompt)} tokens.`,
-      `Replayed with this window, that takes ${count(compactions, "compaction")}, and each loses detail.`,
-      ...options
-        .slice(1)
-        .map(
-          (option) =>
-            `At ${tokens(option.window)}, ${whole(option.compactions)} would save about ${usd(option.savingUsd)}.`,
-        ),
+      `Prompts reached ${tokens(largestPrompt)}. It takes ${count(compactions, "compaction")}, and each loses detail.`,
+      wider && `At ${tokens(wider.window)}: ${usd(wider.savingUsd)}.`,
     ),
   ],
-  breaks: ({ breaks, tokens: size, costUsd, savingUsd }) => [
-    "compact or start afresh before a long break",
-    sentences(
-      `The main conversation's cache expired over ${count(breaks, "break")}, and writing a prompt of ${breaks > 1 ? "typically " : ""}${tokens(size)} tokens again cost about ${usd(costUsd)}.`,
-      savingUsd < costUsd && "Compacting earlier takes some of that away.",
-      "Use /compact or /clear before you leave; the saving is an upper bound.",
-    ),
+  breaks: ({ breaks, tokens: size, costUsd }) => [
+    "use /compact or /clear before a long break",
+    `Writing about ${tokens(size)} tokens again after ${count(breaks, "break")} cost ${usd(costUsd)}.`,
   ],
   "tool-results": ({ part, costUsd, calls, tokens: size }) => [
     `look at ${partName(part)}`,
-    `${count(calls, "call")} returned about ${tokens(size)} tokens on average, and carrying that cost about ${usd(costUsd)}. Ask for less at a time, or leave it to a subagent.`,
+    `${count(calls, "call")} of about ${tokens(size)} tokens cost ${usd(costUsd)} to carry. Ask for less at a time.`,
   ],
+  withheld: (advice) => ["no advice", WITHHELD_WORDS[advice.reason](advice)],
 };
 
-const FIX_WORDS: Record<Exclude<Fix["action"], "none">, (file: string) => string> = {
-  create: (file) => `Create ${file}:`,
-  "add-field": (file) => `Add to the front matter of ${file}:`,
-  "add-setting": (file) => `Add to ${file}:`,
-  "add-variable": (file) => `Add under "env" in ${file}:`,
-  append: (file) => `Add at the end of ${file}:`,
-  replace: (file) => `Change ${file} to:`,
-  "edit-script": (name) => `Add to the options of each agent() call in the script of the workflow ${name}:`,
+const WITHHELD_WORDS: Record<Withheld["reason"], (advice: Withheld) => string> = {
+  "replay-off": ({ about, sessionCount }) =>
+    `No advice on ${about === "compact" ? "compacting" : "the cache lifetime"} for ${count(sessionCount, "session")}: the replay misses the real cost.`,
+  "costs-more": ({ stakeUsd }) =>
+    `Expired caches cost subagents ${usd(stakeUsd)}, but a one-hour cache would cost more.`,
+  "long-replies": ({ stakeUsd }) =>
+    `Caches that expired during long replies cost ${usd(stakeUsd)}; those were no breaks.`,
 };
 
-function wordsOf(advice: Advice): [title: string, evidence: string] {
-  return (ADVICE_WORDS[advice.kind] as (advice: Advice) => [string, string])(advice);
+const FIX_WORDS: Record<Fix["action"], (files: string) => string> = {
+  create: (files) => `Create ${files}`,
+  "add-field": (files) => `Add to the front matter of ${files}`,
+  "add-setting": (files) => `Add to ${files}`,
+  "add-variable": (files) => `Add under "env" in ${files}`,
+  append: (files) => `Add at the end of ${files}`,
+  replace: (files) => `Change ${files} to`,
+  "edit-script": (names) => `Add to each agent() call in the script of ${names}`,
+  none: () => "",
+};
+
+function wordsOf(advice: Advice): Words {
+  return (ADVICE_WORDS[advice.kind] as (advice: Advice) => Words)(advice);
 }
 
 export function adviceTitle(advice: Advice): string {
   return wordsOf(advice)[0];
 }
 
-function adviceItem(advice: Advice, options: ViewOptions): Item {
+function isUpperBound(advice: Advice): boolean {
+  return advice.kind === "tools"
+    ? advice.sharedListUsd !== undefined
+    : advice.kind === "batch" || advice.kind === "breaks";
+}
+
+function sessionsBehind({ sessions, sessionCount }: Advice): string {
+  const names = sessions.slice(0, 2).map(({ id }) => shortSessionId(id));
+  const rest = sessionCount - names.length;
+  return `From ${sessionCount === 1 ? "session" : "sessions"} ${names.join(", ")}${rest > 0 ? ` and ${count(rest, "other")}` : ""}.`;
+}
+
+/** One line for each edit, with all the files that take it. A whole file is shown only where there is room. */
+function editsOf({ places }: Advice, options: ViewOptions): Pick<Item, "lines" | "code"> {
+  const hasRoom = options.listsAll || options.isPage;
+  const edits = [...groupBy(places, ({ action, text }) => `${action} ${text}`).values()].map((same) => {
+    const files = shortList(
+      same.map((fix) => fileOf(fix, options)),
+      hasRoom ? same.length : MOST_SHOWN,
+    );
+    return { ...same[0], where: FIX_WORDS[same[0].action](files) };
+  });
+  const asCode = hasRoom ? (edits.find(({ action }) => action === "create") ?? edits[0]) : undefined;
+  const lines = edits
+    .filter((edit) => edit !== asCode)
+    .map(({ action, where, text }) => (action === "create" ? `${where}; --all prints it.` : `${where}: ${text}`));
+  if (asCode) return { lines: [...lines, `${asCode.where}:`], code: asCode.text.split("\n") };
+  const hidden = lines.length - MOST_SHOWN;
+  return { lines: hidden > 1 ? [...lines.slice(0, MOST_SHOWN), `--all lists ${hidden} more edits.`] : lines };
+}
+
+function fileOf(fix: Fix, options: ViewOptions): string {
+  return fix.isElsewhere ? `${located(fix, options)} on the machine where it ran` : located(fix, options);
+}
+
+function adviceItem(advice: Advice, namesSessions: boolean, options: ViewOptions): Item {
   const [what, evidence] = wordsOf(advice);
-  const { fix, savingUsd } = advice;
-  const title = savingUsd > 0 ? `Save about ${usd(savingUsd)}: ${what}` : capitalised(what);
-  if (fix.action === "none") return { kind: "item", title, lines: [evidence] };
-  const file = fix.isElsewhere ? `${located(fix, options)} on the machine where it ran` : located(fix, options);
-  const code = fix.action === "create" ? fix.text.split("\n") : [fix.text];
-  return { kind: "item", title, lines: [evidence, FIX_WORDS[fix.action](file)], code };
+  const saving = `Save ${isUpperBound(advice) ? "up to" : "about"} ${usd(advice.savingUsd)}`;
+  const { lines, code } = editsOf(advice, options);
+  return {
+    kind: "item",
+    title: advice.savingUsd > 0 ? `${saving}: ${what}` : capitalised(what),
+    lines: [sentences(evidence, namesSessions && sessionsBehind(advice)), ...lines],
+    code,
+  };
 }
 
 export function adviceSection(advice: readonly Advice[], scope: string, options: ViewOptions): Document {
-  const shown = options.listsAll || options.isPage ? advice : advice.slice(0, MOST_SHOWN);
-  const hidden = advice.length - shown.length;
+  const changes = advice.filter(({ kind }) => kind !== "withheld");
+  const reasons = advice.filter(({ kind }) => kind === "withheld").map((each) => note(wordsOf(each)[1]));
+  if (changes.length === 0) return reasons.length > 0 ? reasons : [note("Found no setting that would save much here.")];
+  const shown = options.listsAll || options.isPage ? changes : changes.slice(0, MOST_SHOWN);
+  const hidden = changes.length - shown.length;
   const savings = shown.filter(({ savingUsd }) => savingUsd > 0).length;
   return section(`What to change (estimates for ${scope}${savings > 1 ? "; no saving counts twice" : ""})`, [
-    ...shown.map((each) => adviceItem(each, options)),
+    ...shown.map((each) => adviceItem(each, scope !== ONE_SESSION, options)),
     ...(hidden > 0 ? [note(`--all lists ${hidden} more.`)] : []),
+    ...reasons,
   ]);
 }
