@@ -10,6 +10,7 @@ const LOWERING: readonly Warning["kind"][] = [
   "bad-counts",
   "missing-transcript",
   "undated-requests",
+  "no-result",
 ];
 
 export function warning(kind: Warning["kind"], file: string | null, detail: string | null = null, count = 1): Warning {

@@ -61,6 +61,14 @@ export interface RequestSizes {
   resultChars?: readonly (number | null)[];
 }
 
+/** What is known of the tokens that a headless run's result holds beyond its events. */
+export interface Remainder {
+  /** How many requests with a placeholder for their output have the rest of it in here. */
+  settles: number;
+  /** So much of its output is the main conversation's. */
+  mainOutput: number;
+}
+
 /** One billed API reply. */
 export interface Request {
   messageId: string;
@@ -91,6 +99,10 @@ export interface Request {
   /** It lies between a call of an inline skill and the next prompt, where the skill may have chosen the model. */
   inSkillTurn?: boolean;
   afterCompaction?: boolean;
+  /** A stream left the reply out. This is what other events say of it, and its model is the likely one. */
+  isStandIn?: boolean;
+  /** It is no one reply, but all of a model's unattributed tokens. */
+  remainder?: Remainder;
 }
 
 export const NO_SIZES: RequestSizes = { replyChars: 0, handBacks: [] };
@@ -119,6 +131,8 @@ export function newRequest(messageId: string, model: string, tokens: Tokens, fin
     lacksUsage: undefined,
     inSkillTurn: undefined,
     afterCompaction: undefined,
+    isStandIn: undefined,
+    remainder: undefined,
   };
 }
 

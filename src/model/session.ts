@@ -85,12 +85,15 @@ export interface Unlogged {
   summaryChars?: number;
 }
 
+/** The id and the role of the entry that holds what a headless run's result has beyond its agents' events. */
+export const UNATTRIBUTED = "unattributed";
+
 export interface AgentLog {
   id: string;
   /** A teammate's later turns are logged under ids of their own. */
   laterIds: string[];
   /** Helpers are Claude Code's own agents: warm-up, compaction and side questions. */
-  role: "main" | "subagent" | "helper";
+  role: "main" | "subagent" | "helper" | typeof UNATTRIBUTED;
   type: string | null;
   description: string | null;
   parentId: string | null;

@@ -59,7 +59,7 @@ const agentSchema = z.object({
   id: z.string(),
   /** The shortest start of the id that tells it from the session's others. */
   shortId: z.string(),
-  role: z.enum(["main", "subagent", "helper"]),
+  role: z.enum(["main", "subagent", "helper", "unattributed"]),
   type: text,
   description: text,
   parentId: text,
@@ -127,6 +127,8 @@ const sessionSchema = z.object({
   main: groupSchema,
   subagents: groupSchema,
   helpers: groupSchema,
+  /** Of a headless run: in its result and in `total`, but in no agent's events. */
+  unattributed: z.optional(spendSchema),
   models: z.array(z.extend(spendSchema, { id: z.string(), tokens: z.number(), tokenShare: z.number() })),
   breakdown,
   tally: tallySchema,

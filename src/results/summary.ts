@@ -92,7 +92,7 @@ export function summarize(
   const tableBy = (...groupings: Grouping[]): RowTable => new RowTable(groupings, prices);
   const table = tableBy(...by);
   const charts = options.detail ? [tableBy("day", "model"), tableBy("type")] : [];
-  const roles = { main: tableBy(), subagent: tableBy(), helper: tableBy() };
+  const roles = { main: tableBy(), subagent: tableBy(), helper: tableBy(), unattributed: tableBy() };
   const [total, tally, endings, adviceSums] = [noSpend(), noTally(), noEndings(), noAdviceSums()];
   const [parts, unpriced, findings] = [new Map<string, number>(), new Set<string>(), new FindingList()];
   let [sessions, firstAt, lastAt]: [number, number | null, number | null] = [0, null, null];

@@ -27,12 +27,13 @@ export function aggregate(
     byModel.set(model, split);
     return split;
   };
-  const [first, ...later] = requests;
-  if (first) {
+  const [first] = requests;
+  if (first && !first.remainder) {
     const opening = splitOf(first.model);
     charge(first, prices, (model, isFurtherWork) => (isFurtherWork ? splitOf(model).work : opening.startup));
     moveReplyToWork(opening);
   }
+  const later = first?.remainder ? requests : requests.slice(1);
   for (const request of later) charge(request, prices, (model) => splitOf(model).work);
 
   const models = [...byModel].map(([id, split]) => ({ id, ...totalOf(split), ...split }));

@@ -1,5 +1,6 @@
 import { entryOf, memoize, shareOf, sortBy, sumBy } from "../base/lists.js";
 import type { Request } from "../model/request.js";
+import { UNATTRIBUTED } from "../model/session.js";
 import { promptSize, tokensIn } from "../model/tokens.js";
 import type { Ledger } from "./charge.js";
 import { charge, tokenCost } from "./charge.js";
@@ -59,12 +60,17 @@ export function explain(
   const lifetime = lifetimeOf(requests);
   const own = explanation.spend;
   const extras = noSpend();
+  const unattributed = noSpend();
   const ledger: Ledger = (_, isFurtherWork) => (isFurtherWork ? extras : own);
 
   let previous: Request | undefined;
   let beforeThat: Request | undefined;
   for (const request of requests) {
     const isCounted = counts?.(request) ?? true;
+    if (request.remainder) {
+      if (isCounted) charge(request, prices, () => unattributed);
+      continue;
+    }
     const size = promptSize(request.tokens);
     const returned = prompt.resize(size, request, previous);
     if (isCounted) {
@@ -93,7 +99,9 @@ export function explain(
   for (const [part, { usd }] of prompt.holdings) pay(part, usd);
   pay("output", own.costByKind.output);
   pay("extras", extras.costUsd + own.costByKind.webSearch);
+  pay(UNATTRIBUTED, unattributed.costUsd);
   addSpend(own, extras);
+  addSpend(own, unattributed);
   return explanation;
 }
 

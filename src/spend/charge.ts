@@ -20,7 +20,8 @@ export function charge(request: Request, prices: PriceList, ledger: Ledger): voi
   const { model, tokens, billing } = request;
   const own = ledger(model, false);
   let isPriced = prices.priceOf(model) !== undefined;
-  own.requests++;
+  if (request.remainder) own.settledOutputs += request.remainder.settles;
+  else own.requests++;
   if (!request.final) own.placeholderOutputs++;
   if (!isPriced) own.unpricedRequests++;
   if (hasEstimatedPrompt(request)) own.estimatedPrompts++;
@@ -94,9 +95,11 @@ function isFallback({ type }: Iteration): boolean {
   return type === "fallback_message";
 }
 
-function ratesOf(model: string, { time, billing }: Request, prices: PriceList, size: number): Rates {
+function ratesOf(model: string, { time, billing, remainder }: Request, prices: PriceList, size: number): Rates {
   const tariff = prices.tariffOf(model, time);
-  const usual = tariff?.longPrompt && size > tariff.longPrompt.over ? tariff.longPrompt.rates : tariff?.rates;
+  // A remainder is a sum of prompts, whose size says nothing about any one of them.
+  const longPrompt = remainder ? undefined : tariff?.longPrompt;
+  const usual = longPrompt && size > longPrompt.over ? longPrompt.rates : tariff?.rates;
   return (billing?.speed === "fast" ? tariff?.fast : undefined) ?? usual ?? NO_TOKENS;
 }
 

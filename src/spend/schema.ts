@@ -18,6 +18,8 @@ export const spendSchema = z.object({
   }),
   /** Requests whose output count is only a floor. */
   placeholderOutputs: z.number(),
+  /** Placeholders whose true output is in this sum all the same, as unattributed spend. */
+  settledOutputs: z.number(),
   /** Requests on a model with no known price. */
   unpricedRequests: z.number(),
   /** Lines, transcripts or folders that are missing or unreadable, and may hold more. */

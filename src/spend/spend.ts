@@ -11,6 +11,7 @@ export function noSpend(): Spend {
     costUsd: 0,
     costByKind: { input: 0, cacheWrite: 0, cacheRead: 0, output: 0, webSearch: 0 },
     placeholderOutputs: 0,
+    settledOutputs: 0,
     unpricedRequests: 0,
     missingLogs: 0,
     estimatedPrompts: 0,
@@ -31,6 +32,7 @@ export function addSpend(sum: Spend, more: Spend): Spend {
   sum.costByKind.output += more.costByKind.output;
   sum.costByKind.webSearch += more.costByKind.webSearch;
   sum.placeholderOutputs += more.placeholderOutputs;
+  sum.settledOutputs += more.settledOutputs;
   sum.unpricedRequests += more.unpricedRequests;
   sum.missingLogs += more.missingLogs;
   sum.estimatedPrompts += more.estimatedPrompts;
@@ -46,9 +48,14 @@ export function withMissingLogs<Sum extends Spend>(spend: Sum, count: number): S
   return { ...spend, missingLogs: spend.missingLogs + count };
 }
 
+/** Requests whose true output the sum may lack. */
+export function openOutputs({ placeholderOutputs, settledOutputs }: Spend): number {
+  return Math.max(0, placeholderOutputs - settledOutputs);
+}
+
 /** The true cost may be higher. */
 export function isFloor(spend: Spend): boolean {
-  return spend.placeholderOutputs + spend.unpricedRequests + spend.missingLogs > 0;
+  return openOutputs(spend) + spend.unpricedRequests + spend.missingLogs > 0;
 }
 
 /** None of its tokens has a price. */

@@ -58,6 +58,8 @@ const rareFields = z.object({
   afterCompaction: flag,
   handBacks: z.optional(z.array(handBack)),
   resultChars: z.optional(z.array(z.nullable(count))),
+  isStandIn: flag,
+  remainder: z.optional(z.object({ settles: count, mainOutput: count })),
 });
 
 const request = z
@@ -92,6 +94,13 @@ const unlogged = z.object({
   summaryChars: z.optional(count),
 });
 
+const bill = z.object({
+  resultIds: z.array(z.number()),
+  totals: z.array(z.object({ model: z.string(), tokens })),
+  mayHoldEarlier: flag,
+  lacksEvents: flag,
+});
+
 const facts = z.object({
   sessionIds: z.array(z.string()),
   agentIds: z.array(z.string()),
@@ -116,6 +125,8 @@ const facts = z.object({
   cutShortBy: z.optional(z.enum(["error", "hook"])),
   lastError: z.optional(z.object({ reason: z.string(), time: z.optional(time) })),
   clientTotal: z.optional(z.object({ costUsd: count, promptTokens: count, isStale: z.boolean() })),
+  isPrinted: flag,
+  bill: z.optional(bill),
   faults: z.optional(
     z.array(
       z.object({ kind: z.enum(["unreadable-lines", "no-usage", "bad-counts", "bad-timestamps"]), count, build: text }),

@@ -1,6 +1,7 @@
 import type { LimitReading } from "../../model/limits.js";
 import type { Request } from "../../model/request.js";
 import type { ClientTotal, Outcome, Rewrite, TextSizes, Turn, Unlogged } from "../../model/session.js";
+import type { Tokens } from "../../model/tokens.js";
 
 /** The announcement that work in the background has ended. */
 export interface Notice {
@@ -20,6 +21,18 @@ export interface LoggedEvent {
 export interface UnloggedFact extends LoggedEvent, Omit<Unlogged, "request"> {
   /** How many of the file's requests stand above it. */
   requestsBefore: number;
+}
+
+/** What a headless run's results say that it was billed. */
+export interface Bill {
+  /** As numbers. Two files that share one hold the same run. */
+  resultIds: number[];
+  /** By the model that was asked for. */
+  totals: { model: string; tokens: Tokens }[];
+  /** Its build goes on counting when a session is resumed, and does not say from where. */
+  mayHoldEarlier?: boolean;
+  /** Only the result was printed. */
+  lacksEvents?: boolean;
 }
 
 /** What one transcript says. A function of its bytes alone, and never changed once it is read. */
@@ -56,6 +69,10 @@ export interface FileFacts {
   /** The API error that came after its last request. */
   lastError?: { reason: string; time?: number };
   clientTotal?: ClientTotal;
+  /** It comes from what a headless run printed, which says less than a log does. */
+  isPrinted?: boolean;
+  /** Its requests are the remainders of this bill. */
+  bill?: Bill;
   faults?: { kind: "unreadable-lines" | "no-usage" | "bad-counts" | "bad-timestamps"; count: number; build?: string }[];
   sizes: TextSizes;
 }
@@ -115,6 +132,8 @@ export function newFacts(
     cutShortBy: from.cutShortBy,
     lastError: from.lastError,
     clientTotal: from.clientTotal,
+    isPrinted: from.isPrinted,
+    bill: from.bill,
     faults: from.faults,
     sizes,
   } satisfies Record<keyof FileFacts, unknown>;

@@ -16,7 +16,8 @@ export interface LineSink {
    */
   skips(kind: string, line: UnparsedLine): boolean;
   add(line: object): void;
-  addUnreadable(): void;
+  /** A line that is too long to hold comes without its text. */
+  addUnreadable(text?: string): void;
 }
 
 /** A longer line is parsed as a stream. */
@@ -114,18 +115,19 @@ function scan(bytes: Buffer, sink: LineSink): void {
     while (start < end && isBlank(bytes[end - 1])) end--;
     if (start === end) continue;
     if (bytes[start] !== OPEN_BRACE || bytes[end - 1] !== CLOSE_BRACE) {
-      sink.addUnreadable();
+      sink.addUnreadable(bytes.toString("utf8", start, end));
       continue;
     }
     const head = HEAD.exec(bytes.toString("latin1", start, Math.min(end, start + HEAD_BYTES)));
     const kind = head?.[2] && head[1] === "user" ? "tool-result" : head?.[3] ? `attachment:${head[3]}` : head?.[1];
     if (kind && kind !== "assistant" && (ECHO_TYPES.includes(kind) || !mayHoldReply()) && sink.skips(kind, line))
       continue;
-    deliver(parseObject(bytes.toString("utf8", start, end)), sink);
+    const text = bytes.toString("utf8", start, end);
+    deliver(parseObject(text), sink, text);
   }
 }
 
-function deliver(line: object | null | undefined, sink: LineSink): void {
+function deliver(line: object | null | undefined, sink: LineSink, text?: string): void {
   if (line) sink.add(line);
-  else sink.addUnreadable();
+  else sink.addUnreadable(text);
 }

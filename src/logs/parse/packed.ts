@@ -17,7 +17,15 @@ type Context = [
 
 export type RareFields = Pick<
   Request,
-  "billing" | "calls" | "lineIds" | "inherited" | "lacksUsage" | "inSkillTurn" | "afterCompaction"
+  | "billing"
+  | "calls"
+  | "lineIds"
+  | "inherited"
+  | "lacksUsage"
+  | "inSkillTurn"
+  | "afterCompaction"
+  | "isStandIn"
+  | "remainder"
 > &
   Partial<Pick<RequestSizes, "handBacks" | "resultChars">>;
 
@@ -88,6 +96,7 @@ function packerOf({ requests: _, sizes, ...others }: FileFacts): {
     const { time, endTime, tokens, billing, calls, lineIds, inherited, lacksUsage, inSkillTurn, afterCompaction } =
       request;
     const handBacks = request.sizes.handBacks.length > 0 ? request.sizes.handBacks : undefined;
+    const { isStandIn, remainder } = request;
     const { resultChars } = request.sizes;
     const packed: PackedRequest = [
       request.messageId,
@@ -111,7 +120,9 @@ function packerOf({ requests: _, sizes, ...others }: FileFacts): {
       inSkillTurn ||
       afterCompaction ||
       handBacks ||
-      resultChars
+      resultChars ||
+      isStandIn ||
+      remainder
     ) {
       packed.push({
         billing,
@@ -123,6 +134,8 @@ function packerOf({ requests: _, sizes, ...others }: FileFacts): {
         afterCompaction,
         handBacks,
         resultChars,
+        isStandIn,
+        remainder,
       });
     }
     return packed;
@@ -169,5 +182,7 @@ function unpackRequest(row: PackedRequest, { contexts, toolLists }: PackedFacts)
   request.lacksUsage = rare.lacksUsage;
   request.inSkillTurn = rare.inSkillTurn;
   request.afterCompaction = rare.afterCompaction;
+  request.isStandIn = rare.isStandIn;
+  request.remainder = rare.remainder;
   return request;
 }

@@ -1,10 +1,11 @@
-import { distinct, flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
+import { flatMap, isPresent, sortBy } from "../../base/lists.js";
 import { missingLogsIn, warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
 import type { LimitReading } from "../../model/limits.js";
 import type { Request } from "../../model/request.js";
 import { withTokens } from "../../model/request.js";
 import type { AgentLog, Rewrite, SessionLog, Unlogged } from "../../model/session.js";
+import { UNATTRIBUTED } from "../../model/session.js";
 import { promptSize } from "../../model/tokens.js";
 import type { Notice } from "../parse/facts.js";
 import type { Meta, WorkflowRun } from "../parse/side-files.js";
@@ -44,7 +45,7 @@ interface Relations {
   rewrites: Map<string | undefined, Rewrite>;
   steps: Map<string | undefined, WorkflowStep>;
   workflows: readonly WorkflowRun[];
-  warningsByFile: Map<string | null, Warning[]>;
+  warnings: Map<Joined, Warning[]>;
   ownership: Ownership;
   unlogged: Map<Joined, Unlogged[]>;
 }
@@ -61,13 +62,15 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
   // A branch can resume an agent that its origin launched.
   const inherited = callSitesOf(main ? [main] : [], ({ last }) => ownership.copiedRequests(last));
   const links = linkAgents(
-    joined.filter((agent) => agent !== main && !agent.helperType),
+    joined.filter((agent) => roleOf(agent) === "subagent"),
     sites.concat(inherited),
   );
-  const ownWarnings = flatMap(joined, (agent) => [
-    ...flatMap(agent.transcripts, warningsOf),
-    ...gapsOf(agent, links.get(agent), present),
-  ]);
+  const warnings = new Map(
+    joined.map((agent) => [
+      agent,
+      [...flatMap(agent.transcripts, warningsOf), ...gapsOf(agent, links.get(agent), present)],
+    ]),
+  );
   const notices = sortBy(
     flatMap(transcripts, ({ facts }) => facts.notices ?? []),
     ({ time }) => [time ?? 0],
@@ -79,7 +82,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     rewrites: new Map(flatMap(transcripts, ({ facts }) => facts.rewrites ?? []).map((each) => [each.callId, each])),
     steps: workflowStepsOf(workflows),
     workflows,
-    warningsByFile: groupBy(ownWarnings, ({ file }) => file),
+    warnings,
     ownership,
     unlogged: unloggedByAgent(joined, ownership),
   };
@@ -87,7 +90,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
   const launchOrder = sortBy(joined, (agent) => {
     const link = links.get(agent);
     const time = link?.request.time ?? agent.startedAt ?? Number.POSITIVE_INFINITY;
-    return [agent === main ? 0 : 1, time, (link && siteOrder.get(link.call)) ?? 0];
+    return [agent === main ? 0 : agent.id === UNATTRIBUTED ? 2 : 1, time, (link && siteOrder.get(link.call)) ?? 0];
   });
   const { agents, loops } = inTreeOrder(launchOrder.map((agent) => describe(agent, relations)));
   const titled = main ? [main.last, ...main.transcripts].map(({ facts }) => facts) : [];
@@ -107,7 +110,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     clientTotal: main?.last.facts.clientTotal,
     limitReadings: limitReadingsIn(transcripts),
     warnings: [
-      ...ownWarnings,
+      ...flatMap(warnings.values(), (own) => own),
       ...missingTranscripts(sites, links, byId),
       ...loops.map((agent) => warning("parent-loop", agent.file, agent.id)),
     ],
@@ -120,16 +123,24 @@ function limitReadingsIn(transcripts: readonly Transcript[]): LimitReading[] {
   return sortBy([...once.values()], ({ time }) => [time]);
 }
 
+function roleOf({ id, helperType }: Joined): AgentLog["role"] {
+  if (id === "main" || id === UNATTRIBUTED) return id;
+  return helperType ? "helper" : "subagent";
+}
+
 function describe(agent: Joined, relations: Relations): AgentLog {
   const { id, meta, first, last, version, transcripts } = agent;
   const { byId, steps, notices, ownership } = relations;
   const link = relations.links.get(agent);
-  const role = id === "main" ? "main" : agent.helperType ? "helper" : "subagent";
+  const role = roleOf(agent);
   const call = link?.call.tool === "agent" ? link.call : undefined;
   const rewrite = relations.rewrites.get(sureCallOf(link)?.id);
   const forked = isFork(first) || (rewrite ?? call)?.type === "fork";
   const isNested = (meta?.spawnDepth ?? 1) > 1 && !agent.workflowRunId;
-  const parentId = role === "main" ? null : (link?.caller.id ?? meta?.parentAgentId ?? (isNested ? null : "main"));
+  const parentId =
+    role === "main" || role === UNATTRIBUTED
+      ? null
+      : (link?.caller.id ?? meta?.parentAgentId ?? (isNested ? null : "main"));
   const parent = parentId === null ? undefined : byId.get(parentId);
   const logged = withOutputFromResult(agent.requests, link);
   const requests = logged.some((request) => request.lacksUsage)
@@ -169,9 +180,7 @@ function describe(agent: Joined, relations: Relations): AgentLog {
       .filter(ownership.isOwnEvent)
       .map(({ time, kind = "unknown", resetsAt = null }) => ({ time, kind, resetsAt })),
     unlogged: relations.unlogged.get(agent) ?? [],
-    missingLogs: sumBy(distinct(transcripts.map(({ path }) => path)), (path) =>
-      missingLogsIn(relations.warningsByFile.get(path) ?? []),
-    ),
+    missingLogs: missingLogsIn(relations.warnings.get(agent) ?? []),
     sizes: { promptParts: first.facts.sizes.promptParts, lateHandBacks: last.facts.sizes.lateHandBacks },
   };
 }

@@ -48,6 +48,7 @@ export function joinTranscripts(id: string, group: [Transcript, ...Transcript[]]
   return {
     id,
     file: first.path,
+    isPrinted: first.facts.isPrinted,
     transcripts: group,
     first,
     last,
@@ -64,7 +65,7 @@ export function joinTranscripts(id: string, group: [Transcript, ...Transcript[]]
 }
 
 function helperTypeOf({ agentId, facts }: Transcript, version: string | undefined): string | undefined {
-  if (agentId === "main") return undefined;
+  if (agentId === "main" || facts.isPrinted) return undefined;
   const hasNoTask = facts.firstMessageHash === undefined && !buildHas(version, "unnamedInherits");
   return helperTypeById(agentId) ?? (facts.isWarmUp || hasNoTask ? "warm-up" : undefined);
 }

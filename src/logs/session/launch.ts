@@ -25,7 +25,7 @@ export function launchOf(agent: Unlinked, { link, rewrite, parent, main, version
   // A workflow launches agents long after its call, and may hold on to the model of that moment.
   const parentModels = link && !callRequest ? distinct([...around, ...modelsAt(link.caller, link.request)]) : around;
   const call = sureCallOf(link);
-  const inMeta = !call && meta && !isFork ? namedInMeta(meta, via, version) : undefined;
+  const inMeta = !call && meta && !isFork && !agent.isPrinted ? namedInMeta(meta, via, version) : undefined;
   return {
     via,
     callId: link?.call.id ?? meta?.toolUseId,

@@ -8,6 +8,8 @@ export interface Unlinked {
   file: string;
   requests: Request[];
   meta?: Meta;
+  /** It is known from a stream, whose meta says nothing of what the launch named. */
+  isPrinted?: boolean;
   workflowRunId?: string;
   firstMessageHash?: string;
   launchedAt?: number;

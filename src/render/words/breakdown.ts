@@ -17,6 +17,7 @@ const PART_NAMES = new Map([
   ["summary", "what compactions left"],
   ["output", "output"],
   ["extras", "advisors and web searches"],
+  ["unattributed", "unattributed"],
   ["miss:idle", "cache misses after breaks or long replies"],
   ["miss:model-change", "cache misses after a change of model"],
   ["miss:effort-change", "cache misses after a change of effort"],

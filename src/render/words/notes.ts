@@ -5,6 +5,7 @@ import type { MissingOutput } from "../../insight/missing-output.js";
 import type { ClientDifference } from "../../insight/schema.js";
 import type { Basis, Endings, Session } from "../../results/schema.js";
 import type { Spend, UnloggedSpend } from "../../spend/schema.js";
+import { openOutputs } from "../../spend/spend.js";
 import { type Document, note, paragraph, type ViewOptions } from "../document.js";
 import { cost, count, FLOOR, percent, ROUGH, sentences, shortList, shortPath, tokens, usd, whole } from "./units.js";
 
@@ -48,6 +49,19 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
     `Counted ${count(total, "request")} here that a branch copied from a session whose log is gone (${details}).`,
   "parent-loop": ({ details }) => `Some agents name each other as parent; the loop is cut at ${details}.`,
   "undated-requests": ({ total }) => `Left out ${count(total, "request")} with no time, which no period can hold.`,
+  "unforwarded-replies": ({ total, files }) =>
+    `${files} lacks replies of ${count(total, "subagent")}, whose cost is therefore a floor, and whose model may be only the one that Claude Code asked for. --forward-subagent-text (forwardSubagentText in the SDK) prints them.`,
+  "unprinted-workflow": ({ total }) =>
+    `A stream never holds the replies of a workflow's agents: the spend of ${whole(total)} is unattributed, and the model shown is the one that Claude Code asked for. The session's transcripts have both.`,
+  "no-result": ({ files }) =>
+    `${files} ends without its result: the run was cut off or is still going, so every figure is a floor.`,
+  "only-result": ({ files }) =>
+    `${files} holds only a result, which gives the totals by model and names no agents. --output-format stream-json --verbose names them.`,
+  "resumed-run": ({ files }) =>
+    `${files} resumes a session. What its result carries over from earlier runs is left out, and counts only with their own output or transcripts.`,
+  "may-hold-earlier": ({ files }) =>
+    `If ${files} resumes a session, its unattributed spend includes the earlier runs, unless their output is read with it.`,
+  "other-output": ({ total, files }) => `Passed over ${count(total, "line")} of other output in ${files}.`,
 };
 
 /** One note for each kind of warning. */
@@ -76,7 +90,8 @@ export function warningNotes(warnings: readonly Warning[], options: ViewOptions)
 }
 
 export function floorNotes(total: Spend, missing?: MissingOutput): Document {
-  if (total.placeholderOutputs === 0) return [];
+  const open = openOutputs(total);
+  if (open === 0) return [];
   const share =
     missing &&
     missing.costUsd > 0 &&
@@ -84,7 +99,7 @@ export function floorNotes(total: Spend, missing?: MissingOutput): Document {
   return [
     note(
       sentences(
-        `${FLOOR} marks a floor: Claude Code never logged the final output count of ${whole(total.placeholderOutputs)} of ${count(total.requests, "request")}.`,
+        `${FLOOR} marks a floor: Claude Code never logged the final output count of ${whole(open)} of ${count(total.requests, "request")}.`,
         missing &&
           (missing.tokens > 0
             ? `By the length of the replies, an estimated ${tokens(missing.tokens)} tokens${share || ""} are missing, and more if they thought at length.`
