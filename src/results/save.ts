@@ -1,9 +1,11 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isWithin, realPathOf } from "../base/files.js";
-import { fileNameFor } from "../base/ids.js";
-import { entryOf, groupBy, sortBy } from "../base/lists.js";
+import { fileNameFor, uuidAtStartOf } from "../base/ids.js";
+import { entryOf, flatMap, groupBy, sortBy } from "../base/lists.js";
 import { evidenceFor } from "../config/lookup.js";
+import type { LogFile } from "../logs/find/log-file.js";
+import type { Found } from "../logs/find/targets.js";
 import { findAll, findTargets } from "../logs/find/targets.js";
 import { packFacts } from "../logs/parse/packed.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
@@ -12,7 +14,7 @@ import { savedFormOf } from "../store/saved-reader.js";
 import type { SavedSession } from "../store/saved-schema.js";
 import { SAVED_VERSION } from "../store/saved-schema.js";
 import type { Saving } from "../store/saved-writer.js";
-import { writeSaved } from "../store/saved-writer.js";
+import { abandonedFilesIn, removeFiles, writeSaved } from "../store/saved-writer.js";
 import type { LoadedSession, LoadOptions } from "./load.js";
 import { indexOf, savedFolderOf } from "./load.js";
 import type { Basis } from "./schema.js";
@@ -46,17 +48,17 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     throw new SubcostError(`${folder} is Claude Code's own folder of logs, and subcost never writes there.`);
   }
   const found = targets.length > 0 ? await findTargets(targets, index) : findAll(index);
+  const launchers = launchersOf(found);
   // What the folder holds of a session goes into its new file, so that saving again loses nothing.
-  const earlier =
-    folder === ownFolder
-      ? new Map()
-      : groupBy(
-          indexOf(options)
-            .filesUnder(folder)
-            .filter(({ kind }) => kind === "saved"),
-          (file) => file.sessionName,
-        );
-  const loaded = await load({ ...found, alsoOf: (id) => earlier.get(fileNameFor(id)) ?? [] }, options);
+  const earlier = savedFilesByName(folder === ownFolder ? [] : indexOf(options).filesUnder(folder));
+  const loaded = await load(
+    {
+      ...found,
+      files: [...found.files, ...flatMap(launchers.values(), (files) => files)],
+      alsoOf: (id) => earlier.get(fileNameFor(id)) ?? [],
+    },
+    options,
+  );
 
   const result: SaveResult = {
     schemaVersion: 1,
@@ -68,7 +70,11 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     unredacted: 0,
     warnings: [],
   };
+  const isPrivate = isWithin(folder, dirname(ownFolder));
+  const superseded: string[] = [];
   for (const session of loaded.sessions) {
+    // An agent's id can recur by chance, and then the targets add nothing to that other session.
+    if (session.stored.part.transcripts.every(({ sessionId }) => launchers.has(sessionId))) continue;
     const whole = savedSessionOf(session, options.source);
     const saved = options.redact ? redacted(whole) : whole;
     const logFolder = basename(session.log.folder);
@@ -82,18 +88,41 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     );
     if (session.stored.savings.some((each) => isWithin(each.path, folder) && !replaced.includes(each)))
       result.unredacted++;
-    const paths = replaced.map(({ path }) => path);
-    const place = replaced.find(({ isRedacted }) => isRedacted === (saved.logFolder === undefined))?.path;
     try {
-      const { state, bytes } = writeSaved(saved, place ? dirname(place) : join(folder, subfolder), paths);
-      result.sessions[state]++;
-      result.bytes += bytes;
+      const saving = writeSaved(saved, replaced, { folder: join(folder, subfolder), isPrivate });
+      result.sessions[saving.state]++;
+      result.bytes += saving.bytes;
+      superseded.push(...saving.superseded);
     } catch (error) {
       throw new SubcostError(`Cannot save to ${folder}: ${reasonOf(error)}. What was saved before is unharmed.`);
     }
     result.warnings.push(...session.log.warnings.filter(({ kind }) => kind === "unreadable-file"));
   }
+  // Only now, since an agent can have moved from one session's file to another's.
+  removeFiles([...superseded, ...abandonedFilesIn(folder)]);
   return { ...result, warnings: [...result.warnings, ...loaded.warnings.filter(({ lowersTotal }) => lowersTotal)] };
+}
+
+function savedFilesByName(files: readonly LogFile[]): Map<string, LogFile[]> {
+  return groupBy(
+    files.filter(({ kind }) => kind === "saved"),
+    ({ sessionName = "" }) => uuidAtStartOf(sessionName) ?? sessionName,
+  );
+}
+
+/** An agent that outlived `/clear` counts for the session that launched it. These are the files of such sessions, by id. */
+function launchersOf({ files, index }: Found): Map<string, LogFile[]> {
+  const named = new Set(files.map(({ sessionName }) => sessionName));
+  const launchers = new Map<string, LogFile[]>();
+  for (const { agentName, metaPath, folder } of files) {
+    if (agentName === undefined || metaPath || index.isWalked(folder)) continue;
+    for (const path of index.agentFilesIn(folder).get(agentName) ?? []) {
+      const { sessionName } = index.fileAt(path);
+      if (sessionName === undefined || named.has(sessionName)) continue;
+      entryOf(launchers, sessionName, () => index.filesNamed(folder, sessionName));
+    }
+  }
+  return launchers;
 }
 
 function savedSessionOf({ log, runs, guardActions, stored }: LoadedSession, source: string | undefined): SavedSession {

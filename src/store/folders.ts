@@ -11,12 +11,24 @@ export function ownFoldersOf({ variables, homeFolder }: Environment): OwnFolders
 export const OWNER_ONLY = { file: 0o600, folder: 0o700 };
 export const UNFINISHED_SUFFIX = ".tmp";
 
-/** Whoever reads sees the old file or the new one, whenever this is killed. `flush` holds that over a power cut too. */
-export function writeWhole(path: string, content: string | Buffer, flush = false): void {
+export interface WriteOptions {
+  /** Keeps the file whole over a power cut too. */
+  flush?: boolean;
+  /** False in a folder that the user named, where the umask decides. */
+  isPrivate?: boolean;
+}
+
+/** Whoever reads sees the old file or the new one, whenever this is killed. */
+export function writeWhole(
+  path: string,
+  content: string | Buffer,
+  { flush, isPrivate = true }: WriteOptions = {},
+): void {
   const unfinished = `${path}.${Math.random().toString(36).slice(2)}${UNFINISHED_SUFFIX}`;
-  mkdirSync(dirname(path), { recursive: true, mode: OWNER_ONLY.folder });
+  const modes = isPrivate ? OWNER_ONLY : undefined;
+  mkdirSync(dirname(path), { recursive: true, mode: modes?.folder });
   try {
-    writeFileSync(unfinished, content, { mode: OWNER_ONLY.file, flag: "wx", flush });
+    writeFileSync(unfinished, content, { mode: modes?.file, flag: "wx", flush });
     renameSync(unfinished, path);
   } catch (error) {
     rmSync(unfinished, { force: true });

@@ -21,6 +21,7 @@ import { readGroups } from "./pool.js";
 import { groupFiles } from "./read-group.js";
 import type { SavedNotes, StoredPart } from "./saved-reader.js";
 import { SavedReader } from "./saved-reader.js";
+import { unmasked } from "./unmask.js";
 
 /** A part of a session that has been looked at. A saved one may have to be read again. */
 interface KnownPart {
@@ -124,7 +125,7 @@ function relativesOf(parts: readonly KnownPart[], wanted: ReadonlySet<string>, i
 function* assemble(known: readonly KnownPart[], wanted: ReadonlySet<string>): Generator<StoredSession> {
   let empty: SessionLog[] | undefined = [];
   for (const cluster of clustersOf(known)) {
-    const stored = flatMap(cluster.parts, ({ load }) => load());
+    const stored = unmasked(flatMap(cluster.parts, ({ load }) => load()));
     const parts = new Map(mergeParts(stored).map((part) => [part.id, part]));
     const byId = groupBy(stored, (part) => part.id);
     for (const log of assembleSessions([...parts.values()], (id) => wanted.has(id), cluster.mayRepeat)) {

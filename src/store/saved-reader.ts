@@ -4,14 +4,15 @@ import { isWithin, MEGABYTE, readSmallFile, statOf } from "../base/files.js";
 import { entriesOf } from "../base/folders.js";
 import { parseObject } from "../base/json.js";
 import { compiledWhenHot } from "../base/lenient.js";
-import { isPresent, sumBy } from "../base/lists.js";
+import { isPresent, sortBy, sumBy } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { Evidence } from "../config/types.js";
-import { SAVED_SUFFIX, stemOf } from "../logs/find/log-file.js";
+import { isPlaceholderName, isSavedName, stemOf } from "../logs/find/log-file.js";
 import { unpackFacts } from "../logs/parse/packed.js";
 import type { SessionPart } from "../logs/session/transcript.js";
 import type { GuardAction } from "../model/guard.js";
+import { nameFits } from "./saved-name.js";
 import type { SavedSession } from "./saved-schema.js";
 import { SAVED_VERSION, savedSessionSchema } from "./saved-schema.js";
 
@@ -23,6 +24,7 @@ const MOST_HELD_REQUESTS = 100_000;
 export interface SavedNotes {
   path: string;
   isRedacted: boolean;
+  revision: number;
   requests: number;
   /** By agent. `isSettled` when its verdict was not `unknown`. */
   evidence: Map<string, { evidence: Evidence; isSettled: boolean }>;
@@ -40,24 +42,36 @@ export function savedFormOf(session: unknown): SavedSession {
   return schema().parse(session);
 }
 
+export function savedTextOf(session: object): string {
+  return `${JSON.stringify(session)}\n`;
+}
+
 /** Undefined when there is no such file; throws when it cannot be used. */
-function readSavedFile(path: string): SavedSession | undefined {
+export function readSavedFile(path: string): { session: SavedSession; asWritten: object } | undefined {
+  const name = basename(path);
+  if (isPlaceholderName(name)) throw new Error("it is in the cloud, and has to be downloaded first");
+  if (/\.(zst|xz|bz2|zip|br)$/.test(name)) throw new Error("it is compressed, and not with gzip");
   const file = readSmallFile(path, LARGEST_FILE);
   if (!file) return undefined;
+  if (!file.text.trim()) throw new Error("it is empty, as a file can be that is not downloaded yet");
   const value = parseObject(file.text);
   const { version } = (value ?? {}) as { version?: unknown };
   if (typeof version === "number" && version > SAVED_VERSION)
     throw new Error(`a newer subcost wrote it, in version ${version}`);
   const { data } = schema().safeParse(value);
   const isWhole = data?.transcripts.every(({ facts }) => facts.requests.every((request) => facts.contexts[request[1]]));
-  if (!data || !isWhole) throw new Error("it is damaged");
-  return data;
+  if (!value || !data || !isWhole) throw new Error("it is damaged");
+  // Other line endings or indentation change nothing.
+  if (!nameFits(name, file.text) && !nameFits(name, savedTextOf(value))) {
+    throw new Error("it has been changed, and no longer fits the checksum in its name");
+  }
+  return { session: data, asWritten: value };
 }
 
 /** Where and when a saved session ran. A fault is reported if the file turns out to matter. */
 export function peekSaved(path: string): { cwd?: string; endedAt?: number } {
   try {
-    const transcripts = readSavedFile(path)?.transcripts ?? [];
+    const transcripts = readSavedFile(path)?.session.transcripts ?? [];
     const { facts } = transcripts.find(({ agentId }) => agentId === "main") ?? transcripts[0] ?? {};
     return { cwd: facts?.cwd, endedAt: facts?.requests.at(-1)?.[2] ?? facts?.startedAt };
   } catch {
@@ -91,47 +105,66 @@ export class SavedReader {
   }
 
   #read(path: string, accepts?: (logFolder: string | undefined) => boolean): StoredPart[] {
-    try {
-      const saved = readSavedFile(path);
-      if (saved) return accepts?.(saved.logFolder) === false ? [] : [this.#partOf(saved, path)];
-      // A saving that runs beside this has put a fuller file in its place.
-      const successors = entriesOf(dirname(path))
-        .map(({ name }) => join(dirname(path), name))
-        .filter((other) => other.endsWith(SAVED_SUFFIX) && other !== path && stemOf(other) === stemOf(path));
-      if (!successors.some(statOf)) throw new Error("it is gone");
-      return successors.filter(statOf).flatMap((other) => this.#read(other, accepts));
-    } catch (error) {
-      this.warnings.push(warning("unreadable-saved", path, reasonOf(error)));
-      return [];
-    }
+    const { parts, warnings } = readSavedParts(path, this.#ownFolder);
+    this.warnings.push(...warnings);
+    return parts.filter(({ folder, notes }) => accepts?.(notes?.isRedacted ? undefined : folder) !== false);
   }
+}
 
-  #partOf(saved: SavedSession, path: string): StoredPart {
-    const isOwn = this.#ownFolder !== undefined && isWithin(path, this.#ownFolder) && saved.logFolder !== undefined;
-    const evidence = saved.verdicts.flatMap(({ agentId, model, evidence: at }) => {
-      const found = saved.evidence[at];
-      return found ? [[agentId, { evidence: found, isSettled: model.verdict !== "unknown" }] as const] : [];
-    });
+/** What a saved file holds, or the reason why it cannot be used. `ownFolder` is that of this user's saved sessions. */
+export function readSavedParts(path: string, ownFolder?: string): { parts: StoredPart[]; warnings: Warning[] } {
+  try {
+    const file = readSavedFile(path);
+    if (file) return { parts: [partOf(file.session, path, ownFolder)], warnings: [] };
+    // A saving that runs beside this has put a fuller file in its place.
+    const successors = entriesOf(dirname(path))
+      .filter(({ name }) => isSavedName(name) && stemOf(name) === stemOf(basename(path)))
+      .map(({ name }) => join(dirname(path), name))
+      .filter(statOf)
+      .map((other) => readSavedParts(other, ownFolder));
+    if (successors.length === 0) throw new Error("it is gone");
     return {
-      id: saved.id,
-      folder: saved.logFolder ?? basename(dirname(path)),
-      transcripts: saved.transcripts.map((each) => ({ ...each, facts: unpackFacts(each.facts), isSaved: true })),
-      workflows: saved.workflows,
-      saved: { source: saved.source, isForeign: !isOwn },
-      notes: {
-        path,
-        isRedacted: saved.logFolder === undefined,
-        requests: sumBy(saved.transcripts, ({ facts }) => facts.requests.length),
-        evidence: new Map(evidence),
-        guardActions: saved.guardActions,
-      },
+      parts: successors.flatMap(({ parts }) => parts),
+      warnings: successors.flatMap(({ warnings }) => warnings),
     };
+  } catch (error) {
+    return { parts: [], warnings: [warning("unreadable-saved", path, reasonOf(error))] };
   }
+}
+
+function partOf(saved: SavedSession, path: string, ownFolder: string | undefined): StoredPart {
+  const isRedacted = saved.logFolder === undefined;
+  const isOwn = ownFolder !== undefined && isWithin(path, ownFolder) && !isRedacted;
+  const evidence = saved.verdicts.flatMap(({ agentId, model, evidence: at }) => {
+    const found = saved.evidence[at];
+    return found ? [[agentId, { evidence: found, isSettled: model.verdict !== "unknown" }] as const] : [];
+  });
+  return {
+    id: saved.id,
+    folder: saved.logFolder ?? basename(dirname(path)),
+    transcripts: saved.transcripts.map((each) => ({
+      ...each,
+      facts: unpackFacts(each.facts),
+      isSaved: true,
+      isRedacted,
+    })),
+    workflows: saved.workflows,
+    saved: { source: saved.source, isForeign: !isOwn },
+    notes: {
+      path,
+      isRedacted,
+      revision: saved.revision ?? 0,
+      requests: sumBy(saved.transcripts, ({ facts }) => facts.requests.length),
+      evidence: new Map(evidence),
+      guardActions: saved.guardActions,
+    },
+  };
 }
 
 /** An agent's evidence from the saving that could tell most. */
 export function savedEvidenceOf(agentId: string, savings: readonly SavedNotes[]): Evidence | undefined {
-  const held = savings.map(({ evidence }) => evidence.get(agentId)).filter(isPresent);
+  const plainFirst = sortBy(savings, ({ isRedacted }) => [Number(isRedacted)]);
+  const held = plainFirst.map(({ evidence }) => evidence.get(agentId)).filter(isPresent);
   return (
     held.find(({ isSettled, evidence }) => isSettled && evidence.trust === "launch") ??
     held.find(({ isSettled }) => isSettled) ??

@@ -167,6 +167,8 @@ export const savedSessionSchema = z.object({
   verdicts: z.array(z.object({ agentId: z.string(), model: verdict, effort: verdict, evidence: count })),
   evidence: z.array(evidenceSchema),
   guardActions: z.array(guardActionSchema),
+  /** One more than that of any file that it took the place of. Absent for 0. */
+  revision: z.optional(count),
 });
 
 export type SavedSession = z.infer<typeof savedSessionSchema>;

@@ -2,6 +2,13 @@ import { basename, dirname, sep } from "node:path";
 
 export const SAVED_SUFFIX = ".subcost.json";
 
+const SAVED = /\.subcost( .*)?\.json(\.gz)?$/s;
+/** A sync tool marks a conflict copy before or after `.json`. A hidden or unfinished one is still on its way. */
+const SAVED_COPY = /^(?!\.).*\.[\da-z]{9,11}\.subcost\b.*\.json(?!.*\.(tmp|part|partial|crdownload)$)/s;
+/** What iCloud leaves of a file that it has moved off the disk. */
+const SAVED_PLACEHOLDER = /^\..*\.subcost\b.*\.icloud$/s;
+/** macOS keeps a file's attributes under such a name, on a disk that has no place for them. */
+const ATTRIBUTES_PREFIX = "._";
 const TRANSCRIPT = /\.jsonl(\.gz)?$/;
 const WORKFLOW = /^wf_.*\.json(\.gz)?$/;
 /** A workflow's journal, Cowork's repeat of the replies, and the prompts typed. */
@@ -21,13 +28,25 @@ export interface LogFile {
   metaPath?: string;
 }
 
+export function isPlaceholderName(name: string): boolean {
+  return SAVED_PLACEHOLDER.test(name);
+}
+
+/** Also as sync tools leave it. One that cannot be opened is then named in a warning, and not passed over. */
+export function isSavedName(name: string): boolean {
+  if (!name.includes(".subcost") || name.startsWith(ATTRIBUTES_PREFIX)) return false;
+  return SAVED.test(name) || SAVED_COPY.test(name) || isPlaceholderName(name);
+}
+
 export function isLogName(name: string): boolean {
-  return TRANSCRIPT.test(name) ? !NO_TRANSCRIPT.test(name) : name.endsWith(SAVED_SUFFIX) || WORKFLOW.test(name);
+  if (name.startsWith(ATTRIBUTES_PREFIX)) return false;
+  return TRANSCRIPT.test(name) ? !NO_TRANSCRIPT.test(name) : isSavedName(name) || WORKFLOW.test(name);
 }
 
 /** The name without what a transcript's or a saved session's has at its end. */
 export function stemOf(name: string): string {
-  return name.replace(/(\.orphaned-.*)?\.jsonl(\.gz)?$|(\.[\w-]+)?\.subcost\.json$/s, "");
+  if (isSavedName(name)) return name.replace(/^\.|(\.[\w-]+( \(.*\))?)?\.subcost\b.*$/gs, "");
+  return name.replace(/(\.orphaned-.*)?\.jsonl(\.gz)?$/s, "");
 }
 
 /** `has` says whether a name lies beside the file. */
@@ -39,7 +58,7 @@ export function logFileAt(path: string, has: (name: string) => boolean): LogFile
     for (let cut = index < 0 ? -index : parts.length - index; cut > 0; cut--) end = path.lastIndexOf(sep, end - 1);
     return path.slice(0, Math.max(end, 1));
   };
-  if (name.endsWith(SAVED_SUFFIX)) return { path, kind: "saved", folder: upTo(-1), sessionName: stemOf(name) };
+  if (isSavedName(name)) return { path, kind: "saved", folder: upTo(-1), sessionName: stemOf(name) };
   if (WORKFLOW.test(name)) return { path, kind: "workflow", folder: upTo(-3), sessionName: parts.at(-3) };
 
   const stem = stemOf(name);

@@ -41,19 +41,15 @@ export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
   }
   const transcripts = groupBy(homes.keys(), (each) => homes.get(each));
   return [...groupBy(parts, (part) => part.id)].map(([id, group]) => {
-    const [first = group[0]] = sortBy(group, (part) => [Number(!!part.saved), part.folder]);
+    const closestFirst = sortBy(group, (part) => [Number(!!part.saved), distanceOf(part.transcripts[0]), part.folder]);
+    const [first = group[0]] = closestFirst;
     const saved = group.map((part) => part.saved).filter(isPresent);
     const isForeign = group.every((part) => part.saved?.isForeign);
     return {
       id,
       folder: first.folder,
       transcripts: withoutCovered(transcripts.get(id) ?? []),
-      workflows: latestRuns(
-        flatMap(
-          group.toSorted((a, b) => Number(!!a.saved) - Number(!!b.saved)),
-          (part) => part.workflows,
-        ),
-      ),
+      workflows: latestRuns(flatMap(closestFirst, (part) => part.workflows)),
       saved:
         saved.length > 0
           ? {
@@ -79,17 +75,37 @@ function latestRuns(runs: readonly WorkflowRun[]): WorkflowRun[] {
   );
 }
 
-/** Grows as a transcript does. */
-function extentOf({ facts: { requests, notices } }: Transcript): number {
+/** From the log itself: a saved copy is one step away, and a redacted one two. */
+function distanceOf(transcript: Transcript | undefined): number {
+  return Number(!!transcript?.isSaved) + Number(!!transcript?.isRedacted);
+}
+
+/** Among transcripts with as many requests, it grows as they do. */
+function extentOf({ facts }: Transcript): number {
   const answered = (request: Request): number =>
     sumBy(request.calls ?? [], (call) => Number(call.launched !== undefined));
-  return (notices?.length ?? 0) + sumBy(requests, (request) => 1 + Number(request.final) + answered(request));
+  const lists = [facts.notices, facts.rewrites, facts.rateLimits, facts.sizes.promptParts, facts.sizes.lateHandBacks];
+  const marks = [facts.firstMessageHash, facts.cutShortBy, facts.clientTotal];
+  return (
+    sumBy(lists, (list) => list?.length ?? 0) +
+    marks.filter(isPresent).length +
+    sumBy(facts.requests, (request) => Number(request.final) + answered(request))
+  );
+}
+
+const startOf = ({ facts }: Transcript): number => facts.startedAt ?? Number.POSITIVE_INFINITY;
+
+/** A log that has lost its top no longer says what its task was, or when it began. */
+function lacksTopOf(whole: Transcript, part: Transcript): boolean {
+  const lacksTask = part.facts.firstMessageHash !== undefined && whole.facts.firstMessageHash === undefined;
+  return lacksTask || startOf(whole) > startOf(part);
 }
 
 function covers(whole: Transcript, part: Transcript): boolean {
   // Of a file that could not be read, nothing says what it holds.
   const isUnread = part.facts.startedAt === undefined && warningsOf(part).length > 0;
   if (isUnread && !(part.isSaved && part.path === whole.path)) return false;
+  if (lacksTopOf(whole, part)) return false;
   const keyOf = (request: Request): string =>
     request.lineIds?.[0] ?? (request.lineIds ? sizeKey(request) : request.messageId);
   const held = new Map(whole.facts.requests.map((request) => [keyOf(request), request]));
@@ -99,14 +115,32 @@ function covers(whole: Transcript, part: Transcript): boolean {
   });
 }
 
+/** With what only the shorter copy still has. */
+function completed(whole: Transcript, copy: Transcript): Transcript {
+  const [plainer, other] = whole.isRedacted && !copy.isRedacted ? [copy, whole] : [whole, copy];
+  return {
+    ...whole,
+    meta: plainer.meta ?? other.meta,
+    workflowRunId: whole.workflowRunId ?? copy.workflowRunId,
+    facts: {
+      ...whole.facts,
+      cwd: plainer.facts.cwd ?? other.facts.cwd,
+      generatedTitle: plainer.facts.generatedTitle ?? other.facts.generatedTitle,
+      customTitle: plainer.facts.customTitle ?? other.facts.customTitle,
+    },
+  };
+}
+
 /** Drops each transcript that adds nothing to another of the same agent: a stray copy, or an earlier saving. */
 function withoutCovered(transcripts: readonly Transcript[]): Transcript[] {
   return flatMap(groupBy(transcripts, (each) => each.agentId).values(), (copies) => {
     if (copies.length === 1) return copies;
     const kept: Transcript[] = [];
     const rank = (each: Transcript): (number | string)[] => [
+      -each.facts.requests.length,
+      startOf(each),
       -extentOf(each),
-      Number(!!each.isSaved),
+      distanceOf(each),
       Number(!each.meta),
       each.path.length,
       each.path,
@@ -114,12 +148,7 @@ function withoutCovered(transcripts: readonly Transcript[]): Transcript[] {
     for (const copy of sortBy(copies, rank)) {
       const at = kept.findIndex((whole) => covers(whole, copy));
       const whole = kept[at];
-      if (whole)
-        kept[at] = {
-          ...whole,
-          meta: whole.meta ?? copy.meta,
-          workflowRunId: whole.workflowRunId ?? copy.workflowRunId,
-        };
+      if (whole) kept[at] = completed(whole, copy);
       else kept.push(copy);
     }
     return kept;

@@ -18,6 +18,7 @@ export interface Transcript {
   warnings: Warning[];
   /** It comes from a saved session, and not from the file at `path`. */
   isSaved?: boolean;
+  isRedacted?: boolean;
 }
 
 /** What one place holds of a session. */
