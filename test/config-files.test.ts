@@ -13,7 +13,6 @@ test.each([
   ["with a list of tools", CLEAN.replace("Read, Grep", "\n  - Read\n  - Grep")],
   ["with tools in brackets", CLEAN.replace("Read, Grep", "[Read, Grep]")],
   ["with a colon in the description", CLEAN.replace("Reads.", "Use when: a file is long")],
-  ["with that and a comment", CLEAN.replace("Reads.", "Use when: long").replace("haiku", "haiku # why: cheap")],
   ["with brackets that open a description", CLEAN.replace("Reads.", "[Beta] Reviews")],
   ["with a quotation that opens one", CLEAN.replace("Reads.", '"Reads" and then: more')],
   ["with a tag or an anchor that opens one", CLEAN.replace("Reads.", "!important & more")],

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from "commander";
 import { definitionsView } from "../render/views/definitions.js";
-import { definitions } from "../results/definitions.js";
+import { definitions, problemCountOf } from "../results/definitions.js";
 import { EXIT } from "./exit-codes.js";
 import { type OutputFlags, withExamples, withFlags, withOutputFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
@@ -31,9 +31,6 @@ function buildNumber(text: string): string {
 
 async function run(flags: Flags): Promise<void> {
   const value = await definitions({ ...optionsFrom(flags), version: flags.build, mainModel: flags.mainModel });
-  const hasProblem =
-    value.warnings.some(({ lowersTotal }) => !lowersTotal) ||
-    value.problems.some(({ severity }) => severity === "problem");
-  if (flags.check && hasProblem) process.exitCode = EXIT.checkFailed;
+  if (flags.check && problemCountOf(value) > 0) process.exitCode = EXIT.checkFailed;
   await emit(value, { document: definitionsView, csv: (formats) => formats.definitionsCsv }, flags);
 }

@@ -4,6 +4,8 @@ import type { Field } from "./types.js";
 const FENCED = /^---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s;
 /** A top-level value that holds a sign which YAML reserves. */
 const LOOSE_VALUE = /^([\w-]+):[ \t]+((?=.*(?:[{}[\]*&#!|>%@`]|:(?:[ \t]|$)))\S.*?)[ \t]*$/gm;
+/** Once Claude Code has to repair a file, what looked like a comment is part of the value. */
+const PLAIN_WITH_COMMENT = /^[^"'[{|>#].*\s#/;
 /** Front matter behind blank lines or comments, or behind any text when it names the file itself. */
 const LATE = /^((?:.*\n)*?)[ \t]*---[ \t]*\n(?:[\w-]+:.*\n){0,20}?name:[ \t]*["']?([\w-]*)/;
 /** YAML's parser takes seconds over a megabyte of nesting; real front matter is a few hundred bytes. */
@@ -30,7 +32,7 @@ export function parseFrontMatter(fileText: string, fileStem: string): FrontMatte
   if ("fields" in strict) return strict;
   // Claude Code takes a value that YAML refuses for plain text, and tabs for indentation.
   const asText = (line: string, key: string, value: string): string =>
-    "fields" in parseYaml(line, "") ? line : `${key}: ${JSON.stringify(value)}`;
+    "fields" in parseYaml(line, "") && !PLAIN_WITH_COMMENT.test(value) ? line : `${key}: ${JSON.stringify(value)}`;
   return parseYaml(
     yaml.replace(LOOSE_VALUE, asText).replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length)),
     body,

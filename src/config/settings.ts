@@ -27,6 +27,37 @@ const settingsSchema = z.object({
   enabledPlugins: lenient(z.record(z.string(), z.unknown())),
 });
 
+const each = <Schema extends z.ZodMiniType>(schema: Schema, keys: string): Record<string, z.ZodMiniOptional<Schema>> =>
+  Object.fromEntries(keys.split(" ").map((key) => [key, z.optional(schema)]));
+const anyObject = z.record(z.string(), z.unknown());
+
+/** The keys whose wrong type was seen to cost the whole file. Claude Code passes over some others, such as `hooks`. */
+const fatalTypesSchema = z.object({
+  ...each(z.string(), "model apiKeyHelper outputStyle language"),
+  ...each(
+    z.boolean(),
+    "includeCoAuthoredBy alwaysThinkingEnabled disableAllHooks enableAllProjectMcpServers respectGitignore spinnerTipsEnabled",
+  ),
+  ...each(anyObject, "statusLine sandbox"),
+  cleanupPeriodDays: z.optional(z.int()),
+  availableModels: z.optional(z.array(z.unknown())),
+  modelOverrides: z.optional(z.record(z.string(), z.string())),
+  enabledPlugins: z.optional(z.record(z.string(), z.union([z.boolean(), z.array(z.unknown()), anyObject]))),
+  permissions: z.optional(
+    z.object({
+      ...each(z.array(z.unknown()), "allow deny ask additionalDirectories"),
+      ...each(z.string(), "defaultMode"),
+    }),
+  ),
+});
+
+/** The line for which Claude Code drops the file, if there is one. Of managed settings it drops only the wrong entry. */
+function faultLineOf(file: JsonFile, scope: ConfigLevel): number | null {
+  if (file.looseAt || scope === "managed") return file.looseAt ?? null;
+  const key = fatalTypesSchema.safeParse(file.value).error?.issues[0]?.path.at(-1);
+  return key === undefined ? null : (lineOfKey(file, String(key)) ?? 1);
+}
+
 export function variablesOfInterest(all: Readonly<Record<string, unknown>>): Record<string, string> {
   const keys = Object.keys(all).filter((key) => VARIABLES_OF_INTEREST.test(key) && all[key] !== undefined);
   return Object.fromEntries(keys.sort().map((key) => [key, String(all[key]).trim()]));
@@ -46,8 +77,9 @@ export function readSettings(path: string, scope: ConfigLevel, warnings: Warning
     if (!file) return null;
     const { data } = settingsSchema.safeParse(file.value === undefined ? { env: variablesMeantIn(file) } : file.value);
     if (!data) throw new Error("it is not a JSON object");
-    const place = { file: path, line: file.looseAt ?? null, modifiedAt: file.modifiedAt };
-    if (file.looseAt) warnings.push(warning("ignored-settings", path, `line ${file.looseAt}`));
+    const faultLine = faultLineOf(file, scope);
+    const place = { file: path, line: faultLine, modifiedAt: file.modifiedAt };
+    if (faultLine) warnings.push(warning("ignored-settings", path, `line ${faultLine}`));
     const written = <Value>(key: string, value: Value): Written<Value> => ({
       value,
       place: { ...place, line: lineOfKey(file, key) },
@@ -59,7 +91,7 @@ export function readSettings(path: string, scope: ConfigLevel, warnings: Warning
     return {
       scope,
       place,
-      state: file.looseAt ? "dropped" : "loaded",
+      state: faultLine ? "dropped" : "loaded",
       env: Object.fromEntries(variables.map(([key, value]) => [key, written(key, value)])),
       model: scalar("model"),
       availableModels: data.availableModels && written("availableModels", data.availableModels),

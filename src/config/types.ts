@@ -60,7 +60,7 @@ export interface SettingsFile {
   scope: ConfigLevel;
   /** For a dropped file, its line is that of the fault. */
   place: Place;
-  /** Claude Code drops a file with a comment or a trailing comma. What it was meant to say is read all the same. */
+  /** Claude Code drops a file for a comment, a stray comma or a wrong type. What it meant is read all the same. */
   state: "loaded" | "dropped" | "unreadable";
   env: Record<string, Written>;
   model?: Written;

@@ -1,9 +1,11 @@
 import { distinct } from "../base/lists.js";
 import { unseenAgents } from "../base/warning.js";
+import { isSameType } from "../config/policy.js";
 import { findLatest, findProject } from "../logs/find/targets.js";
 import { entriesFor, FindingList, findingsOf } from "../verdict/findings.js";
 import type { Cause, Verdict } from "../verdict/names.js";
 import type { Finding } from "../verdict/schema.js";
+import type { Run } from "../verdict/session-record.js";
 import { subagentRuns } from "../verdict/session-record.js";
 import type { BudgetResult } from "./budgets.js";
 import { measureBudgets } from "./budgets.js";
@@ -48,26 +50,33 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
     new Set<string>(),
   ];
   const budgets: BudgetResult[] = [];
+  const isFailing = ({ verdict, cause }: Pick<Finding, "verdict" | "cause">): boolean =>
+    (verdict !== "unknown" || failOn.includes(verdict)) && !allow.some((name) => name === verdict || name === cause);
+  // An expectation judges an agent that has no verdict, unless the lack of one fails the check.
+  const isUnjudged = ({ judged, policy }: Run): boolean =>
+    judged?.model.check.verdict === "unknown" && (!policy || isFailing(judged.model.check));
   let [sessions, agents, checked] = [0, 0, 0];
   for (const session of loaded.sessions) {
     const inScope = scope.runsOf(session);
     if (inScope.length === 0) continue;
     const runs = subagentRuns(inScope);
+    const unjudged = runs.filter(isUnjudged);
     wrong.add(findingsOf(runs, prices));
-    others.add([...(failOn.includes("default") ? entriesFor("default", runs) : []), ...entriesFor("unknown", runs)]);
+    others.add([
+      ...(failOn.includes("default") ? entriesFor("default", runs) : []),
+      ...entriesFor("unknown", unjudged),
+    ]);
     budgets.push(...measureBudgets(session, session.policy, prices));
     addUnpriced(unpriced, runs, prices);
     for (const { log } of runs) types.add(log.type);
     sessions++;
     agents += runs.length;
-    checked += runs.filter((run) => run.judged?.model.check.verdict !== "unknown" || run.policy).length;
+    checked += runs.length - unjudged.length;
   }
 
-  const fails = ({ subject, verdict, cause }: Finding): boolean =>
-    subject === "policy" ||
-    ((verdict !== "unknown" || failOn.includes(verdict)) && !allow.some((name) => name === verdict || name === cause));
+  const fails = (finding: Finding): boolean => finding.subject === "policy" || isFailing(finding);
   const findings = [...wrong.merged(), ...others.merged()].map((finding) => ({ ...finding, fails: fails(finding) }));
-  const missingTypes = requiredTypes.filter((type) => !types.has(type));
+  const missingTypes = requiredTypes.filter((type) => ![...types].some((ran) => isSameType(ran, type)));
   const warnings = scope.warningsWith(loaded);
   const unseen = unseenAgents({ warnings });
   // Whole sessions, or what they were to be held against, may lie in what could not be opened.

@@ -11,7 +11,7 @@ import type { ConfigLevel } from "../config/types.js";
 import { startupTokens } from "../insight/anatomy.js";
 import type { LogIndex } from "../logs/find/log-index.js";
 import { filesOfProject } from "../logs/find/projects.js";
-import { aliasOf, claudeModelOf, isSameModel } from "../model/model-names.js";
+import { aliasOf, familyOf, isSameModel } from "../model/model-names.js";
 import type { AgentLog } from "../model/session.js";
 import { tokensIn } from "../model/tokens.js";
 import { spendOfAgent } from "../spend/charge.js";
@@ -92,7 +92,7 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
     ...(outlook.settings.allowList?.value ?? []),
   ]);
   const isKnownModel = (id: string): boolean => !!prices.priceOf(id) || models.some((model) => isSameModel(model, id));
-  const counts = [...groupBy(agents, ({ model }) => model.runsOn && familyOf(model.runsOn))];
+  const counts = [...groupBy(agents, ({ model }) => model.runsOn && (familyOf(model.runsOn) ?? model.runsOn))];
   return {
     schemaVersion: 1,
     kind: "agents",
@@ -134,8 +134,10 @@ async function historyOf(index: LogIndex, options: LoadOptions): Promise<{ logs:
   }
 }
 
-function familyOf(name: string): string {
-  return aliasOf(name) ?? claudeModelOf(name)?.family ?? name;
+/** What `--check` fails on. A gap in the logs only lowers the costs that are shown. */
+export function problemCountOf({ problems, warnings }: Definitions): number {
+  const real = problems.filter(({ severity }) => severity === "problem");
+  return real.length + warnings.filter(({ lowersTotal }) => !lowersTotal).length;
 }
 
 function agentType(

@@ -1,5 +1,6 @@
 import { buildHas } from "../model/builds.js";
 import {
+  aliasOf,
   claudeModelOf,
   INHERIT,
   idsGivenTo,
@@ -14,7 +15,7 @@ import type { Request } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
 import { BUILT_INS } from "./built-ins.js";
 import { type Judgement, judgement, noExpectation } from "./judgement.js";
-import { defaultRung, losersOf, misspelledRung, type Rung, type Situation } from "./ladder.js";
+import { defaultRung, losersOf, misspelledRung, namedRung, type Rung, type Situation } from "./ladder.js";
 import { type ModelLadder, modelLadder } from "./model-ladder.js";
 import type { Cause } from "./names.js";
 
@@ -70,6 +71,22 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
   const [agreeing] = losersOf(ladder);
   if (agreeing) return judgement("match", null, ladder, { expected: agreeing });
   return judgement("default", null, ladder, { expected: defaultRung(expected.source, expected.targets, target) });
+}
+
+/** A reply from another model than its request asked for is wrong whatever named that, so it needs no config. */
+export function orSwap(judged: Judgement, agent: AgentLog, situation: Situation): Judgement {
+  const { verdict, source } = judged.check;
+  const wasHeldToNothing = verdict === "unknown" || (verdict === "default" && source === "built-in");
+  for (const request of wasHeldToNothing ? judgedRequests(agent) : []) {
+    const { model, requestedModel: value } = request;
+    if (!value || isOpaque(value) || meets(model, value, situation.settings.remaps)) continue;
+    if (judged.named?.targets.some((name) => aliasOf(name) && meets(model, name) && meets(value, name))) continue;
+    const named = namedRung("call", { value, place: null }, "request");
+    if (!canBeJudged(named, request, situation)) continue;
+    const check = { verdict: "mismatch", expected: named.value, source: null, cause: "served-other" } as const;
+    return { check, ladder: judged.ladder, named, grounds: [] };
+  }
+  return judged;
 }
 
 /** An id that is no Claude model may be what a name was pointed at in a shell, which leaves no trace. */

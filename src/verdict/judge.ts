@@ -4,9 +4,9 @@ import type { Definition, Evidence, Place, SettingsFile } from "../config/types.
 import { aliasOf } from "../model/model-names.js";
 import type { AgentLog } from "../model/session.js";
 import { judgeEffort } from "./judge-effort.js";
-import { judgeModel } from "./judge-model.js";
+import { judgeModel, orSwap } from "./judge-model.js";
 import { asUnknown, type Judgement } from "./judgement.js";
-import { type Situation, silentRung } from "./ladder.js";
+import { GUARD, type Situation, silentRung } from "./ladder.js";
 import { isWrong } from "./names.js";
 import { SettingsView } from "./settings-view.js";
 
@@ -68,7 +68,7 @@ export class AgentJudge {
         ? { ...judged, check: { ...judged.check, recordedAtLaunch: true } }
         : judged;
     };
-    return { model: judgeBy(judgeModel), effort: judgeBy(judgeEffort), situation };
+    return { model: signed(orSwap(judgeBy(judgeModel), agent, situation)), effort: judgeBy(judgeEffort), situation };
   }
 
   #isNewer(place: Place, { launchedAt = 0 }: AgentLog): boolean {
@@ -90,6 +90,8 @@ export class AgentJudge {
           ? judged
           : asUnknown(judged, "config-changed", blame(newer));
     }
+    // Which values cost the whole file varies by build, and what ran says that this one applied.
+    if (judged.check.cause === "unexplained" && isSettled(meant)) return meant;
     const source = dropped.find(({ file }) => file === meant.named?.place?.file);
     if (!source || !isSettled(judged) || meant.check.verdict !== "mismatch") return judged;
     const check = { ...meant.check, cause: "ignored-settings" } as const;
@@ -167,6 +169,11 @@ export class AgentJudge {
 
 function hasWrongVerdict({ model, effort }: Judgements): boolean {
   return isWrong(model.check.verdict) || isWrong(effort.check.verdict);
+}
+
+function signed(judged: Judgement): Judgement {
+  const isGuards = judged.check.cause === "hook" && judged.culprit?.key === GUARD;
+  return isGuards ? { ...judged, check: { ...judged.check, byGuard: true } } : judged;
 }
 
 function isSettled({ check }: Judgement): boolean {

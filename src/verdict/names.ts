@@ -28,3 +28,8 @@ export type Cause = (typeof CAUSES)[number];
 export function isWrong(verdict: Verdict | undefined): boolean {
   return verdict === "mismatch" || verdict === "overridden";
 }
+
+/** The user asked for the guard's correction, so it is nothing that went wrong. */
+export function isWrongCheck(check: { verdict: Verdict; byGuard?: boolean } | undefined): boolean {
+  return isWrong(check?.verdict) && !check?.byGuard;
+}

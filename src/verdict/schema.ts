@@ -13,6 +13,8 @@ export const checkSchema = z.object({
   cause: z.nullable(causeSchema),
   /** Present when it rests on what subcost's hook recorded at the launch, and not on today's files. */
   recordedAtLaunch: z.optional(z.literal(true)),
+  /** Present when the hook that overrode the model was subcost's own guard, which is nothing that went wrong. */
+  byGuard: z.optional(z.literal(true)),
 });
 
 export const policyCheckSchema = z.object({ expected: z.string(), met: z.boolean() });

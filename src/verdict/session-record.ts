@@ -3,10 +3,10 @@ import type { ClaudeConfig, Evidence } from "../config/types.js";
 import type { GuardAction } from "../model/guard.js";
 import type { Remaps } from "../model/model-names.js";
 import type { AgentLog, SessionLog } from "../model/session.js";
+import { correctionsIn, withCorrection } from "./corrections.js";
 import type { Outlook } from "./forecast.js";
 import type { AgentJudge, Judgements } from "./judge.js";
-import { GUARD } from "./ladder.js";
-import { isWrong } from "./names.js";
+import { isWrongCheck } from "./names.js";
 import type { PolicyJudgement } from "./policy.js";
 import { judgePolicy } from "./policy.js";
 
@@ -46,11 +46,12 @@ export function judgeSession(
   const models = new Set<string>();
   for (const agent of context.log.agents) for (const request of agent.requests) models.add(request.model);
   const session = { ...context, models: [...models] };
+  const corrections = correctionsIn(context.guardActions);
   const runs = context.log.agents.map((log): Run => {
     let judged: Run["judged"];
     let policy: Run["policy"];
     for (const judge of log.role === "subagent" ? judgesOf(log) : []) {
-      const { model, effort, situation } = judge.judge(log);
+      const { model, effort, situation } = judge.judge(withCorrection(log, corrections));
       const isSettled = model.check.verdict !== "unknown";
       if (!judged || isSettled) {
         judged = { model, effort, situation, evidence: judge.evidence, remaps: judge.believed.remaps };
@@ -67,10 +68,6 @@ export function subagentRuns<Each extends Run>(runs: readonly Each[]): Each[] {
   return runs.filter((run) => run.log.role === "subagent");
 }
 
-/** The user asked for the guard's correction, so it is nothing that went wrong. */
 export function isWrongModel({ judged }: Run): boolean {
-  return (
-    isWrong(judged?.model.check.verdict) &&
-    !(judged?.model.check.cause === "hook" && judged.model.culprit?.key === GUARD)
-  );
+  return isWrongCheck(judged?.model.check);
 }

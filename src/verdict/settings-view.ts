@@ -36,13 +36,13 @@ export class SettingsView {
   readonly variable = memoize((name: string): Variable | undefined => {
     const inShell = this.#shell[name];
     const counts = (written: Written | undefined): boolean =>
-      written !== undefined && (!this.#isInside || (inShell ?? written.value) === written.value);
+      written !== undefined && (!this.#isInside || (inShell ?? "") === written.value);
     const at = this.#files.findIndex((file) => counts(file.env[name]));
     const written = this.#files[at]?.env[name] ?? { value: inShell ?? "", place: null };
     return written.value ? { ...written, grounds: this.#files.slice(0, at + 1).map((file) => file.place) } : undefined;
   });
 
-  /** `isInside`: the variables are those of Claude Code's own process, which has applied its files already. */
+  /** `isInside`: the variables are those of Claude Code's own process, so a file's counts only if it arrived there. */
   constructor(files: readonly SettingsFile[], shell: Evidence["shell"] = {}, isInside = false) {
     this.#files = files.filter((file) => file.state !== "dropped");
     this.#shell = shell;

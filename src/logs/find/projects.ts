@@ -2,7 +2,7 @@ import { basename, join, sep } from "node:path";
 import { foldersUpwards, isFolder, isWithin, realPathOf, statOf } from "../../base/files.js";
 import { worktreesOf } from "../../base/git.js";
 import { distinct, flatMap, groupBy, largest, lazily, sortBy } from "../../base/lists.js";
-import { peekLastTime, peekWorkingFolder } from "../parse/peek.js";
+import { peekLastFolder, peekLastTime, peekWorkingFolder } from "../parse/peek.js";
 import type { LogFile } from "./log-file.js";
 import { isLogName } from "./log-file.js";
 import type { LogIndex } from "./log-index.js";
@@ -91,10 +91,17 @@ function projectAt(index: LogIndex, folder: string): { sessions: Candidate[]; fi
       const cwd = workingFolderOf(index, session);
       if (cwd === undefined) return FIT.silent;
       if (own.includes(cwd) || removed.some((path) => isWithin(cwd, path))) return FIT.sure;
+      if (isNamed(encoded(cwd))) return FIT.other;
+      if (session.speakers.some((file) => hasMovedInto([...own, ...removed], file))) return FIT.sure;
       // A project that was moved together with its log folder.
-      return isNamed(encoded(cwd)) || isFolder(cwd) ? FIT.other : FIT.moved;
+      return isFolder(cwd) ? FIT.other : FIT.moved;
     },
   };
+}
+
+/** `/cd` and `EnterWorktree` take the log along. A saved session lies under the name of its log's folder. */
+function hasMovedInto(folders: readonly string[], { path, kind }: LogFile): boolean {
+  return kind === "saved" || folders.some((folder) => isWithin(peekLastFolder(path) ?? "", folder));
 }
 
 const FIT = { sure: 0, moved: 1, silent: 2, other: 3 };

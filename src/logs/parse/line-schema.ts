@@ -42,6 +42,8 @@ function declareFields(maybe: Optional) {
     toolUseID: text,
     stdout: text,
     snapshot: anything,
+    addedTypes: anything,
+    addedLines: anything,
   });
   const line = z.object({
     type: text,
@@ -50,6 +52,7 @@ function declareFields(maybe: Optional) {
     parentUuid: text,
     timestamp: text,
     cwd: text,
+    relocatedCwd: text,
     version: text,
     gitBranch: text,
     sessionId: text,

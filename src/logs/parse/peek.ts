@@ -50,6 +50,10 @@ export function peekWorkingFolder(path: string): string | undefined {
   return peek(path, "top", (line) => line.cwd ?? undefined);
 }
 
+export function peekLastFolder(path: string): string | undefined {
+  return peek(path, "end", (line) => line.relocatedCwd ?? line.cwd ?? undefined);
+}
+
 export function peekAddedFolders(path: string): string[] | undefined {
   return peek(path, "top", (line) => addedFoldersIn(line) ?? (line.type === "assistant" ? [] : undefined));
 }

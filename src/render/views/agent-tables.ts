@@ -2,7 +2,7 @@ import { cacheWrites } from "../../model/tokens.js";
 import type { AgentRow } from "../../results/rows.js";
 import type { Agent, AgentGroup, Session } from "../../results/schema.js";
 import { groupOf } from "../../results/totals.js";
-import { isWrong } from "../../verdict/names.js";
+import { isWrong, isWrongCheck } from "../../verdict/names.js";
 import type { Check } from "../../verdict/schema.js";
 import type { Document } from "../document.js";
 import { type Cell, type ColumnOf, note, type Table, table } from "../document.js";
@@ -75,13 +75,13 @@ function expectedText(check: Check | undefined): string {
 
 export function verdictCell({ check, role }: Agent): Cell {
   return check
-    ? { text: check.verdict, tone: VERDICT_TONES[check.verdict] }
+    ? { text: check.verdict, tone: check.byGuard ? undefined : VERDICT_TONES[check.verdict] }
     : { text: role === "helper" ? "helper" : "", tone: "dim" };
 }
 
 /** For agents that are not alike: how many went wrong. */
 function mixedVerdictCell({ agents }: AgentRow): Cell {
-  const wrong = agents.filter(({ check }) => isWrong(check?.verdict)).length;
+  const wrong = agents.filter(({ check }) => isWrongCheck(check)).length;
   return wrong > 0 ? { text: `${whole(wrong)} wrong`, tone: "bad" } : { text: "" };
 }
 

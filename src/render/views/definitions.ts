@@ -1,6 +1,7 @@
 import { groupBy } from "../../base/lists.js";
 import type { SkippedFile } from "../../config/types.js";
 import type { AgentType, Definitions } from "../../results/definitions.js";
+import { problemCountOf } from "../../results/definitions.js";
 import { DESCRIPTION_TOKEN_LIMIT, type Problem } from "../../verdict/lint.js";
 import { type Document, headline, type Item, note, paragraph, section, table, type ViewOptions } from "../document.js";
 import { expectationText } from "../words/expectation.js";
@@ -54,7 +55,7 @@ function problemSentence(problem: Problem, options: ViewOptions): string {
     case "cut-short":
       return `Claude Code ends the front matter at the --- in "${problem.field}", and loses the fields below it. Take those dashes out.`;
     case "ignored-settings":
-      return "Claude Code drops this whole file for a comment, a comma or another slip on that line. Make it strict JSON.";
+      return "Claude Code drops this whole file for a comment, a stray comma or a value of the wrong type on that line. Correct it.";
     case "similar":
       return `Its description is nearly that of ${problem.to}, so Claude cannot choose between them.`;
     case "long-descriptions":
@@ -118,7 +119,9 @@ export function definitionsView(value: Definitions, options: ViewOptions): Docum
   const real = problemItems(problems, "problem", options);
   const counts = countByModel.map(({ model, count: amount }) => `${whole(amount)} on ${model ?? "the main model"}`);
   const assumed = `${version ? `Claude Code ${version}` : "the newest Claude Code"}${mainModel ? ` on ${modelName(mainModel)}` : ""}`;
-  const faults = problems.filter(({ severity }) => severity === "problem").length + value.warnings.length;
+  const faults = problemCountOf(value);
+  const gaps = value.warnings.filter(({ lowersTotal }) => lowersTotal);
+  const configWarnings = value.warnings.filter(({ lowersTotal }) => !lowersTotal);
   return [
     headline(
       `${count(agents.length, "agent type")}: ${counts.join(", ")}. ${faults > 0 ? count(faults, "problem") : "No problems"}.`,
@@ -135,6 +138,7 @@ export function definitionsView(value: Definitions, options: ViewOptions): Docum
       options,
     ),
     note(`Runs, cost and the median first prompt are from this project's logs (${NOTHING}: no run yet).`),
+    ...warningNotes(gaps, options),
     ...(neverLaunched?.count
       ? [
           paragraph(
@@ -142,7 +146,7 @@ export function definitionsView(value: Definitions, options: ViewOptions): Docum
           ),
         ]
       : []),
-    ...section("Problems", [...real, ...warningNotes(value.warnings, options)]),
+    ...section("Problems", [...real, ...warningNotes(configWarnings, options)]),
     ...section("Remarks", problemItems(problems, "remark", options)),
   ];
 }

@@ -1,7 +1,7 @@
 import type { Agent, AgentDetail } from "../../results/schema.js";
 import type { Show } from "../../results/show.js";
 import { isUnpriced } from "../../spend/spend.js";
-import { isWrong } from "../../verdict/names.js";
+import { isWrongCheck } from "../../verdict/names.js";
 import type { Check, LadderView } from "../../verdict/schema.js";
 import { type Document, headline, note, paragraph, section, table, type ViewOptions } from "../document.js";
 import { breakdownTable } from "../words/breakdown.js";
@@ -52,7 +52,7 @@ function ladderTable(
         },
         {
           title: "",
-          cell: ({ won }) => ({ text: won ? outcome : "", tone: isWrong(check.verdict) ? "bad" : "strong" }),
+          cell: ({ won }) => ({ text: won ? outcome : "", tone: isWrongCheck(check) ? "bad" : "strong" }),
         },
         ladder.some((rung) => rung.location && rung.source !== "call") && {
           title: "Written in",

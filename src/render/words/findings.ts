@@ -78,8 +78,8 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
     fix: ({ field, name }) => `write that line as "${field}: ${name}".`,
   },
   "ignored-settings": {
-    why: () => "Claude Code drops a whole settings file that is not strict JSON: a comment or one comma is enough.",
-    fix: ({ culprit }) => `make it strict JSON, starting at ${culprit?.where}.`,
+    why: () => "Claude Code drops a whole settings file for one comment, stray comma or value of the wrong type.",
+    fix: ({ culprit }) => `correct ${culprit?.where}.`,
   },
   capped: {
     why: ({ culprit }) =>
