@@ -1,4 +1,5 @@
 import { memoize } from "../base/lists.js";
+import { hashInStandIn, standIn } from "./stand-ins.js";
 
 /** Stands for the parent's model. */
 export const INHERIT = "inherit";
@@ -55,8 +56,18 @@ export function isModelName(name: string): boolean {
   return Boolean(aliasOf(name) || claudeModelOf(name)) || plainName(name) === INHERIT;
 }
 
+/** What redaction makes of an id. It still says which Claude model is meant, if the id did. */
+export function modelStandIn(id: string): string {
+  if (hashInStandIn(id)) return id;
+  // All twelve-digit account ids could be tried against a hash.
+  const hidden = standIn("model", plainName(id).replace(/:\d{12}:/, "::"));
+  const model = claudeModelOf(id);
+  return model ? `${hidden}/${model.key}` : hidden;
+}
+
 export function isSameModel(a: string, b: string): boolean {
-  return a === b || (claudeModelOf(a)?.key ?? plainName(a)) === (claudeModelOf(b)?.key ?? plainName(b));
+  if (a === b || (claudeModelOf(a)?.key ?? plainName(a)) === (claudeModelOf(b)?.key ?? plainName(b))) return true;
+  return (a.startsWith("model-") || b.startsWith("model-")) && modelStandIn(a) === modelStandIn(b);
 }
 
 /** The ids that settings have given to aliases and, through `modelOverrides`, to models. */

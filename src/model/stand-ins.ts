@@ -1,5 +1,4 @@
 import { fingerprint } from "../base/hash.js";
-import { claudeModelOf, plainName } from "./model-names.js";
 
 // What redaction puts in a text's place. Saved files hold these, so how they are made can never change.
 
@@ -27,12 +26,4 @@ export function hashInStandIn(text: string): string | undefined {
 /** The same on every machine. Whoever can guess the text can confirm the guess. */
 export function standIn(kind: (typeof STAND_IN_KINDS)[number], text: string): string {
   return hashInStandIn(text) ? text : `${kind}-${hashOfText(text)}`;
-}
-
-/** It still says which Claude model is meant. An account id is left out, since twelve digits can all be tried. */
-export function modelStandIn(id: string): string {
-  if (hashInStandIn(id)) return id;
-  const hidden = standIn("model", plainName(id).replace(/:\d{12}:/, "::"));
-  const model = claudeModelOf(id);
-  return model ? `${hidden}/${model.key}` : hidden;
 }

@@ -1,8 +1,10 @@
 import { distinct, flatMap } from "../base/lists.js";
 import { sumSpend, withMissingLogs } from "../spend/spend.js";
-import { instructionsName, lastPartOf, opaqueName, withoutArguments } from "../store/redact.js";
+import { Redactor } from "../store/redact.js";
+import { GROUPINGS } from "./groupings.js";
 import type { Loaded } from "./load.js";
 import type { Session } from "./schema.js";
+import { reportSchema } from "./schema.js";
 import { Scope } from "./scope.js";
 import { sessionOf } from "./session.js";
 import type { Summary, SummaryOptions } from "./summary.js";
@@ -30,33 +32,21 @@ export interface History extends Summary {
   days: SummaryRow[];
 }
 
-/** Leaves out of a result whatever can hold a title, a description, a branch or a path. */
-function redactedResult<Value>(value: Value): Value {
-  return JSON.parse(
-    JSON.stringify(value, function (this: Record<string, unknown>, key: string, field: unknown): unknown {
-      if (typeof field !== "string") return field;
-      if (key === "title") return undefined;
-      if (key === "project") return opaqueName("project", field);
-      if (key === "file" && this.action === "edit-script") return "";
-      if (key === "file") return lastPartOf(field);
-      if (key === "name" && this.kind === "instructions") return instructionsName(field);
-      if (key === "text") return withoutArguments(field);
-      const isName = key === "name" && ("phase" in this || "agents" in this || "key" in this);
-      return isName || ["description", "phase", "branch"].includes(key) || (key === "detail" && /[\\/]/.test(field))
-        ? null
-        : field;
-    }),
-  );
+/** For any part of a report or a summary. */
+export function resultRedactor(): Redactor {
+  return new Redactor({ schemas: [reportSchema], words: ["summary", ...GROUPINGS], blank: null });
 }
 
 /** A history, with a visit to each of its sessions. */
 export function explore(loaded: Loaded, options: ExploreOptions, visit: (session: ExploredSession) => void): History {
   const { prices } = loaded;
-  const shared = <Value>(value: Value): Value => (options.redact ? redactedResult(value) : value);
+  const redactor = options.redact ? resultRedactor() : undefined;
+  const shared = <Value>(value: Value): Value => redactor?.redacted(value) ?? value;
   const days = new RowTable(["day"], prices);
   const summary = summarize(loaded, new Scope(options), options, (session, runs, findings) => {
     const { id, title, saved, cwd = null, warnings } = session.log;
     days.add(runs);
+    redactor?.hideNamesOf(session.log.agents, session.guardActions);
     const brief = {
       id,
       title,

@@ -9,12 +9,14 @@ import type { Found } from "../logs/find/targets.js";
 import { findAll, findTargets } from "../logs/find/targets.js";
 import { packFacts } from "../logs/parse/packed.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
-import { redacted } from "../store/redact.js";
+import { Redactor } from "../store/redact.js";
+import { redactedId } from "../store/redact-rules.js";
 import { savedFormOf } from "../store/saved-reader.js";
 import type { SavedSession } from "../store/saved-schema.js";
-import { SAVED_VERSION } from "../store/saved-schema.js";
+import { SAVED_VERSION, savedSessionSchema } from "../store/saved-schema.js";
 import type { Saving } from "../store/saved-writer.js";
 import { abandonedFilesIn, removeFiles, writeSaved } from "../store/saved-writer.js";
+import { checkSchema } from "../verdict/schema.js";
 import type { LoadedSession, LoadOptions } from "./load.js";
 import { indexOf, savedFolderOf } from "./load.js";
 import type { Basis } from "./schema.js";
@@ -25,7 +27,7 @@ export interface SaveOptions extends LoadOptions {
   to?: string;
   /** Whose sessions they are. */
   source?: string;
-  /** Leaves out titles, descriptions, branches and paths. */
+  /** Keeps only the texts that are known to say nothing of the work, and drops or hashes the rest. */
   redact?: boolean;
 }
 
@@ -55,7 +57,7 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     {
       ...found,
       files: [...found.files, ...flatMap(launchers.values(), (files) => files)],
-      alsoOf: (id) => earlier.get(fileNameFor(id)) ?? [],
+      alsoOf: (id) => [id, redactedId(id)].flatMap((each) => earlier.get(fileNameFor(each)) ?? []),
     },
     options,
   );
@@ -76,7 +78,7 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     // An agent's id can recur by chance, and then the targets add nothing to that other session.
     if (session.stored.part.transcripts.every(({ sessionId }) => launchers.has(sessionId))) continue;
     const whole = savedSessionOf(session, options.source);
-    const saved = options.redact ? redacted(whole) : whole;
+    const saved = inOrder(options.redact || whole.logFolder === undefined ? redacted(whole, session) : whole);
     const logFolder = basename(session.log.folder);
     const subfolder =
       saved.logFolder === undefined
@@ -125,6 +127,17 @@ function launchersOf({ files, index }: Found): Map<string, LogFile[]> {
   return launchers;
 }
 
+function redacted(whole: SavedSession, { log, guardActions }: LoadedSession): SavedSession {
+  const redactor = new Redactor({ schemas: [savedSessionSchema, checkSchema], blank: undefined });
+  redactor.hideNamesOf(log.agents, guardActions);
+  return savedFormOf(redactor.redacted(whole));
+}
+
+/** So that the same session is the same text. */
+function inOrder(saved: SavedSession): SavedSession {
+  return { ...saved, transcripts: sortBy(saved.transcripts, ({ agentId, path }) => [agentId, path]) };
+}
+
 function savedSessionOf({ log, runs, guardActions, stored }: LoadedSession, source: string | undefined): SavedSession {
   const kept = new Map<string, number>();
   const verdicts = runs.flatMap(({ log: agent, judged }) => {
@@ -144,7 +157,7 @@ function savedSessionOf({ log, runs, guardActions, stored }: LoadedSession, sour
     id: log.id,
     source: source ?? log.saved?.source,
     logFolder: isRedacted ? undefined : log.folder,
-    transcripts: sortBy(stored.part.transcripts, ({ agentId, path }) => [agentId, path]).map((each) => ({
+    transcripts: stored.part.transcripts.map((each) => ({
       ...each,
       facts: packFacts(each.facts),
     })),

@@ -1,4 +1,5 @@
 import { memoize } from "../base/lists.js";
+import { modelStandIn } from "../model/model-names.js";
 import { LIST_PRICES, type ModelPrice, type Rates, type Tariff } from "./list-prices.js";
 
 /** Takes off Bedrock's region, vendor and version, and the mark of a long context. */
@@ -20,7 +21,9 @@ export interface PriceList {
 }
 
 export function priceList(overrides: PriceOverrides = {}): PriceList {
-  const custom = new Map(Object.entries(overrides.models ?? {}));
+  const given = Object.entries(overrides.models ?? {});
+  // A price holds for its model in a redacted session too.
+  const custom = new Map([...given.map(([id, price]) => [modelStandIn(id), price] as const), ...given]);
   const priceOf = memoize((model: string): ModelPrice | undefined => {
     const id = WRAPPED_ID.exec(model)?.[1] ?? model;
     const listed = LISTED.get(id);

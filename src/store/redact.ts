@@ -1,50 +1,96 @@
-import { createHash } from "node:crypto";
-import type { SavedSession } from "./saved-schema.js";
+import type { core } from "zod/mini";
+import type { GuardAction } from "../model/guard.js";
+import type { AgentLog } from "../model/session.js";
+import { idsOf } from "../model/session.js";
+import { standIn } from "../model/stand-ins.js";
+import type { Context, Rule } from "./redact-rules.js";
+import { DROPPED, KEY_RULES, RULES } from "./redact-rules.js";
 
-/** The same for a name on every machine. Whoever can guess the name can confirm the guess. */
-export function opaqueName(kind: string, name: string): string {
-  return `${kind}-${createHash("sha256").update(name).digest("hex").slice(0, 10)}`;
+const DATE = /^\d{4}-\d\d(-\d\d(T[\d:.]+Z)?)?$/;
+const FIELD_NAME = /^[a-z][a-zA-Z\d]*$/;
+
+/** What a kind of value is made of, beside the texts that come from logs and config. */
+export interface Shape {
+  /** Their enums and literals are subcost's own words, and their records have keys that are not. */
+  schemas: readonly core.$ZodType[];
+  words?: readonly string[];
+  /** In place of a text that is dropped. */
+  blank: null | undefined;
 }
 
-export const lastPartOf = (path: string): string => path.split(/[\\/]/).at(-1) ?? "";
+interface Place extends Context {
+  /** The field that holds the text, and the one above it. Lists are passed through, and a tuple's fields are numbered. */
+  field: string;
+  parent: string;
+}
 
-/** An entry such as `Edit(/srv/shop/**)` holds a path. */
-export const withoutArguments = (tools: string): string => tools.replace(/\([^)]*\)?/g, "");
+/** Copies any plain value with only the texts that are allowed. One that no rule knows is hashed. */
+export class Redactor {
+  readonly #words: Set<unknown>;
+  readonly #records = new Set<string>();
+  readonly #givenNames = new Set<string>();
+  readonly #blank: Shape["blank"];
 
-/** Of a file of instructions, only the usual names say nothing about a project. */
-export const instructionsName = (path: string): string =>
-  /^(CLAUDE(\.local)?|MEMORY)\.md$/.test(lastPartOf(path)) ? lastPartOf(path) : "rules.md";
-
-/** Every key that can hold a title, a description, a branch or a path, with what takes the value's place. */
-const REPLACEMENTS: Record<string, (value: string) => string | null | undefined> = {
-  logFolder: () => undefined,
-  addedFolders: () => "",
-  tools: withoutArguments,
-  disallowedTools: withoutArguments,
-  customTitle: () => undefined,
-  generatedTitle: () => undefined,
-  description: () => undefined,
-  label: () => undefined,
-  phaseTitle: () => undefined,
-  workflowName: () => undefined,
-  cwd: (value) => (/^project-[\da-f]{10}$/.test(value) ? value : opaqueName("project", value)),
-  folder: (value) => (/^folder-[\da-f]{10}$/.test(value) ? value : opaqueName("folder", value)),
-  path: lastPartOf,
-  file: lastPartOf,
-  // A system's message can name the path that it failed on.
-  detail: (value) => (/[\\/]/.test(value) ? null : value),
-};
-
-export function redacted(session: SavedSession): SavedSession {
-  const replace = (key: string, value: unknown): unknown => {
-    if (!Object.hasOwn(REPLACEMENTS, key)) return value;
-    if (Array.isArray(value)) return value.map((item) => replace(key, item));
-    return typeof value === "string" ? REPLACEMENTS[key]?.(value) : value;
-  };
-  const copy: SavedSession = JSON.parse(JSON.stringify(session, replace));
-  for (const { facts } of copy.transcripts) {
-    for (const context of facts.contexts) context[4] = null;
-    for (const part of facts.promptParts) if (part[0] === "instructions") part[1] = instructionsName(part[1]);
+  constructor({ schemas, words = [], blank }: Shape) {
+    this.#words = new Set(["", ...words]);
+    this.#blank = blank;
+    for (const schema of schemas) this.#learn(schema, "");
   }
-  return copy;
+
+  /** A teammate's name can stand where a type does, and types are otherwise kept. */
+  hideNamesOf(agents: readonly AgentLog[], guardActions: readonly GuardAction[]): void {
+    const types = new Map(agents.flatMap((agent) => idsOf(agent).map((id) => [id, agent.type])));
+    for (const { type, typeIsName } of agents) if (type && typeIsName) this.#givenNames.add(type);
+    for (const { type, subjectId } of guardActions) {
+      if (type && types.has(subjectId) && types.get(subjectId) !== type) this.#givenNames.add(type);
+    }
+  }
+
+  redacted<Value>(value: Value): Value {
+    return this.#copy(value, { parent: "", field: "", holder: {}, givenNames: this.#givenNames }) as Value;
+  }
+
+  #learn(schema: core.$ZodType, field: string): void {
+    const { def } = (schema as core.$ZodTypes)._zod;
+    if (def.type === "enum") for (const word of Object.values(def.entries)) this.#words.add(word);
+    if (def.type === "literal") for (const word of def.values) this.#words.add(word);
+    if (def.type === "record") this.#records.add(field);
+    if (def.type === "object") for (const [name, each] of Object.entries(def.shape)) this.#learn(each, name);
+    for (const inner of Object.values(def).flat()) if (inner?._zod) this.#learn(inner, field);
+  }
+
+  #copy(value: unknown, place: Place): unknown {
+    if (typeof value === "string") return this.#text(value, place);
+    if (!value || typeof value !== "object") return value;
+    const inner = (holder: object, field: string): Place => ({
+      parent: place.field,
+      field,
+      holder: holder as Context["holder"],
+      givenNames: place.givenNames,
+    });
+    if (!Array.isArray(value)) {
+      return Object.fromEntries(
+        Object.entries(value).map(([key, each]) => [this.#key(key, place), this.#copy(each, inner(value, key))]),
+      );
+    }
+    return value.map((item) =>
+      Array.isArray(item)
+        ? item.map((each, index) => this.#copy(each, inner(item, String(index))) ?? (each === undefined ? each : null))
+        : this.#copy(item, place),
+    );
+  }
+
+  #key(key: string, place: Place): string {
+    const rule = KEY_RULES.get(place.field);
+    const isField = !this.#records.has(place.field) && FIELD_NAME.test(key);
+    return rule?.(key) ?? (isField || this.#words.has(key) ? key : standIn("name", key));
+  }
+
+  #text(text: string, place: Place): string | null | undefined {
+    const { parent, field } = place;
+    const rule: Rule | undefined = RULES.get(`${parent}.${field}`) ?? RULES.get(`${parent}.*`) ?? RULES.get(field);
+    const kept = rule?.(text, place);
+    if (kept === DROPPED) return this.#blank;
+    return kept ?? (this.#words.has(text) || DATE.test(text) ? text : standIn("name", text));
+  }
 }

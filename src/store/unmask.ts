@@ -1,4 +1,5 @@
-import { hashInStandIn, hashOfText, modelStandIn } from "../model/stand-ins.js";
+import { modelStandIn } from "../model/model-names.js";
+import { hashInStandIn, hashOfText } from "../model/stand-ins.js";
 import type { StoredPart } from "./saved-reader.js";
 
 /**
