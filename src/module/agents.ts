@@ -1,4 +1,5 @@
 import type { AgentLine } from "../logs/record/schema.js";
+import { noCompactionSentence } from "../render/words/guard.js";
 import { AgentStatus } from "./agent-status.js";
 import type { Host, Spawn, Spawned, Step, StepResult, Usage } from "./engine.js";
 import type { Scene } from "./rulings.js";
@@ -156,7 +157,10 @@ export class SessionAgents {
     if (!model) return {};
     const scene = await this.guard.look(host);
     const { refusal, moveTo } = this.guard.orderFor(ruleOnRequest(agent, model, scene), subjectOf(agent), scene);
-    return { refusal: refusal ?? (moveTo && `subcost: it would run on ${model}.`) };
+    if (!moveTo) return { refusal };
+    const reason = noCompactionSentence(agent.line.type, model);
+    this.guard.witness.tell(host, reason);
+    return { refusal: reason };
   }
 
   async recordCompaction(host: Host, agentId: string | undefined, time: number, usage: Usage): Promise<void> {

@@ -84,16 +84,22 @@ export interface Engine {
     usage(): Promise<SessionUsage>;
     version(): Promise<{ version: string }>;
   };
+  plugin: { root: string };
+  process: { run(argv: string[], options: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }> };
   agent: { list(): Promise<ListedAgent[]> };
   settings: { read(): Promise<Settings> };
   ui: { log(text: string): void; status(text: string | undefined): void };
 }
 
 /** The engine's calls as plain functions: Claude Code lets `$` itself appear in the entry file alone. */
-export interface Host extends Omit<Engine, "env"> {
+export interface Host extends Omit<Engine, "env" | "plugin" | "process"> {
   variables(): Promise<Record<string, string | undefined>>;
   /** Tells the command hooks which session the module guards. */
   announce(sessionId: string | undefined): Promise<void>;
+  /** Turns off the short requests by which Claude Code labels an agent's progress, or lets them be. */
+  muteSummaries(isMuted: boolean): Promise<void>;
+  /** Gives an event to the plugin's command hook, and returns what that prints. */
+  runHook(event: object): Promise<string>;
 }
 
 type Handler<Event, Result = unknown> = (
@@ -109,6 +115,7 @@ interface Handlers {
   "classic.SessionStart": Handler<{ session_id: string; transcript_path?: string }>;
   "classic.SubagentStart": Handler<{ agent_id: string; agent_type: string }>;
   "classic.UserPromptSubmit": Handler<object, { additionalContext?: string[] }>;
+  "classic.StopFailure": Handler<{ agent_id?: string }>;
   "agent.offer": Handler<{ agent: string; source: string }>;
   "agent.spawn": Handler<Spawn, Spawned>;
   "turn.complete": Handler<{ agentId?: string; reason: string }>;

@@ -1,9 +1,13 @@
+import { parseObject } from "../base/json.js";
+import { GUARD_SIGNATURE } from "../model/session.js";
 import type { Chunk, Engine, Host, On, Step, StepResult } from "./engine.js";
 import { Sessions } from "./sessions.js";
 import { parentOf } from "./surroundings.js";
 
 // The plugin's module. Claude Code loads it from source, with no Node and no packages, and reads this file to see what
 // it calls: so every use of `$` is spelled out here, and every variable is named by a literal.
+
+const HOOK_TIMEOUT_MS = 10_000;
 
 function hostOf($: Engine): Host {
   return {
@@ -26,6 +30,11 @@ function hostOf($: Engine): Host {
     settings: { read: () => $.settings.read() },
     ui: { log: (text) => $.ui.log(text), status: (text) => $.ui.status(text) },
     announce: (sessionId) => $.env.set("SUBCOST_MODULE", sessionId),
+    muteSummaries: (isMuted) => $.env.set("CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES", isMuted ? "1" : undefined),
+    async runHook(event) {
+      const argv = ["node", `${$.plugin.root}/dist/cli.cjs`, "hook"];
+      return (await $.process.run(argv, { stdin: JSON.stringify(event), timeoutMs: HOOK_TIMEOUT_MS })).stdout;
+    },
     async variables() {
       const values = {
         HOME: $.env.get("HOME"),
@@ -36,6 +45,7 @@ function hostOf($: Engine): Host {
         ANTHROPIC_DEFAULT_SONNET_MODEL: $.env.get("ANTHROPIC_DEFAULT_SONNET_MODEL"),
         ANTHROPIC_DEFAULT_OPUS_MODEL: $.env.get("ANTHROPIC_DEFAULT_OPUS_MODEL"),
         ANTHROPIC_DEFAULT_FABLE_MODEL: $.env.get("ANTHROPIC_DEFAULT_FABLE_MODEL"),
+        CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES: $.env.get("CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES"),
         CLAUDE_CODE_SUBAGENT_MODEL: $.env.get("CLAUDE_CODE_SUBAGENT_MODEL"),
         CLAUDE_CODE_SUBAGENT_MODEL_FORCE: $.env.get("CLAUDE_CODE_SUBAGENT_MODEL_FORCE"),
         CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL: $.env.get("CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL"),
@@ -112,6 +122,15 @@ export function register(on: On): void {
     return news.length > 0 ? { ...result, additionalContext: [...(result.additionalContext ?? []), ...news] } : result;
   });
 
+  // Claude Code shows nothing of what a command hook says here. That Node is missing was told at the start.
+  on("classic.StopFailure", async ($, event, next) => {
+    const host = hostOf($);
+    const printed = event.agent_id ? "" : await host.runHook(event).catch(() => "");
+    const { systemMessage = "" } = (parseObject(printed) ?? {}) as { systemMessage?: string };
+    for (const line of systemMessage.split("\n").filter(Boolean)) host.ui.log(line.replace(GUARD_SIGNATURE, ""));
+    return next(event);
+  });
+
   on("turn.step", async function* ($, step, next) {
     const host = hostOf($);
     const session = await sessions.safely(host, () => sessions.of(host, step.agentId));
@@ -123,6 +142,7 @@ export function register(on: On): void {
     if (order?.refusal) return yield* answerWith(order.refusal, step);
 
     session.noteRequest(step, order?.moveTo);
+    if (order?.moveTo) await sessions.safely(host, () => sessions.summaries.muteFor(host, step.agentId));
     const time = Date.now();
     const result = yield* next(order?.moveTo ? { ...step, model: order.moveTo } : step);
     await sessions.safely(host, () => session.recordReply(host, step, time, result));
@@ -151,7 +171,7 @@ export function register(on: On): void {
     const { agentId, reason } = event;
     if (agentId) {
       await sessions.safely(host, async () => (await sessions.of(host, agentId)).recordEnd(host, agentId, reason));
-      sessions.release(agentId);
+      await sessions.safely(host, () => sessions.release(host, agentId));
     }
     return next(event);
   });

@@ -7,6 +7,7 @@ import { buildHas, modelOfName } from "../model/builds.js";
 import type { Replacement, Surroundings } from "../model/expectation.js";
 import { meetsExpectation, replacementsFor } from "../model/expectation.js";
 import { aliasOf, claudeModelOf, familyOf, INHERIT, isOpaque, meets } from "../model/model-names.js";
+import { BUILT_INS } from "../verdict/built-ins.js";
 import type { SettingsView } from "../verdict/settings-view.js";
 import { FORCE, SUBAGENT_MODEL, WORKFLOW_MODEL } from "../verdict/settings-view.js";
 import type { Spawn } from "./engine.js";
@@ -54,6 +55,13 @@ export function ruleOnStart({ file: { policy }, tally, now }: Scene, hasPlace: b
   return breach && { breach };
 }
 
+/** Undefined where it depends on the provider. */
+function builtInModelOf({ subagentType, parentModel }: Spawn, build: string): string | undefined {
+  const builtIn = BUILT_INS.get(subagentType);
+  const [only, ...others] = builtIn?.rule?.(build, parentModel) ?? [INHERIT];
+  return builtIn?.isListed && others.length === 0 ? only : undefined;
+}
+
 /**
  * Holds a launch whose model is plain to see, so that a refused agent never starts and a corrected one is set up for
  * the model that it gets. Any other is left to its first request, which shows the model without a forecast.
@@ -63,8 +71,7 @@ export function ruleOnLaunch(spawn: Spawn, isBuiltIn: boolean, scene: Scene): Ru
   const expected = expectedOf(spawn.subagentType, file.expectations);
   const hasVariable = [FORCE, SUBAGENT_MODEL, WORKFLOW_MODEL].some((name) => settings.variable(name));
   if (!expected || !isEnforcing(file.policy) || spawn.fork || hasVariable) return undefined;
-  const inherits = isBuiltIn && spawn.subagentType === "general-purpose";
-  const name = spawn.model ?? (inherits ? INHERIT : undefined);
+  const name = spawn.model ?? (isBuiltIn ? builtInModelOf(spawn, build) : undefined);
   if (!name || settings.barrierTo(name, build)) return undefined;
   const model = name === INHERIT ? spawn.parentModel : modelOfName(name, build, settings.remaps);
   const around = surroundingsOf(spawn.parentModel, scene);

@@ -6,6 +6,7 @@ import { SessionAgents } from "./agents.js";
 import type { Host } from "./engine.js";
 import { PolicyReader } from "./policy-file.js";
 import { SessionGuard } from "./session-guard.js";
+import { Summaries } from "./summaries.js";
 import { surroundingsOf } from "./surroundings.js";
 import { Witness } from "./witness.js";
 
@@ -13,6 +14,7 @@ import { Witness } from "./witness.js";
 export class Sessions {
   /** Where each agent type is defined. */
   readonly sources = new Map<string, string>();
+  readonly summaries = new Summaries();
   readonly #policies = new PolicyReader();
   readonly #byId = new Map<string, Promise<SessionAgents>>();
   /** An agent that is at work stays with the session that launched it. */
@@ -34,8 +36,9 @@ export class Sessions {
     return session;
   }
 
-  release(agentId: string): void {
+  async release(host: Host, agentId: string): Promise<void> {
     this.#byAgent.delete(agentId);
+    await this.summaries.release(host, agentId);
   }
 
   /** A fault of the module's own lets Claude Code go on, and is told once. */

@@ -98,6 +98,10 @@ export function notGuardingSentence(fault: string): string {
 export const NO_READINGS =
   "maxLimitPercent is not held: Claude Code reports no limits, as it does only on a subscription.";
 
+export function noCompactionSentence(type: string, model: string): string {
+  return `${type} may not compact, since that would run on ${modelName(model)}, and it fails if its context fills. Name an expected model in its definition.`;
+}
+
 export function unpricedSentence(model: string): string {
   return `${model} has no known price, so the budgets leave it out. Give it one in subcost.config.json.`;
 }
