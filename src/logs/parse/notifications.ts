@@ -7,6 +7,10 @@ const OUTCOME_BY_STATUS = new Map<string | undefined, Outcome>([
   ["stopped", "killed"],
 ]);
 
+export function outcomeOfStatus(status: string | undefined): Outcome {
+  return OUTCOME_BY_STATUS.get(status) ?? "unknown";
+}
+
 export interface Notification {
   id: string;
   outcome: Outcome;
@@ -21,7 +25,7 @@ export function notificationsIn(message: string): Notification[] {
     .slice(1)
     .flatMap((notice) => {
       const id = /<task-id>([^<]+)<\/task-id>/.exec(notice)?.[1];
-      const outcome = OUTCOME_BY_STATUS.get(/<status>(\w+)<\/status>/.exec(notice)?.[1]) ?? "unknown";
+      const outcome = outcomeOfStatus(/<status>(\w+)<\/status>/.exec(notice)?.[1]);
       return id ? [{ id, outcome, chars: notice.length }] : [];
     });
 }

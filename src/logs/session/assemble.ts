@@ -19,6 +19,7 @@ import type { WorkflowStep } from "./outcome.js";
 import { outcomeOf, workflowStepsOf } from "./outcome.js";
 import type { Ownership } from "./ownership.js";
 import { findOwners, isFork } from "./ownership.js";
+import { billedTotalOf, withPrintedOnce } from "./printed.js";
 import type { SessionPart, Transcript } from "./transcript.js";
 import { warningsOf } from "./transcript.js";
 import { inTreeOrder } from "./tree.js";
@@ -26,10 +27,11 @@ import { unloggedByAgent } from "./unlogged.js";
 
 /** Turns sessions that may share requests into agents, each with its own requests and its launch. */
 export function assembleSessions(
-  parts: readonly SessionPart[],
+  merged: readonly SessionPart[],
   isWanted: (id: string) => boolean,
   mayRepeat = true,
 ): SessionLog[] {
+  const parts = merged.map(withPrintedOnce);
   const ownership = findOwners(mayRepeat ? parts : []);
   const present = new Set(parts.map((part) => part.id));
   return parts
@@ -107,7 +109,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     lastTurn: main?.last.facts.lastTurn,
     failedCallIds: sites.filter(({ call }) => call.failed).map(({ call }) => call.id),
     saved: part.saved,
-    clientTotal: main?.last.facts.clientTotal,
+    clientTotal: main?.last.facts.clientTotal ?? billedTotalOf(transcripts),
     limitReadings: limitReadingsIn(transcripts),
     warnings: [
       ...flatMap(warnings.values(), (own) => own),

@@ -43,6 +43,7 @@ export function joinTranscripts(id: string, group: [Transcript, ...Transcript[]]
   const opening = first.facts.requests[0];
   const opensWithCopy = opening !== undefined && opening.messageId !== requests[0]?.messageId;
   const opensCompacted = opening?.afterCompaction === true || first.facts.unlogged?.[0]?.requestsBefore === 0;
+  const isResumed = first.facts.isPrinted === true && first.facts.opensMidway === true;
   const version = requests[0]?.version ?? first.facts.version;
   const launchedAt = smallest([requests[0]?.time, first.facts.startedAt]) ?? undefined;
   return {
@@ -54,7 +55,7 @@ export function joinTranscripts(id: string, group: [Transcript, ...Transcript[]]
     last,
     requests,
     version,
-    inheritsHistory: opensWithCopy || opensCompacted,
+    inheritsHistory: opensWithCopy || opensCompacted || isResumed,
     meta: first.meta ?? group.map((each) => each.meta).find(isPresent),
     workflowRunId: first.workflowRunId,
     firstMessageHash: first.facts.firstMessageHash,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
 import type { Request } from "../../model/request.js";
 import { outranks, sizeKey } from "../../model/request.js";
@@ -41,7 +42,12 @@ export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
   }
   const transcripts = groupBy(homes.keys(), (each) => homes.get(each));
   return [...groupBy(parts, (part) => part.id)].map(([id, group]) => {
-    const closestFirst = sortBy(group, (part) => [Number(!!part.saved), distanceOf(part.transcripts[0]), part.folder]);
+    const closestFirst = sortBy(group, (part) => [
+      Number(!!part.transcripts[0]?.facts.isPrinted),
+      Number(!!part.saved),
+      distanceOf(part.transcripts[0]),
+      part.folder,
+    ]);
     const [first = group[0]] = closestFirst;
     const saved = group.map((part) => part.saved).filter(isPresent);
     const isForeign = group.every((part) => part.saved?.isForeign);
@@ -106,6 +112,13 @@ function covers(whole: Transcript, part: Transcript): boolean {
   const isUnread = part.facts.startedAt === undefined && warningsOf(part).length > 0;
   if (isUnread && !(part.isSaved && part.path === whole.path)) return false;
   if (lacksTopOf(whole, part)) return false;
+  // A stream and a log, or two bills, are weighed against each other when the session is assembled.
+  if (whole.facts.isPrinted !== part.facts.isPrinted) return false;
+  if (part.facts.bill)
+    return (
+      isDeepStrictEqual(whole.facts.bill?.resultIds, part.facts.bill.resultIds) &&
+      whole.facts.bill?.lacksEvents === part.facts.bill.lacksEvents
+    );
   const keyOf = (request: Request): string =>
     request.lineIds?.[0] ?? (request.lineIds ? sizeKey(request) : request.messageId);
   const held = new Map(whole.facts.requests.map((request) => [keyOf(request), request]));

@@ -1,0 +1,101 @@
+import { flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
+import { warning } from "../../base/warning.js";
+import type { Request } from "../../model/request.js";
+import { sizeKey, withTokens } from "../../model/request.js";
+import type { ClientTotal } from "../../model/session.js";
+import { allTokens, fitsIn, NO_TOKENS, promptSize, without } from "../../model/tokens.js";
+import type { Bill, FileFacts } from "../parse/facts.js";
+import type { SessionPart, Transcript } from "./transcript.js";
+
+/** Leaves of what headless runs printed only what no log, and no other output, holds as well. */
+export function withPrintedOnce(part: SessionPart): SessionPart {
+  const printed = part.transcripts.filter(({ facts }) => facts.isPrinted);
+  if (printed.length === 0) return part;
+  const logs = part.transcripts.filter(({ facts }) => !facts.isPrinted);
+  const agents = printed.filter(({ facts }) => !facts.bill);
+  const isLogged = loggedIn(logs);
+  const overlaps = agents.some((agent) => agent.facts.requests.some((request) => isLogged(request, agent)));
+  const hasLogs = logs.some(({ facts }) => facts.requests.length > 0);
+  // A remainder is what its own events lack, which a log of the same run has.
+  const bills = printed.filter(
+    ({ facts: { bill } }) => bill && !overlaps && !(hasLogs && (bill.lacksEvents || bill.mayHoldEarlier)),
+  );
+  const loggedIds = new Set(logs.map(({ agentId }) => agentId));
+  const unlogged = flatMap(agents, (agent) => {
+    const requests = agent.facts.requests.filter((request) => !isLogged(request, agent));
+    const wasHeld = requests.length < agent.facts.requests.length;
+    if (wasHeld ? requests.every(({ isStandIn }) => isStandIn) : requests.length === 0 && loggedIds.has(agent.agentId))
+      return [];
+    return [withFacts(agent, { requests })];
+  });
+  // Only a stream has these.
+  const limitReadings = flatMap(part.transcripts, ({ facts }) => facts.limitReadings ?? []);
+  const transcripts = [...logs, ...unlogged, ...withoutEarlierRuns(oneOfEachRun(bills))];
+  return {
+    ...part,
+    transcripts: transcripts.map((each, index) => (index === 0 ? withFacts(each, { limitReadings }) : each)),
+  };
+}
+
+/** Claude Code's own account, where results cover the whole session. */
+export function billedTotalOf(transcripts: readonly Transcript[]): ClientTotal | undefined {
+  const totals = transcripts.filter(({ facts }) => facts.bill).map(({ facts }) => facts.clientTotal);
+  if (totals.length === 0 || !totals.every(isPresent) || !transcripts.every(({ facts }) => facts.isPrinted))
+    return undefined;
+  const costUsd = sumBy(totals, (total) => total.costUsd);
+  return { costUsd, promptTokens: sumBy(totals, (total) => total.promptTokens), isStale: false };
+}
+
+function withFacts(transcript: Transcript, facts: Partial<FileFacts>): Transcript {
+  return { ...transcript, facts: { ...transcript.facts, ...facts } };
+}
+
+function loggedIn(logs: readonly Transcript[]): (request: Request, agent: Transcript) => boolean {
+  const keys = new Set<string>();
+  for (const { agentId, facts } of logs) {
+    for (const request of facts.requests) {
+      // A proxy can open a reply with a guess at its prompt, and a gateway can give all replies one id.
+      keys.add(sizeKey(request)).add(request.lineIds?.[0] ?? request.messageId);
+      keys.add(`${agentId} ${promptSize(request.tokens)}`).add(`${agentId} 0`);
+    }
+  }
+  return (request, { agentId }) =>
+    request.isStandIn
+      ? keys.has(`${agentId} ${promptSize(request.tokens)}`)
+      : [sizeKey(request), request.messageId, request.lineIds?.[0] ?? ""].some((key) => keys.has(key));
+}
+
+/** Of several outputs of one run: one with its events, and then the one that goes furthest. */
+function oneOfEachRun(bills: readonly Transcript[]): Transcript[] {
+  const seen = new Set<number>();
+  const rank = ({ facts: { bill }, path }: Transcript): (number | string)[] => [
+    Number(!!bill?.lacksEvents),
+    -(bill?.resultIds.length ?? 0),
+    path,
+  ];
+  return sortBy(bills, rank).filter(({ facts }) => {
+    const ids = facts.bill?.resultIds ?? [];
+    const isNew = !ids.some((id) => seen.has(id));
+    for (const id of ids) seen.add(id);
+    return isNew;
+  });
+}
+
+/** Where a result goes on from an earlier run's totals, those are counted with that run. */
+function withoutEarlierRuns(bills: readonly Transcript[]): Transcript[] {
+  const sizeOf = ({ facts }: Transcript): number => sumBy(facts.bill?.totals ?? [], ({ tokens }) => allTokens(tokens));
+  const inOrder = sortBy(bills, (each) => [sizeOf(each)]);
+  return inOrder.map((own, index) => {
+    if (!own.facts.bill?.mayHoldEarlier) return own;
+    const left = groupBy(own.facts.requests, (request) => request.requestedModel);
+    const isIncluded = ({ totals }: Bill): boolean =>
+      totals.every(({ model, tokens }) => fitsIn(tokens, left.get(model)?.[0].tokens ?? NO_TOKENS));
+    const earlier = inOrder.slice(0, index).findLast(({ facts }) => facts.bill && isIncluded(facts.bill))?.facts.bill;
+    if (!earlier) return { ...own, warnings: [...own.warnings, warning("may-hold-earlier", own.path)] };
+    const requests = own.facts.requests.map((request) => {
+      const carried = earlier.totals.find(({ model }) => model === request.requestedModel)?.tokens ?? NO_TOKENS;
+      return withTokens(request, without(request.tokens, carried));
+    });
+    return withFacts(own, { requests, clientTotal: undefined });
+  });
+}

@@ -1,0 +1,57 @@
+import { dirname } from "node:path";
+import { parseObject } from "../../base/json.js";
+import { entryOf } from "../../base/lists.js";
+import { warning } from "../../base/warning.js";
+import type { LineSink, UnparsedLine } from "../parse/lines.js";
+import type { SessionPart } from "../session/transcript.js";
+import { eventSchema } from "./event-schema.js";
+import { PrintedSession } from "./printed-session.js";
+
+/** Text with one of these keys is a piece of an event, and no other program's output. */
+const PIECE_OF_EVENT = /"(session_id|input_tokens|inputTokens)"\s*:|^\{\s*"type"\s*:/;
+
+/** Sorts the events of one file, pipe or iterable into sessions. */
+export class StreamReader implements LineSink {
+  readonly #path: string;
+  readonly #sessions = new Map<string, PrintedSession>();
+  #torn = 0;
+  #foreign = 0;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  /** Most lines of a stream with partial messages are a few words of a reply. */
+  skips(kind: string, { holds }: UnparsedLine): boolean {
+    return kind === "stream_event" && holds('"event":{"type":"content_block_');
+  }
+
+  add(value: object): void {
+    const event = eventSchema().parse(value);
+    const id = event.session_id;
+    if (id && event.type) entryOf(this.#sessions, id, () => new PrintedSession(id)).add(event, value);
+    else if (event.type === "assistant") this.#torn++;
+    else if (!event.type) this.#foreign++;
+  }
+
+  /** A job's log puts a time or a name before each line, and a program's own output can run into one. */
+  addUnreadable(text?: string): void {
+    const event = text && parseObject(text.slice(text.indexOf('{"'), text.lastIndexOf("}") + 1));
+    if (event) this.add(event);
+    else if (text === undefined || PIECE_OF_EVENT.test(text)) this.#torn++;
+    else this.#foreign++;
+  }
+
+  /** Empty when no event came. */
+  finish(): SessionPart[] {
+    const path = this.#path;
+    const warnings = [
+      warning("unreadable-lines", path, null, this.#torn),
+      warning("other-output", path, null, this.#foreign),
+    ].filter(({ count }) => count > 0);
+    const parts = [...this.#sessions].map(([id, session]) => ({ id, folder: dirname(path), ...session.finish(path) }));
+    const sessions = parts.filter(({ transcripts }) => transcripts.length > 0);
+    sessions.at(-1)?.transcripts[0]?.warnings.push(...warnings);
+    return sessions;
+  }
+}
