@@ -31,7 +31,8 @@ export const FIRST_BUILD = {
   stepTakesAlias: "2.1.358",
 } as const;
 
-const rankOf = memoize((version: string): number => {
+/** Orders builds. */
+export const rankOf = memoize((version: string): number => {
   const [, major, minor, patch] = /^(\d+)\.(\d+)\.(\d+)/.exec(version) ?? [];
   return patch === undefined ? Number.POSITIVE_INFINITY : (Number(major) * 1e4 + Number(minor)) * 1e6 + Number(patch);
 });

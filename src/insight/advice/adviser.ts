@@ -1,4 +1,4 @@
-import { groupBy, sortBy } from "../../base/lists.js";
+import { groupBy, sortBy, sumBy } from "../../base/lists.js";
 import type { PricedRun } from "../priced-run.js";
 import type { Advice, Fix } from "../schema.js";
 import type { Plan } from "./plan.js";
@@ -43,6 +43,10 @@ interface Grouping<Subject, Own> {
   fixOf?(entry: Entry<Subject, Own>, site: Site): Fix;
 }
 
+export function savingOf(entries: readonly Entry<unknown, unknown>[]): number {
+  return sumBy(entries, ({ sums }) => sums.usd);
+}
+
 export function totalOf<Own>(entries: readonly Entry<unknown, Own>[]): Sums & Own {
   const total: Sums = { runs: 0, usd: 0 };
   for (const { sums } of entries) addSums(total, sums);
@@ -56,20 +60,23 @@ export function piecesOf<Subject, Own>(
   { keyOf, fixOf }: Grouping<Subject, Own> = {},
 ): Piece<Subject, Own>[] {
   return [...groupBy(entries, ({ subject }) => keyOf?.(subject)).values()].flatMap((group) => {
+    if (savingOf(group) < leastUsd) return [];
     const sums = totalOf(group);
-    if (sums.usd < leastUsd) return [];
     const inOrder = sortBy(group, (entry) => [-entry.sums.usd]);
     const places = fixOf
       ? inOrder.map((entry) => ({ ...fixOf(entry, entry.sums.site ?? {}), savingUsd: entry.sums.usd }))
       : [];
     const { savingUsd: _, ...fix } = places[0] ?? NO_PLACE;
-    const sessions = Object.entries(sums.sessions ?? {}).map(([id, usd]) => ({ id, usd }));
+    const sessions = [...groupBy(sums.origins ?? [], ({ id }) => id)].map(([id, parts]) => ({
+      id,
+      usd: sumBy(parts, ({ usd }) => usd),
+    }));
     const common = {
       runs: countOf(sums.runs),
       savingUsd: sums.usd,
       fix,
       places,
-      sessions: sortBy(sessions, ({ id, usd }) => [-usd, id]).slice(0, MOST_SESSIONS),
+      sessions: sessions.sort((a, b) => b.usd - a.usd || (a.id < b.id ? -1 : 1)).slice(0, MOST_SESSIONS),
       sessionCount: sessions.length,
     };
     return [{ subject: (inOrder[0] ?? group[0]).subject, sums, common }];

@@ -41,12 +41,13 @@ export const batch: Adviser<null, Own> = {
   },
 };
 
-function costsOf({ log }: PricedRun, plan: Plan): Own {
+function costsOf(run: PricedRun, plan: Plan): Own {
+  const { log } = run;
   const requests = plan.requestsOf(log);
   const first = requests.slice(0, 1);
   const startupUsd = sumBy(first, (request) => costWithin(request, { ...request.tokens, output: 0 }, plan.prices));
   return {
     startupUsd: startupUsd - savedByCuts(plan, log, first),
-    workUsd: plan.costOf(requests) - startupUsd - savedByCuts(plan, log, requests.slice(1)),
+    workUsd: plan.costOfRun(run) - startupUsd - savedByCuts(plan, log, requests.slice(1)),
   };
 }

@@ -4,7 +4,7 @@ import { type Lifetime, lifetimeOf } from "../../spend/prompt-cache.js";
 import type { PricedRun } from "../priced-run.js";
 import type { Fix } from "../schema.js";
 import { isFaithful, replay } from "../what-if.js";
-import { type Adviser, type Entry, piecesOf, totalOf } from "./adviser.js";
+import { type Adviser, type Entry, piecesOf, savingOf, totalOf } from "./adviser.js";
 import {
   changeFix,
   fieldFix,
@@ -63,11 +63,12 @@ function tryOut(runs: readonly PricedRun[], lifetime: Lifetime, plan: Plan): (Tr
   const trials = runs.map((run) => {
     const requests = otherwise.get(run.log) ?? [];
     const usd = (asRun.get(run.log) ?? 0) - plan.costOf(requests);
-    const costUsd = plan.changed.has(run.log) ? plan.costOf(plan.requestsOf(run.log)) : run.spend.costUsd;
+    const costUsd = plan.costOfRun(run);
     return { run, requests, subject: subjectOf(run, lifetime), sums: { runs: 1, usd, costUsd } };
   });
   if (!isFaithful(sumBy(asRun.values(), Number), totalOf(trials).costUsd)) {
-    for (const { run, sums } of trials)
+    const gaining = savingOf(trials) > 0 ? trials : [];
+    for (const { run, sums } of gaining)
       plan.withheld.push({ run, about: "cache-lifetime", reason: "replay-off", usd: sums.usd });
     return [];
   }
@@ -96,7 +97,7 @@ function bestWay(trials: readonly Trial[]): Trial[] {
       group.filter(({ subject }) => isForSetting(subject)),
       ({ lifetime, setting }) => ({ lifetime, setting }),
     );
-    return totalOf(byField).usd > totalOf(bySetting).usd ? byField : bySetting;
+    return savingOf(byField) > savingOf(bySetting) ? byField : bySetting;
   });
 }
 

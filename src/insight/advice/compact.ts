@@ -38,7 +38,7 @@ export const compact: Adviser<InForce | null, Own> = {
       compactions > 0 ? asRunUsd - plan.costOf(requests) - plan.savedInMainUsd : 0;
     const usd = savingOf(narrow);
     if (!isFaithful(asRunUsd, spend.costUsd, TOLERANCE)) {
-      plan.withheld.push({ run, about: "compact", reason: "replay-off", usd });
+      if (usd > 0) plan.withheld.push({ run, about: "compact", reason: "replay-off", usd });
       return;
     }
     const sums = {

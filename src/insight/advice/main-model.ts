@@ -33,7 +33,7 @@ export const mainModel: Adviser<InForce | null, Own> = {
     if (ran.length === 0) return;
     const cheaper = requests.map((each) => (ran.includes(each.model) ? onModel(each, model, plan.prices) : each));
     const costUsd = Math.max(0, spend.costUsd - plan.savedInMainUsd);
-    const usd = costUsd * (1 - shareOf(plan.costOf(cheaper), plan.costOf(requests)));
+    const usd = costUsd * (1 - shareOf(plan.costOf(cheaper), plan.costOfRun(run)));
     yield { run, subject: inForce(run, "model", set) ?? null, sums: { runs: 1, usd, costUsd, ran, models: [model] } };
   },
 

@@ -40,6 +40,10 @@ export class Plan {
     return this.changed.get(agent) ?? agent.requests;
   }
 
+  costOfRun({ log, spend }: PricedRun): number {
+    return this.changed.has(log) ? this.costOf(this.requestsOf(log)) : spend.costUsd;
+  }
+
   costOf(requests: readonly Request[]): number {
     return spendOf(requests, this.prices).costUsd;
   }

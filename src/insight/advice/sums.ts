@@ -1,4 +1,4 @@
-import { newestBuild } from "../../model/builds.js";
+import { rankOf } from "../../model/builds.js";
 
 /** Where some runs took place, and so where a change for them belongs. A field on which they differ is absent. */
 export interface Site {
@@ -19,8 +19,8 @@ export interface Sums {
   runs: number;
   /** The saving, which is negative where the change would have cost more. Where none is guessed, the cost. */
   usd: number;
-  /** Merging fills these in: `usd` by session, and the site, which a cohort states only once. */
-  sessions?: Record<string, number>;
+  /** Merging fills these in: each cohort's session and `usd`, and the site, which a cohort states only once. */
+  origins?: { id: string; usd: number }[];
   site?: Site;
 }
 
@@ -42,33 +42,35 @@ export function addAdviceSums(into: AdviceSums, more: AdviceSums, share: number,
   if (share <= 0) return;
   for (const adviser in more.of) {
     into.of[adviser] ??= {};
-    const [known, added] = [into.of[adviser], more.of[adviser]];
+    const known = into.of[adviser];
+    const added = more.of[adviser];
     for (const subject in added) {
       const sums = added[subject] as Sums;
-      known[subject] ??= { runs: 0, usd: 0 };
-      addSums(known[subject], sums, share);
-      if (!sums.sessions) addOrigin(known[subject], sessionId, sums.usd * share, more.site);
+      known[subject] ??= { runs: 0, usd: 0, origins: [] };
+      const total = known[subject];
+      addSums(total, sums, share);
+      if (sums.origins) continue;
+      total.origins?.push({ id: sessionId, usd: sums.usd * share });
+      addSite(total, more.site);
     }
   }
 }
 
 export function addSums(into: Sums, more: Sums, share = 1): void {
-  const [known, added] = [into as unknown as Fields, more as unknown as Fields];
-  for (const name in added) {
-    const value = added[name];
+  const known = into as unknown as Fields;
+  for (const name in more) {
+    const value = (more as unknown as Fields)[name];
     if (typeof value === "number") known[name] = ((known[name] as number | undefined) ?? 0) + value * share;
-    else if (Array.isArray(value)) known[name] = join((known[name] as unknown[] | undefined) ?? [], value) as string[];
-    else if (value && name !== "sessions" && name !== "site")
-      known[name] = keepLargest((known[name] ?? {}) as Table, value);
+    else if (name === "site") addSite(into, more.site);
+    else if (name === "origins") addOrigins(into, more, share);
+    else if (Array.isArray(value)) known[name] = join((known[name] ?? []) as unknown[], value) as string[];
+    else if (value) known[name] = keepLargest((known[name] ?? {}) as Table, value);
   }
-  if (!more.sessions) return;
-  for (const [id, usd] of Object.entries(more.sessions)) addOrigin(into, id, usd * share, more.site);
 }
 
-function addOrigin(into: Sums, sessionId: string, usd: number, site: Site | undefined): void {
-  into.sessions ??= {};
-  into.sessions[sessionId] = amountIn(into.sessions, sessionId) + usd;
-  if (site) into.site = into.site ? commonSite(into.site, site) : site;
+function addOrigins(into: Sums, { origins = [] }: Sums, share: number): void {
+  into.origins ??= [];
+  for (const { id, usd } of origins) into.origins.push({ id, usd: usd * share });
 }
 
 function join(list: unknown[], more: readonly unknown[]): unknown[] {
@@ -77,22 +79,19 @@ function join(list: unknown[], more: readonly unknown[]): unknown[] {
 }
 
 function keepLargest(table: Table, more: Table): Table {
-  for (const name in more) table[name] = Math.max(amountIn(table, name), more[name] ?? 0);
+  // A name from a log can be that of an inherited property.
+  for (const name in more) table[name] = Math.max(Number(table[name]) || 0, more[name] ?? 0);
   return table;
 }
 
-/** A name from a log can be that of an inherited property. */
-function amountIn(table: Table, name: string): number {
-  const amount = table[name];
-  return typeof amount === "number" ? amount : 0;
-}
-
-function commonSite(a: Site, b: Site): Site {
-  const isOneProject = a.project === b.project && a.isHere === b.isHere;
-  return {
-    project: isOneProject ? a.project : undefined,
-    isHere: isOneProject ? a.isHere : undefined,
-    userFolder: a.userFolder === b.userFolder ? a.userFolder : undefined,
-    version: a.version === b.version ? a.version : newestBuild([a.version, b.version]),
-  };
+function addSite(into: Sums, more: Site | undefined): void {
+  if (!more) return;
+  into.site ??= { ...more };
+  const { site } = into;
+  if (site.project !== more.project || site.isHere !== more.isHere) {
+    site.project = undefined;
+    site.isHere = undefined;
+  }
+  if (site.userFolder !== more.userFolder) site.userFolder = undefined;
+  if (rankOf(more.version ?? "0.0.0") > rankOf(site.version ?? "0.0.0")) site.version = more.version;
 }

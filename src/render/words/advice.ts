@@ -14,9 +14,11 @@ import {
   shortSessionId,
   tokens,
   usd,
+  whole,
 } from "./units.js";
 
 const MOST_SHOWN = 3;
+const MOST_SESSIONS = 5;
 const ONE_SESSION = "this session";
 
 type Words = [title: string, evidence: string];
@@ -109,10 +111,9 @@ function isUpperBound(advice: Advice): boolean {
     : advice.kind === "batch" || advice.kind === "breaks";
 }
 
-function sessionsBehind({ sessions, sessionCount }: Advice): string {
-  const names = sessions.slice(0, 2).map(({ id }) => shortSessionId(id));
-  const rest = sessionCount - names.length;
-  return `From ${sessionCount === 1 ? "session" : "sessions"} ${names.join(", ")}${rest > 0 ? ` and ${count(rest, "other")}` : ""}.`;
+function sessionsBehind({ sessions: [first], sessionCount }: Advice): string {
+  const rest = sessionCount > 1 ? ` and ${whole(sessionCount - 1)} more` : "";
+  return first ? ` (session ${shortSessionId(first.id)}${rest})` : "";
 }
 
 /** One line for each edit, with all the files that take it. A whole file is shown only where there is room. */
@@ -135,19 +136,28 @@ function editsOf({ places }: Advice, options: ViewOptions): Pick<Item, "lines" |
 }
 
 function fileOf(fix: Fix, options: ViewOptions): string {
-  return fix.isElsewhere ? `${located(fix, options)} on the machine where it ran` : located(fix, options);
+  return fix.isElsewhere ? `${located(fix, options)} where it ran` : located(fix, options);
 }
 
 function adviceItem(advice: Advice, namesSessions: boolean, options: ViewOptions): Item {
   const [what, evidence] = wordsOf(advice);
   const saving = `Save ${isUpperBound(advice) ? "up to" : "about"} ${usd(advice.savingUsd)}`;
   const { lines, code } = editsOf(advice, options);
-  return {
-    kind: "item",
-    title: advice.savingUsd > 0 ? `${saving}: ${what}` : capitalised(what),
-    lines: [sentences(evidence, namesSessions && sessionsBehind(advice)), ...lines],
-    code,
-  };
+  const title = advice.savingUsd > 0 ? `${saving}: ${what}` : capitalised(what);
+  if (!namesSessions) return { kind: "item", title, lines: [evidence, ...lines], code };
+  const hasRoom = options.listsAll || options.isPage;
+  if (hasRoom && advice.sessionCount > 1)
+    return { kind: "item", title, lines: [evidence, sessionList(advice), ...lines], code };
+  return { kind: "item", title: title + sessionsBehind(advice), lines: [evidence, ...lines], code };
+}
+
+function sessionList({ sessions, sessionCount }: Advice): string {
+  const named = sessions
+    .filter((each) => each.usd > 0)
+    .slice(0, MOST_SESSIONS)
+    .map((each) => `${shortSessionId(each.id)} (${usd(each.usd)})`);
+  const rest = sessionCount - named.length;
+  return `From sessions ${named.join(", ")}${rest > 0 ? ` and ${whole(rest)} more` : ""}.`;
 }
 
 export function adviceSection(advice: readonly Advice[], scope: string, options: ViewOptions): Document {
