@@ -37,7 +37,7 @@ export function withOutputFlags(command: Command, formats: readonly Format[]): C
     .addOption(new Option("--json", "short for --format json").conflicts("format"))
     .option("-o, --output <file>", "write to a file; its extension chooses the format if no flag does");
   return formats.includes("html")
-    ? command.option("--redact", "leave titles, descriptions and paths out of the HTML page")
+    ? command.option("--redact", "leave titles, descriptions, names and paths out of the HTML page")
     : command;
 }
 

@@ -20,7 +20,7 @@ export function saveCommand(): Command {
     .argument("[target...]", "as for report")
     .option("--to <dir>", "where to write, in place of subcost's data folder")
     .option("--source <name>", "whose sessions they are, for summary --by source")
-    .option("--redact", "leave out titles, descriptions, branches and paths")
+    .option("--redact", "leave out titles, descriptions, names, branches and paths")
     .action(async (targets: string[], flags: Flags) => {
       const { to, source, redact } = flags;
       await emit(
