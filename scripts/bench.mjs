@@ -5,6 +5,7 @@ import { availableParallelism, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as generate from "./bench/generate.mjs";
 import { measurer } from "./bench/measure.mjs";
+import { stream } from "./bench/stream.mjs";
 
 const CCUSAGE = "ccusage@20.0.24";
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 7);
@@ -184,6 +185,28 @@ const PARTS = {
       before: () => rmSync(cache, { recursive: true, force: true }),
     });
     await compare([job("summary"), job("report", "--requests"), job("report", "--requests", "--json")], 1);
+  },
+
+  async stream() {
+    const size = { requests: 48_000, resultChars: 9700 };
+    const transcript = `${generate.session(join(home, "logs/projects/project"), { ...size, agents: 0 })}.jsonl`;
+    const lines = stream(join(home, "run.jsonl"), size);
+    const array = stream(join(home, "execution.json"), { ...size, asArray: true });
+    const job = (name, path, command = subcost("report", path, "--no-cache")) => ({
+      name: `report, ${megabytes(statSync(path).size)} ${name}`,
+      command,
+      hasPeak: true,
+    });
+    const piped = ["sh", "-c", 'cat "$0" | "$@"', lines, ...subcost("report", "-", "--no-cache")];
+    await compare(
+      [
+        job("transcript", transcript),
+        job("stream", lines),
+        job("stream through a pipe", lines, piped),
+        job("execution file", array),
+      ],
+      1,
+    );
   },
 };
 

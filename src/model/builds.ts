@@ -20,6 +20,8 @@ export const FIRST_BUILD = {
   envRanksBelowDefinition: "2.1.251",
   force: "2.1.257",
   omitClaudeMd: "2.1.271",
+  /** Or later: 2.1.276 counts from nothing again, and 2.1.280 does not. */
+  resumeKeepsTotals: "2.1.277",
   pluginModule: "2.1.287",
   callEffort: "2.1.292",
   workflowEnv: "2.1.296",

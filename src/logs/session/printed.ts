@@ -86,7 +86,9 @@ function withoutEarlierRuns(bills: readonly Transcript[]): Transcript[] {
   const sizeOf = ({ facts }: Transcript): number => sumBy(facts.bill?.totals ?? [], ({ tokens }) => allTokens(tokens));
   const inOrder = sortBy(bills, (each) => [sizeOf(each)]);
   return inOrder.map((own, index) => {
-    if (!own.facts.bill?.mayHoldEarlier) return own;
+    if (!own.facts.bill?.mayHoldEarlier) {
+      return index === 0 ? own : { ...own, warnings: own.warnings.filter(({ kind }) => kind !== "resumed-run") };
+    }
     const left = groupBy(own.facts.requests, (request) => request.requestedModel);
     const isIncluded = ({ totals }: Bill): boolean =>
       totals.every(({ model, tokens }) => fitsIn(tokens, left.get(model)?.[0].tokens ?? NO_TOKENS));
@@ -96,6 +98,7 @@ function withoutEarlierRuns(bills: readonly Transcript[]): Transcript[] {
       const carried = earlier.totals.find(({ model }) => model === request.requestedModel)?.tokens ?? NO_TOKENS;
       return withTokens(request, without(request.tokens, carried));
     });
-    return withFacts(own, { requests, clientTotal: undefined });
+    const holdsSomething = ({ tokens, remainder }: Request): boolean => allTokens(tokens) > 0 || !!remainder?.settles;
+    return withFacts(own, { requests: requests.filter(holdsSomething), clientTotal: undefined });
   });
 }

@@ -23,6 +23,8 @@ export class PrintedAgent {
   /** It was launched before the stream began. */
   isResumed = false;
   hasEnded = false;
+  /** When its end was announced. */
+  endedAt: number | undefined;
   #lacksReplies = false;
   readonly #state = initialState();
   readonly #reader = new TranscriptReader(this.#state);
@@ -104,6 +106,7 @@ export class PrintedAgent {
     if (!model) return;
     const request = newRequest(`${this.id}:${which}`, model, tokens, false);
     request.isStandIn = true;
+    request.time = which === "first" ? this.facts.startedAt : this.endedAt;
     this.facts.requests.push(request);
     this.#onRequest(request, this);
   }

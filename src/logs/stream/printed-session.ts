@@ -205,6 +205,7 @@ export class PrintedSession {
     if (mayHaveWorked && !(isAwaited && outcome === "completed")) agent.standInForFirst();
     const { facts } = this.#main;
     this.#undated.push((time) => {
+      agent.endedAt = time;
       facts.notices ??= [];
       facts.notices.push({ id, outcome, time });
     });

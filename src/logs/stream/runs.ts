@@ -106,7 +106,7 @@ export class Runs {
     const hasEvents = this.#hasEvents();
     // Printed alone, a last result says only what the last turn added.
     const knowsStart = recent !== undefined && (hasEvents || index === 0);
-    const keepsCounting = index !== undefined && (version === undefined || buildHas(version, "pluginModule"));
+    const keepsCounting = index !== undefined && (version === undefined || buildHas(version, "resumeKeepsTotals"));
     const run: Run = {
       resultIds: [],
       totals,
