@@ -11,6 +11,7 @@ export const warningSchema = z.object({
     "unreadable-policy",
     "unreadable-records",
     "ignored-settings",
+    "doubtful-name",
     "estimated-prompts",
     "no-usage",
     "bad-counts",

@@ -14,7 +14,7 @@ import { managedFolderOf } from "./environment.js";
 import { isDefinition } from "./lookup.js";
 import { pluginFolders } from "./plugins.js";
 import { readSettings, variablesOfInterest } from "./settings.js";
-import type { ClaudeConfig, ConfigLevel, Definition, SkippedFile } from "./types.js";
+import type { ClaudeConfig, ConfigLevel, Definition, SkillFile, SkippedFile } from "./types.js";
 
 /** Where a session ran. What Claude Code loads there depends on its build. */
 export interface SessionPlace {
@@ -22,6 +22,8 @@ export interface SessionPlace {
   addedFolders?: readonly string[];
   configFolder?: string;
   version?: string;
+  /** The skills whose files are wanted, by name. */
+  skills?: readonly string[];
 }
 
 export type ConfigLoader = (where: SessionPlace) => ClaudeConfig;
@@ -52,17 +54,18 @@ export const leaveUnread: DefinitionReader = ({ folder, scope }) =>
 export function configLoader(environment: Environment, readDefinitions: DefinitionReader): ConfigLoader {
   const definitionsIn = memoize((source: string) => readDefinitions(JSON.parse(source)));
   const known = new Map<string, ClaudeConfig>();
-  return ({ workingFolder, addedFolders = [], configFolder, version }) => {
+  return ({ workingFolder, addedFolders = [], configFolder, version, skills = [] }) => {
     const era = (["worktreeSharesAgents", "worktreeSharesPlugins", "localSettingsAtRoot"] as const).filter((each) =>
       buildHas(version, each),
     );
-    const key = `${era.length}\n${workingFolder}\n${configFolder}\n${addedFolders}`;
+    const key = `${era.length}\n${workingFolder}\n${configFolder}\n${addedFolders}\n${skills}`;
     // A folder from a Windows log is a relative path here, and must not be looked for under the current one.
     const where = {
       workingFolder: workingFolder && isAbsolute(workingFolder) ? workingFolder : undefined,
       addedFolders: addedFolders.filter(isAbsolute),
       configFolder,
       version,
+      skills,
     };
     return entryOf(known, key, () => loadConfig(where, environment, (source) => definitionsIn(JSON.stringify(source))));
   };
@@ -100,7 +103,25 @@ function loadConfig(where: SessionPlace, environment: Environment, definitionsIn
   }
   const shell = isOwn ? variablesOfInterest(environment.variables) : {};
   const isHere = workingFolder !== undefined && isFolder(workingFolder);
-  return { workingFolder, isHere, configFolder, isOwn, agentFiles, settings, shell, warnings };
+  const claudeFolders = distinct([...folders.map((folder) => join(folder, ".claude")), configFolder]);
+  const skills = where.skills?.length
+    ? where.skills.flatMap((name) => skillFileOf(name, claudeFolders, definitionsIn))
+    : undefined;
+  return { workingFolder, isHere, configFolder, isOwn, agentFiles, settings, skills, shell, warnings };
+}
+
+/** None for a plugin's skill, or where two files of that name disagree. */
+function skillFileOf(skill: string, claudeFolders: readonly string[], definitionsIn: DefinitionReader): SkillFile[] {
+  if (!/^[\w-]+$/.test(skill)) return [];
+  const sources = claudeFolders.flatMap((folder) => [
+    { folder: join(folder, "skills", skill), onlyFile: "SKILL.md" },
+    { folder: join(folder, "commands"), onlyFile: `${skill}.md` },
+  ]);
+  // Like a plugin's agent, a skill loads with no name or description.
+  const files = sources.flatMap((source) => definitionsIn({ ...source, scope: "project", plugin: skill }));
+  const [first] = files.filter(isDefinition);
+  if (!first || !files.every((file) => isDefinition(file) && file.model?.value === first.model?.value)) return [];
+  return [{ skill, model: first.model?.value, place: first.model?.place ?? first.place }];
 }
 
 /** A file that is reached in two ways, as when a session ran in the home folder, counts in its weaker place. */

@@ -4,6 +4,7 @@ import { reasonOf } from "../base/errors.js";
 import { readSmallFile, statOf, type TextFile } from "../base/files.js";
 import { entriesOf, walk } from "../base/folders.js";
 import { distinct } from "../base/lists.js";
+import { descriptionHashOf } from "../model/descriptions.js";
 import { parseFrontMatter } from "./front-matter.js";
 import { scalarText } from "./lookup.js";
 import type { ConfigLevel, Definition, Field, SkippedFile, Written } from "./types.js";
@@ -114,6 +115,7 @@ function definitionIn(
     place: { file, line: null, modifiedAt },
     fields: matter.fields,
     descriptionChars: description?.length ?? 0,
+    descriptionHash: description === undefined ? undefined : descriptionHashOf(description),
     model: written("model"),
     effort: written("effort"),
     cacheTtl: cacheTtl === undefined ? undefined : written("experimental", cacheTtl),

@@ -42,7 +42,7 @@ function withoutProse(file: Definition | SkippedFile): Definition | SkippedFile 
 }
 
 /** As much of a config as bears on one type's verdict, with no prose. It is what subcost may keep. */
-export function evidenceFor(type: string | null, { agentFiles, settings, shell, trust }: Evidence): Evidence {
+export function evidenceFor(type: string | null, { agentFiles, settings, skills, shell, trust }: Evidence): Evidence {
   const matters = (file: Definition | SkippedFile): boolean =>
     isDefinition(file)
       ? file.name === type || file.place.file.split(/[\\/]/).at(-1) === `${type}.md`
@@ -50,6 +50,7 @@ export function evidenceFor(type: string | null, { agentFiles, settings, shell, 
   return {
     agentFiles: agentFiles.filter(matters).map(withoutProse),
     settings: settings.map(({ enabledPlugins: _, cleanupPeriodDays: __, ...file }) => file),
+    skills,
     shell,
     trust,
   };

@@ -29,6 +29,7 @@ export interface Definition {
   place: Place;
   fields: Field[];
   descriptionChars: number;
+  descriptionHash?: number;
   model?: Written;
   effort?: Written;
   cacheTtl?: Written;
@@ -74,11 +75,20 @@ export interface SettingsFile {
   enabledPlugins?: Record<string, boolean>;
 }
 
+/** A forked skill's file, with the model that it names. */
+export interface SkillFile {
+  skill: string;
+  model?: string;
+  place: Place;
+}
+
 /** What a verdict rests on, beside the logs. Lists are strongest first. */
 export interface Evidence {
   /** In the order in which they are looked at, with the files that gave no definition. */
   agentFiles: (Definition | SkippedFile)[];
   settings: SettingsFile[];
+  /** Only those that launched an agent whose log does not say what they named. */
+  skills?: SkillFile[];
   /** The variables that matter, from subcost's own environment when the logs are this user's. */
   shell: Record<string, string>;
   /** `dated`: files count by their dates. `trusted`: by the user's word. `launch`: a hook saw all this at the launch. */

@@ -47,6 +47,12 @@ export interface Launch {
   sessionStartedAt?: number;
   /** The transcript that holds the call. */
   file?: string;
+  /** Where `model` is written, when it was read from a skill's file. */
+  namedAt?: { file: string; line: number | null; modifiedAt: number };
+  /** The name of the forked skill that launched it. */
+  skill?: string;
+  /** How the session had listed the definition of its type. */
+  listed?: { hash: number; time: number; isBeforeMove: boolean };
 }
 
 export const OUTCOMES = ["completed", "failed", "killed", "running", "unknown"] as const;
@@ -101,6 +107,8 @@ export interface AgentLog {
   /** Its own requests, in order. */
   requests: Request[];
   launch: Launch;
+  /** The session's folder at its launch, when that is not the one that the session began in. */
+  cwd?: string;
   isFork: boolean;
   /** Its transcript opens with requests that another agent made, or with what a compaction left. */
   inheritsHistory: boolean;

@@ -4,6 +4,7 @@ import { distinct, flatMap, groupBy, median, sortBy, sumBy } from "../base/lists
 import type { Warning } from "../base/warning-schema.js";
 import { configLoader } from "../config/claude-config.js";
 import { readAgentsFolder } from "../config/definitions.js";
+import { doubtWarnings } from "../config/doubts.js";
 import { environmentOf } from "../config/environment.js";
 import { isDefinition } from "../config/lookup.js";
 import { expectationsOf } from "../config/policy.js";
@@ -117,6 +118,7 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
       ...config.warnings.filter(
         ({ file, kind }) => kind !== "ignored-settings" && !config.agentFiles.some(({ place }) => place.file === file),
       ),
+      ...doubtWarnings(options),
       ...gaps,
     ],
   };

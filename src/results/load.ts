@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isFolder } from "../base/files.js";
-import { flatMap, isPresent, lazily, memoize } from "../base/lists.js";
+import { distinct, flatMap, isPresent, lazily, memoize } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { DefinitionReader } from "../config/claude-config.js";
@@ -25,6 +25,7 @@ import type { StoredSession } from "../store/read-sessions.js";
 import { readSessions } from "../store/read-sessions.js";
 import { peekSaved, savedEvidenceOf } from "../store/saved-reader.js";
 import { AgentJudge } from "../verdict/judge.js";
+import { judgeAfterMove } from "../verdict/moved.js";
 import type { SessionRecord } from "../verdict/session-record.js";
 import { judgeSession } from "../verdict/session-record.js";
 import type { ProjectRules, Rules } from "./rules.js";
@@ -112,16 +113,24 @@ export async function loadWith(found: Found, options: LoadOptions, strategy: Loa
       ? { workingFolder: project, configFolder }
       : { workingFolder: project ?? log.cwd, configFolder: configFolder ?? configFolderAbove(log.folder) };
     const addedFolders = isForeign ? undefined : log.addedFolders;
-    const configAt = memoize((version: string | undefined) => loadConfig({ ...site, addedFolders, version }));
+    const skills = distinct(log.agents.map(({ launch }) => (launch.modelIsKnown ? undefined : launch.skill)));
+    const configAt = memoize((version: string | undefined) => loadConfig({ ...site, addedFolders, version, skills }));
     const records = hasRecords() ? readRecords(folders.data, log.id, warnings) : [];
     const atLaunch = launchEvidenceIn(records);
     const kept = memoize((evidence: Evidence) => new AgentJudge(evidence));
-    function* judgesOf({ id, type, version }: AgentLog): Generator<AgentJudge> {
+    function* judgesOf(agent: AgentLog): Generator<AgentJudge> {
+      const { id, type, version, cwd } = agent;
+      const orMoved = (before: AgentJudge): AgentJudge => {
+        if (!cwd || isForeign || project) return before;
+        const here = judgeWith(loadConfig({ ...site, workingFolder: cwd, addedFolders, version, skills }));
+        return judgeAfterMove(agent, log.cwd, { here, before });
+      };
       const launch = atLaunch.get(id);
       const evidence = launch?.type === type ? launch.evidence : savedEvidenceOf(id, savings);
-      if (evidence) yield kept(evidence);
+      // A hook records the config of the folder that the session began in.
+      if (evidence) yield evidence === launch?.evidence ? orMoved(kept(evidence)) : kept(evidence);
       if (evidence?.trust === "launch") return;
-      yield judgeWith(configAt(version));
+      yield orMoved(judgeWith(configAt(version)));
     }
 
     const config = configAt(newestBuild(log.agents.map((agent) => agent.requests.at(-1)?.version)));

@@ -2,6 +2,7 @@ import { messageOf } from "../base/errors.js";
 import { memoize } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
+import { doubtWarnings } from "../config/doubts.js";
 import type { Expectations, Policy } from "../config/policy.js";
 import { expectationsOf } from "../config/policy.js";
 import type { PriceOverrides } from "../spend/price-list.js";
@@ -40,6 +41,7 @@ export function sessionRules(
       // One project's slip must not stop the sum of all the others.
       warnings.push(warning("unreadable-policy", path ?? null, messageOf(error).split("\n").at(-1)?.trim()));
     }
+    warnings.push(...doubtWarnings(policy, path));
     return { policy, expectations: expectationsOf(policy) };
   });
   return { prices: (shared ?? given).prices, of: (folder) => rulesAt(paths.get(folder ?? "")) };

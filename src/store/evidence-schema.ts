@@ -14,6 +14,7 @@ const definition = z.object({
   place,
   fields: z.array(z.object({ key: z.string(), value: z.nullable(z.string()), line: z.number() })),
   descriptionChars: z.number(),
+  descriptionHash: z.optional(z.number()),
   model: z.optional(written),
   effort: z.optional(written),
   cacheTtl: z.optional(written),
@@ -59,6 +60,7 @@ const settingsFile = z.object({
 export const evidenceSchema = z.object({
   agentFiles: z.array(z.union([definition, skippedFile])),
   settings: z.array(settingsFile),
+  skills: z.optional(z.array(z.object({ skill: z.string(), model: z.optional(z.string()), place }))),
   shell: strings,
   trust: z.enum(["dated", "trusted", "launch"]),
 }) satisfies z.ZodMiniType<Evidence>;

@@ -106,6 +106,17 @@ const facts = z.object({
   agentIds: z.array(z.string()),
   cwd: text,
   addedFolders: z.optional(z.array(z.string())),
+  stages: z.optional(
+    z.array(
+      z.object({
+        time: z.optional(time),
+        cwd: text,
+        types: z.optional(z.array(z.string())),
+        hashes: z.optional(z.array(count)),
+      }),
+    ),
+  ),
+  skill: text,
   version: text,
   startedAt: z.optional(time),
   firstMessageHash: text,

@@ -24,6 +24,11 @@ export function lacksDefinition(agent: AgentLog, { definition, type }: Situation
   return !definition && !agent.isFork && (agent.typeIsName || !(agent.isBuiltIn ?? BUILT_INS.has(type)));
 }
 
+/** A forked skill may have named a model, and neither the log nor its file says whether it did. */
+function isSkillUnseen({ launch, version }: AgentLog): boolean {
+  return launch.via === "skill" && !launch.modelIsKnown && !buildHas(version, "metaHoldsCallModel");
+}
+
 /** The requests that are held against a name: an inline skill may have chosen the model of the others. */
 export function judgedRequests({ requests }: AgentLog): Request[] {
   return requests.filter((request, index) => index === 0 || !request.inSkillTurn);
@@ -42,6 +47,7 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
     rung.targets.some((name) => meets(model, name, situation.settings.remaps));
   const definitionDecides = rungs.indexOf(winner) >= rungs.findIndex((rung) => rung.source === "definition");
   if (definitionDecides && lacksDefinition(agent, situation)) return noExpectation("no-definition", ladder);
+  if (!winner.isNamed && isSkillUnseen(agent)) return noExpectation("no-definition", ladder);
   if (definitionDecides && !agent.isFork && !situation.definition && !BUILT_INS.has(agent.type)) {
     return judgement("default", null, ladder, { expected: defaultRung("built-in", [first.model]) });
   }

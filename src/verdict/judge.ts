@@ -1,8 +1,9 @@
 import { basename } from "node:path";
-import { definitionOf, isDefinition } from "../config/lookup.js";
+import { isDefinition } from "../config/lookup.js";
 import type { Definition, Evidence, Place, SettingsFile } from "../config/types.js";
 import { aliasOf } from "../model/model-names.js";
 import type { AgentLog } from "../model/session.js";
+import { definitionInForce, mayBeListed, withSkill } from "./in-force.js";
 import { judgeEffort } from "./judge-effort.js";
 import { judgeModel, orSwap } from "./judge-model.js";
 import { asUnknown, type Judgement } from "./judgement.js";
@@ -41,10 +42,9 @@ export class AgentJudge {
       : undefined;
   }
 
-  judge(agent: AgentLog): Judgements {
-    // The meta file knows when the built-in ran although a definition has its name.
-    const definition =
-      agent.isBuiltIn || agent.isFork || agent.typeIsName ? undefined : definitionOf(agent.type, this.evidence);
+  judge(logged: AgentLog): Judgements {
+    const agent = withSkill(logged, this.evidence);
+    const definition = definitionInForce(agent, this.evidence);
     const judged = this.#judgeUnder(definition, agent);
     if (!definition || !hasWrongVerdict(judged)) return judged;
     // Which of two files with one name in one folder Claude Code loads is not known.
@@ -53,7 +53,7 @@ export class AgentJudge {
       .filter(({ name, folder }) => name === definition.name && folder === definition.folder);
     return (
       twins
-        .slice(1)
+        .filter((twin) => twin !== definition && mayBeListed(twin, agent, this.evidence))
         .map((twin) => this.#judgeUnder(twin, agent))
         .find((other) => !hasWrongVerdict(other)) ?? judged
     );
@@ -167,7 +167,7 @@ export class AgentJudge {
   }
 }
 
-function hasWrongVerdict({ model, effort }: Judgements): boolean {
+export function hasWrongVerdict({ model, effort }: Judgements): boolean {
   return isWrong(model.check.verdict) || isWrong(effort.check.verdict);
 }
 

@@ -14,7 +14,7 @@ export interface Situation {
   type: string | null;
   version?: string;
   isFork: boolean;
-  launch: Pick<Launch, "via" | "model" | "effort" | "parentModels" | "mainModels" | "file" | "rewrite">;
+  launch: Pick<Launch, "via" | "model" | "effort" | "parentModels" | "mainModels" | "file" | "namedAt" | "rewrite">;
   definition?: Definition;
   settings: SettingsView;
 }
@@ -77,6 +77,8 @@ export function overrideCauseOf({ source }: Rung): Cause {
 function callRung(value: string | undefined, { launch }: Situation): Rung {
   const place = launch.file ? { file: launch.file, line: null, modifiedAt: 0 } : null;
   const key = launch.via === "skill" || launch.via === "workflow" ? launch.via : null;
+  if (value && value === launch.model && launch.namedAt)
+    return namedRung("call", { value, place: launch.namedAt }, key);
   return namedRung("call", value ? { value, place } : undefined, key, []);
 }
 

@@ -2,6 +2,7 @@ import type { LimitReading } from "../../model/limits.js";
 import type { Request } from "../../model/request.js";
 import type { ClientTotal, Outcome, Rewrite, TextSizes, Turn, Unlogged } from "../../model/session.js";
 import type { Tokens } from "../../model/tokens.js";
+import type { Stage } from "./stages.js";
 
 /** The announcement that work in the background has ended. */
 export interface Notice {
@@ -43,6 +44,10 @@ export interface FileFacts {
   agentIds: string[];
   cwd?: string;
   addedFolders?: string[];
+  /** Of a main conversation, in order. */
+  stages?: Stage[];
+  /** The forked skill whose text is its task. */
+  skill?: string;
   version?: string;
   startedAt?: number;
   firstMessageHash?: string;
@@ -112,6 +117,8 @@ export function newFacts(
     agentIds: from.agentIds,
     cwd: from.cwd,
     addedFolders: from.addedFolders,
+    stages: from.stages,
+    skill: from.skill,
     version: from.version,
     startedAt: from.startedAt,
     firstMessageHash: from.firstMessageHash,

@@ -14,6 +14,8 @@ import type { Notification } from "./notifications.js";
 import { notificationsIn } from "./notifications.js";
 import { hasPart, partsInAttachment, withShape } from "./prompt-parts.js";
 import { interned, measure, RequestJoiner, replyIn } from "./replies.js";
+import type { Stage } from "./stages.js";
+import { listingIn, skillIn } from "./stages.js";
 import { callsSeveralTools, measureResult, searchesIn, WEB_SEARCH } from "./tool-results.js";
 import type { Counter } from "./usage.js";
 import { countOf, hasRenamedCounts, isCount } from "./usage.js";
@@ -28,6 +30,8 @@ const ALWAYS_READ = new Set([
   "cost-state",
   "custom-title",
   "ai-title",
+  "relocated",
+  "attachment:agent_listing_delta",
   "attachment:queued_command",
   "attachment:hook_stopped_continuation",
 ]);
@@ -102,6 +106,7 @@ export class TranscriptReader implements LineSink {
     else if (line.type === "user") this.#addUserLine(line);
     else if (line.message?.role === "assistant") this.#count("no-usage", line.version);
     else if (line.type === "attachment") this.#addAttachment(line, value);
+    else if (line.type === "relocated") this.#addMove(line);
     else if (line.type === "custom-title") facts.customTitle = line.customTitle || undefined;
     else if (line.type === "ai-title") facts.generatedTitle = line.aiTitle || facts.generatedTitle;
     else if (line.type === "cost-state") facts.clientTotal = readClientTotal(value) ?? facts.clientTotal;
@@ -109,6 +114,23 @@ export class TranscriptReader implements LineSink {
     else if (line.type === "api-request-shape" && facts.requests.length === 0) {
       facts.sizes.promptParts = withShape(facts.sizes.promptParts, value);
     }
+  }
+
+  #addStage(stage: Stage | undefined): void {
+    if (!stage) return;
+    this.#facts.stages ??= [];
+    this.#facts.stages.push(stage);
+  }
+
+  /** Claude Code repeats this line whenever it saves the session's state. */
+  #addMove({ relocatedCwd }: Line): void {
+    const { stages, cwd } = this.#facts;
+    const current = stages?.findLast((stage) => stage.cwd)?.cwd ?? cwd;
+    if (relocatedCwd && current && relocatedCwd !== current) this.#addStage({ cwd: relocatedCwd });
+  }
+
+  #dateStages(time: number | undefined): void {
+    for (const stage of this.#facts.stages ?? []) stage.time ??= time;
   }
 
   #count(kind: Fault["kind"], build?: string | null): void {
@@ -191,6 +213,7 @@ export class TranscriptReader implements LineSink {
     const { lateHandBacks } = facts.sizes;
     if (lateHandBacks.length > 0) request.sizes = { replyChars: 0, handBacks: lateHandBacks.splice(0) };
     if (facts.isFork && facts.firstMessageHash === undefined) request.inherited = true;
+    this.#dateStages(request.time);
     if (facts.clientTotal) facts.clientTotal.isStale = true;
     request.inSkillTurn = cursor.inSkillTurn;
     const wasKept = (request.time ?? Number.POSITIVE_INFINITY) < (cursor.compacted?.keptUntil ?? 0);
@@ -244,6 +267,7 @@ export class TranscriptReader implements LineSink {
     const message = textOf(blocks);
     if (this.#isAtTop() && facts.firstMessageHash === undefined) {
       facts.firstMessageHash = hashOf(message);
+      if (line.isMeta && facts.agentIds.length > 0) facts.skill = skillIn(message);
       if (message === "Warmup") facts.isWarmUp = true;
       if (facts.agentIds.length > 0 && message.startsWith("<teammate-message")) {
         facts.teammateTurn = { follows: line.parentUuid ? fingerprint(line.parentUuid) : undefined, lines: [] };
@@ -274,6 +298,7 @@ export class TranscriptReader implements LineSink {
       facts.lastTurn = { startedAt: timeOf(line) ?? facts.lastTurn?.startedAt ?? 0, noticeIds: [] };
     }
     if (isPrompt) cursor.inSkillTurn = undefined;
+    if (isPrompt && facts.stages) this.#dateStages(timeOf(line));
     this.#noteUserLine(beginsTurn ? "prompt" : cursor.last);
     this.#addNotifications(notifications, line);
   }
@@ -337,6 +362,7 @@ export class TranscriptReader implements LineSink {
     // A notice that arrives in the middle of a turn is an attachment.
     if (attachment.type === "queued_command")
       this.#addNotifications(notificationsIn(textWithin(attachment.prompt)), line);
+    if (attachment.type === "agent_listing_delta" && facts.agentIds.length === 0) this.#addStage(listingIn(line));
     if (attachment.type === "hook_stopped_continuation") facts.cutShortBy = "hook";
     const rewrite = attachment.type === "hook_success" && rewriteIn(attachment);
     if (rewrite) {

@@ -12,7 +12,7 @@ import type { Meta, WorkflowRun } from "../parse/side-files.js";
 import { gapsOf, missingTranscripts } from "./gaps.js";
 import type { Joined } from "./join.js";
 import { groupByAgent, joinTranscripts } from "./join.js";
-import { launchOf } from "./launch.js";
+import { launchOf, stagesReached } from "./launch.js";
 import type { Link, Unlinked } from "./links.js";
 import { callSitesOf, linkAgents, sureCallOf } from "./links.js";
 import type { WorkflowStep } from "./outcome.js";
@@ -157,16 +157,31 @@ function describe(agent: Joined, relations: Relations): AgentLog {
   const fatalError = outcome === "failed" ? last.facts.lastError : undefined;
   let endedAt = fatalError?.time;
   for (const { endTime, time } of requests) endedAt = Math.max(endedAt ?? 0, endTime ?? time ?? 0) || undefined;
+  const main = byId.get("main");
+  const type = agent.helperType ?? typeOf(agent, link, rewrite);
+  const stages = role === "subagent" ? stagesReached(main?.last.facts.stages ?? [], agent, link) : [];
+  const movedTo = stages.findLast(({ cwd }) => cwd)?.cwd;
   return {
     id,
     laterIds: transcripts.map((each) => each.agentId).filter((other) => other !== id),
     role,
-    type: agent.helperType ?? typeOf(agent, link, rewrite),
+    type,
     description: step?.label ?? meta?.description ?? (link?.isAmbiguous ? null : (link?.call.description ?? null)),
     parentId,
     file: agent.file,
     requests,
-    launch: launchOf(agent, { link, rewrite, parent, main: byId.get("main"), version, isFork: forked }),
+    launch: launchOf(agent, {
+      link,
+      rewrite,
+      parent,
+      main,
+      version,
+      isFork: forked,
+      type,
+      skill: first.facts.skill,
+      stages,
+    }),
+    cwd: movedTo === main?.first.facts.cwd ? undefined : movedTo,
     isFork: forked,
     inheritsHistory: agent.inheritsHistory,
     isBuiltIn: meta?.isBuiltIn,

@@ -3,6 +3,7 @@ import { buildHas } from "../../model/builds.js";
 import type { Call, Request } from "../../model/request.js";
 import type { Launch, Rewrite } from "../../model/session.js";
 import type { Meta } from "../parse/side-files.js";
+import type { Stage } from "../parse/stages.js";
 import { type Link, sureCallOf, type Unlinked } from "./links.js";
 
 export interface Surroundings {
@@ -12,12 +13,18 @@ export interface Surroundings {
   main?: Unlinked;
   version?: string;
   isFork: boolean;
+  type: string | null;
+  /** The skill that its own transcript names. */
+  skill?: string;
+  /** Those that the session had reached. */
+  stages: readonly Stage[];
 }
 
 /** What the logs say about how an agent was launched, and what they leave open. */
-export function launchOf(agent: Unlinked, { link, rewrite, parent, main, version, isFork }: Surroundings): Launch {
+export function launchOf(agent: Unlinked, surroundings: Surroundings): Launch {
+  const { link, rewrite, parent, main, version, isFork, type, skill, stages } = surroundings;
   const { meta } = agent;
-  const via = viaOf(agent, link);
+  const via = viaOf(agent, link, skill);
   const callRequest = link && via !== "workflow" ? link.request : undefined;
   const around = callRequest
     ? distinct([...modelsAt(link?.caller, callRequest), link?.call.callerModel])
@@ -43,17 +50,31 @@ export function launchOf(agent: Unlinked, { link, rewrite, parent, main, version
     mainModels: parent === main ? parentModels : modelsAround(main, agent.launchedAt),
     sessionStartedAt: main?.launchedAt,
     file: link?.caller.file,
+    skill: via === "skill" ? (skill ?? link?.call.description) : undefined,
+    listed: listingOf(type, stages),
   };
+}
+
+export function stagesReached(stages: readonly Stage[], { launchedAt = 0 }: Unlinked, link: Link | undefined): Stage[] {
+  const launch = Math.max(launchedAt, link?.request.time ?? 0);
+  return stages.filter(({ time }) => time !== undefined && time <= launch);
+}
+
+function listingOf(type: string | null, stages: readonly Stage[]): Launch["listed"] {
+  const at = stages.findLastIndex(({ types }) => types?.includes(type ?? ""));
+  const { types = [], hashes = [], time = 0 } = stages[at] ?? {};
+  const hash = hashes[types.indexOf(type ?? "")];
+  return hash === undefined ? undefined : { hash, time, isBeforeMove: stages.slice(at).some(({ cwd }) => cwd) };
 }
 
 function lastCallOf(agent: Unlinked | undefined, time: number | undefined): Call | undefined {
   return agent?.requests.findLast((request) => request.calls && (request.time ?? 0) <= (time ?? 0))?.calls?.[0];
 }
 
-function viaOf({ meta, workflowRunId }: Unlinked, link: Link | undefined): Launch["via"] {
+function viaOf({ meta, workflowRunId }: Unlinked, link: Link | undefined, skill?: string): Launch["via"] {
   if (workflowRunId || meta?.inWorkflowRun) return "workflow";
   if (link) return link.call.tool === "agent" ? "call" : link.call.tool;
-  return meta?.toolUseId ? "call" : "unknown";
+  return meta?.toolUseId ? "call" : skill ? "skill" : "unknown";
 }
 
 /** The meta file's `model` has meant different things over time. */

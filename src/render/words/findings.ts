@@ -108,7 +108,7 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
     why: ({ culprit }) =>
       culprit
         ? `Its definition may be ${culprit.where}, which has changed or cannot be read.`
-        : "Its definition was not found: it came from --agents or --plugin-dir, or is on another machine.",
+        : "The definition or skill that it ran under was not found: it came from --agents or a plugin, has changed, or is on another machine.",
     fix: ({ culprit }) =>
       culprit ? "`subcost agents` says what is wrong with it." : "pass --project or --config-dir, or use --expect.",
   },

@@ -3,16 +3,19 @@ import { distinct, groupBy, shareOf, sumBy } from "../../base/lists.js";
 import type { Warning } from "../../base/warning-schema.js";
 import type { MissingOutput } from "../../insight/missing-output.js";
 import type { ClientDifference } from "../../insight/schema.js";
+import { doubtsAbout } from "../../model/expectation.js";
 import type { Basis, Endings, Session } from "../../results/schema.js";
 import type { Spend, UnloggedSpend } from "../../spend/schema.js";
 import { openOutputs } from "../../spend/spend.js";
 import { type Document, note, paragraph, type ViewOptions } from "../document.js";
+import { doubtSentence } from "./expectation.js";
 import { cost, count, FLOOR, percent, ROUGH, sentences, shortList, shortPath, tokens, usd, whole } from "./units.js";
 
 interface Tallied {
   total: number;
   files: string;
   details: string;
+  eachDetail: string[];
   /** Each file with its reason. */
   reasons: string;
 }
@@ -27,7 +30,8 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
   "unreadable-saved": ({ total, reasons }) =>
     `Could not open ${count(total, "saved session")}, so spend may be missing: ${reasons}.`,
   "ignored-settings": ({ total, reasons }) =>
-    `Claude Code drops ${count(total, "settings file")} for not being strict JSON: ${reasons}.`,
+    `Claude Code drops ${count(total, "settings file")} for a comment, a stray comma or a value of the wrong type: ${reasons}.`,
+  "doubtful-name": ({ eachDetail }) => sentences(...doubtsAbout(eachDetail).map(doubtSentence)),
   "estimated-prompts": ({ total, files }) =>
     `${ROUGH} marks a guess: of ${count(total, "request")}, in ${files}, only a proxy's opening line was logged. The prompt's counts are unknown too, so the cost may be too high or too low.`,
   "unreadable-meta": ({ total, reasons }) => `Did without ${count(total, "meta file")}: ${reasons}.`,
@@ -83,6 +87,7 @@ export function warningNotes(warnings: readonly Warning[], options: ViewOptions)
         total: sumBy(group, (warning) => warning.count),
         files: shortList(distinct(group.map(nameOf))),
         details: shortList(distinct(group.map((warning) => warning.detail))),
+        eachDetail: distinct(group.map((warning) => warning.detail)),
         reasons: shortList(group.map((warning) => `${nameOf(warning)} (${warning.detail})`)),
       }),
     ),
