@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/lists.js";
+import { distinct, groupBy } from "../../base/lists.js";
 import type { Advice, Fix, Withheld } from "../../insight/schema.js";
 import { type Document, type Item, note, section, type ViewOptions } from "../document.js";
 import { partName } from "./breakdown.js";
@@ -7,7 +7,6 @@ import {
   count,
   located,
   modelName,
-  modelNames,
   percent,
   sentences,
   shortList,
@@ -19,6 +18,8 @@ import {
 
 const MOST_SHOWN = 3;
 const MOST_SESSIONS = 5;
+/** What is left of 80 columns under a title. */
+const NARROW_LINE = 76;
 const ONE_SESSION = "this session";
 
 type Words = [title: string, evidence: string];
@@ -27,11 +28,11 @@ type Wording = { [Kind in Advice["kind"]]: (advice: Extract<Advice, { kind: Kind
 const ADVICE_WORDS: Wording = {
   model: ({ types, runs, ran, costUsd, suggested }) => [
     `run ${shortList(types, 2) || "subagents"} on ${suggested}`,
-    `${count(runs, "run")} took the parent's ${modelNames(ran)}, for ${usd(costUsd)}. That is price, not quality.`,
+    `${count(runs, "run")} took the parent's ${someModels(ran)}, for ${usd(costUsd)}. That is price, not quality.`,
   ],
   "main-model": ({ ran, suggested, model }) => [
     `run the main conversation on ${suggested}`,
-    `The same text on ${modelName(model)}, not ${modelNames(ran)}. That is price, not quality.`,
+    `The same text on ${modelName(model)}, not ${someModels(ran)}. That is price, not quality.`,
   ],
   tools: ({ type, runs, given, used, tokens: weight, fix, sharedListUsd }) => [
     fix.action === "create" ? `use a leaner agent than ${type}` : `give ${type} only the tools it uses`,
@@ -97,6 +98,10 @@ const FIX_WORDS: Record<Fix["action"], (files: string) => string> = {
   none: () => "",
 };
 
+function someModels(ids: readonly string[]): string {
+  return shortList(distinct(ids.map(modelName)).reverse(), 2);
+}
+
 function wordsOf(advice: Advice): Words {
   return (ADVICE_WORDS[advice.kind] as (advice: Advice) => Words)(advice);
 }
@@ -126,7 +131,11 @@ function editsOf({ places }: Advice, options: ViewOptions): Pick<Item, "lines" |
     );
     return { ...same[0], where: FIX_WORDS[same[0].action](files) };
   });
-  const asCode = hasRoom ? (edits.find(({ action }) => action === "create") ?? edits[0]) : undefined;
+  const [first] = edits;
+  const created = edits.find(({ action }) => action === "create");
+  // A setting that wrapped would not be fit to paste.
+  const wouldWrap = edits.length === 1 && !created && `${first?.where}: ${first?.text}`.length > NARROW_LINE;
+  const asCode = hasRoom || (wouldWrap && first?.action !== "append") ? (created ?? first) : undefined;
   const lines = edits
     .filter((edit) => edit !== asCode)
     .map(({ action, where, text }) => (action === "create" ? `${where}; --all prints it.` : `${where}: ${text}`));
