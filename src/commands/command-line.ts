@@ -1,4 +1,15 @@
-export const COMMANDS = ["report", "check", "show", "agents", "summary", "compare", "save", "hook", "statusline"];
+export const COMMANDS = [
+  "report",
+  "check",
+  "show",
+  "agents",
+  "summary",
+  "compare",
+  "save",
+  "guard",
+  "hook",
+  "statusline",
+];
 
 /** Every other flag takes a value. A test holds this to the commands' own flags. */
 export const SWITCHES = [

@@ -7,10 +7,11 @@ import { isPresent, memoize } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { AgentsFolder } from "./definitions.js";
-import { readJsonFile } from "./json-file.js";
+import { readJsonFile, readMaybeBroken } from "./json-file.js";
 import type { SettingsFile } from "./types.js";
 
 const install = z.object({ installPath: text, projectPath: text });
+type Install = z.infer<typeof install>;
 const installedSchema = lenient(
   z.object({ plugins: lenient(z.record(z.string(), lenient(z.union([z.array(install), install])))) }),
 );
@@ -48,14 +49,8 @@ export function pluginFolders(
     const plugins = Object.entries(installedSchema.parse(list?.value)?.plugins ?? {});
     const marketplaces = memoize((name: string) => readMarketplace(name, dirname(path)));
     return plugins.flatMap(([key, installs]): AgentsFolder[] => {
-      const states = settings.map((file) => (file.state === "loaded" ? file.enabledPlugins?.[key] : undefined));
-      if (states.find(isPresent) === false) return [];
-      const all = [installs ?? []].flat();
-      const { installPath } =
-        all.find(({ projectPath }) => projectPath && projectFolders.includes(projectPath)) ??
-        all.find(({ projectPath }) => !projectPath) ??
-        {};
-      if (!installPath) return [];
+      const installPath = installPathOf(installs, projectFolders);
+      if (!installPath || isSwitchedOff(key, settings)) return [];
       const { root = installPath, agents } = listingOf(key, marketplaces);
       return sourcesIn({ root, key, agents, installedAt: list?.modifiedAt }, warnings);
     });
@@ -63,6 +58,37 @@ export function pluginFolders(
     warnings.push(warning("unreadable-config", path, reasonOf(error)));
     return [];
   }
+}
+
+function isSwitchedOff(key: string, settings: readonly SettingsFile[]): boolean {
+  const states = settings.map((file) => (file.state === "loaded" ? file.enabledPlugins?.[key] : undefined));
+  return states.find(isPresent) === false;
+}
+
+function installPathOf(
+  installs: Install | Install[] | undefined,
+  projectFolders: readonly string[],
+): string | undefined {
+  const all = [installs ?? []].flat();
+  const own = all.find(({ projectPath }) => projectPath && projectFolders.includes(projectPath));
+  return (own ?? all.find(({ projectPath }) => !projectPath))?.installPath;
+}
+
+export type PluginState = "installed" | "disabled" | "missing";
+
+/** By its name, from whichever marketplace. */
+export function stateOfPlugin(
+  name: string,
+  configFolder: string,
+  projectFolders: readonly string[],
+  settings: readonly SettingsFile[],
+): PluginState {
+  const list = readMaybeBroken(join(configFolder, "plugins", "installed_plugins.json"));
+  const keys = Object.entries(installedSchema.parse(list?.value)?.plugins ?? {})
+    .filter(([key, installs]) => key.startsWith(`${name}@`) && installPathOf(installs, projectFolders))
+    .map(([key]) => key);
+  if (keys.length === 0) return "missing";
+  return keys.every((key) => isSwitchedOff(key, settings)) ? "disabled" : "installed";
 }
 
 /** It only adds to what the installed copy says, so one that cannot be read is done without. */

@@ -5,6 +5,7 @@ import { checkCommand } from "../commands/check.js";
 import { compareCommand } from "../commands/compare.js";
 import { EXIT } from "../commands/exit-codes.js";
 import { withExamples } from "../commands/flags.js";
+import { guardCommand } from "../commands/guard.js";
 import { hookCommand, statusLineCommand } from "../commands/hook.js";
 import { reportCommand } from "../commands/report.js";
 import { saveCommand } from "../commands/save.js";
@@ -27,6 +28,7 @@ export async function run(args: string[]): Promise<void> {
     summaryCommand,
     compareCommand,
     saveCommand,
+    guardCommand,
     hookCommand,
     statusLineCommand,
   ];

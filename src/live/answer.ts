@@ -31,7 +31,7 @@ export type Answerer = (context: LiveContext) => Promise<HookAnswer>;
 
 /** A message from inside an agent never reaches the user. */
 export function reachesUser({ name, agentId }: HookEvent): boolean {
-  return !agentId && ["Stop", "StopFailure", "SessionStart", "PreToolUse", "PostToolUse"].includes(name);
+  return !agentId && ["Stop", "SessionStart", "PreToolUse", "PostToolUse"].includes(name);
 }
 
 /** The actions that somebody has not been told of. Asking counts as telling. */

@@ -5,11 +5,13 @@ import type { GuardAction } from "../model/guard.js";
 import { save } from "../results/save.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
 import { guardActionsIn } from "../store/launch-records.js";
+import { BUILT_INS } from "../verdict/built-ins.js";
 import type { Answerer, Gap, HookAnswer } from "./answer.js";
 import { reachesUser, recorded, untold } from "./answer.js";
 import { isEnforcing } from "./breaches.js";
 import type { LiveContext } from "./context.js";
 import { evidenceNow, launchLogOf } from "./context.js";
+import type { Decision } from "./decision.js";
 import { guardAgent } from "./guard-agent.js";
 import { guardLaunch } from "./guard-launch.js";
 import { guardResume } from "./guard-resume.js";
@@ -52,16 +54,22 @@ function gapsOf(context: LiveContext): Gap[] {
   return gaps.filter((gap) => untoldKeys.includes(`gap ${gap}`));
 }
 
-const answerTurn: Answerer = async (context) => {
-  const notice = await noticeOfTurn(context);
-  // Settings that have no hook on a session's start hear of the gaps with its first agents.
-  return { notice, forUser: untold("user", actionsOf(context), context), gaps: notice && gapsOf(context) };
-};
+/**
+ * All that is left to a hook where the module runs. The module reads no definitions, so it could move this agent only
+ * request by request, which leaves it unable to compact. Once the launch is right, the module has nothing to say.
+ */
+async function earlyCorrection(context: LiveContext): Promise<Decision | undefined> {
+  const { event, options } = context;
+  const { model, subagent_type: type = "general-purpose" } = event.tool?.input ?? {};
+  if (options.enforce !== "fix" || !isLaunch(event) || model || BUILT_INS.has(type)) return undefined;
+  const decision = await guardLaunch({ ...context, options: { ...options, maxCost: undefined, maxAgents: undefined } });
+  return decision?.updatedInput && decision;
+}
 
 const ANSWERERS: Record<string, Answerer> = {
   SessionStart: async (context) => ({ gaps: gapsOf(context) }),
   async PreToolUse(context) {
-    if (context.event.standsAside) return {};
+    if (context.event.standsAside) return recorded(await earlyCorrection(context), context);
     const ended = (await guardAgent(context)) ?? (await guardResume(context));
     if (ended || !isLaunch(context.event)) return recorded(ended, context);
     return { ...recorded(await guardLaunch(context), context), ...caveatsOf(context) };
@@ -80,9 +88,13 @@ const ANSWERERS: Record<string, Answerer> = {
   },
   UserPromptSubmit: async (context) => ({ forParent: untold("parent", endedOf(context), context) }),
   SubagentStop: async (context) => ({ notice: await noticeOfAgent(context) }),
-  Stop: answerTurn,
-  // It takes the place of Stop when the API has refused a request, as at a limit.
-  StopFailure: answerTurn,
+  async Stop(context) {
+    const notice = await noticeOfTurn(context);
+    // Settings that have no hook on a session's start hear of the gaps with its first agents.
+    return { notice, forUser: untold("user", actionsOf(context), context), gaps: notice && gapsOf(context) };
+  },
+  // It takes the place of Stop at a limit. Only the module can show this, so nothing here counts as told.
+  StopFailure: async (context) => (context.event.agentId ? {} : { notice: await noticeOfTurn(context) }),
   async SessionEnd({ event, options }) {
     if (statOf(event.transcriptPath)) await save([event.transcriptPath], options);
     return {};

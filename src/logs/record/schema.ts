@@ -84,3 +84,4 @@ export const recordLineSchema = z.discriminatedUnion("kind", [startLine, agentLi
 export type RecordLine = z.infer<typeof recordLineSchema>;
 export type AgentLine = z.infer<typeof agentLine>;
 export type RequestLine = z.infer<typeof requestLine>;
+export type StartLine = z.infer<typeof startLine>;

@@ -1,0 +1,107 @@
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { reasonOf, SubcostError } from "../base/errors.js";
+import { foldersUpwards, isWithin, readSmallFile, statOf } from "../base/files.js";
+import { fileNameFor } from "../base/ids.js";
+import { RECORDS_FOLDER } from "../base/own-folders.js";
+import { projectOf } from "../base/project.js";
+import type { Warning } from "../base/warning-schema.js";
+import { configLoader } from "../config/claude-config.js";
+import { environmentOf } from "../config/environment.js";
+import { withValueAt } from "../config/json-edit.js";
+import type { PluginState } from "../config/plugins.js";
+import { stateOfPlugin } from "../config/plugins.js";
+import type { Policy } from "../config/policy.js";
+import { CONFIG_FILE_NAME, doubtsIn, typeMeant } from "../config/policy.js";
+import { readUserConfig, userConfigPathOf } from "../config/user-config.js";
+import { latestOfProject } from "../logs/find/projects.js";
+import { peekBuild, peekLastTime } from "../logs/parse/peek.js";
+import { buildHas } from "../model/builds.js";
+import type { Doubt } from "../model/expectation.js";
+import { ownFoldersOf } from "../store/folders.js";
+import { latestStart } from "../store/records.js";
+import type { LoadOptions } from "./load.js";
+import { indexOf } from "./load.js";
+
+export type NextStep =
+  "write-policy" | "install-plugin" | "enable-plugin" | "update-claude-code" | "enforce" | "start-session";
+
+export interface GuardState {
+  schemaVersion: 1;
+  /** Null when the project has none. */
+  file: string | null;
+  wasWritten: boolean;
+  policy: Policy;
+  doubts: Doubt[];
+  plugin: PluginState;
+  /** When it last began to record in this project. */
+  module: { ranAt: string; build: string; missedLatestSession: boolean } | null;
+  /** Of the project's latest session. */
+  build: string | null;
+  /** Null when all of the policy is held. */
+  nextStep: NextStep | null;
+  warnings: Warning[];
+}
+
+const NEW_FILE = '{\n  "version": 1\n}\n';
+
+const rootOf = (folder: string): string => foldersUpwards(folder).find((each) => statOf(join(each, ".git"))) ?? folder;
+
+/** Writes `changes` to the project's config, if there are any, and says what is then enforced. */
+export function guardState({ expect = {}, ...settings }: Policy, options: LoadOptions): GuardState {
+  const environment = environmentOf(options.env);
+  const index = indexOf(options);
+  const { workingFolder, projectsFolder } = index.search;
+  const wasWritten = Object.keys({ ...expect, ...settings }).length > 0;
+  const found = userConfigPathOf(workingFolder);
+  const file = found ?? (wasWritten ? join(rootOf(workingFolder), CONFIG_FILE_NAME) : undefined);
+  if (file && wasWritten) writePolicy(file, { expect, ...settings });
+  const { $schema, version, prices, ...policy } = file ? readUserConfig(file) : {};
+
+  const configFolder = dirname(projectsFolder);
+  const config = configLoader(environment, () => [])({ workingFolder, configFolder });
+  const plugin = stateOfPlugin("subcost", configFolder, foldersUpwards(workingFolder), config.settings);
+
+  const records = join(ownFoldersOf(environment).data, RECORDS_FOLDER);
+  const root = projectOf(rootOf(workingFolder));
+  const start = latestStart(records, (cwd) => isWithin(projectOf(cwd), root));
+  const log = latestOfProject(index).find(({ kind, agentName }) => kind === "transcript" && agentName === undefined);
+  const isLogLater = log !== undefined && (peekLastTime(log.path) ?? 0) > (start?.time ?? 0);
+  const missedLatestSession = isLogLater && !statOf(join(records, fileNameFor(log.sessionName ?? "")));
+  const state = {
+    schemaVersion: 1 as const,
+    file: file ?? null,
+    wasWritten,
+    policy,
+    doubts: doubtsIn({ ...policy, prices }),
+    plugin,
+    module: start ? { ranAt: new Date(start.time).toISOString(), build: start.build, missedLatestSession } : null,
+    build: (isLogLater ? peekBuild(log.path) : start?.build) ?? null,
+  };
+  return { ...state, nextStep: nextStepOf(state), warnings: config.warnings };
+}
+
+function writePolicy(path: string, { expect = {}, ...settings }: Policy): void {
+  const known = statOf(path) ? Object.keys(readUserConfig(path).expect ?? {}) : [];
+  let text = readSmallFile(path)?.text ?? NEW_FILE;
+  for (const [type, models] of Object.entries(expect)) {
+    text = withValueAt(text, ["expect", typeMeant(type, known) ?? type], models);
+  }
+  for (const [key, value] of Object.entries(settings)) text = withValueAt(text, [key], value);
+  try {
+    writeFileSync(path, text);
+  } catch (error) {
+    throw new SubcostError(`Cannot write ${path}: ${reasonOf(error)}.`);
+  }
+}
+
+function nextStepOf({ policy, plugin, module, build }: Omit<GuardState, "nextStep" | "warnings">): NextStep | null {
+  const { expect = {}, maxCost, maxAgentCost, maxAgents, maxLimitPercent, enforce = "warn" } = policy;
+  const hasRule =
+    Object.keys(expect).length > 0 || (maxCost ?? maxAgentCost ?? maxAgents ?? maxLimitPercent) !== undefined;
+  if (!hasRule) return "write-policy";
+  if (plugin !== "installed") return plugin === "disabled" ? "enable-plugin" : "install-plugin";
+  if (!buildHas(build ?? undefined, "pluginModule")) return "update-claude-code";
+  if (enforce === "warn") return "enforce";
+  return module && !module.missedLatestSession ? null : "start-session";
+}
