@@ -98,6 +98,8 @@ export function isDearer(name: string, alias: Alias): boolean {
 function cheaperModelsFor({ log, session, policy }: Run, plan: Plan): { name: Cheaper; id: string }[] {
   const today = forecast(log.type, session, { version: log.version });
   if (today.model.winner.isNamed || today.model.overrideCause === "forced") return [];
+  // The line is there already, and a warning says why Claude Code drops its file.
+  if (session.config.settings.some(({ state, env }) => state === "dropped" && env[SUBAGENT_MODEL]?.value)) return [];
   const isExpected = (name: Alias): boolean =>
     !policy || wouldMeet({ targets: [name] }, policy.expected, { ...today.situation, launch: log.launch }) !== false;
   return CHEAPER.filter((name) => isExpected(name) && !session.settings.barrierTo(name, log.version))
