@@ -115,7 +115,7 @@ describe("check", () => {
   test("fails on a type that did not run only when a flag names it, and lists those that did", () => {
     const home = homeWith(MATCH).write({ "shop/subcost.config.json": { expect: { writer: "haiku" } } });
     expect(home.run(["check"]).status).toBe(0);
-    const { status, stdout } = home.run(["check", "--expect", "Reader=haiku"]);
+    const { status, stdout } = home.run(["check", "--expect", "raeder=haiku"]);
     expect(status).toBe(1);
     expect(stdout).toContain("The types that ran: reader.");
   });

@@ -104,3 +104,17 @@ test("an agent that the guard corrected is not wrong when it stops, before the l
   expect(stop()).toEqual({});
   expect((await home.agent(id)).check).toMatchObject({ verdict: "overridden", cause: "hook", byGuard: true });
 });
+
+test("a row of unlike agents counts those that a hook changed as wrong, unless the hook was the guard", () => {
+  const tableUnder = (systemMessage) => {
+    const launches = Array.from({ length: 40 }, (_, index) => {
+      const type = `kind-${index}`;
+      const hookSpecificOutput = { updatedInput: { subagent_type: type, model: "haiku" } };
+      const hookSays = JSON.stringify({ systemMessage, hookSpecificOutput });
+      return { type, call: { model: "opus" }, ran: [HAIKU], hookSays };
+    });
+    return homeWith(...launches).home.run(["report"]).stdout;
+  };
+  expect(tableUnder("Another hook.")).toMatch(/\d wrong/);
+  expect(tableUnder("subcost: Corrected.")).not.toMatch(/\d wrong/);
+});

@@ -1,7 +1,7 @@
 import type { AgentStatus, WatchStatus } from "../../live/status.js";
 import type { BudgetResult } from "../../results/budgets.js";
 import { sumSpend } from "../../spend/spend.js";
-import { isWrong } from "../../verdict/names.js";
+import { isWrongCheck } from "../../verdict/names.js";
 import type { Cell, Document } from "../document.js";
 import { headline, note, table } from "../document.js";
 import { printable } from "../printable.js";
@@ -45,7 +45,7 @@ function budgetSentences({ budgets }: WatchStatus): string[] {
 }
 
 function verdictOf({ check, shouldBe }: AgentStatus): Cell {
-  if (shouldBe && !isWrong(check?.verdict)) return { text: "unexpected", tone: "bad" };
+  if (shouldBe && !isWrongCheck(check)) return { text: "unexpected", tone: "bad" };
   return check && check.cause !== "no-requests"
     ? { text: check.verdict, tone: VERDICT_TONES[check.verdict] }
     : { text: NOTHING };
