@@ -9,3 +9,10 @@ export function uuidAtStartOf(name: string): string | undefined {
 export function fileNameFor(id: string): string {
   return /^[\w-]{1,100}$/.test(id) ? id : `x${fingerprint(id).toString(36)}`;
 }
+/** Claude Code cuts a longer name, and adds a hash. */
+export const LONGEST_FOLDER_NAME = 200;
+
+/** What Claude Code calls the folder of a project's logs. */
+export function logFolderNameOf(workingFolder: string): string {
+  return workingFolder.replace(/[^A-Za-z0-9]/g, "-").slice(0, LONGEST_FOLDER_NAME);
+}

@@ -35,5 +35,6 @@ export function ownFoldersOn({ platform, variables, homeFolder }: Machine, { joi
   };
 }
 
-/** In the data folder. It has a folder for each session that the plugin's module recorded. */
+/** In the data folder. What the plugin's module recorded: a folder for each project, and in it one for each session. */
 export const RECORDS_FOLDER = "records";
+export const RECORD_SUFFIX = ".record.jsonl";

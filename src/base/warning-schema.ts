@@ -10,6 +10,7 @@ export const warningSchema = z.object({
     "unreadable-config",
     "unreadable-policy",
     "unreadable-records",
+    "unknown-lifetimes",
     "ignored-settings",
     "doubtful-name",
     "estimated-prompts",

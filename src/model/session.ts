@@ -1,4 +1,5 @@
 import type { Warning } from "../base/warning-schema.js";
+import type { GuardAction } from "./guard.js";
 import type { LimitHit, LimitReading } from "./limits.js";
 import type { HandBackSize, Request } from "./request.js";
 
@@ -36,6 +37,11 @@ export interface Launch {
   effort?: string;
   /** What a hook put in place of the call's input. */
   rewrite?: Rewrite;
+  /** Where the plugin's module sent it in place of all that, and when it began or ceased to do so in mid-run. */
+  movedTo?: string;
+  moveChangedAt?: number;
+  /** Its type is known to come from `--agents`. */
+  isFromFlag?: boolean;
   inPlanMode: boolean;
   /** False when the logs cannot tell whether the launch named one. */
   modelIsKnown: boolean;
@@ -155,6 +161,8 @@ export interface SessionLog {
   /** Present when some of it was read from a saved session. */
   saved?: SavedOrigin;
   clientTotal?: ClientTotal;
+  /** What the plugin's module did. */
+  guardActions?: GuardAction[];
   /** In order of time. */
   limitReadings: LimitReading[];
   warnings: Warning[];

@@ -67,8 +67,7 @@ export class SessionAgents {
       const { agentId } = spawned;
       if (!agentId) return spawned;
       places.add(agentId);
-      const { subagentType: type, parentAgentId: parentId } = spawn;
-      const parentModel = this.#models.get(parentId ?? MAIN)?.sent ?? spawn.parentModel;
+      const { subagentType: type, parentAgentId: parentId, parentModel } = spawn;
       await this.#recordAgent(host, { agentId, type, parentId, parentModel, launch: launchOf(spawn, moveTo) });
       await guard.report(host, action && { ...action, subjectId: agentId });
       return spawned;
@@ -91,8 +90,9 @@ export class SessionAgents {
     if (!agents.has(agentId)) {
       const listed = (await host.agent.list()).find(({ id }) => id === agentId);
       const type = listed?.type ?? this.#started.get(agentId);
-      const parentModel = this.#models.get(listed?.parentId ?? MAIN)?.sent;
-      if (type) await this.#recordAgent(host, { agentId, type, parentId: listed?.parentId, parentModel });
+      const parentModel = this.#models.get(listed?.parentId ?? MAIN)?.own;
+      const skill = /^\/([\w:.-]+)/.exec(listed?.description ?? "")?.[1];
+      if (type) await this.#recordAgent(host, { agentId, type, parentId: listed?.parentId, parentModel, skill });
     }
     this.#started.delete(agentId);
     return agents.get(agentId);

@@ -52,6 +52,7 @@ export interface Spawned {
 export interface ListedAgent {
   id: string;
   type: string;
+  description?: string;
   parentId?: string;
 }
 
@@ -112,7 +113,7 @@ interface Handlers {
   "session.start": Handler<object>;
   "session.end": Handler<{ reason: string }>;
   "session.compact": Handler<{ agentId?: string }, { usage?: Usage; skip?: string }>;
-  "classic.SessionStart": Handler<{ session_id: string; transcript_path?: string }>;
+  "classic.SessionStart": Handler<{ session_id: string }>;
   "classic.SubagentStart": Handler<{ agent_id: string; agent_type: string }>;
   "classic.UserPromptSubmit": Handler<object, { additionalContext?: string[] }>;
   "classic.StopFailure": Handler<{ agent_id?: string }>;

@@ -1,5 +1,6 @@
 import { parseObject } from "../base/json.js";
 import { sortBy } from "../base/lists.js";
+import { RECORD_SUFFIX } from "../base/own-folders.js";
 import type { RecordLine } from "../logs/record/schema.js";
 import { TOKEN_KINDS } from "../model/tokens.js";
 import type { Host } from "./engine.js";
@@ -16,9 +17,13 @@ export class RecordFiles {
   #writes: Promise<unknown> = Promise.resolve();
 
   readonly folder: string;
+  readonly #root: string;
+  readonly #session: string;
 
-  constructor(folder: string) {
-    this.folder = folder;
+  constructor(root: string, project: string, session: string) {
+    this.folder = paths.join(root, project, session);
+    this.#root = root;
+    this.#session = session;
   }
 
   newId(): string {
@@ -27,9 +32,13 @@ export class RecordFiles {
 
   /** In order of time, with the number of lines that are torn or of a later version. */
   async read({ fs }: Host): Promise<{ lines: RecordLine[]; passedOver: number }> {
-    const entries = (await fs.exists(this.folder)) ? await fs.list(this.folder) : [];
-    const names = entries.map(({ name }) => name).filter((name) => name.endsWith(".jsonl"));
-    const texts = await Promise.all(names.map((name) => fs.read(paths.join(this.folder, name))));
+    const pathsIn = async (folder: string): Promise<string[]> =>
+      (await fs.exists(folder)) ? (await fs.list(folder)).map(({ name }) => paths.join(folder, name)) : [];
+    // A session can be resumed in another folder than it began in.
+    const projects = await pathsIn(this.#root);
+    const files = await Promise.all(projects.map((project) => pathsIn(paths.join(project, this.#session))));
+    const own = files.flat().filter((path) => path.endsWith(RECORD_SUFFIX));
+    const texts = await Promise.all(own.map((path) => fs.read(path)));
     const written = texts.flatMap((text) => text.split("\n")).filter((line) => line.trim());
     const lines = written.map(parseObject).filter(isLine);
     return { lines: sortBy(lines, ({ time }) => [time]), passedOver: written.length - lines.length };
@@ -39,7 +48,7 @@ export class RecordFiles {
     if (this.#file.lines.length === LINES_IN_A_FILE) this.#file = { number: this.#file.number + 1, lines: [] };
     const { number, lines } = this.#file;
     const length = lines.push(`${JSON.stringify(line)}\n`);
-    const path = paths.join(this.folder, `${this.#writer}-${number}.jsonl`);
+    const path = paths.join(this.folder, `${this.#writer}-${number}${RECORD_SUFFIX}`);
     // Where lines have come in meanwhile, the write of the last one takes this one along.
     const write = this.#writes.then(() => (lines.length === length ? fs.write(path, lines.join("")) : undefined));
     this.#writes = write.catch(() => {});

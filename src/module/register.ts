@@ -2,7 +2,6 @@ import { parseObject } from "../base/json.js";
 import { GUARD_SIGNATURE } from "../model/session.js";
 import type { Chunk, Engine, Host, On, Step, StepResult } from "./engine.js";
 import { Sessions } from "./sessions.js";
-import { parentOf } from "./surroundings.js";
 
 // The plugin's module. Claude Code loads it from source, with no Node and no packages, and reads this file to see what
 // it calls: so every use of `$` is spelled out here, and every variable is named by a literal.
@@ -38,6 +37,7 @@ function hostOf($: Engine): Host {
     async variables() {
       const values = {
         HOME: $.env.get("HOME"),
+        CLAUDE_CONFIG_DIR: $.env.get("CLAUDE_CONFIG_DIR"),
         USERPROFILE: $.env.get("USERPROFILE"),
         LOCALAPPDATA: $.env.get("LOCALAPPDATA"),
         XDG_DATA_HOME: $.env.get("XDG_DATA_HOME"),
@@ -69,8 +69,7 @@ export function register(on: On): void {
   on("classic.SessionStart", async ($, event, next) => {
     const host = hostOf($);
     await sessions.safely(host, async () => {
-      const { guard } = await sessions.open(host, event.session_id);
-      guard.witness.logFolder = parentOf(event.transcript_path ?? "") || undefined;
+      await sessions.open(host, event.session_id);
       await host.announce(event.session_id);
     });
     return next(event);

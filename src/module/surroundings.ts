@@ -1,3 +1,4 @@
+import { logFolderNameOf } from "../base/ids.js";
 import type { Paths } from "../base/own-folders.js";
 import { ownFoldersOn } from "../base/own-folders.js";
 import type { SettingsFile } from "../config/types.js";
@@ -17,11 +18,12 @@ export function parentOf(path: string): string {
   return path.replace(/[\\/]*[^\\/]*$/, "");
 }
 
-/** What stays the same for as long as the process runs. */
+/** Where a session runs. */
 export interface Surroundings {
   build: string;
   homeFolder: string;
   workingFolder: string;
+  logFolder: string;
   dataFolder: string;
 }
 
@@ -36,7 +38,10 @@ export async function surroundingsOf(host: Host): Promise<Surroundings> {
   const homeFolder = (platform === "win32" ? variables.USERPROFILE : variables.HOME) ?? "";
   const dataFolder =
     homeFolder || variables.XDG_DATA_HOME ? ownFoldersOn({ platform, variables, homeFolder }, paths).data : "";
-  return { build: version, homeFolder, workingFolder, dataFolder };
+  const configFolder = variables.CLAUDE_CONFIG_DIR || paths.join(homeFolder, ".claude");
+  const logFolder = paths.join(configFolder, "projects", logFolderNameOf(workingFolder));
+  const own = platform === "win32" ? logFolder.replaceAll("/", "\\") : logFolder;
+  return { build: version, homeFolder, workingFolder, logFolder: own, dataFolder };
 }
 
 /** The settings and variables in force. Claude Code has merged the files, so they stand as one with no place. */

@@ -1,5 +1,5 @@
 import { reasonOf } from "../base/errors.js";
-import { fileNameFor } from "../base/ids.js";
+import { fileNameFor, logFolderNameOf } from "../base/ids.js";
 import { RECORDS_FOLDER } from "../base/own-folders.js";
 import type { RecordLine, RequestLine } from "../logs/record/schema.js";
 import type { GuardAction } from "../model/guard.js";
@@ -30,7 +30,6 @@ export class Witness {
   readonly actions: GuardAction[] = [];
   /** Until then, a lack of readings says nothing. */
   hasSeenReply = false;
-  logFolder: string | undefined;
   readonly surroundings: Surroundings;
   readonly #files: RecordFiles;
   readonly #told = new Set<string>();
@@ -38,14 +37,18 @@ export class Witness {
 
   constructor(sessionId: string, surroundings: Surroundings) {
     this.surroundings = surroundings;
-    this.#files = new RecordFiles(paths.join(surroundings.dataFolder, RECORDS_FOLDER, fileNameFor(sessionId)));
+    this.#files = new RecordFiles(
+      paths.join(surroundings.dataFolder, RECORDS_FOLDER),
+      logFolderNameOf(surroundings.workingFolder),
+      fileNameFor(sessionId),
+    );
   }
 
   /** Takes up what was recorded before a resume or a reload. */
   async recall(host: Host): Promise<void> {
     try {
       const { lines, passedOver } = await this.#files.read(host);
-      // An agent's line can be written again, after its first request.
+      // An agent and its first request can share a moment.
       for (const line of lines) if (line.kind === "agent") this.tally.add(line);
       for (const line of lines) if (line.kind === "request") this.tally.add(line);
       for (const line of lines) if (line.kind === "action") this.actions.push(line);
@@ -97,9 +100,9 @@ export class Witness {
   }
 
   async #write(host: Host, line: RecordLine): Promise<void> {
-    const { workingFolder: cwd, build, dataFolder } = this.surroundings;
+    const { workingFolder: cwd, build, logFolder, dataFolder } = this.surroundings;
     // A session in which nothing is asked leaves no record.
-    const start = { kind: "start", time: line.time, cwd, build, logFolder: this.logFolder } as const;
+    const start = { kind: "start", time: line.time, cwd, build, logFolder } as const;
     const lines = this.#hasBegun ? [line] : [this.#stamped(start), line];
     this.#hasBegun = true;
     try {

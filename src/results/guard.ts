@@ -2,7 +2,6 @@ import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { foldersUpwards, isWithin, readSmallFile, statOf } from "../base/files.js";
-import { fileNameFor } from "../base/ids.js";
 import { RECORDS_FOLDER } from "../base/own-folders.js";
 import { projectOf } from "../base/project.js";
 import type { Warning } from "../base/warning-schema.js";
@@ -19,7 +18,7 @@ import { peekBuild, peekLastTime } from "../logs/parse/peek.js";
 import { buildHas } from "../model/builds.js";
 import type { Doubt } from "../model/expectation.js";
 import { ownFoldersOf } from "../store/folders.js";
-import { latestStart } from "../store/records.js";
+import { isRecorded, latestStart } from "../store/records.js";
 import type { LoadOptions } from "./load.js";
 import { indexOf } from "./load.js";
 
@@ -67,7 +66,7 @@ export function guardState({ expect = {}, ...settings }: Policy, options: LoadOp
   const start = latestStart(records, (cwd) => isWithin(projectOf(cwd), root));
   const log = latestOfProject(index).find(({ kind, agentName }) => kind === "transcript" && agentName === undefined);
   const isLogLater = log !== undefined && (peekLastTime(log.path) ?? 0) > (start?.time ?? 0);
-  const missedLatestSession = isLogLater && !statOf(join(records, fileNameFor(log.sessionName ?? "")));
+  const missedLatestSession = isLogLater && !isRecorded(records, log.sessionName ?? "");
   const state = {
     schemaVersion: 1 as const,
     file: file ?? null,

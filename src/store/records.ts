@@ -1,35 +1,69 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { reasonOf } from "../base/errors.js";
 import { readSmallFile, statOf } from "../base/files.js";
 import { entriesOf } from "../base/folders.js";
+import { fileNameFor } from "../base/ids.js";
 import { parseObject } from "../base/json.js";
-import { sortBy } from "../base/lists.js";
-import type { StartLine } from "../logs/record/schema.js";
+import { compiledWhenHot } from "../base/lenient.js";
+import { flatMap, isPresent, largest, sortBy } from "../base/lists.js";
+import { RECORD_SUFFIX } from "../base/own-folders.js";
+import { warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
+import type { LogFile } from "../logs/find/log-file.js";
+import type { RecordLine, StartLine } from "../logs/record/schema.js";
 import { recordLineSchema } from "../logs/record/schema.js";
+import { transcriptsOf } from "../logs/record/transcripts.js";
+import type { SessionPart } from "../logs/session/transcript.js";
 
-/** Each process that recorded a session began a file with this ending, and with a line that says where it ran. */
-const FIRST_FILE = /-0\.jsonl$/;
+const schema = compiledWhenHot(recordLineSchema);
 
-/** Undefined for a file that does not begin a record, or cannot be read. */
-export function peekRecord(path: string): StartLine | undefined {
+function linesIn(path: string, warnings: Warning[] = []): RecordLine[] {
   try {
-    const text = FIRST_FILE.test(path) ? (readSmallFile(path)?.text ?? "") : "";
-    const line = recordLineSchema.safeParse(parseObject(text.split("\n", 1)[0] ?? "")).data;
-    return line?.kind === "start" ? line : undefined;
-  } catch {
-    return undefined;
+    const written = (readSmallFile(path)?.text ?? "").split("\n").filter((line) => line.trim());
+    const lines = written.map((line) => schema().safeParse(parseObject(line)).data).filter(isPresent);
+    if (lines.length < written.length)
+      warnings.push(warning("unreadable-lines", path, null, written.length - lines.length));
+    return lines;
+  } catch (error) {
+    warnings.push(warning("unreadable-file", path, reasonOf(error)));
+    return [];
   }
+}
+
+const isStart = (line: RecordLine): line is StartLine => line.kind === "start";
+
+/** What the plugin's module wrote into one session's folder. */
+export function readRecord(files: readonly [LogFile, ...LogFile[]]): { parts: SessionPart[]; warnings: Warning[] } {
+  const [{ path, folder, sessionName: id = "" }] = files;
+  const warnings: Warning[] = [];
+  const lines = flatMap(files, (file) => linesIn(file.path, warnings));
+  if (lines.length === 0) return { parts: [], warnings };
+  const transcripts = transcriptsOf(lines, id, dirname(path));
+  transcripts[0]?.warnings.push(...warnings);
+  return {
+    parts: [{ id, folder: lines.find(isStart)?.logFolder ?? folder, transcripts, workflows: [] }],
+    warnings: [],
+  };
+}
+
+/** Where and when one file of a record was written. Only a process's first file says where. */
+export function peekRecord(path: string): { cwd?: string; endedAt?: number } {
+  const lines = linesIn(path);
+  return { cwd: lines.find(isStart)?.cwd, endedAt: largest(lines.map(({ time }) => time)) ?? undefined };
 }
 
 /** The last time that the module began to record in a working folder that `accepts` takes. */
 export function latestStart(recordsFolder: string, accepts: (cwd: string) => boolean): StartLine | undefined {
-  const folders = entriesOf(recordsFolder).map(({ name }) => join(recordsFolder, name));
-  for (const folder of sortBy(folders, (path) => [-(statOf(path)?.mtimeMs ?? 0)])) {
-    const starts = entriesOf(folder).flatMap(({ name }) => peekRecord(join(folder, name)) ?? []);
-    const [latest] = sortBy(
-      starts.filter(({ cwd }) => accepts(cwd)),
-      ({ time }) => [-time],
-    );
-    if (latest) return latest;
+  const pathsIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => join(folder, name));
+  const sessions = flatMap(pathsIn(recordsFolder), pathsIn);
+  for (const session of sortBy(sessions, (path) => [-(statOf(path)?.mtimeMs ?? 0)])) {
+    const firstFiles = pathsIn(session).filter((path) => path.endsWith(`-0${RECORD_SUFFIX}`));
+    const starts = flatMap(firstFiles, (path) => linesIn(path).filter(isStart)).filter(({ cwd }) => accepts(cwd));
+    if (starts.length > 0) return sortBy(starts, ({ time }) => [time]).at(-1);
   }
   return undefined;
+}
+
+export function isRecorded(recordsFolder: string, sessionId: string): boolean {
+  return entriesOf(recordsFolder).some(({ name }) => statOf(join(recordsFolder, name, fileNameFor(sessionId))));
 }

@@ -136,11 +136,11 @@ const FIELDS: [fields: string, rule: Rule][] = [
 
   ["version build contexts.3", build],
   ["model models.id contexts.0 contexts.1 callerModel resolvedModel unpricedModels comparedWith", model],
-  ["meant suggested options.name modelOverrides.*", model],
+  ["parentModel movedTo meant suggested options.name modelOverrides.*", model],
   ["effort efforts contexts.2 value expected ran limit shell.*", setting],
   ["named.key culprit.key modelLadder.key effortLadder.key fields.key", configKey],
   ["status state speed geo tier iterations.type lastError.reason failure", clientWord],
-  ["rateLimits.kind limitReadings.kind limitHits.kind", clientWord],
+  ["rateLimits.kind limitReadings.kind limitHits.kind window", clientWord],
 
   ["type types agentFiles.name names", agentType],
   ["agentType", (text, context) => (context.holder.name === text ? undefined : agentType(text, context))],

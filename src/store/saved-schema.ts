@@ -101,6 +101,20 @@ const bill = z.object({
   lacksEvents: flag,
 });
 
+const recorded = z.object({
+  type: text,
+  isBuiltIn: flag,
+  isFromFlag: flag,
+  parentId: text,
+  parentModel: text,
+  skill: text,
+  launch: z.optional(z.object({ callId: text, description: text, workflowRunId: text, isFork: flag, model: text })),
+  movedTo: text,
+  moveChangedAt: z.optional(time),
+  lacksLifetimes: flag,
+  guardActions: z.optional(z.array(guardActionSchema)),
+});
+
 const facts = z.object({
   sessionIds: z.array(z.string()),
   agentIds: z.array(z.string()),
@@ -137,6 +151,7 @@ const facts = z.object({
   lastError: z.optional(z.object({ reason: z.string(), time: z.optional(time) })),
   clientTotal: z.optional(z.object({ costUsd: count, promptTokens: count, isStale: z.boolean() })),
   isPrinted: flag,
+  recorded: z.optional(recorded),
   bill: z.optional(bill),
   faults: z.optional(
     z.array(

@@ -6,7 +6,7 @@ import type { AgentLog } from "../model/session.js";
 /** The strongest definition of an agent's type that the log does not contradict, as it does under `--agents`. */
 export function definitionInForce(agent: AgentLog, evidence: Evidence): Definition | undefined {
   // The meta file knows when the built-in ran although a definition has its name.
-  if (agent.isBuiltIn || agent.isFork || agent.typeIsName) return undefined;
+  if (agent.isBuiltIn || agent.isFork || agent.typeIsName || agent.launch.isFromFlag) return undefined;
   const strongest = definitionOf(agent.type, evidence);
   if (!strongest || mayBeListed(strongest, agent, evidence)) return strongest;
   return evidence.agentFiles

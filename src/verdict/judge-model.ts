@@ -29,9 +29,12 @@ function isSkillUnseen({ launch, version }: AgentLog): boolean {
   return launch.via === "skill" && !launch.modelIsKnown && !buildHas(version, "metaHoldsCallModel");
 }
 
-/** The requests that are held against a name: an inline skill may have chosen the model of the others. */
-export function judgedRequests({ requests }: AgentLog): Request[] {
-  return requests.filter((request, index) => index === 0 || !request.inSkillTurn);
+/** The requests that are held against a name: an inline skill, or an edit of the policy, may have chosen the others'. */
+export function judgedRequests({
+  requests,
+  launch: { moveChangedAt = Number.POSITIVE_INFINITY },
+}: AgentLog): Request[] {
+  return requests.filter(({ inSkillTurn, time = 0 }, index) => index === 0 || (!inSkillTurn && time < moveChangedAt));
 }
 
 /** Holds what ran against the ladder, taking the config at its word. */

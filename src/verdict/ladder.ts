@@ -14,7 +14,10 @@ export interface Situation {
   type: string | null;
   version?: string;
   isFork: boolean;
-  launch: Pick<Launch, "via" | "model" | "effort" | "parentModels" | "mainModels" | "file" | "namedAt" | "rewrite">;
+  launch: Pick<
+    Launch,
+    "via" | "model" | "effort" | "parentModels" | "mainModels" | "file" | "namedAt" | "rewrite" | "movedTo"
+  >;
   definition?: Definition;
   settings: SettingsView;
 }

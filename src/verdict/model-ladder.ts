@@ -4,6 +4,7 @@ import { BUILT_INS } from "./built-ins.js";
 import {
   defaultRung,
   envRung,
+  GUARD,
   type Ladder,
   launchRungs,
   namedRung,
@@ -20,8 +21,17 @@ export interface ModelLadder extends Ladder {
   barrier?: Rung;
 }
 
-/** Who decides an agent's model, by the rules of its build. */
+/** Who decides an agent's model. The plugin's module has the last word. */
 export function modelLadder(situation: Situation): ModelLadder {
+  const ladder = claudeCodesLadder(situation);
+  const { movedTo } = situation.launch;
+  if (!movedTo) return ladder;
+  const winner = namedRung("hook", { value: movedTo, place: null }, GUARD);
+  return { rungs: [winner, ...ladder.rungs], winner, overrideCause: "hook" };
+}
+
+/** By the rules of the agent's build. */
+function claudeCodesLadder(situation: Situation): ModelLadder {
   const { version, launch, definition, settings } = situation;
   const launched = launchRungs("model", situation).map((rung) => inheriting(rung, situation));
   const [call = silentRung("call")] = launched;

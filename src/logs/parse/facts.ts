@@ -1,4 +1,5 @@
 import type { LimitReading } from "../../model/limits.js";
+import type { Recorded } from "../../model/recorded.js";
 import type { Request } from "../../model/request.js";
 import type { ClientTotal, Outcome, Rewrite, TextSizes, Turn, Unlogged } from "../../model/session.js";
 import type { Tokens } from "../../model/tokens.js";
@@ -76,6 +77,10 @@ export interface FileFacts {
   clientTotal?: ClientTotal;
   /** It comes from what a headless run printed, which says less than a log does. */
   isPrinted?: boolean;
+  /** It comes from the plugin's record. Once the session is assembled, a log has this from its record too. */
+  recorded?: Recorded;
+  /** Set when the session is assembled, for a record that stands alone. */
+  hasNoLog?: boolean;
   /** Its requests are the remainders of this bill. */
   bill?: Bill;
   faults?: { kind: "unreadable-lines" | "no-usage" | "bad-counts" | "bad-timestamps"; count: number; build?: string }[];
@@ -140,6 +145,8 @@ export function newFacts(
     lastError: from.lastError,
     clientTotal: from.clientTotal,
     isPrinted: from.isPrinted,
+    recorded: from.recorded,
+    hasNoLog: from.hasNoLog,
     bill: from.bill,
     faults: from.faults,
     sizes,

@@ -15,7 +15,7 @@ const startLine = z.object({
   cwd: z.string(),
   build: z.string(),
   /** The folder in which Claude Code keeps the transcript, if it keeps one. */
-  logFolder: text,
+  logFolder: z.string(),
 });
 
 const agentLine = z.object({
@@ -28,6 +28,8 @@ const agentLine = z.object({
   /** Absent under the main conversation. */
   parentId: text,
   parentModel: text,
+  /** The forked skill that it runs. */
+  skill: text,
   /** Absent when the launch was not seen, as for a forked skill. */
   launch: z.optional(
     z.object({

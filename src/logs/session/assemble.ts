@@ -20,6 +20,7 @@ import { outcomeOf, workflowStepsOf } from "./outcome.js";
 import type { Ownership } from "./ownership.js";
 import { findOwners, isFork } from "./ownership.js";
 import { billedTotalOf, withPrintedOnce } from "./printed.js";
+import { withRecordedLaunch, withRecordedOnce } from "./recorded.js";
 import type { SessionPart, Transcript } from "./transcript.js";
 import { warningsOf } from "./transcript.js";
 import { inTreeOrder } from "./tree.js";
@@ -31,7 +32,7 @@ export function assembleSessions(
   isWanted: (id: string) => boolean,
   mayRepeat = true,
 ): SessionLog[] {
-  const parts = merged.map(withPrintedOnce);
+  const parts = withRecordedOnce(merged).map(withPrintedOnce);
   const ownership = findOwners(mayRepeat ? parts : []);
   const present = new Set(parts.map((part) => part.id));
   return parts
@@ -110,6 +111,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     failedCallIds: sites.filter(({ call }) => call.failed).map(({ call }) => call.id),
     saved: part.saved,
     clientTotal: main?.last.facts.clientTotal ?? billedTotalOf(transcripts),
+    guardActions: flatMap(transcripts, ({ facts }) => facts.recorded?.guardActions ?? []),
     limitReadings: limitReadingsIn(transcripts),
     warnings: [
       ...flatMap(warnings.values(), (own) => own),
@@ -160,6 +162,18 @@ function describe(agent: Joined, relations: Relations): AgentLog {
   const main = byId.get("main");
   const type = agent.helperType ?? typeOf(agent, link, rewrite);
   const stages = role === "subagent" ? stagesReached(main?.last.facts.stages ?? [], agent, link) : [];
+  const recorded = transcripts.find(({ facts }) => facts.recorded)?.facts.recorded;
+  const launch = launchOf(agent, {
+    link,
+    rewrite,
+    parent,
+    main,
+    version,
+    isFork: forked,
+    type,
+    skill: first.facts.skill,
+    stages,
+  });
   const movedTo = stages.findLast(({ cwd }) => cwd)?.cwd;
   return {
     id,
@@ -170,21 +184,11 @@ function describe(agent: Joined, relations: Relations): AgentLog {
     parentId,
     file: agent.file,
     requests,
-    launch: launchOf(agent, {
-      link,
-      rewrite,
-      parent,
-      main,
-      version,
-      isFork: forked,
-      type,
-      skill: first.facts.skill,
-      stages,
-    }),
+    launch: withRecordedLaunch(launch, recorded, sureCallOf(link) !== undefined),
     cwd: movedTo === main?.first.facts.cwd ? undefined : movedTo,
     isFork: forked,
     inheritsHistory: agent.inheritsHistory,
-    isBuiltIn: meta?.isBuiltIn,
+    isBuiltIn: meta?.isBuiltIn ?? recorded?.isBuiltIn,
     typeIsName: isTeammate(meta) && !sureCallOf(link),
     version,
     launchedAt: agent.launchedAt,

@@ -67,6 +67,7 @@ export function joinTranscripts(id: string, group: [Transcript, ...Transcript[]]
 
 function helperTypeOf({ agentId, facts }: Transcript, version: string | undefined): string | undefined {
   if (agentId === "main" || facts.isPrinted) return undefined;
+  if (facts.hasNoLog && !facts.recorded?.type) return helperTypeById(agentId) ?? "internal";
   const hasNoTask = facts.firstMessageHash === undefined && !buildHas(version, "unnamedInherits");
   return helperTypeById(agentId) ?? (facts.isWarmUp || hasNoTask ? "warm-up" : undefined);
 }

@@ -57,12 +57,19 @@ function loggedIn(logs: readonly Transcript[]): (request: Request, agent: Transc
       // A proxy can open a reply with a guess at its prompt, and a gateway can give all replies one id.
       keys.add(sizeKey(request)).add(request.lineIds?.[0] ?? request.messageId);
       keys.add(`${agentId} ${promptSize(request.tokens)}`).add(`${agentId} 0`);
+      // The plugin's record has no message ids.
+      if (facts.recorded) keys.add(`recorded ${agentId} ${promptSize(request.tokens)}`);
     }
   }
   return (request, { agentId }) =>
     request.isStandIn
       ? keys.has(`${agentId} ${promptSize(request.tokens)}`)
-      : [sizeKey(request), request.messageId, request.lineIds?.[0] ?? ""].some((key) => keys.has(key));
+      : [
+          sizeKey(request),
+          request.messageId,
+          request.lineIds?.[0] ?? "",
+          `recorded ${agentId} ${promptSize(request.tokens)}`,
+        ].some((key) => keys.has(key));
 }
 
 /** Of several outputs of one run: one with its events, and then the one that goes furthest. */

@@ -39,6 +39,8 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
   "unreadable-policy": ({ total, reasons }) =>
     `Held no expectation or budget from ${count(total, "config file")}: ${reasons}.`,
   "unreadable-records": ({ total, reasons }) => `Judged without ${count(total, "launch record")}: ${reasons}.`,
+  "unknown-lifetimes": ({ details }) =>
+    `With no transcript, Claude Code ${details} does not say how long a cache write lasts. All are priced at five minutes, and one of an hour costs more.`,
   "no-usage": ({ total, files, details }) =>
     `subcost does not understand these logs${details && ` of Claude Code ${details}`}: token counts are missing or have moved in ${count(total, "place")}, in ${files}.`,
   "bad-counts": ({ total, files }) =>

@@ -1,0 +1,102 @@
+import { distinct, entryOf, flatMap, sortBy } from "../../base/lists.js";
+import { warning } from "../../base/warning.js";
+import type { Recorded } from "../../model/recorded.js";
+import type { Launch } from "../../model/session.js";
+import type { Meta } from "../parse/side-files.js";
+import { reconcile } from "../record/reconcile.js";
+import { groupByAgent } from "./join.js";
+import type { SessionPart, Transcript } from "./transcript.js";
+import { lastTimeOf } from "./transcript.js";
+
+const isRecord = ({ facts }: Transcript): boolean => facts.recorded !== undefined;
+
+/** Folds what the plugin's module recorded into the logs, so that each request counts once, with its final counts. */
+export function withRecordedOnce(parts: readonly SessionPart[]): readonly SessionPart[] {
+  if (!parts.some(({ transcripts }) => transcripts.some(isRecord))) return parts;
+  const copies = parts.map((part) => ({
+    ...part,
+    transcripts: part.transcripts
+      .filter((each) => !isRecord(each))
+      .map((each) => ({ ...each, facts: { ...each.facts } })),
+  }));
+  // An agent's logs, under its session's id and under any other that it went on in.
+  const logsByKey = new Map<string, Transcript[]>();
+  for (const { id, transcripts } of copies) {
+    for (const logs of groupByAgent(transcripts.filter(({ facts }) => !facts.isPrinted)).values()) {
+      for (const { sessionId, agentId } of logs) {
+        for (const session of [id, sessionId]) logsByKey.set(`${session} ${agentId}`, logs);
+      }
+    }
+  }
+  for (const [index, { transcripts }] of parts.entries()) {
+    for (const record of transcripts.filter(isRecord)) {
+      const logs = entryOf(logsByKey, `${record.sessionId} ${record.agentId}`, () => []);
+      if (logs.length > 0) fold(record, logs);
+      else {
+        logs.push(inPlaceOfLog(record));
+        copies[index]?.transcripts.push(...logs);
+      }
+    }
+  }
+  return copies;
+}
+
+/** Changes the logs, which are copies. */
+function fold(record: Transcript, logs: readonly Transcript[]): void {
+  const logged = sortBy(
+    flatMap(logs, ({ facts }) => facts.requests),
+    ({ time = 0 }) => [time],
+  );
+  const { settled, unlogged } = reconcile(logged, record.facts.requests);
+  for (const { facts } of logs) facts.requests = facts.requests.map((request) => settled.get(request) ?? request);
+
+  const last = sortBy(logs, (each) => [lastTimeOf(each)]).at(-1) as Transcript;
+  const { facts } = last;
+  const { recorded, notices = [], limitReadings = [] } = record.facts;
+  if (unlogged.length > 0) facts.requests = sortBy([...facts.requests, ...unlogged], ({ time = 0 }) => [time]);
+  facts.recorded = { ...recorded, ...facts.recorded };
+  facts.limitReadings = [...(facts.limitReadings ?? []), ...limitReadings];
+  facts.notices = [...(facts.notices ?? []), ...notices];
+  // Claude Code takes the guard's last word for the agent's own, and says "completed".
+  if (notices[0]?.outcome === "killed" && (notices[0].time ?? 0) >= lastTimeOf(last)) facts.cutShortBy = "hook";
+  last.meta ??= metaOf(recorded);
+  last.warnings = [...last.warnings, ...record.warnings];
+}
+
+function inPlaceOfLog(record: Transcript): Transcript {
+  const { facts, path, warnings } = record;
+  const { recorded } = facts;
+  return {
+    ...record,
+    facts: { ...facts, skill: recorded?.skill, isFork: recorded?.launch?.isFork, hasNoLog: true },
+    meta: metaOf(recorded),
+    workflowRunId: recorded?.launch?.workflowRunId,
+    warnings: recorded?.lacksLifetimes ? [...warnings, warning("unknown-lifetimes", path, facts.version)] : warnings,
+  };
+}
+
+function metaOf({ type, parentId, launch }: Recorded = {}): Meta | undefined {
+  const toolUseId = launch?.workflowRunId ? undefined : launch?.callId;
+  if (!type && !parentId) return undefined;
+  return {
+    agentType: type,
+    description: launch?.description,
+    toolUseId,
+    parentAgentId: parentId,
+    isFork: launch?.isFork,
+  };
+}
+
+/** The module saw the launch, where the logs only let it be worked out. A call in the log is what Claude wrote. */
+export function withRecordedLaunch(launch: Launch, recorded: Recorded | undefined, hasCall: boolean): Launch {
+  if (!recorded) return launch;
+  const { parentModel, movedTo, moveChangedAt, isFromFlag } = recorded;
+  return {
+    ...launch,
+    ...(recorded.launch && !hasCall && { model: recorded.launch.model, modelIsKnown: true }),
+    parentModels: distinct([parentModel, ...launch.parentModels]),
+    movedTo,
+    moveChangedAt,
+    isFromFlag,
+  };
+}
