@@ -30,6 +30,8 @@ function worked(home = new Home()) {
   session.launch({ id: FORK, type: "fork", meta, background: true, ran: [SONNET] });
   session.notify(FORK);
   session.launch({ id: "alost-acme-0a1b2c3d4e5f6a7c" });
+  session.launch({ id: "a3", call: { name: "acme2" }, result: { agentId: undefined } });
+  session.agents.delete("a3");
   session.agents.delete("alost-acme-0a1b2c3d4e5f6a7c");
   for (const [id, each] of [["aacme-0a1b2c3d4e5f6a7d", { name: "acme", agentType: "acme" }], ["acompact-0a1b2c"]]) {
     const transcript = new Transcript({ ...session.envelope, agentId: id }, session.main.time);

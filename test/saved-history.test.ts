@@ -144,10 +144,10 @@ test(
 
     const plan = fc.record({
       replica: fc.nat(1),
-      source: fc.constantFrom("a", "b", undefined),
-      adds: fc.subarray(["m1", "m2"], { minLength: 1 }),
+      source: fc.constantFrom("a", "b"),
+      adds: fc.constantFrom([], [], [], ["m2"], ["m3"]),
     });
-    const turns = fc.array(fc.oneof({ weight: 8, arbitrary: fc.nat(5) }, fc.constant("sync")), {
+    const turns = fc.array(fc.oneof({ weight: 20, arbitrary: fc.nat(5) }, fc.constant("sync")), {
       minLength: 20,
       maxLength: 40,
     });

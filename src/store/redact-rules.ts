@@ -45,7 +45,7 @@ const clientWord = like(
 
 /** A fork's id is made from its prompt, and a teammate's from its name. These are random. */
 const randomId = like(
-  /^[\da-z]{1,32}$/,
+  /^(main|unattributed|[\da-f]{1,32})$/,
   /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/,
   /^(toolu|srvtoolu|call|wf)_[\w-]+$/,
   /^a(compact|side_question|prompt_suggestion)-[\da-f]+$/,
@@ -107,9 +107,7 @@ function promptPart(name: string, kind: unknown): string | undefined {
 const reason = like(/^[a-zA-Z][\w ,()-]*$/);
 const warningDetail: Rule = (text, { holder: { kind } }) => {
   if (typeof kind !== "string") return undefined;
-  if (kind === "missing-origin" || kind === "parent-loop") return redactedId(text);
-  // It is an agent's id, or else its name.
-  if (kind === "missing-transcript" || kind === "agents-in-main") return /\d/.test(text) ? redactedId(text) : undefined;
+  if (["missing-origin", "parent-loop", "missing-transcript", "agents-in-main"].includes(kind)) return redactedId(text);
   return build(text) ?? (/^(unreadable|ignored)-/.test(kind) ? reason(text) : undefined);
 };
 
