@@ -71,6 +71,22 @@ test("the main conversation, Claude Code's own helpers and an agent on a right m
   expect(engine.told).toEqual([]);
 });
 
+test("a teammate in a pane is held, and a user's own session under --agent is not", async () => {
+  for (const [pane, joinedAt, sent] of [
+    ["%1", Date.now(), [SONNET, SONNET]],
+    ["%2", Date.now(), [OPUS, OPUS, OPUS]],
+    ["%1", 0, [OPUS, OPUS, OPUS]],
+  ]) {
+    const engine = await under({ enforce: "fix", expect: NO_OPUS, maxAgentCost: 1.5 }, { env: { TMUX_PANE: pane } });
+    engine.home.write({
+      ".claude/teams/crew/config.json": { members: [{ agentType: "scout", tmuxPaneId: "%1", joinedAt }] },
+    });
+    await engine.fire("classic.SessionStart", { session_id: "s", agent_type: "scout" });
+    await engine.run({}, 3, DEAR);
+    expect(engine.modelsOf(undefined)).toEqual(sent);
+  }
+});
+
 describe("fix", () => {
   const policy = { enforce: "fix", expect: NO_OPUS };
 

@@ -6,8 +6,9 @@ import type { Scene } from "./rulings.js";
 import { ruleOnLaunch, ruleOnRequest, ruleOnStart } from "./rulings.js";
 import type { Order, SessionGuard, Subject } from "./session-guard.js";
 import type { Subagent } from "./tally.js";
+import { MAIN } from "./tally.js";
+import { isTeammateInPane } from "./teammate.js";
 
-const MAIN = "";
 const MOST_NEWS = 5;
 const OUTCOMES: Record<string, "completed" | "killed"> = { answer: "completed", aborted: "killed" };
 
@@ -41,6 +42,12 @@ export class SessionAgents {
     if (type) this.#started.set(agentId, type);
   }
 
+  /** `type` is that of a main conversation which runs as an agent. Under `--agent` it is the user's own. */
+  async noteMainType(host: Host, type: string): Promise<void> {
+    const { configFolder } = this.guard.witness.surroundings;
+    if (await isTeammateInPane(host, configFolder, type)) await this.#recordAgent(host, { agentId: MAIN, type });
+  }
+
   /** `scene` is undefined when the policy cannot be read. */
   async launch(
     host: Host,
@@ -68,7 +75,8 @@ export class SessionAgents {
       if (!agentId) return spawned;
       places.add(agentId);
       const { subagentType: type, parentAgentId: parentId, parentModel } = spawn;
-      await this.#recordAgent(host, { agentId, type, parentId, parentModel, launch: launchOf(spawn, moveTo) });
+      const agent = { agentId, type, parentId, parentModel, launch: launchOf(spawn, moveTo) };
+      if (agentId !== spawned.teammateId) await this.#recordAgent(host, agent);
       await guard.report(host, action && { ...action, subjectId: agentId });
       return spawned;
     });
@@ -82,7 +90,7 @@ export class SessionAgents {
   /** Undefined for the main conversation and for Claude Code's own helpers, which the guard never touches. */
   async subagentOf(host: Host, agentId: string | undefined): Promise<Subagent | undefined> {
     const { agents } = this.guard.witness.tally;
-    if (agentId === undefined) return undefined;
+    if (agentId === undefined) return agents.get(MAIN);
     // Its first request can overtake the answer to its launch.
     const mayBeIts = ([{ subagentType }]: [Spawn, unknown]): boolean => subagentType === this.#started.get(agentId);
     if (!agents.has(agentId))
@@ -116,6 +124,7 @@ export class SessionAgents {
 
   /** Claude Code lists every agent but a workflow's. */
   async #reportsToParent(host: Host, { line }: Subagent): Promise<boolean> {
+    if (line.agentId === MAIN) return true;
     if (line.launch) return !line.launch.workflowRunId;
     return (await host.agent.list()).some(({ id }) => id === line.agentId);
   }
@@ -168,7 +177,8 @@ export class SessionAgents {
     await this.guard.witness.recordReply(host, { time, agentId, model, isCompaction: true }, usage);
   }
 
-  async recordEnd(host: Host, agentId: string, reason: string): Promise<void> {
+  async recordEnd(host: Host, loop: string | undefined, reason: string): Promise<void> {
+    const agentId = loop ?? MAIN;
     const { witness } = this.guard;
     if (!witness.tally.agents.has(agentId)) return;
     this.#status.running.delete(agentId);

@@ -46,6 +46,8 @@ export interface Spawn {
 export interface Spawned {
   agentId?: string;
   model?: string;
+  /** A teammate in a pane has this for its agent id too. */
+  teammateId?: string;
   deny?: string;
 }
 
@@ -113,7 +115,7 @@ interface Handlers {
   "session.start": Handler<object>;
   "session.end": Handler<{ reason: string }>;
   "session.compact": Handler<{ agentId?: string }, { usage?: Usage; skip?: string }>;
-  "classic.SessionStart": Handler<{ session_id: string }>;
+  "classic.SessionStart": Handler<{ session_id: string; agent_type?: string }>;
   "classic.SubagentStart": Handler<{ agent_id: string; agent_type: string }>;
   "classic.UserPromptSubmit": Handler<object, { additionalContext?: string[] }>;
   "classic.StopFailure": Handler<{ agent_id?: string }>;

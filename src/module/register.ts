@@ -38,6 +38,7 @@ function hostOf($: Engine): Host {
       const values = {
         HOME: $.env.get("HOME"),
         CLAUDE_CONFIG_DIR: $.env.get("CLAUDE_CONFIG_DIR"),
+        TMUX_PANE: $.env.get("TMUX_PANE"),
         USERPROFILE: $.env.get("USERPROFILE"),
         LOCALAPPDATA: $.env.get("LOCALAPPDATA"),
         XDG_DATA_HOME: $.env.get("XDG_DATA_HOME"),
@@ -69,8 +70,9 @@ export function register(on: On): void {
   on("classic.SessionStart", async ($, event, next) => {
     const host = hostOf($);
     await sessions.safely(host, async () => {
-      await sessions.open(host, event.session_id);
+      const session = await sessions.open(host, event.session_id);
       await host.announce(event.session_id);
+      if (event.agent_type) await session.noteMainType(host, event.agent_type);
     });
     return next(event);
   });
@@ -168,10 +170,8 @@ export function register(on: On): void {
   on("turn.complete", async ($, event, next) => {
     const host = hostOf($);
     const { agentId, reason } = event;
-    if (agentId) {
-      await sessions.safely(host, async () => (await sessions.of(host, agentId)).recordEnd(host, agentId, reason));
-      await sessions.safely(host, () => sessions.release(host, agentId));
-    }
+    await sessions.safely(host, async () => (await sessions.of(host, agentId)).recordEnd(host, agentId, reason));
+    await sessions.safely(host, () => sessions.release(host, agentId));
     return next(event);
   });
 }

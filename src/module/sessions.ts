@@ -36,8 +36,8 @@ export class Sessions {
     return session;
   }
 
-  async release(host: Host, agentId: string): Promise<void> {
-    this.#byAgent.delete(agentId);
+  async release(host: Host, agentId: string | undefined): Promise<void> {
+    this.#byAgent.delete(agentId ?? "");
     await this.summaries.release(host, agentId);
   }
 

@@ -15,7 +15,7 @@ export class Summaries {
     await host.muteSummaries(true);
   }
 
-  async release(host: Host, agentId: string): Promise<void> {
+  async release(host: Host, agentId: string | undefined): Promise<void> {
     this.#moved.delete(agentId);
     if (!this.#hasMuted || this.#moved.size > 0) return;
     this.#hasMuted = false;

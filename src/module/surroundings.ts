@@ -23,6 +23,7 @@ export interface Surroundings {
   build: string;
   homeFolder: string;
   workingFolder: string;
+  configFolder: string;
   logFolder: string;
   dataFolder: string;
 }
@@ -41,7 +42,7 @@ export async function surroundingsOf(host: Host): Promise<Surroundings> {
   const configFolder = variables.CLAUDE_CONFIG_DIR || paths.join(homeFolder, ".claude");
   const logFolder = paths.join(configFolder, "projects", logFolderNameOf(workingFolder));
   const own = platform === "win32" ? logFolder.replaceAll("/", "\\") : logFolder;
-  return { build: version, homeFolder, workingFolder, logFolder: own, dataFolder };
+  return { build: version, homeFolder, workingFolder, configFolder, logFolder: own, dataFolder };
 }
 
 /** The settings and variables in force. Claude Code has merged the files, so they stand as one with no place. */

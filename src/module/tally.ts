@@ -6,6 +6,9 @@ import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
 import { addSpend, noSpend } from "../spend/spend.js";
 
+/** The main conversation is a subagent only where it is a teammate's. */
+export const MAIN = "main";
+
 export interface Subagent {
   line: AgentLine;
   requests: RequestLine[];
@@ -30,7 +33,7 @@ export class Tally {
     if (line.kind === "agent") {
       this.agents.set(line.agentId, { requests: [], spend: noSpend(), ...this.agents.get(line.agentId), line });
     }
-    const agent = line.kind === "request" && this.agents.get(line.agentId ?? "");
+    const agent = line.kind === "request" && this.agents.get(line.agentId ?? MAIN);
     if (!agent) return;
     this.places.add(agent.line.agentId);
     agent.requests.push(line);

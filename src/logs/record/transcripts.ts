@@ -44,7 +44,7 @@ export function transcriptsOf(written: readonly RecordLine[], sessionId: string,
       version: buildAt(startedAt ?? 0),
       startedAt,
       notices: ending && [{ id: agentId, outcome: ending.outcome, time: ending.time }],
-      recorded: recordedOf(agent, own),
+      recorded: recordedOf(agentId === "main" ? undefined : agent, own),
     };
     if (agentId === "main") {
       facts.recorded = {
