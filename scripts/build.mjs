@@ -43,7 +43,7 @@ const command = await build({
   ...bundled,
   entryPoints: {
     cli: "src/cli.ts",
-    worker: "src/store/worker.ts",
+    worker: "src/history/worker.ts",
     ...Object.fromEntries(ENTRIES.map((name) => [name, `src/entries/${name}.ts`])),
   },
   format: "cjs",

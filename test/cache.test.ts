@@ -16,7 +16,7 @@ import { crc32, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { NO_TIME_LIMIT, runs, sessionOf, sessionPlan } from "./support/arbitrary.js";
-import { CLI, Home } from "./support/home.js";
+import { BEFORE_THE_RUN, CLI, Home } from "./support/home.js";
 import { HAIKU, OPUS } from "./support/logs.js";
 
 const CACHE = "cache/subcost/facts";
@@ -90,21 +90,84 @@ function busyHome() {
   return home;
 }
 
+/** Files count as settled, and so as fit for the cache, only once they are two seconds old. */
+const settle = () => sleep(2100);
+const entriesOf = (home, kind) => home.filesIn(CACHE).filter((path) => path.endsWith(`.${kind}`));
+
 /** Changes a count in an entry, and seals it again as `build` would. */
 function forge(entry, build) {
   const [seal, ...lines] = readFileSync(entry, "utf8").split("\n");
-  const body = lines.join("\n").replaceAll(",10000,", ",77777,");
-  writeFileSync(entry, `${build ?? seal.split(" ")[0]} ${String(crc32(body)).padStart(10)}\n${body}`);
+  const body = lines.join("\n").replaceAll("10000", "77777");
+  writeFileSync(entry, `"${build ?? JSON.parse(seal).split(" ")[0]} ${String(crc32(body)).padStart(10)}"\n${body}`);
 }
 
-test("an entry is believed, unless another subcost wrote it or --no-cache is given", () => {
+test("an entry is believed, unless another subcost wrote it or --no-cache is given", async () => {
   const home = busyHome();
+  await settle();
   const truth = home.json(["summary"]).total;
-  forge(home.filesIn(CACHE)[0]);
+  forge(entriesOf(home, "advice")[0]);
   expect(home.json(["summary"]).total).not.toEqual(truth);
   expect(home.json(["summary", "--no-cache"]).total).toEqual(truth);
-  forge(home.filesIn(CACHE)[0], "another12345");
+  forge(entriesOf(home, "advice")[0], "another12345");
   expect(home.json(["summary"]).total).toEqual(truth);
+});
+
+test("what the threads have read is kept, and is not read again", async () => {
+  const home = new Home();
+  for (let number = 0; number < 450; number++) {
+    const session = home.session();
+    session.launch();
+    home.save(session);
+  }
+  await settle();
+  const first = home.json(["summary"]);
+  const written = () => entriesOf(home, "advice").map((path) => statSync(path).ino);
+  const before = written();
+  expect(before).toHaveLength(450);
+  expect(home.json(["summary"])).toEqual(first);
+  expect(written()).toEqual(before);
+  expect(home.json(["summary", "--no-cache"])).toEqual(first);
+});
+
+test("many entries whose logs are gone are swept once a day", () => {
+  const home = new Home();
+  const sessions = Array.from({ length: 25 }, () => home.session());
+  for (const session of sessions) home.save(Object.assign(session, { main: session.main.reply(OPUS) }));
+  home.run(["summary"]);
+  for (const { id } of sessions.slice(1)) rmSync(join(home.logs, `${id}.jsonl`));
+  home.run(["summary"]);
+  expect(entriesOf(home, "advice")).toHaveLength(25);
+  utimesSync(join(home.path, "cache/subcost/swept"), BEFORE_THE_RUN, BEFORE_THE_RUN);
+  home.run(["summary"]);
+  expect(entriesOf(home, "advice")).toHaveLength(1);
+});
+
+test("a Node with a compile cache of its own is given a private folder for it", () => {
+  const home = busyHome().write({
+    "newer-node.cjs": 'require("node:module").enableCompileCache = (folder) => console.error(folder);',
+  });
+  const { stdout, stderr } = home.run(["summary"], { env: { NODE_OPTIONS: `--require ${home.path}/newer-node.cjs` } });
+  expect([stdout, stderr]).toEqual([home.run(["summary"]).stdout, `${home.path}/cache/subcost/code\n`]);
+  expect(statSync(stderr.trim()).mode & 0o77).toBe(0);
+});
+
+test("the status line reads a large log on from its cursor, and anew once its end has changed", () => {
+  const home = new Home();
+  const session = home.session();
+  const agent = session.launch({ ran: Array(600).fill(OPUS) });
+  const log = join(home.save(session).logs, session.id, "subagents", `agent-${agent.id}.jsonl`);
+  const input = JSON.stringify({ transcript_path: join(home.logs, `${session.id}.jsonl`) });
+  const lines = () => [[], ["--no-cache"]].map((flags) => home.run(["statusline", ...flags], { input }).stdout);
+  const seen = [lines()];
+  const [cursors] = entriesOf(home, "cursors");
+  const { ino } = statSync(cursors);
+  writeFileSync(log, agent.transcript.reply(OPUS, { output: 500_000 }).text());
+  seen.push(lines());
+  expect(statSync(cursors).ino).toBe(ino);
+  rewrite(log, (text) => text.replaceAll('"output_tokens":100', '"output_tokens":900'));
+  seen.push(lines());
+  expect(new Set(seen.map(([cached]) => cached)).size).toBe(3);
+  for (const [cached, uncached] of seen) expect(cached).toBe(uncached);
 });
 
 test("twenty runs at once, some of them killed, leave it right", async () => {
@@ -134,8 +197,9 @@ test("it holds no text, is its owner's alone, and drops what is gone", () => {
   expect(home.filesIn(CACHE)).toHaveLength(1);
 });
 
-test("prices and verdicts are not cached", () => {
+test("prices and settings that change are followed", async () => {
   const home = busyHome();
+  await settle();
   const before = home.json(["summary"]);
   home.write({
     "prices.json": { multiplier: 2 },

@@ -116,7 +116,8 @@ describe("a replayed request", () => {
     session.agents.set("aside", { id: "aside_question-1", transcript: aside.reply(OPUS, { output: 7 }) });
     const [main, helper] = (await home.save(session).report()).sessions[0].agents;
     expect(main.total).toMatchObject({ requests: 1, output: 300, placeholderOutputs: 0 });
-    expect(helper).toMatchObject({ role: "helper", total: { output: 7 }, check: undefined });
+    expect(helper).toMatchObject({ role: "helper", total: { output: 7 } });
+    expect(helper.check).toBeUndefined();
   });
 
   function branched(home) {

@@ -2,9 +2,11 @@ import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { projectOf } from "../src/base/project.js";
+import { readAgentsFolder } from "../src/config/definitions.js";
+import { find } from "../src/history/options.js";
+import { loadSessions } from "../src/history/sessions.js";
 import { summary } from "../src/index.js";
 import { apiErrorIn } from "../src/logs/parse/api-errors.js";
-import { loadTargets } from "../src/results/scope.js";
 import { explain } from "../src/spend/breakdown.js";
 import { cacheMisses } from "../src/spend/prompt-cache.js";
 import { Home, unwrapped } from "./support/home.js";
@@ -22,8 +24,12 @@ function homeOf(write) {
 }
 
 async function agentsIn(home) {
-  const { sessions, prices } = await loadTargets([home.projects], { env: home.env });
-  return { prices, agents: [...sessions].flatMap(({ log }) => log.agents) };
+  const options = { env: home.env };
+  const found = await find([home.projects], options);
+  const { sessions, prices } = await loadSessions(found, options, { readDefinitions: readAgentsFolder });
+  const agents = [];
+  for await (const { log } of sessions) agents.push(...log.agents);
+  return { prices, agents };
 }
 
 /** A second session that opens with all the lines of the first. */

@@ -7,7 +7,7 @@ import { check, summary } from "../src/index.js";
 import { save } from "../src/results/save.js";
 import { NO_TIME_LIMIT, runs } from "./support/arbitrary.js";
 import { historyPlan, writeHistory } from "./support/history.js";
-import { Home, reader, SETTINGS } from "./support/home.js";
+import { Home, nearly, reader, SETTINGS } from "./support/home.js";
 import { HAIKU, Transcript } from "./support/logs.js";
 
 /** Files count as settled, and so as fit for the cache, only once they are two seconds old. */
@@ -83,3 +83,54 @@ test(
   },
   NO_TIME_LIMIT,
 );
+
+test(
+  "whatever the target, a session's figures are those of its row in the summary of everything",
+  async () => {
+    const home = new Home();
+    ageFiles();
+    const figuresOf = ({ requests, output, cacheWrite5m, costUsd, missingLogs }) => ({
+      requests,
+      output,
+      cacheWrite5m,
+      costUsd,
+      missingLogs,
+    });
+    await fc.assert(
+      fc.asyncProperty(
+        historyPlan,
+        fc.constantFrom("logs", "both", "saved"),
+        fc.boolean(),
+        async (plan, kept, cache) => {
+          const ids = writeHistory(emptied(home), plan);
+          const options = { env: home.env, cache };
+          const rowsNow = async () => (await summary([], { ...options, by: ["session"] })).rows;
+          const rows = await rowsNow();
+          if (kept !== "logs") await save([], options);
+          if (kept === "saved") for (const id of ids) removeLogs(home, id);
+          expect(await rowsNow()).toEqual(nearly(rows));
+          for (const id of ids) {
+            const { sessions } = await home.report(options, [id]);
+            const row = rows.find((each) => each.id === id);
+            expect(sessions.map(({ total }) => figuresOf(total))).toEqual(nearly([figuresOf(row)]));
+          }
+        },
+      ),
+      runs(80),
+    );
+  },
+  NO_TIME_LIMIT,
+);
+
+test.each([
+  ["agentGoesOn", undefined],
+  ["workflowGoesOn", ["survey"]],
+])("%s: what goes on under another session, in another folder, stays with its call", async (relation, workflows) => {
+  const home = new Home();
+  const plan = { first: { replies: [], agents: [] }, later: [{ relation, of: 0, hasMoved: true }] };
+  const [launcher, successor] = writeHistory(home, plan);
+  const [own, other] = await Promise.all([launcher, successor].map((id) => home.report({}, [id])));
+  expect([own.subagents.total.requests, other.subagents.count]).toEqual([2, 0]);
+  expect([own.warnings, other.warnings]).toEqual([[], []]);
+  expect(own.sessions[0].workflows?.map(({ name }) => name)).toEqual(workflows);
+});

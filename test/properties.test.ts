@@ -115,9 +115,7 @@ property("putting sessions together changes no file's facts", () => {
         })),
       });
       const requestsIn = (parts) =>
-        assembleSessions(mergeParts(parts), () => true).flatMap(({ agents }) =>
-          agents.flatMap((agent) => agent.requests),
-        );
+        assembleSessions(mergeParts(parts)).flatMap(({ agents }) => agents.flatMap((agent) => agent.requests));
       expect(requestsIn([partOf("s", 2), partOf("branch", 0)])).toHaveLength(requestsIn([partOf("s", 0)]).length);
     }),
     runs(100),

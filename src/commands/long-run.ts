@@ -1,4 +1,4 @@
-import type { LoadOptions } from "../results/load.js";
+import type { LoadOptions } from "../history/options.js";
 
 /** Tunes V8 for a run over many logs. A short run skips this, since loading `node:v8` takes a tenth of its time. */
 export async function forLongRun<Options extends LoadOptions>(options: Options, holdsAll = false): Promise<Options> {

@@ -1,28 +1,28 @@
-import { isAbsolute, resolve } from "node:path";
+import { resolve } from "node:path";
+import type { Rules } from "../config/rules.js";
+import { layOver } from "../config/rules.js";
 import { readPriceFile, readUserConfig, userConfigPathOf } from "../config/user-config.js";
+import type { LoadOptions, Progress } from "../history/options.js";
 import { whole } from "../render/words/units.js";
-import type { LoadOptions } from "../results/load.js";
-import type { Rules } from "../results/rules.js";
-import type { Progress } from "../store/pool.js";
 import type { CommonFlags } from "./policy-flags.js";
+
+function rulesIn({ expect = [], prices, ...flags }: CommonFlags): Rules {
+  const { maxCost, maxAgentCost, maxAgents, maxStartupTokens, maxLimitPercent, enforce } = flags;
+  return {
+    expect: Object.fromEntries(expect),
+    prices: prices === undefined ? undefined : readPriceFile(resolve(prices)),
+    maxCost,
+    maxAgentCost,
+    maxAgents,
+    maxStartupTokens,
+    maxLimitPercent,
+    enforce,
+  };
+}
 
 /** The flags over a `subcost.config.json`. */
 export function rulesFrom(flags: CommonFlags, configPath: string | undefined): Rules {
-  const file = configPath ? readUserConfig(configPath) : {};
-  const prices = flags.prices === undefined ? undefined : readPriceFile(resolve(flags.prices));
-  return {
-    expect: { ...file.expect, ...Object.fromEntries(flags.expect ?? []) },
-    prices: {
-      multiplier: prices?.multiplier ?? file.prices?.multiplier,
-      models: { ...file.prices?.models, ...prices?.models },
-    },
-    maxCost: flags.maxCost ?? file.maxCost,
-    maxAgentCost: flags.maxAgentCost ?? file.maxAgentCost,
-    maxAgents: flags.maxAgents ?? file.maxAgents,
-    maxStartupTokens: flags.maxStartupTokens ?? file.maxStartupTokens,
-    maxLimitPercent: flags.maxLimitPercent ?? file.maxLimitPercent,
-    enforce: flags.enforce ?? file.enforce,
-  };
+  return layOver(configPath ? readUserConfig(configPath) : {}, rulesIn(flags));
 }
 
 export function placesFrom({ project, configDir, trustConfig, cache = true }: CommonFlags): LoadOptions {
@@ -32,14 +32,10 @@ export function placesFrom({ project, configDir, trustConfig, cache = true }: Co
 /** Where no config lies above the current folder, each session's own project is asked for one. */
 export function optionsFrom(flags: CommonFlags): LoadOptions {
   const nearest = userConfigPathOf(resolve(flags.project ?? "."));
-  const projectRules = {
-    pathFor: (folder: string) => (isAbsolute(folder) ? userConfigPathOf(folder) : undefined),
-    read: (path: string) => rulesFrom(flags, path),
-  };
   return {
     ...placesFrom(flags),
     ...rulesFrom(flags, nearest),
-    projectRules: nearest || flags.project ? undefined : projectRules,
+    overProjectRules: nearest || flags.project ? undefined : rulesIn(flags),
     onProgress: showProgress(),
   };
 }

@@ -5,6 +5,7 @@ import { reasonOf, SubcostError } from "../base/errors.js";
 import type { Warning } from "../base/warning-schema.js";
 import { environmentOf } from "../config/environment.js";
 import { isLogName } from "../logs/find/log-file.js";
+import type { Found } from "../logs/find/targets.js";
 import type { Document, ViewOptions } from "../render/document.js";
 import { toJson, toJsonPieces } from "../render/formats/json.js";
 import { toMarkdown } from "../render/formats/markdown.js";
@@ -12,7 +13,6 @@ import type { Terminal } from "../render/formats/terminal.js";
 import { toTerminal } from "../render/formats/terminal.js";
 import { warningNotes } from "../render/words/notes.js";
 import { explore } from "../results/explore.js";
-import type { Loaded } from "../results/load.js";
 import type { RequestList } from "../results/requests.js";
 import type { SummaryOptions } from "../results/summary.js";
 import type { Format, OutputFlags } from "./flags.js";
@@ -65,14 +65,14 @@ export function emitRequests(list: RequestList, flags: OutputFlags): Promise<voi
 
 /** A report on one session opens on that session, and has no history above it. */
 export async function emitPage(
-  loaded: Loaded,
+  found: Found,
   options: SummaryOptions,
   flags: OutputFlags,
   command: "report" | "summary",
 ): Promise<void> {
   const { PageBuilder } = await import("../render/html/page-builder.js");
   const page = new PageBuilder(viewOptions(flags.all));
-  const history = explore(loaded, { ...options, redact: flags.redact }, (session) => page.add(session));
+  const history = await explore(found, { ...options, redact: flags.redact }, (session) => page.add(session));
   await write([page.finish(history, command === "summary" || history.sessions !== 1)], fileOf(flags));
 }
 

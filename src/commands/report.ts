@@ -1,10 +1,10 @@
 import { Command, Option } from "commander";
+import { find } from "../history/options.js";
 import { findLatest } from "../logs/find/targets.js";
 import { reportView } from "../render/views/report.js";
 import type { RankOptions } from "../results/ranking.js";
 import { report } from "../results/report.js";
 import { requestList } from "../results/requests.js";
-import { loadTargets } from "../results/scope.js";
 import type { OutputFlags } from "./flags.js";
 import { FORMATS, RANK_FLAGS, withExamples, withFlags, withOutputFlags } from "./flags.js";
 import { forLongRun } from "./long-run.js";
@@ -43,8 +43,10 @@ async function run(targets: string[], flags: Flags): Promise<void> {
   const options = { ...optionsFrom(flags), sort: flags.sort, top: flags.top };
   if (flags.watch) return watchOnScreen(targets, options);
   if (flags.requests)
-    return emitRequests(await requestList(targets, await forLongRun(options, true), findLatest), flags);
-  if (formatOf(flags) === "html")
-    return emitPage(await loadTargets(targets, options, findLatest), options, flags, "report");
+    return emitRequests(
+      await requestList(await find(targets, options, findLatest), await forLongRun(options, true)),
+      flags,
+    );
+  if (formatOf(flags) === "html") return emitPage(await find(targets, options, findLatest), options, flags, "report");
   return emit(await report(targets, options), { document: reportView, csv: (formats) => formats.reportCsv }, flags);
 }

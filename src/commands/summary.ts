@@ -1,10 +1,10 @@
 import { Command } from "commander";
 import { SubcostError } from "../base/errors.js";
+import { find } from "../history/options.js";
 import { findAll } from "../logs/find/targets.js";
 import { summaryView } from "../render/views/summary.js";
 import { GROUPINGS } from "../results/groupings.js";
 import { requestList } from "../results/requests.js";
-import { loadTargets } from "../results/scope.js";
 import type { SummaryOptions } from "../results/summary.js";
 import { summary } from "../results/summary.js";
 import type { OutputFlags } from "./flags.js";
@@ -59,8 +59,7 @@ async function run(targets: string[], flags: Flags): Promise<void> {
     { ...optionsFrom(flags), by, since, until, type, model, branch, sort, top },
     flags.requests,
   );
-  if (flags.requests) return emitRequests(await requestList(targets, options, findAll), flags);
-  if (formatOf(flags) === "html")
-    return emitPage(await loadTargets(targets, options, findAll), options, flags, "summary");
+  if (flags.requests) return emitRequests(await requestList(await find(targets, options, findAll), options), flags);
+  if (formatOf(flags) === "html") return emitPage(await find(targets, options, findAll), options, flags, "summary");
   return emit(await summary(targets, options), { document: summaryView, csv: (formats) => formats.summaryCsv }, flags);
 }

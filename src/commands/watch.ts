@@ -1,9 +1,9 @@
+import type { LoadOptions } from "../history/options.js";
 import type { WatchStatus } from "../live/status.js";
 import { watchSession } from "../live/watch.js";
 import { toTerminal } from "../render/formats/terminal.js";
 import { watchLines, watchView } from "../render/views/watch.js";
 import { moment } from "../render/words/units.js";
-import type { LoadOptions } from "../results/load.js";
 import { terminalOf } from "./output.js";
 
 const ENTER_SCREEN = "\u001b[?1049h\u001b[?25l";

@@ -13,7 +13,7 @@ export async function run(args: string[], input: string): Promise<void> {
     const session =
       event && (await sessionWithAgents(liveContextOf(event, parseFlags(args.slice(1), VERDICT_FLAGS), leaveUnread)));
     const line =
-      session && statusLine(statusOf(session, session.prices), Number(process.env.COLUMNS) || Number.POSITIVE_INFINITY);
+      session && statusLine(statusOf(session.digest), Number(process.env.COLUMNS) || Number.POSITIVE_INFINITY);
     if (line) print(`${line}\n`);
   } catch {}
 }

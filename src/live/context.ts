@@ -5,17 +5,23 @@ import { configFolderOf, configLoader } from "../config/claude-config.js";
 import { environmentOf } from "../config/environment.js";
 import { variablesOfInterest } from "../config/settings.js";
 import type { Evidence } from "../config/types.js";
+import type { Digest } from "../digest/digest.js";
+import { asOf } from "../digest/digest.js";
+import { digestSession } from "../digest/digest-session.js";
+import { DAY_MS } from "../digest/local-time.js";
+import type { LoadedSession } from "../history/judge.js";
+import type { LoadOptions } from "../history/options.js";
+import { indexOf } from "../history/options.js";
+import { loadSessions } from "../history/sessions.js";
 import type { LogFile } from "../logs/find/log-file.js";
+import type { Found } from "../logs/find/targets.js";
 import { peekAddedFolders, peekBuild, peekWorkingFolder } from "../logs/parse/peek.js";
-import { buildHas } from "../model/builds.js";
 import type { GuardAction } from "../model/guard.js";
-import type { LoadOptions } from "../results/load.js";
-import { indexOf, loadWith } from "../results/load.js";
+import { idsOf } from "../model/session.js";
 import type { PriceList } from "../spend/price-list.js";
 import { ownFoldersOf } from "../store/folders.js";
 import { LaunchLog } from "../store/launch-records.js";
 import type { Location } from "../verdict/schema.js";
-import type { SessionRecord } from "../verdict/session-record.js";
 import type { HookEvent } from "./hook-event.js";
 
 /** One event, with all that answering it takes. */
@@ -27,12 +33,35 @@ export interface LiveContext {
   readDefinitions: DefinitionReader;
 }
 
-export interface LiveSession extends SessionRecord {
+export interface LiveSession extends LoadedSession {
   prices: PriceList;
+  /** Where every sum and budget comes from, as in every command. */
+  digest: Digest;
 }
 
 export function launchLogOf({ event, options }: Pick<LiveContext, "event" | "options">): LaunchLog {
   return new LaunchLog(ownFoldersOf(environmentOf(options.env)).data, event.sessionId);
+}
+
+/** A session is found by its id, since `/cd` and worktrees leave its files under several folders. */
+export function findLive(id: string, folder: string, options: LoadOptions): Found {
+  const index = indexOf(options);
+  return { index, files: [...index.filesNamed(folder, id), ...index.moreFilesOf(id, folder)] };
+}
+
+/** The sessions that some files add to, read on from where they were left. */
+export async function readLive(
+  found: Found,
+  options: LoadOptions,
+  readDefinitions: DefinitionReader,
+): Promise<LiveSession[]> {
+  const { sessions, prices } = await loadSessions(found, options, { readDefinitions, isLive: true });
+  const all: LiveSession[] = [];
+  for await (const session of sessions) {
+    const digest = digestSession(session, { prices, depth: "spend", grid: { lengthMs: DAY_MS, cuts: [] } });
+    all.push({ ...session, prices, digest: asOf(Date.now(), digest) });
+  }
+  return all;
 }
 
 /** Undefined until a subagent has run: there is nothing to count, so nothing is read. */
@@ -40,21 +69,17 @@ export function sessionWithAgents(context: LiveContext): Promise<LiveSession | u
   return liveSession(context, (file) => file.agentName !== undefined);
 }
 
-/** The event's session, from its own folder alone, if one of its files is `needed`. */
+/** The event's session, if one of its files is `needed`. Inside an agent, it is the session that the agent belongs to. */
 export async function liveSession(
   { event, options, readDefinitions }: LiveContext,
   needed: (file: LogFile) => boolean = () => true,
 ): Promise<LiveSession | undefined> {
-  const index = indexOf(options);
-  const folder = dirname(event.transcriptPath);
-  const named = index.filesNamed(folder, event.sessionId);
-  // Before 2.1, agents lay beside the sessions.
-  const isFlat = named.length === 1 && !buildHas(peekBuild(event.transcriptPath), "unnamedInherits");
-  const files = isFlat ? index.filesOfSessionIn(folder, event.sessionId) : named;
-  if (!files.some(needed)) return undefined;
-  const { sessions, prices } = await loadWith({ index, files }, options, { readDefinitions, isNarrow: true });
-  const [session] = sortBy([...sessions], ({ log }) => [Number(log.id !== event.sessionId)]);
-  return session && { ...session, prices };
+  const found = findLive(event.sessionId, dirname(event.transcriptPath), options);
+  if (!found.files.some(needed)) return undefined;
+  const holdsAgent = ({ log }: LiveSession): boolean =>
+    log.agents.some((agent) => idsOf(agent).includes(event.agentId ?? ""));
+  const sessions = await readLive(found, options, readDefinitions);
+  return sortBy(sessions, (session) => [Number(!holdsAgent(session)), Number(session.log.id !== event.sessionId)])[0];
 }
 
 /** The config as Claude Code has it at this moment: a hook inherits its variables. */

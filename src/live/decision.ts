@@ -1,7 +1,6 @@
 import { sumBy } from "../base/lists.js";
 import type { GuardAction } from "../model/guard.js";
-import { spendOf } from "../spend/charge.js";
-import { subagentRuns } from "../verdict/session-record.js";
+import { subagentsOf } from "../results/budgets.js";
 import type { Breach } from "./breaches.js";
 import type { LiveContext, LiveSession } from "./context.js";
 
@@ -25,6 +24,6 @@ export function actionOn(
   return { ...subject, ...breach, location: locate(breach.rule, subject.type) };
 }
 
-export function subagentCostOf({ runs, prices }: LiveSession): number {
-  return sumBy(subagentRuns(runs), ({ log }) => spendOf(log.requests, prices).costUsd);
+export function subagentCostOf({ digest }: LiveSession): number {
+  return sumBy(subagentsOf(digest), ({ spend }) => spend.costUsd);
 }

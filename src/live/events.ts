@@ -1,4 +1,4 @@
-import { statOf } from "../base/files.js";
+import { dirname } from "node:path";
 import { evidenceFor } from "../config/lookup.js";
 import { doubtsIn } from "../config/policy.js";
 import type { GuardAction } from "../model/guard.js";
@@ -10,7 +10,7 @@ import type { Answerer, Gap, HookAnswer } from "./answer.js";
 import { reachesUser, recorded, untold } from "./answer.js";
 import { isEnforcing } from "./breaches.js";
 import type { LiveContext } from "./context.js";
-import { evidenceNow, launchLogOf } from "./context.js";
+import { evidenceNow, findLive, launchLogOf } from "./context.js";
 import type { Decision } from "./decision.js";
 import { guardAgent } from "./guard-agent.js";
 import { guardLaunch } from "./guard-launch.js";
@@ -96,7 +96,9 @@ const ANSWERERS: Record<string, Answerer> = {
   // It takes the place of Stop at a limit. Only the module can show this, so nothing here counts as told.
   StopFailure: async (context) => (context.event.agentId ? {} : { notice: await noticeOfTurn(context) }),
   async SessionEnd({ event, options }) {
-    if (statOf(event.transcriptPath)) await save([event.transcriptPath], options);
+    const { files } = findLive(event.sessionId, dirname(event.transcriptPath), options);
+    const log = files.find(({ kind }) => kind !== "saved");
+    if (log) await save([log.path], options);
     return {};
   },
 };

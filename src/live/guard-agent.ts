@@ -4,7 +4,7 @@ import { expectationsOf, expectedOf } from "../config/policy.js";
 import { meetsExpectation } from "../model/expectation.js";
 import { isOpaque } from "../model/model-names.js";
 import { idsOf } from "../model/session.js";
-import { spendOf } from "../spend/charge.js";
+import { subagentsOf } from "../results/budgets.js";
 import type { Run } from "../verdict/session-record.js";
 import { subagentRuns } from "../verdict/session-record.js";
 import type { Breach } from "./breaches.js";
@@ -30,7 +30,11 @@ export async function guardAgent(context: LiveContext): Promise<Decision | undef
 
 function costBreach({ log }: Run, session: LiveSession, policy: Policy): Breach | undefined {
   const all = policy.maxCost === undefined ? 0 : subagentCostOf(session);
-  return breachOfCost(policy, spendOf(log.requests, session.prices).costUsd, all);
+  return breachOfCost(
+    policy,
+    subagentsOf(session.digest).find(({ run }) => run.id === log.id)?.spend.costUsd ?? 0,
+    all,
+  );
 }
 
 /** A workflow's agents pass no launch hook, so what that would have refused is held against them here. */

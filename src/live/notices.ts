@@ -2,10 +2,10 @@ import type { Policy } from "../config/policy.js";
 import { idsOf } from "../model/session.js";
 import type { BudgetResult } from "../results/budgets.js";
 import { measureBudgets } from "../results/budgets.js";
+import { groupOf } from "../results/groups.js";
 import type { AgentGroup } from "../results/schema.js";
-import { groupOf } from "../results/totals.js";
 import { aggregate } from "../spend/aggregate.js";
-import { findingsOf } from "../verdict/findings.js";
+import { FindingList } from "../verdict/finding-list.js";
 import type { Finding } from "../verdict/schema.js";
 import type { Run } from "../verdict/session-record.js";
 import type { LiveContext, LiveSession } from "./context.js";
@@ -34,9 +34,14 @@ function endedIn({ log, runs }: LiveSession, runningIds: readonly string[]): Run
   });
 }
 
+function findingsAbout(runs: readonly Run[], { digest }: LiveSession): Finding[] {
+  const ids = new Set(runs.map(({ log }) => log.id));
+  return new FindingList().add(digest.runs.flatMap(({ id, findings = [] }) => (ids.has(id) ? findings : []))).merged();
+}
+
 /** The budgets that are passed. One that holds for each agent is about those in `ids` alone. */
 function budgetsOver(session: LiveSession, policy: Policy, about: (result: BudgetResult) => string[]): BudgetResult[] {
-  return measureBudgets(session, policy, session.prices)
+  return measureBudgets(session.digest, policy)
     .filter(({ status }) => status === "over")
     .flatMap((result) => {
       const agentIds = result.agentIds.length > 0 ? about(result) : [];
@@ -63,7 +68,7 @@ export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | u
   );
 
   const spend = groupOf(runs.map((run) => aggregate(run.log, session.prices)));
-  return { spend: runs.length > 0 ? spend : undefined, findings: findingsOf(runs, session.prices), budgets };
+  return { spend: runs.length > 0 ? spend : undefined, findings: findingsAbout(runs, session), budgets };
 }
 
 export async function noticeOfAgent(context: LiveContext): Promise<HookNotice | undefined> {
@@ -79,7 +84,7 @@ export async function noticeOfAgent(context: LiveContext): Promise<HookNotice | 
       const budgets = budgetsOver(session, context.options, ({ agentIds }) =>
         agentIds.filter((id) => id === run.log.id),
       );
-      return { findings: findingsOf([run], session.prices), budgets };
+      return { findings: findingsAbout([run], session), budgets };
     }
     await new Promise((resolve) => setTimeout(resolve, PATIENCE.pauseMs));
   }

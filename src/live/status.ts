@@ -1,15 +1,14 @@
 import { distinct, flatMap, sortBy } from "../base/lists.js";
-import type { Policy } from "../config/policy.js";
+import type { Digest } from "../digest/digest.js";
+import { fold, noTotals, totalOf } from "../digest/fold.js";
+import { select } from "../digest/select.js";
 import type { BudgetResult } from "../results/budgets.js";
-import { measureBudgets } from "../results/budgets.js";
+import { measureBudgets, subagentsOf } from "../results/budgets.js";
 import type { Agent } from "../results/schema.js";
-import { startOf } from "../results/totals.js";
-import { spendOf, spendOfAgent } from "../spend/charge.js";
-import type { PriceList } from "../spend/price-list.js";
+import { spendOf } from "../spend/charge.js";
 import type { Spend } from "../spend/schema.js";
 import { sumSpend } from "../spend/spend.js";
-import type { SessionRecord } from "../verdict/session-record.js";
-import { isWrongModel, subagentRuns } from "../verdict/session-record.js";
+import type { LiveSession } from "./context.js";
 
 const RATE_WINDOW_MS = 5 * 60_000;
 
@@ -38,42 +37,28 @@ export interface WatchStatus extends Status {
   budgets: BudgetResult[];
 }
 
-export function statusOf({ log, runs }: SessionRecord, prices: PriceList): Status {
-  const agents = subagentRuns(runs).map((run): AgentStatus => {
-    const { id, role, type, description, outcome, requests, startedAt = null, endedAt = null } = run.log;
-    const unmet = run.policy?.check.met === false ? run.policy.check.expected : undefined;
-    const shouldBe = isWrongModel(run) ? (run.judged?.model.named?.value ?? undefined) : unmet;
-    const models = distinct(requests.map((request) => request.model));
-    return {
-      id,
-      role,
-      type,
-      description,
-      outcome,
-      check: run.judged?.model.check,
-      total: spendOfAgent(run.log, prices),
-      models,
-      shouldBe,
-      startedAt,
-      endedAt,
-    };
+export function statusOf(session: Digest): Status {
+  const agents = subagentsOf(session).map(({ run, spend }): AgentStatus => {
+    const { id, role, type, description, outcome, check, startedAt = null, endedAt = null } = run;
+    const shouldBe = run.findings?.find(({ subject }) => subject !== "effort")?.named?.value ?? undefined;
+    const models = distinct(run.cells.map((cell) => (cell.spend.requests > 0 ? cell.model : undefined)));
+    return { id, role, type, description, outcome, check, total: spend, models, shouldBe, startedAt, endedAt };
   });
   return {
-    sessionId: log.id,
-    title: log.title,
+    sessionId: session.id,
+    title: session.title,
     agents: sortBy(agents, ({ outcome, total }) => [Number(outcome !== "running"), -total.costUsd]),
     subagents: sumSpend(agents, (agent) => agent.total),
   };
 }
 
-export function watchStatusOf(session: SessionRecord, prices: PriceList, policy: Policy, now: number): WatchStatus {
-  const { agents } = session.log;
-  const recent = flatMap(agents, ({ requests }) => requests.filter(({ time = 0 }) => time > now - RATE_WINDOW_MS));
-  const minutes = Math.max(1, Math.min(RATE_WINDOW_MS, now - (startOf(session.log) ?? 0)) / 60_000);
+export function watchStatusOf({ digest, log, prices, policy }: LiveSession, now: number): WatchStatus {
+  const recent = flatMap(log.agents, ({ requests }) => requests.filter(({ time = 0 }) => time > now - RATE_WINDOW_MS));
+  const minutes = Math.max(1, Math.min(RATE_WINDOW_MS, now - (digest.startedAt ?? 0)) / 60_000);
   return {
-    ...statusOf(session, prices),
-    total: sumSpend(agents, (agent) => spendOfAgent(agent, prices)),
+    ...statusOf(digest),
+    total: totalOf(fold(noTotals(), select(digest))),
     usdPerMinute: spendOf(recent, prices).costUsd / minutes,
-    budgets: measureBudgets(session, policy, prices),
+    budgets: measureBudgets(digest, policy),
   };
 }

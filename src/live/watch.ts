@@ -5,11 +5,11 @@ import { isFolder } from "../base/files.js";
 import { entriesOf } from "../base/folders.js";
 import { distinct } from "../base/lists.js";
 import { readAgentsFolder } from "../config/definitions.js";
+import type { LoadOptions } from "../history/options.js";
+import { find, indexOf } from "../history/options.js";
 import { stemOf } from "../logs/find/log-file.js";
-import { findLatest, findTargets } from "../logs/find/targets.js";
-import type { LoadOptions } from "../results/load.js";
-import { indexOf, loadWith } from "../results/load.js";
-import { memoryCache } from "../store/cache.js";
+import { findLatest } from "../logs/find/targets.js";
+import { findLive, readLive } from "./context.js";
 import type { WatchStatus } from "./status.js";
 import { watchStatusOf } from "./status.js";
 
@@ -25,20 +25,21 @@ export async function watchSession(
   show: (status: WatchStatus) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  const strategy = { readDefinitions: readAgentsFolder, cache: memoryCache(), isNarrow: true };
-  const index = indexOf(options);
-  const found = targets.length > 0 ? await findTargets(targets, index) : findLatest(index);
-  const logs = [...(await loadWith(found, options, strategy)).sessions].map(({ log }) => log);
-  const [{ id, folder } = { id: "", folder: "" }] = logs;
-  if (logs.length !== 1) throw new SubcostError(`--watch follows one session, and that target holds ${logs.length}.`);
-  const names = distinct([id, ...found.files.map((file) => file.sessionName)]);
+  const named = await readLive(await find(targets, options, findLatest), options, readAgentsFolder);
+  const [first] = named;
+  if (!first || named.length > 1)
+    throw new SubcostError(`--watch follows one session, and that target holds ${named.length}.`);
+  const { id, folder } = first.log;
+  const saved = first.stored.savings.map(({ path }) => indexOf(options).fileAt(path));
+  const names = new Set([id]);
 
   const watchers = new Map<string, FSWatcher>();
   let [hasChanged, wake] = [false, (): void => {}];
-  const follow = (path: string): void => {
+  // A log folder holds other sessions too.
+  const follow = (path: string, isShared = false): void => {
     if (watchers.has(path) || !isFolder(path)) return;
     const watcher = watch(path, (_, name) => {
-      if (path === folder && name && !name.startsWith("agent-") && !names.includes(stemOf(name))) return;
+      if (isShared && name && !name.startsWith("agent-") && !names.has(stemOf(name))) return;
       hasChanged = true;
       wake();
     });
@@ -61,14 +62,16 @@ export async function watchSession(
   try {
     while (!signal.aborted) {
       hasChanged = false;
-      // Before reading, so that nothing falls between the two.
-      follow(folder);
-      for (const name of names) followAll(join(folder, name));
-      const fresh = indexOf(options);
-      const files = [...fresh.filesOfSessionIn(folder, id), ...found.files.filter(({ kind }) => kind === "saved")];
-      const { sessions, prices } = await loadWith({ index: fresh, files }, options, strategy);
-      const session = [...sessions].find(({ log }) => log.id === id);
-      const status = session && watchStatusOf(session, prices, session.policy, Date.now());
+      const found = findLive(id, folder, options);
+      // Before reading, so that nothing falls between the two. A log that moves leaves its folder, which wakes this.
+      for (const file of found.files) names.add(file.sessionName ?? id);
+      for (const each of distinct([folder, ...found.files.map((file) => file.folder)])) {
+        follow(each, true);
+        for (const name of names) followAll(join(each, name));
+      }
+      const sessions = await readLive({ ...found, files: [...found.files, ...saved] }, options, readAgentsFolder);
+      const session = sessions.find(({ log }) => log.id === id);
+      const status = session && watchStatusOf(session, Date.now());
       if (status) show(status);
       const isBusy = status && (status.usdPerMinute > 0 || status.agents[0]?.outcome === "running");
       if (!hasChanged && !signal.aborted) await pause(isBusy ? REVIEW_MS : undefined);

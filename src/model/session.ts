@@ -130,6 +130,8 @@ export interface AgentLog {
   workflow?: { id: string; name: string | null; phase: string | null };
   /** For subagents. */
   outcome?: Outcome;
+  /** For one with no logged ending: `running` holds until then, and `unknown` afterwards. */
+  runningUntil?: number;
   /** The API error that it died on: a limit's kind, a status code or Claude Code's word for it. */
   failure?: string;
   limitHits: LimitHit[];

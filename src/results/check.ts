@@ -1,18 +1,21 @@
 import { distinct } from "../base/lists.js";
 import { unseenAgents } from "../base/warning.js";
 import { isSameType } from "../config/policy.js";
+import type { RunDigest } from "../digest/digest.js";
+import { fold, noTotals } from "../digest/fold.js";
+import { cutsOf, isBounded, select } from "../digest/select.js";
+import { readHistory } from "../history/history.js";
+import { find } from "../history/options.js";
 import { findLatest, findProject } from "../logs/find/targets.js";
-import { entriesFor, FindingList, findingsOf } from "../verdict/findings.js";
+import { FindingList } from "../verdict/finding-list.js";
 import type { Cause, Verdict } from "../verdict/names.js";
 import type { Finding } from "../verdict/schema.js";
-import type { Run } from "../verdict/session-record.js";
-import { subagentRuns } from "../verdict/session-record.js";
+import { basisOf } from "./basis.js";
 import type { BudgetResult } from "./budgets.js";
 import { measureBudgets } from "./budgets.js";
+import type { PeriodOptions } from "./period.js";
+import { selectionOf } from "./period.js";
 import type { Basis } from "./schema.js";
-import type { PeriodOptions } from "./scope.js";
-import { loadTargets, Scope } from "./scope.js";
-import { addUnpriced, basisOf } from "./totals.js";
 
 export interface CheckOptions extends PeriodOptions {
   /** Verdicts and causes that pass. */
@@ -40,45 +43,40 @@ export interface CheckResult extends Basis {
 /** A gate: whether everything that was named applied, and every budget held. A period takes in all of the project's sessions. */
 export async function check(targets: readonly string[] = [], options: CheckOptions = {}): Promise<CheckResult> {
   const { allow = [], failOn = [], requiredTypes = [] } = options;
-  const scope = new Scope({ since: options.since, until: options.until });
-  const loaded = await loadTargets(targets, options, scope.isBounded ? findProject : findLatest);
-  const { prices } = loaded;
-  const [wrong, others, types, unpriced] = [
-    new FindingList(),
-    new FindingList(),
-    new Set<string | null>(),
-    new Set<string>(),
-  ];
-  const budgets: BudgetResult[] = [];
+  const period = selectionOf({ since: options.since, until: options.until });
+  const found = await find(targets, options, isBounded(period) ? findProject : findLatest);
+  const history = await readHistory(found, options, { depth: "agents", cuts: cutsOf(period) });
   const isFailing = ({ verdict, cause }: Pick<Finding, "verdict" | "cause">): boolean =>
     (verdict !== "unknown" || failOn.includes(verdict)) && !allow.some((name) => name === verdict || name === cause);
   // An expectation judges an agent that has no verdict, unless the lack of one fails the check.
-  const isUnjudged = ({ judged, policy }: Run): boolean =>
-    judged?.model.check.verdict === "unknown" && (!policy || isFailing(judged.model.check));
-  let [sessions, agents, checked] = [0, 0, 0];
-  for (const session of loaded.sessions) {
-    const inScope = scope.runsOf(session);
-    if (inScope.length === 0) continue;
-    const runs = subagentRuns(inScope);
-    const unjudged = runs.filter(isUnjudged);
-    wrong.add(findingsOf(runs, prices));
-    others.add([
-      ...(failOn.includes("default") ? entriesFor("default", runs) : []),
-      ...entriesFor("unknown", unjudged),
-    ]);
-    budgets.push(...measureBudgets(session, session.policy, prices));
-    addUnpriced(unpriced, runs, prices);
-    for (const { log } of runs) types.add(log.type);
-    sessions++;
-    agents += runs.length;
-    checked += runs.length - unjudged.length;
+  const isUnjudged = ({ check, meetsPolicy }: RunDigest): boolean =>
+    check?.verdict === "unknown" && (meetsPolicy === undefined || isFailing(check));
+  const isUnnamed = ({ check }: RunDigest): boolean => check?.verdict === "default" && failOn.includes("default");
+
+  const totals = noTotals();
+  const entries = new FindingList();
+  const types = new Set<string | null>();
+  const budgets: BudgetResult[] = [];
+  let checked = 0;
+  for await (const session of history.digests()) {
+    const selected = select(session, period);
+    const subagents = selected.slices.filter(({ run }) => run.role === "subagent");
+    fold(totals, selected);
+    if (selected.slices.length > 0) budgets.push(...measureBudgets(session, history.rulesOf(session)));
+    for (const { run } of subagents) {
+      types.add(run.type);
+      if (run.entry && (isUnnamed(run) || isUnjudged(run))) entries.add([run.entry]);
+      if (!isUnjudged(run)) checked++;
+    }
   }
 
   const fails = (finding: Finding): boolean => finding.subject === "policy" || isFailing(finding);
-  const findings = [...wrong.merged(), ...others.merged()].map((finding) => ({ ...finding, fails: fails(finding) }));
+  const findings = [...totals.findings.merged(), ...entries.merged()].map((each) => ({ ...each, fails: fails(each) }));
   const missingTypes = requiredTypes.filter((type) => ![...types].some((ran) => isSameType(ran, type)));
-  const warnings = scope.warningsWith(loaded);
-  const unseen = unseenAgents({ warnings });
+  const basis = basisOf(totals, history);
+  const { warnings } = basis;
+  const { agents } = totals.tally;
+  const unseen = unseenAgents(basis);
   // Whole sessions, or what they were to be held against, may lie in what could not be opened.
   const isBlind = warnings.some(({ kind }) =>
     ["unreadable-folder", "unreadable-saved", "unreadable-policy"].includes(kind),
@@ -90,9 +88,9 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
     missingTypes.length > 0;
   return {
     kind: "check",
-    ...basisOf(prices, unpriced, warnings),
+    ...basis,
     outcome: failed ? "failed" : isBlind || (agents + unseen > 0 && checked === 0) ? "inconclusive" : "passed",
-    sessions,
+    sessions: totals.sessions,
     checked,
     unchecked: agents + unseen - checked,
     findings,

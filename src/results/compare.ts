@@ -1,26 +1,30 @@
 import { SubcostError } from "../base/errors.js";
 import { statOf } from "../base/files.js";
 import { distinct, flatMap, isPresent, largest, lazily, median, smallest } from "../base/lists.js";
-import type { Warning } from "../base/warning-schema.js";
 import { isSameType } from "../config/policy.js";
+import type { Digest, RunDigest } from "../digest/digest.js";
+import { typeOfRun } from "../digest/digest.js";
+import { fold, noTotals } from "../digest/fold.js";
+import { durationOf, isoTime } from "../digest/local-time.js";
+import { cutsOf, select } from "../digest/select.js";
+import type { History } from "../history/history.js";
+import { readHistory } from "../history/history.js";
+import { find, indexOf } from "../history/options.js";
 import { ambiguous, findAll, findLatest, hasSessionId } from "../logs/find/targets.js";
 import { isNamedBy } from "../model/model-names.js";
 import { allTokens, cacheWrites, promptSize } from "../model/tokens.js";
-import { aggregate } from "../spend/aggregate.js";
 import type { Breakdown } from "../spend/breakdown.js";
-import { addParts, breakdownOf, explain } from "../spend/breakdown.js";
+import { addParts, breakdownOf } from "../spend/breakdown.js";
 import { type PriceList, priceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
-import type { SessionRecord } from "../verdict/session-record.js";
-import { type Run, subagentRuns } from "../verdict/session-record.js";
+import { basisOf } from "./basis.js";
 import type { AgentSearch } from "./find-agent.js";
 import { findAgent } from "./find-agent.js";
-import type { Loaded } from "./load.js";
-import { indexOf } from "./load.js";
-import type { AgentGroup, Basis } from "./schema.js";
-import type { ScopeOptions } from "./scope.js";
-import { loadTargets, momentOf, Scope, typeOfRun } from "./scope.js";
-import { addUnpriced, basisOf, durationOf, groupOf, isoTime, lostLaunchesOf } from "./totals.js";
+import { groupOf, lostLaunchesOf } from "./groups.js";
+import type { ScopeOptions } from "./period.js";
+import { momentOf, selectionOf } from "./period.js";
+import type { Agent, AgentGroup, Basis } from "./schema.js";
+import { detailsIn } from "./session.js";
 
 /** One run shows nothing of the spread. */
 const ENOUGH_RUNS = 2;
@@ -79,32 +83,47 @@ export interface Comparison extends Basis {
 
 export interface CompareOptions extends ScopeOptions, AgentSearch {}
 
-/** The agents of each run of a side: a whole session's, or one subagent. */
-interface Selection {
-  label: string;
+interface Run {
+  session: Digest;
+  run: RunDigest;
+  agent: Agent;
+}
+
+/** Sessions that were read, and what their history says about them. */
+interface Pool {
+  sessions: Digest[];
   prices: PriceList;
-  warnings: readonly Warning[];
+  basis: Basis;
+}
+
+/** The agents of each run of a side: a whole session's, or one subagent. */
+interface Choice extends Omit<Pool, "sessions"> {
+  label: string;
   trials: Run[][];
 }
 
-/** Sessions that were read whole. */
-interface Pool extends Pick<Selection, "prices" | "warnings"> {
-  sessions: SessionRecord[];
+function runsOf(session: Digest): Run[] {
+  const { agents } = detailsIn(session);
+  return session.runs.map((run, index) => ({ session, run, agent: agents[index] as Agent }));
 }
 
-function poolOf(loaded: Loaded, sessions: SessionRecord[] = [...loaded.sessions]): Pool {
-  return {
-    prices: loaded.prices,
-    sessions,
-    warnings: [...flatMap(sessions, ({ log }) => log.warnings), ...loaded.warnings],
-  };
+function poolOf(history: History, sessions: Digest[]): Pool {
+  const totals = sessions.map((session) => select(session)).reduce(fold, noTotals());
+  return { sessions, prices: history.prices, basis: basisOf(totals, history) };
+}
+
+async function readPool(targets: readonly string[], options: CompareOptions): Promise<Pool> {
+  const history = await readHistory(await find(targets, options, findLatest), options, { depth: "agents" });
+  const sessions: Digest[] = [];
+  for await (const session of history.digests()) sessions.push(session);
+  return poolOf(history, sessions);
 }
 
 export async function compare(labels: readonly string[], options: CompareOptions = {}): Promise<Comparison> {
-  const inScope = lazily(async () => poolOf(await loadTargets(distinct([options.in]), options, findLatest)));
-  const selections: Selection[] = [];
-  for (const label of labels) selections.push({ label, ...(await select(label, inScope, options)) });
-  return comparisonOf(selections);
+  const inScope = lazily(() => readPool(distinct([options.in]), options));
+  const choices: Choice[] = [];
+  for (const label of labels) choices.push({ label, ...(await choose(label, inScope, options)) });
+  return comparisonOf(choices);
 }
 
 /** The subagents that began before a moment against those that began after it. With no target: every project. */
@@ -113,20 +132,26 @@ export async function compareAround(
   targets: readonly string[],
   options: CompareOptions = {},
 ): Promise<Comparison> {
-  const [moment, scope] = [momentOf(split, "split"), new Scope(options)];
-  const loaded = await loadTargets(targets, options, findAll);
-  const runs = flatMap(loaded.sessions, (session) => scope.runsOf(session))
-    .filter(
-      ({ log }) =>
-        log.requests.length > 0 &&
-        log.startedAt !== undefined &&
-        (log.role === "subagent" || options.type !== undefined),
-    )
-    .map((run) => ({ ...run, log: run.whole }));
-  const warnings = scope.warningsWith(loaded);
-  const sides = ["before", "after"].map((label, index) => {
-    const trials = runs.filter(({ log }) => Number((log.startedAt ?? 0) >= moment) === index).map((run) => [run]);
-    return { label, prices: loaded.prices, warnings, trials };
+  const moment = momentOf(split, "split");
+  const selection = selectionOf(options);
+  const found = await find(targets, options, findAll);
+  const history = await readHistory(found, options, { depth: "agents", cuts: cutsOf(selection) });
+  const totals = noTotals();
+  const runs: Run[] = [];
+  for await (const session of history.digests()) {
+    const selected = select(session, selection);
+    fold(totals, selected);
+    const chosen = new Set(selected.slices.map(({ run }) => run));
+    for (const each of runsOf(session)) {
+      const { role, cells, startedAt } = each.run;
+      const isComparable =
+        cells.length > 0 && startedAt !== undefined && (role === "subagent" || options.type !== undefined);
+      if (isComparable && chosen.has(each.run)) runs.push(each);
+    }
+  }
+  const sides = ["before", "after"].map((label, index): Choice => {
+    const trials = runs.filter(({ run }) => Number((run.startedAt ?? 0) >= moment) === index).map((run) => [run]);
+    return { label, prices: history.prices, basis: basisOf(totals, history), trials };
   });
   const [before, after] = sides.map(({ trials }) => trials.length);
   if (!before || !after) {
@@ -137,93 +162,93 @@ export async function compareAround(
   return { ...comparisonOf(sides), split: isoTime(moment) };
 }
 
-function comparisonOf(selections: readonly Selection[]): Comparison {
+function comparisonOf(choices: readonly Choice[]): Comparison {
   // One list of prices holds for every side.
-  const prices = selections[0]?.prices ?? priceList();
-  const sides = selections.map(({ label, trials }) => sideOf(label, trials, prices));
+  const prices = choices[0]?.prices ?? priceList();
+  const sides = choices.map(({ label, trials }) => sideOf(label, trials));
   for (const measure of Object.keys(MEASURES) as Measure[]) {
     const base = sides[0]?.measures[measure]?.median;
     for (const spread of sides.map((side) => side.measures[measure]))
       if (spread && base) spread.ratio = spread.median / base;
   }
-  const warnings = new Map(flatMap(selections, (each) => each.warnings).map((each) => [JSON.stringify(each), each]));
-  const runs = flatMap(selections, ({ trials }) => trials.flat());
-  const types = selections.map(({ trials }) => distinct(trials.flat().map(typeOfRun)));
+  const warnings = new Map(flatMap(choices, ({ basis }) => basis.warnings).map((each) => [JSON.stringify(each), each]));
+  const uses = flatMap(choices, ({ trials }) => flatMap(trials.flat(), ({ agent }) => agent.models));
+  const unpricedModels = new Set(uses.filter((use) => use.unpricedRequests > 0).map(({ id }) => id));
+  const areSingleRuns = choices.every(({ trials }) => trials.every((trial) => trial.length === 1));
+  const mixesTypes = choices.some(({ trials }) => distinct(trials.flat().map(({ run }) => typeOfRun(run))).length > 1);
   return {
     kind: "compare",
-    ...basisOf(prices, addUnpriced(new Set(), runs, prices), [...warnings.values()]),
+    ...basisOf({ ...noTotals(), unpricedModels }, { prices, warnings: [...warnings.values()] }),
     sides,
-    caveats: caveatsOf(
-      sides,
-      prices,
-      selections.every(({ trials }) => trials.every((trial) => trial.length === 1)) &&
-        types.some((each) => each.length > 1),
-    ),
+    caveats: caveatsOf(sides, prices, areSingleRuns && mixesTypes),
   };
 }
 
-async function select(
+async function choose(
   label: string,
   inScope: () => Promise<Pool>,
   options: CompareOptions,
-): Promise<Omit<Selection, "label">> {
+): Promise<Omit<Choice, "label">> {
   const [, selector, name = ""] = /^(type|model):(.*)$/s.exec(label) ?? [];
-  if (selector) return selectRuns(selector === "type" ? "type" : "model", name, await inScope());
+  if (selector) return chooseRuns(selector === "type" ? "type" : "model", name, await inScope());
   if (/[\\/]/.test(label) || statOf(label) || hasSessionId(label, indexOf(options))) {
-    const pool = poolOf(await loadTargets([label], options, findLatest));
-    return { ...pool, trials: pool.sessions.map((session) => session.runs) };
+    const pool = await readPool([label], options);
+    return { ...pool, trials: pool.sessions.map(runsOf) };
   }
   const pool = options.in === undefined ? undefined : await inScope();
-  const named = pool?.sessions.filter(({ log }) => log.id.startsWith(label)) ?? [];
+  const named = pool?.sessions.filter(({ id }) => id.startsWith(label)) ?? [];
   if (named.length > 1)
     throw ambiguous(
       label,
       "sessions",
-      named.map(({ log }) => log.id),
+      named.map(({ id }) => id),
     );
-  if (pool && named[0]) return { ...pool, trials: [named[0].runs] };
-  const { loaded, session, run } = await findAgent(label, options);
-  if (run.log.requests.length === 0) throw new SubcostError(`${run.log.file} holds no request to compare.`);
-  return { ...poolOf(loaded, [session]), trials: [[run]] };
+  if (pool && named[0]) return { ...pool, trials: [runsOf(named[0])] };
+  const { history, session, run } = await findAgent(label, options);
+  if (run.cells.length === 0) throw new SubcostError(`Agent ${run.id} holds no request to compare.`);
+  const runs = runsOf(await history.deepen(session, "agents"));
+  return { ...poolOf(history, [session]), trials: [runs.filter((each) => each.run.id === run.id)] };
 }
 
-function selectRuns(selector: "type" | "model", name: string, pool: Pool): Omit<Selection, "label"> {
-  const runs = subagentRuns(flatMap(pool.sessions, (session) => session.runs)).filter(
-    ({ log }) => log.requests.length > 0,
-  );
-  const chosen = runs.filter(({ log, judged }) =>
+function chooseRuns(selector: "type" | "model", name: string, pool: Pool): Omit<Choice, "label"> {
+  const runs = flatMap(pool.sessions, runsOf).filter(({ run }) => run.role === "subagent" && run.cells.length > 0);
+  const chosen = runs.filter((each) =>
     selector === "type"
-      ? isSameType(log.type, name)
-      : log.requests.every(({ model }) => isNamedBy(model, name, judged?.remaps)),
+      ? isSameType(each.run.type, name)
+      : modelsOf(each).every((model) => isNamedBy(model, name, new Map(each.session.remaps))),
   );
   if (chosen.length > 0) return { ...pool, trials: chosen.map((run) => [run]) };
-  const known = distinct(runs.map(({ log }) => (selector === "type" ? log.type : log.requests[0]?.model)));
+  const known = distinct(runs.map(({ run }) => (selector === "type" ? run.type : run.cells[0]?.model)));
   throw new SubcostError(
     `No subagent there ran with ${selector} "${name}". ${known.length > 0 ? `These did: ${known.join(", ")}.` : "None ran."}\n` +
       "--in <target> chooses other sessions than the latest.",
   );
 }
 
-function trialOf(runs: readonly Run[], prices: PriceList): Trial {
-  const logs = runs.map((run) => run.log);
-  const session = runs[0]?.session.log;
-  const lost = session && runs.length === session.agents.length ? lostLaunchesOf(session) : 0;
-  const startedAt = smallest(logs.map((log) => log.startedAt)) ?? undefined;
-  const endedAt = largest(logs.map((log) => log.endedAt)) ?? undefined;
+/** Those that answered, without an advisor's. */
+function modelsOf({ agent }: Run): string[] {
+  return agent.models.filter(({ requests }) => requests > 0).map(({ id }) => id);
+}
+
+function trialOf(runs: readonly Run[]): Trial {
+  const [first] = runs;
+  const lost = first && runs.length === first.session.runs.length ? lostLaunchesOf(first.session) : 0;
+  const startedAt = smallest(runs.map(({ run }) => run.startedAt)) ?? undefined;
+  const endedAt = largest(runs.map(({ run }) => run.endedAt)) ?? undefined;
   return {
     ...groupOf(
-      logs.map((log) => aggregate(log, prices)),
+      runs.map(({ agent }) => agent),
       lost,
     ),
     durationMs: durationOf({ startedAt, endedAt }),
-    isWarm: (logs[0]?.requests[0]?.tokens.cacheRead ?? 0) > 0,
+    isWarm: (first?.agent.startup.cacheRead ?? 0) > 0,
   };
 }
 
-function sideOf(label: string, selected: readonly Run[][], prices: PriceList): Side {
-  const trials = selected.map((runs) => trialOf(runs, prices));
+function sideOf(label: string, selected: readonly Run[][]): Side {
+  const trials = selected.map(trialOf);
   const { total } = groupOf(trials);
-  const parts = flatMap(selected.flat(), ({ log }) => [...explain(log.requests, prices).parts]);
+  const parts = flatMap(selected.flat(), ({ agent }) => Object.entries(agent.breakdown));
   const spreadOf = (measure: (trial: Trial) => number | null): Spread | null => {
     const values = trials.map(measure);
     if (!values.every(isPresent)) return null;
@@ -232,7 +257,7 @@ function sideOf(label: string, selected: readonly Run[][], prices: PriceList): S
   return {
     label,
     runs: trials.length,
-    models: distinct(selected.flat().flatMap(({ log }) => log.requests.map((request) => request.model))),
+    models: distinct(flatMap(selected.flat(), modelsOf)),
     measures: Object.fromEntries(Object.entries(MEASURES).map(([key, of]) => [key, spreadOf(of)])) as Side["measures"],
     warmStarts: trials.filter((trial) => trial.isWarm).length,
     total,

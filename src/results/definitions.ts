@@ -9,14 +9,15 @@ import { environmentOf } from "../config/environment.js";
 import { isDefinition } from "../config/lookup.js";
 import { expectationsOf } from "../config/policy.js";
 import type { ConfigLevel } from "../config/types.js";
-import { startupTokens } from "../insight/anatomy.js";
+import type { Digest } from "../digest/digest.js";
+import type { Slice } from "../digest/select.js";
+import { select } from "../digest/select.js";
+import { readHistory } from "../history/history.js";
+import { indexOf, type LoadOptions } from "../history/options.js";
 import type { LogIndex } from "../logs/find/log-index.js";
 import { filesOfProject } from "../logs/find/projects.js";
 import { aliasOf, familyOf, isSameModel } from "../model/model-names.js";
-import type { AgentLog } from "../model/session.js";
 import { tokensIn } from "../model/tokens.js";
-import { spendOfAgent } from "../spend/charge.js";
-import type { PriceList } from "../spend/price-list.js";
 import { priceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
 import { sumSpend } from "../spend/spend.js";
@@ -27,9 +28,7 @@ import { viewOfRung } from "../verdict/ladder.js";
 import { lintDefinitions, lintExpectation, lintSettings, type Problem } from "../verdict/lint.js";
 import type { RungView } from "../verdict/schema.js";
 import { SettingsView } from "../verdict/settings-view.js";
-import { indexOf, type LoadOptions } from "./load.js";
 import type { Basis } from "./schema.js";
-import { load } from "./scope.js";
 
 export interface AgentType {
   name: string;
@@ -68,27 +67,27 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
   const index = indexOf(options);
   const { workingFolder, projectsFolder } = index.search;
   const prices = priceList(options.prices);
-  const { logs, gaps } = await historyOf(index, options);
-  const latest = sortBy(logs, (agent) => [agent.role === "main" ? 1 : 0, agent.endedAt ?? 0]).at(-1);
-  const lastRequest = latest?.requests.at(-1);
+  const { runs, gaps } = await pastRunsOf(index, options);
+  const latest = sortBy(runs, ({ run }) => [run.role === "main" ? 1 : 0, run.endedAt ?? 0]).at(-1);
+  const lastModel = latest?.cells.findLast(({ spend }) => spend.requests > 0)?.model;
   const assumed: Assumptions = {
-    version: options.version ?? lastRequest?.version,
-    mainModel: options.mainModel ?? (latest?.role === "main" ? lastRequest?.model : undefined),
+    version: options.version ?? latest?.build,
+    mainModel: options.mainModel ?? (latest?.run.role === "main" ? lastModel : undefined),
   };
   const site = { workingFolder, configFolder: dirname(projectsFolder), version: assumed.version };
   const config = configLoader(environmentOf(options.env), readAgentsFolder)(site);
   const outlook = { config, settings: new SettingsView(config.settings, config.shell) };
 
-  const runsByType = groupBy(logs, (agent) => agent.type);
+  const runsByType = groupBy(runs, ({ run }) => run.type);
   const names = distinct([
     ...config.agentFiles.filter(isDefinition).map((definition) => definition.name),
     ...[...BUILT_INS].map(([name, { isListed }]) => (isListed ? name : null)),
   ]);
-  const agents = names.map((name) => agentType(name, outlook, assumed, runsByType.get(name) ?? [], prices));
+  const agents = names.map((name) => agentType(name, outlook, assumed, runsByType.get(name) ?? []));
   const unused = agents.filter(({ file, runs }) => file && runs === 0);
   const expectations = expectationsOf(options);
   const models = distinct([
-    ...logs.flatMap((agent) => distinct(agent.requests.map((request) => request.model))),
+    ...flatMap(runs, ({ cells }) => cells.map(({ model }) => model)),
     ...outlook.settings.remaps.values(),
     ...(outlook.settings.allowList?.value ?? []),
   ]);
@@ -106,7 +105,7 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
       count: group.length,
     })),
     neverLaunched:
-      logs.length > 0 && gaps.length === 0
+      runs.length > 0 && gaps.length === 0
         ? { count: unused.length, tokens: sumBy(unused, (agent) => agent.listingTokens) }
         : null,
     problems: [
@@ -124,14 +123,20 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
   };
 }
 
+type PastRun = Slice & Pick<Digest, "build">;
+
 /** Logs only add detail here, so that ones that cannot be read must not stop it. */
-async function historyOf(index: LogIndex, options: LoadOptions): Promise<{ logs: AgentLog[]; gaps: Warning[] }> {
+async function pastRunsOf(index: LogIndex, options: LoadOptions): Promise<{ runs: PastRun[]; gaps: Warning[] }> {
   try {
-    const { sessions, warnings } = await load({ index, files: filesOfProject(index) }, options);
-    const logs = flatMap(sessions, ({ log }) => log.agents.filter((agent) => agent.requests.length > 0));
-    return { logs, gaps: warnings.filter(({ lowersTotal }) => lowersTotal) };
+    const history = await readHistory({ index, files: filesOfProject(index) }, options, { depth: "advice" });
+    const runs: PastRun[] = [];
+    for await (const session of history.digests()) {
+      for (const slice of select(session).slices)
+        if (slice.cells.length > 0) runs.push({ ...slice, build: session.build });
+    }
+    return { runs, gaps: history.warnings.filter(({ lowersTotal }) => lowersTotal) };
   } catch (error) {
-    if (error instanceof SubcostError) return { logs: [], gaps: [] };
+    if (error instanceof SubcostError) return { runs: [], gaps: [] };
     throw error;
   }
 }
@@ -142,13 +147,7 @@ export function problemCountOf({ problems, warnings }: Definitions): number {
   return real.length + warnings.filter(({ lowersTotal }) => !lowersTotal).length;
 }
 
-function agentType(
-  name: string,
-  outlook: Outlook,
-  assumed: Assumptions,
-  runs: readonly AgentLog[],
-  prices: PriceList,
-): AgentType {
+function agentType(name: string, outlook: Outlook, assumed: Assumptions, runs: readonly Slice[]): AgentType {
   const { situation, runsOn, effort } = forecast(name, outlook, assumed);
   const { definition, settings } = situation;
   const [target = null] = runsOn.targets;
@@ -162,7 +161,7 @@ function agentType(
     tools: definition ? definition.tools : (BUILT_INS.get(name)?.tools ?? null),
     disallowedTools: (definition ?? BUILT_INS.get(name))?.disallowedTools ?? [],
     runs: runs.length,
-    total: sumSpend(runs, (run) => spendOfAgent(run, prices)),
+    total: sumSpend(runs, ({ spend }) => spend),
     listingTokens: Math.round(
       tokensIn(
         definition
@@ -170,6 +169,6 @@ function agentType(
           : 0,
       ),
     ),
-    medianStartupTokens: median(runs.map(startupTokens)),
+    medianStartupTokens: median(runs.map(({ run }) => run.startupTokens ?? 0)),
   };
 }

@@ -1,17 +1,19 @@
 import { distinct, flatMap } from "../base/lists.js";
-import { sumSpend, withMissingLogs } from "../spend/spend.js";
+import { fold, noTotals, totalOf } from "../digest/fold.js";
+import { isoTime, localCalendar } from "../digest/local-time.js";
+import { cutsOf, select } from "../digest/select.js";
+import { readHistory } from "../history/history.js";
+import type { Found } from "../logs/find/targets.js";
 import { Redactor } from "../store/redact.js";
 import { GROUPINGS } from "./groupings.js";
-import type { Loaded } from "./load.js";
+import { selectionOf } from "./period.js";
 import type { Session } from "./schema.js";
 import { reportSchema } from "./schema.js";
-import { Scope } from "./scope.js";
 import { sessionOf } from "./session.js";
+import { Summariser } from "./summariser.js";
 import type { Summary, SummaryOptions } from "./summary.js";
-import { summarize } from "./summary.js";
 import type { SummaryRow } from "./summary-rows.js";
-import { localDate, RowTable } from "./summary-rows.js";
-import { addToTally, isoTime, lostLaunchesOf, noTally, startOf } from "./totals.js";
+import { RowTable } from "./summary-rows.js";
 
 export interface ExploreOptions extends SummaryOptions {
   redact?: boolean;
@@ -24,8 +26,7 @@ export interface ExploredSession
   days: string[];
   /** Its agents that have a finding. */
   flaggedIds: string[];
-  /** Only good during the visit. */
-  open(): Session;
+  open(): Promise<Session>;
 }
 
 export interface History extends Summary {
@@ -38,30 +39,43 @@ export function resultRedactor(): Redactor {
 }
 
 /** A history, with a visit to each of its sessions. */
-export function explore(loaded: Loaded, options: ExploreOptions, visit: (session: ExploredSession) => void): History {
-  const { prices } = loaded;
+export async function explore(
+  found: Found,
+  options: ExploreOptions,
+  visit: (session: ExploredSession) => Promise<void>,
+): Promise<History> {
+  const selection = selectionOf(options);
+  const history = await readHistory(found, options, { depth: "advice", cuts: cutsOf(selection) });
   const redactor = options.redact ? resultRedactor() : undefined;
   const shared = <Value>(value: Value): Value => redactor?.redacted(value) ?? value;
-  const days = new RowTable(["day"], prices);
-  const summary = summarize(loaded, new Scope(options), options, (session, runs, findings) => {
-    const { id, title, saved, cwd = null, warnings } = session.log;
-    days.add(runs);
-    redactor?.hideNamesOf(session.log.agents, session.guardActions);
+  const summariser = new Summariser(selection, options);
+  const days = new RowTable(["day"]);
+  const calendar = localCalendar();
+  for await (const session of history.digests()) {
+    const selected = summariser.add(session);
+    if (selected.slices.length === 0) continue;
+    days.add(selected);
+    redactor?.hideNamesOf(session.runs, []);
+    const totals = fold(noTotals(), selected);
+    const cells = flatMap(selected.slices, (slice) => slice.cells);
     const brief = {
-      id,
-      title,
-      source: saved?.source,
-      project: cwd,
-      startedAt: isoTime(startOf(session.log)),
-      total: withMissingLogs(
-        sumSpend(runs, (run) => run.spend),
-        lostLaunchesOf(session.log),
-      ),
-      tally: addToTally(noTally(), runs, warnings),
-      flaggedIds: flatMap(findings, (finding) => finding.agentIds),
-      days: distinct(flatMap(runs, ({ log }) => distinct(log.requests.map(({ time }) => localDate(time, "day"))))),
+      id: session.id,
+      title: session.title,
+      source: session.source,
+      project: session.cwd ?? null,
+      startedAt: isoTime(session.startedAt),
+      total: totalOf(totals),
+      tally: totals.tally,
+      flaggedIds: flatMap(totals.findings.merged(), (finding) => finding.agentIds),
+      days: distinct(cells.map(({ from }) => (from === undefined ? null : calendar(from).day))),
     };
-    visit({ ...shared(brief), open: () => shared(sessionOf(session, runs, prices, true)) });
-  });
+    const open = async (): Promise<Session> => {
+      const whole = sessionOf(select(await history.deepen(session, "requests")));
+      redactor?.hideNamesOf(session.runs, whole.guardActions);
+      return shared(whole);
+    };
+    await visit({ ...shared(brief), open });
+  }
+  const summary = summariser.finish(history);
   return shared({ ...summary, days: days.rows(summary.total.costUsd).rows });
 }

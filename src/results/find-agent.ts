@@ -1,13 +1,13 @@
 import { SubcostError } from "../base/errors.js";
-import { distinct, sortBy } from "../base/lists.js";
+import { distinct, flatMap, sortBy, sumBy } from "../base/lists.js";
+import type { Digest, RunDigest } from "../digest/digest.js";
+import type { History } from "../history/history.js";
+import { readHistory } from "../history/history.js";
+import type { LoadOptions } from "../history/options.js";
+import { indexOf } from "../history/options.js";
 import { filesOfProject } from "../logs/find/projects.js";
 import type { Found } from "../logs/find/targets.js";
 import { ambiguous, findAll, findLatest, findTargets } from "../logs/find/targets.js";
-import { idsOf } from "../model/session.js";
-import type { Run, SessionRecord } from "../verdict/session-record.js";
-import type { Loaded, LoadOptions } from "./load.js";
-import { indexOf } from "./load.js";
-import { load } from "./scope.js";
 
 export interface AgentSearch extends LoadOptions {
   /** The target to look in. */
@@ -15,10 +15,12 @@ export interface AgentSearch extends LoadOptions {
 }
 
 export interface FoundAgent {
-  loaded: Loaded;
-  session: SessionRecord;
-  run: Run;
+  history: History;
+  session: Digest;
+  run: RunDigest;
 }
+
+export const idsOfRun = ({ id, laterIds = [] }: RunDigest): string[] => [id, ...laterIds];
 
 /** Finds an agent by the start of its id: in a target, or else in this project's sessions and then in all. */
 export async function findAgent(typed: string, options: AgentSearch): Promise<FoundAgent> {
@@ -34,9 +36,9 @@ export async function findAgent(typed: string, options: AgentSearch): Promise<Fo
     const found = await scope();
     // Names spare reading the rest, unless the agent's file has another name, or only its saved copy is left.
     const named = found.files.filter(({ agentName }) => agentName?.startsWith(prefix));
-    const narrow = { index: indexOf(options), files: named };
+    const files = flatMap(named, (file) => [file, ...index.filesNamed(file.folder, file.sessionName ?? "")]);
     const agent =
-      (named.length > 0 ? await searchIn(narrow, prefix, options) : undefined) ??
+      (files.length > 0 ? await searchIn({ index: indexOf(options), files }, prefix, options) : undefined) ??
       (await searchIn(found, prefix, options));
     if (agent) return agent;
   }
@@ -49,21 +51,21 @@ export async function findAgent(typed: string, options: AgentSearch): Promise<Fo
 }
 
 async function searchIn(found: Found, prefix: string, options: LoadOptions): Promise<FoundAgent | undefined> {
-  const loaded = await load(found, options);
+  const history = await readHistory(found, options, { depth: "advice", wholeClusters: prefix !== "main" });
   const fits = (id: string): boolean => id === prefix || (id !== "main" && prefix !== "main" && id.startsWith(prefix));
   // A branch can hold a copy of an agent: the session that made its requests comes first. `main` is the latest one's.
-  const rankOf = ({ log }: Run): number[] => [
-    log.id === "main" ? -(log.endedAt ?? 0) : -log.requests.length,
-    -(log.startedAt ?? 0),
+  const rankOf = ({ id, endedAt = 0, startedAt = 0, cells }: RunDigest): number[] => [
+    id === "main" ? -endedAt : -sumBy(cells, ({ spend }) => spend.requests),
+    -startedAt,
   ];
   const best = new Map<string, FoundAgent>();
-  for (const session of loaded.sessions) {
-    for (const run of session.runs.filter((each) => idsOf(each.log).some(fits))) {
-      const rivals = distinct([best.get(run.log.id), { loaded, session, run }]);
-      best.set(run.log.id, sortBy(rivals, (each) => rankOf(each.run))[0] as FoundAgent);
+  for await (const session of history.digests()) {
+    for (const run of session.runs.filter((each) => idsOfRun(each).some(fits))) {
+      const rivals = distinct([best.get(run.id), { history, session, run }]);
+      best.set(run.id, sortBy(rivals, (each) => rankOf(each.run))[0] as FoundAgent);
     }
   }
-  const exact = [...best.values()].find(({ run }) => idsOf(run.log).includes(prefix));
+  const exact = [...best.values()].find(({ run }) => idsOfRun(run).includes(prefix));
   if (!exact && best.size > 1) throw ambiguous(prefix, "agents", [...best.keys()].sort());
   return exact ?? [...best.values()][0];
 }

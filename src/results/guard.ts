@@ -13,14 +13,14 @@ import { stateOfPlugin } from "../config/plugins.js";
 import type { Policy } from "../config/policy.js";
 import { CONFIG_FILE_NAME, doubtsIn, typeMeant } from "../config/policy.js";
 import { readUserConfig, userConfigPathOf } from "../config/user-config.js";
+import type { LoadOptions } from "../history/options.js";
+import { indexOf } from "../history/options.js";
 import { latestOfProject } from "../logs/find/projects.js";
 import { peekBuild, peekLastTime } from "../logs/parse/peek.js";
 import { buildHas } from "../model/builds.js";
 import type { Doubt } from "../model/expectation.js";
 import { ownFoldersOf } from "../store/folders.js";
 import { isRecorded, latestStart } from "../store/records.js";
-import type { LoadOptions } from "./load.js";
-import { indexOf } from "./load.js";
 
 export type NextStep =
   "write-policy" | "install-plugin" | "enable-plugin" | "update-claude-code" | "enforce" | "start-session";

@@ -1,21 +1,21 @@
-import { flatMap, sortBy, sumBy } from "../base/lists.js";
+import { sortBy, sumBy } from "../base/lists.js";
 import { missingLogsIn } from "../base/warning.js";
-import type { Warning } from "../base/warning-schema.js";
-import { adviceFrom, adviceSumsOf } from "../insight/advice/advise.js";
-import { addAdviceSums, noAdviceSums } from "../insight/advice/sums.js";
-import { sumMissingOutput } from "../insight/missing-output.js";
-import { priceRun } from "../insight/priced-run.js";
+import type { Digest } from "../digest/digest.js";
+import { fold, noTotals, totalOf } from "../digest/fold.js";
+import { select } from "../digest/select.js";
+import { readHistory } from "../history/history.js";
+import type { LoadOptions } from "../history/options.js";
+import { find } from "../history/options.js";
+import { adviceFrom } from "../insight/advice/advise.js";
 import { findLatest } from "../logs/find/targets.js";
-import { addParts, breakdownOf } from "../spend/breakdown.js";
-import { sumSpend, withMissingLogs } from "../spend/spend.js";
-import { sumUnlogged } from "../spend/unlogged.js";
-import type { Loaded, LoadOptions } from "./load.js";
+import { breakdownOf } from "../spend/breakdown.js";
+import { sumSpend } from "../spend/spend.js";
+import { basisOf } from "./basis.js";
+import { groupOf } from "./groups.js";
 import type { RankOptions } from "./ranking.js";
 import { ranked, sortKeyOf } from "./ranking.js";
-import type { Report, Session } from "./schema.js";
-import { loadTargets } from "./scope.js";
+import type { AgentGroup, Report, Session } from "./schema.js";
 import { sessionOf } from "./session.js";
-import { addToEndings, addToTally, addUnpriced, basisOf, groupOf, noEndings, noTally } from "./totals.js";
 
 export interface ReportOptions extends LoadOptions, RankOptions {
   /** Adds each agent's ladders, tools and requests. */
@@ -24,41 +24,31 @@ export interface ReportOptions extends LoadOptions, RankOptions {
 
 /** What each agent cost and whether it ran on the model named. With no target: the project's latest session. */
 export async function report(targets: readonly string[] = [], options: ReportOptions = {}): Promise<Report> {
-  return reportOn(await loadTargets(targets, options, findLatest), options);
-}
-
-function reportOn({ sessions: records, prices, warnings: general }: Loaded, options: ReportOptions): Report {
-  const [tally, endings, adviceSums, unpriced] = [noTally(), noEndings(), noAdviceSums(), new Set<string>()];
-  const found: { session: Session; warnings: Warning[] }[] = [];
-  for (const record of records) {
-    const runs = record.runs.map((run) => priceRun(run, prices));
-    found.push({ session: sessionOf(record, runs, prices, options.detail ?? false), warnings: record.log.warnings });
-    addToTally(tally, runs, record.log.warnings);
-    addToEndings(endings, runs);
-    addUnpriced(unpriced, runs, prices);
-    for (const { sums } of adviceSumsOf(runs, prices)) addAdviceSums(adviceSums, sums, 1, record.log.id);
+  const history = await readHistory(await find(targets, options, findLatest), options, { depth: "agents" });
+  const digests: Digest[] = [];
+  for await (const digest of history.digests()) {
+    digests.push(options.detail ? await history.deepen(digest, "requests") : digest);
   }
-  const inOrder = sortBy(found, ({ session }) => [session.startedAt ?? "", session.id]);
-  const sessions = inOrder.map(({ session }) => session);
-  const unread = missingLogsIn(general);
-  const total = withMissingLogs(
-    sumSpend(sessions, (session) => session.total),
-    unread,
-  );
-  const subagents = sessions.map((session) => session.subagents);
-  const parts = sessions.reduce((sum, session) => addParts(sum, Object.entries(session.breakdown)), new Map());
+  const inOrder = sortBy(digests, ({ startedAt = 0, id }) => [startedAt, id]).map((digest) => select(digest));
+  const totals = inOrder.reduce(fold, noTotals());
+  const total = totalOf(totals, history.warnings);
+  const sessions = inOrder.map(sessionOf);
+  const allOf = (role: "main" | "subagents", missingLogs?: number): AgentGroup => {
+    const groups = sessions.map((session) => session[role]);
+    return { ...groupOf(groups, missingLogs), count: sumBy(groups, (group) => group.count) };
+  };
   return {
     kind: "report",
-    ...basisOf(prices, unpriced, [...flatMap(inOrder, ({ warnings }) => warnings), ...general]),
+    ...basisOf(totals, history),
     total,
-    main: { ...groupOf(sessions.map((session) => session.main)), count: sumBy(sessions, ({ main }) => main.count) },
-    subagents: { ...groupOf(subagents, unread), count: sumBy(subagents, (group) => group.count) },
-    breakdown: breakdownOf(parts),
-    tally,
-    endings,
-    advice: adviceFrom(adviceSums, total.costUsd),
-    missingOutput: sumMissingOutput(sessions.map((session) => session.missingOutput)),
-    unlogged: sumUnlogged(sessions.map((session) => session.unlogged)),
+    main: allOf("main"),
+    subagents: allOf("subagents", missingLogsIn(history.warnings)),
+    breakdown: breakdownOf(totals.parts),
+    tally: totals.tally,
+    endings: totals.endings,
+    advice: adviceFrom(totals.advice, total.costUsd),
+    missingOutput: totals.missingOutput,
+    unlogged: totals.unlogged,
     ...rankedSessions(sessions, options),
   };
 }

@@ -1,16 +1,23 @@
-import { flatMap, sortBy } from "../base/lists.js";
-import type { LogIndex } from "../logs/find/log-index.js";
+import { sortBy } from "../base/lists.js";
+import { readAgentsFolder } from "../config/definitions.js";
+import { digestSession } from "../digest/digest-session.js";
+import { fold, noTotals } from "../digest/fold.js";
+import { DAY_MS, isoTime } from "../digest/local-time.js";
+import type { Selected } from "../digest/select.js";
+import { cutsOf, select, takes } from "../digest/select.js";
+import { loadSessions } from "../history/sessions.js";
 import type { Found } from "../logs/find/targets.js";
 import type { Request } from "../model/request.js";
-import type { AgentLog } from "../model/session.js";
+import type { AgentLog, SessionLog } from "../model/session.js";
 import { promptSize } from "../model/tokens.js";
 import { spendOf } from "../spend/charge.js";
+import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
 import type { Verdict } from "../verdict/names.js";
+import { basisOf } from "./basis.js";
+import type { ScopeOptions } from "./period.js";
+import { selectionOf } from "./period.js";
 import type { Basis } from "./schema.js";
-import type { ScopeOptions } from "./scope.js";
-import { loadTargets, Scope } from "./scope.js";
-import { addUnpriced, basisOf, isoTime, startOf } from "./totals.js";
 
 export interface RequestRow extends Spend {
   /** The same for a request in every export and on every machine. */
@@ -33,48 +40,55 @@ export interface RequestList extends Basis {
   requests: Iterable<RequestRow>;
 }
 
-/** One row for each billed request. With no target: whatever `otherwise` finds. */
-export async function requestList(
-  targets: readonly string[],
-  options: ScopeOptions,
-  otherwise: (index: LogIndex) => Found,
-): Promise<RequestList> {
-  const scope = new Scope(options);
-  const loaded = await loadTargets(targets, options, otherwise);
+/** One row for each billed request. */
+export async function requestList(found: Found, options: ScopeOptions): Promise<RequestList> {
+  const selection = selectionOf(options);
+  const loaded = await loadSessions(found, options, { readDefinitions: readAgentsFolder });
   const { prices } = loaded;
-  const sessions = Array.from(loaded.sessions, (session) => ({ session, runs: scope.runsOf(session) }));
-  const runs = flatMap(
-    sortBy(sessions, ({ session }) => [startOf(session.log) ?? 0, session.log.id]),
-    (each) => each.runs,
-  );
+  const grid = { lengthMs: DAY_MS, cuts: cutsOf(selection) };
+  const totals = noTotals();
+  const sessions: { log: SessionLog; selected: Selected }[] = [];
+  for await (const session of loaded.sessions) {
+    const selected = select(digestSession(session, { prices, depth: "spend", grid }), selection);
+    fold(totals, selected);
+    sessions.push({ log: session.log, selected });
+  }
   function* rows(): Generator<RequestRow> {
-    for (const { log, whole, session, judged } of runs) {
-      for (const request of log.requests) {
-        // V8 is slow to spread into an object that has fields already.
-        yield Object.assign(
-          {
-            key: keyOf(request, `${session.log.id}/${log.id}`),
-            time: isoTime(request.time),
-            sessionId: session.log.id,
-            project: session.log.cwd ?? null,
-            branch: request.gitBranch || null,
-            agentId: log.id,
-            role: log.role,
-            type: log.type,
-            model: request.model,
-            verdict: judged?.model.check.verdict ?? null,
-            isFirst: request === whole.requests[0],
-          },
-          spendOf([request], prices),
-        );
-      }
+    for (const { log, selected } of sortBy(sessions, ({ selected: { session } }) => [
+      session.startedAt ?? 0,
+      session.id,
+    ])) {
+      yield* rowsOf(log, selected, prices);
     }
   }
-  return {
-    kind: "requests",
-    ...basisOf(prices, addUnpriced(new Set(), runs, prices), scope.warningsWith(loaded)),
-    requests: rows(),
-  };
+  return { kind: "requests", ...basisOf(totals, loaded), requests: rows() };
+}
+
+function* rowsOf(log: SessionLog, selected: Selected, prices: PriceList): Generator<RequestRow> {
+  const requestsById = new Map(log.agents.map(({ id, requests }) => [id, requests]));
+  for (const { run } of selected.slices) {
+    const requests = requestsById.get(run.id) ?? [];
+    for (const request of requests) {
+      if (!takes({ model: request.model, branch: request.gitBranch, from: request.time }, selected)) continue;
+      // V8 is slow to spread into an object that has fields already.
+      yield Object.assign(
+        {
+          key: keyOf(request, `${log.id}/${run.id}`),
+          time: isoTime(request.time),
+          sessionId: log.id,
+          project: log.cwd ?? null,
+          branch: request.gitBranch || null,
+          agentId: run.id,
+          role: run.role,
+          type: run.type,
+          model: request.model,
+          verdict: run.check?.verdict ?? null,
+          isFirst: request === requests[0],
+        },
+        spendOf([request], prices),
+      );
+    }
+  }
 }
 
 /** A gateway's message id can be the same for every reply. */

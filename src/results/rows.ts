@@ -1,7 +1,7 @@
 import { distinct, flatMap, groupBy, isPresent, largest, median, smallest, sortBy, sumBy } from "../base/lists.js";
+import { groupOf } from "./groups.js";
 import { dearest } from "./ranking.js";
 import type { Agent, AgentGroup, Session } from "./schema.js";
-import { groupOf } from "./totals.js";
 
 /** Up to this many agents are worth a line each. */
 export const MOST_LISTED = 15;

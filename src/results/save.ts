@@ -2,10 +2,14 @@ import { basename, dirname, join, resolve } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isWithin, realPathOf } from "../base/files.js";
 import { fileNameFor, uuidAtStartOf } from "../base/ids.js";
-import { entryOf, flatMap, groupBy, sortBy } from "../base/lists.js";
+import { entryOf, groupBy, sortBy } from "../base/lists.js";
+import { readAgentsFolder } from "../config/definitions.js";
 import { evidenceFor } from "../config/lookup.js";
+import type { LoadedSession } from "../history/judge.js";
+import type { LoadOptions } from "../history/options.js";
+import { indexOf, savedFolderOf } from "../history/options.js";
+import { loadSessions } from "../history/sessions.js";
 import type { LogFile } from "../logs/find/log-file.js";
-import type { Found } from "../logs/find/targets.js";
 import { findAll, findTargets } from "../logs/find/targets.js";
 import { packFacts } from "../logs/parse/packed.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
@@ -17,10 +21,7 @@ import { SAVED_VERSION, savedSessionSchema } from "../store/saved-schema.js";
 import type { Saving } from "../store/saved-writer.js";
 import { abandonedFilesIn, removeFiles, writeSaved } from "../store/saved-writer.js";
 import { checkSchema } from "../verdict/schema.js";
-import type { LoadedSession, LoadOptions } from "./load.js";
-import { indexOf, savedFolderOf } from "./load.js";
 import type { Basis } from "./schema.js";
-import { load } from "./scope.js";
 
 export interface SaveOptions extends LoadOptions {
   /** In place of subcost's data folder. */
@@ -50,17 +51,11 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     throw new SubcostError(`${folder} is Claude Code's own folder of logs, and subcost never writes there.`);
   }
   const found = targets.length > 0 ? await findTargets(targets, index) : findAll(index);
-  const launchers = launchersOf(found);
   // What the folder holds of a session goes into its new file, so that saving again loses nothing.
   const earlier = savedFilesByName(folder === ownFolder ? [] : indexOf(options).filesUnder(folder));
-  const loaded = await load(
-    {
-      ...found,
-      files: [...found.files, ...flatMap(launchers.values(), (files) => files)],
-      alsoOf: (id) => [id, redactedId(id)].flatMap((each) => earlier.get(fileNameFor(each)) ?? []),
-    },
-    options,
-  );
+  const alsoOf = (id: string): LogFile[] =>
+    [id, redactedId(id)].flatMap((each) => earlier.get(fileNameFor(each)) ?? []);
+  const loaded = await loadSessions({ ...found, alsoOf }, options, { readDefinitions: readAgentsFolder });
 
   const result: SaveResult = {
     schemaVersion: 1,
@@ -74,9 +69,7 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
   };
   const isPrivate = isWithin(folder, dirname(ownFolder));
   const superseded: string[] = [];
-  for (const session of loaded.sessions) {
-    // An agent's id can recur by chance, and then the targets add nothing to that other session.
-    if (session.stored.part.transcripts.every(({ sessionId }) => launchers.has(sessionId))) continue;
+  for await (const session of loaded.sessions) {
     const whole = savedSessionOf(session, options.source);
     const saved = inOrder(options.redact || whole.logFolder === undefined ? redacted(whole, session) : whole);
     const logFolder = basename(session.log.folder);
@@ -110,21 +103,6 @@ function savedFilesByName(files: readonly LogFile[]): Map<string, LogFile[]> {
     files.filter(({ kind }) => kind === "saved"),
     ({ sessionName = "" }) => uuidAtStartOf(sessionName) ?? sessionName,
   );
-}
-
-/** An agent that outlived `/clear` counts for the session that launched it. These are the files of such sessions, by id. */
-function launchersOf({ files, index }: Found): Map<string, LogFile[]> {
-  const named = new Set(files.map(({ sessionName }) => sessionName));
-  const launchers = new Map<string, LogFile[]>();
-  for (const { agentName, metaPath, folder } of files) {
-    if (agentName === undefined || metaPath || index.isWalked(folder)) continue;
-    for (const path of index.agentFilesIn(folder).get(agentName) ?? []) {
-      const { sessionName } = index.fileAt(path);
-      if (sessionName === undefined || named.has(sessionName)) continue;
-      entryOf(launchers, sessionName, () => index.filesNamed(folder, sessionName));
-    }
-  }
-  return launchers;
 }
 
 function redacted(whole: SavedSession, { log, guardActions }: LoadedSession): SavedSession {

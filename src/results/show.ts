@@ -1,14 +1,12 @@
 import type { Warning } from "../base/warning-schema.js";
-import { missingOutputOf } from "../insight/missing-output.js";
-import { priceRun } from "../insight/priced-run.js";
-import { idsOf } from "../model/session.js";
-import { entriesFor, findingsOf } from "../verdict/findings.js";
+import { fold, noTotals } from "../digest/fold.js";
+import { select } from "../digest/select.js";
 import type { Finding } from "../verdict/schema.js";
-import { agentsOf } from "./agent.js";
+import { basisOf } from "./basis.js";
 import type { AgentSearch } from "./find-agent.js";
-import { findAgent } from "./find-agent.js";
+import { findAgent, idsOfRun } from "./find-agent.js";
 import type { Agent, AgentDetail, Basis, Session } from "./schema.js";
-import { addUnpriced, basisOf } from "./totals.js";
+import { detailsIn } from "./session.js";
 
 export interface Show extends Basis, Pick<Session, "project" | "missingOutput" | "guardActions"> {
   kind: "show";
@@ -21,29 +19,25 @@ export interface Show extends Basis, Pick<Session, "project" | "missingOutput" |
 
 /** One agent in full. */
 export async function show(id: string, options: AgentSearch = {}): Promise<Show> {
-  const { loaded, session, run } = await findAgent(id, options);
-  const { prices } = loaded;
-  const { log } = run;
-  const agents = agentsOf(
-    session.runs.map((each) => priceRun(each, prices)),
-    prices,
-    (each) => each === log,
-  );
+  const found = await findAgent(id, options);
+  const session = await found.history.deepen(found.session, "requests");
+  const { agents, guardActions } = detailsIn(session);
+  const run = session.runs.find((each) => each.id === found.run.id) ?? found.run;
+  const agent = agents.find((each) => each.id === run.id) as Show["agent"];
   const concernsIt = ({ file }: Warning): boolean =>
-    idsOf(log).some((each) => file?.includes(`agent-${each}.`)) || file === log.file;
-  const warnings = [...session.log.warnings.filter(concernsIt), ...loaded.warnings];
+    idsOfRun(run).some((each) => file?.includes(`agent-${each}.`)) || file === agent.detail.file;
+  const alone = { ...session, runs: [run], cohorts: [], warnings: session.warnings.filter(concernsIt) };
+  const totals = fold(noTotals(), select(alone));
   return {
     kind: "show",
-    ...basisOf(prices, addUnpriced(new Set(), [run], prices), warnings),
-    sessionId: session.log.id,
-    sessionTitle: session.log.title,
-    project: session.log.cwd ?? null,
-    agent: agents[session.runs.indexOf(run)] as Show["agent"],
-    parentType: agents.find((agent) => agent.id === log.parentId)?.type ?? null,
-    findings: [...findingsOf([run], prices), ...entriesFor("unknown", [run])],
-    guardActions: session.guardActions.filter(
-      ({ action, subjectId }) => action !== "warned" && (subjectId === log.id || subjectId === log.launch.callId),
-    ),
-    missingOutput: missingOutputOf(log.requests, prices),
+    ...basisOf(totals, found.history),
+    sessionId: session.id,
+    sessionTitle: session.title,
+    project: session.cwd ?? null,
+    agent,
+    parentType: agents.find((each) => each.id === run.parentId)?.type ?? null,
+    findings: [...totals.findings.merged(), ...(run.entry?.verdict === "unknown" ? [run.entry] : [])],
+    guardActions: guardActions.filter(({ subjectId }) => subjectId === run.id || subjectId === run.callId),
+    missingOutput: totals.missingOutput,
   };
 }

@@ -1,4 +1,4 @@
-import { entryOf, memoize, shareOf, sortBy, sumBy } from "../base/lists.js";
+import { entryOf, flatMap, memoize, shareOf, sortBy, sumBy } from "../base/lists.js";
 import type { Request } from "../model/request.js";
 import { UNATTRIBUTED } from "../model/session.js";
 import { promptSize, tokensIn } from "../model/tokens.js";
@@ -17,6 +17,7 @@ export interface Explanation {
   /** The same requests added up, which the walk prices anyway. */
   spend: Spend;
   parts: Map<string, number>;
+  partsByStretch: Breakdown[];
   /** By part, for tools and servers. */
   results: Map<string, { calls: number; tokens: number }>;
   /** The size of the prompt after each break that let the cache expire. */
@@ -39,47 +40,39 @@ interface Holding {
   usd: number;
 }
 
-/** Walks an agent's requests in order. Those that `counts` leaves out shape the prompt, and add no cost. */
-export function explain(
-  requests: readonly Request[],
-  prices: PriceList,
-  counts?: (request: Request) => boolean,
-): Explanation {
+export function explain(requests: readonly Request[], prices: PriceList): Explanation {
+  return explainStretches([requests], prices);
+}
+
+/** Walks an agent's requests in order. They come in stretches, each of which gets a breakdown of its own. */
+export function explainStretches(stretches: readonly (readonly Request[])[], prices: PriceList): Explanation {
   const explanation: Explanation = {
     spend: noSpend(),
     parts: new Map(),
+    partsByStretch: [],
     results: new Map(),
     idlePrompts: [],
     breakUsd: 0,
   };
-  const { parts, results } = explanation;
-  const pay = (part: string, usd: number): void => {
-    if (usd > 0) parts.set(part, (parts.get(part) ?? 0) + usd);
-  };
   const prompt = new Prompt();
-  const lifetime = lifetimeOf(requests);
-  const own = explanation.spend;
-  const extras = noSpend();
-  const unattributed = noSpend();
-  const ledger: Ledger = (_, isFurtherWork) => (isFurtherWork ? extras : own);
-
+  const lifetime = lifetimeOf(flatMap(stretches, (stretch) => stretch));
   let previous: Request | undefined;
   let beforeThat: Request | undefined;
-  for (const request of requests) {
-    const isCounted = counts?.(request) ?? true;
-    if (request.remainder) {
-      if (isCounted) charge(request, prices, () => unattributed);
-      continue;
-    }
-    const size = promptSize(request.tokens);
-    const returned = prompt.resize(size, request, previous);
-    if (isCounted) {
-      let callIndex = 0;
-      for (const tool of previous?.tools ?? []) {
-        const result = entryOf(results, partOfTool(tool), () => ({ calls: 0, tokens: 0 }));
-        result.calls++;
-        result.tokens += returned[callIndex++] ?? 0;
+
+  for (const stretch of stretches) {
+    const parts = new Map<string, number>();
+    const pay = (part: string, usd: number): void => {
+      if (usd > 0) parts.set(part, (parts.get(part) ?? 0) + usd);
+    };
+    const [own, extras, unattributed] = [noSpend(), noSpend(), noSpend()];
+    const ledger: Ledger = (_, isFurtherWork) => (isFurtherWork ? extras : own);
+    for (const request of stretch) {
+      if (request.remainder) {
+        charge(request, prices, () => unattributed);
+        continue;
       }
+      const size = promptSize(request.tokens);
+      addResults(explanation.results, previous?.tools ?? [], prompt.resize(size, request, previous));
       const before = promptCostOf(own);
       charge(request, prices, ledger);
       const usd = promptCostOf(own) - before;
@@ -92,17 +85,29 @@ export function explain(
           explanation.breakUsd += missed;
         }
       }
+      beforeThat = previous;
+      previous = request;
     }
-    beforeThat = previous;
-    previous = request;
+    for (const [part, holding] of prompt.holdings) {
+      pay(part, holding.usd);
+      holding.usd = 0;
+    }
+    pay("output", own.costByKind.output);
+    pay("extras", extras.costUsd + own.costByKind.webSearch);
+    pay(UNATTRIBUTED, unattributed.costUsd);
+    for (const spend of [own, extras, unattributed]) addSpend(explanation.spend, spend);
+    addParts(explanation.parts, parts);
+    explanation.partsByStretch.push(Object.fromEntries(parts));
   }
-  for (const [part, { usd }] of prompt.holdings) pay(part, usd);
-  pay("output", own.costByKind.output);
-  pay("extras", extras.costUsd + own.costByKind.webSearch);
-  pay(UNATTRIBUTED, unattributed.costUsd);
-  addSpend(own, extras);
-  addSpend(own, unattributed);
   return explanation;
+}
+
+function addResults(results: Explanation["results"], tools: readonly string[], returned: readonly number[]): void {
+  tools.forEach((tool, index) => {
+    const result = entryOf(results, partOfTool(tool), () => ({ calls: 0, tokens: 0 }));
+    result.calls++;
+    result.tokens += returned[index] ?? 0;
+  });
 }
 
 function promptCostOf({ costByKind }: Spend): number {

@@ -1,7 +1,6 @@
 import { sumBy } from "../base/lists.js";
 import type { Iteration, Request } from "../model/request.js";
 import { hasEstimatedPrompt } from "../model/request.js";
-import type { AgentLog } from "../model/session.js";
 import type { Tokens } from "../model/tokens.js";
 import { NO_TOKENS, promptSize, TOKEN_KINDS } from "../model/tokens.js";
 import type { Rates } from "./list-prices.js";
@@ -51,13 +50,6 @@ export function spendOf(requests: readonly Request[], prices: PriceList): Spend 
   const spend = noSpend();
   const ledger = (): Spend => spend;
   for (const request of requests) charge(request, prices, ledger);
-  return spend;
-}
-
-/** An agent's requests added up, with what its transcripts lack. */
-export function spendOfAgent({ requests, missingLogs }: AgentLog, prices: PriceList): Spend {
-  const spend = spendOf(requests, prices);
-  spend.missingLogs = missingLogs;
   return spend;
 }
 

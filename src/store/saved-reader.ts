@@ -10,6 +10,8 @@ import type { Warning } from "../base/warning-schema.js";
 import type { Evidence } from "../config/types.js";
 import { isPlaceholderName, isSavedName, stemOf } from "../logs/find/log-file.js";
 import { unpackFacts } from "../logs/parse/packed.js";
+import type { Opening } from "../logs/parse/peek.js";
+import { messageKeyOf } from "../logs/parse/peek.js";
 import type { SessionPart } from "../logs/session/transcript.js";
 import type { GuardAction } from "../model/guard.js";
 import { nameFits } from "./saved-name.js";
@@ -17,8 +19,6 @@ import type { SavedSession } from "./saved-schema.js";
 import { SAVED_VERSION, savedSessionSchema } from "./saved-schema.js";
 
 const LARGEST_FILE = 400 * MEGABYTE;
-/** Past this many requests, a saved session is let go after the first look, and read again when its turn comes. */
-const MOST_HELD_REQUESTS = 100_000;
 
 /** What a saving holds beside the transcripts. */
 export interface SavedNotes {
@@ -69,46 +69,12 @@ export function readSavedFile(path: string): { session: SavedSession; asWritten:
 }
 
 /** Where and when a saved session ran. A fault is reported if the file turns out to matter. */
-export function peekSaved(path: string): { cwd?: string; endedAt?: number } {
-  try {
-    const transcripts = readSavedFile(path)?.session.transcripts ?? [];
-    const { facts } = transcripts.find(({ agentId }) => agentId === "main") ?? transcripts[0] ?? {};
-    return { cwd: facts?.cwd, endedAt: facts?.requests.at(-1)?.[2] ?? facts?.startedAt };
-  } catch {
-    return {};
-  }
-}
-
-/** Opens saved sessions, and names those that it cannot. */
-export class SavedReader {
-  warnings: Warning[] = [];
-  readonly #ownFolder: string | undefined;
-  #held = 0;
-
-  constructor(ownFolder: string | undefined) {
-    this.#ownFolder = ownFolder;
-  }
-
-  open(
-    path: string,
-    accepts?: (logFolder: string | undefined) => boolean,
-  ): { part: StoredPart; load(): StoredPart[] }[] {
-    return this.#read(path, accepts).map((part) => {
-      this.#held += sumBy(part.transcripts, ({ facts }) => facts.requests.length + 5);
-      return { part, load: this.#held > MOST_HELD_REQUESTS ? this.#readerOf(path) : () => [part] };
-    });
-  }
-
-  // Apart from `open`, so that it closes over no part.
-  #readerOf(path: string): () => StoredPart[] {
-    return () => this.#read(path);
-  }
-
-  #read(path: string, accepts?: (logFolder: string | undefined) => boolean): StoredPart[] {
-    const { parts, warnings } = readSavedParts(path, this.#ownFolder);
-    this.warnings.push(...warnings);
-    return parts.filter(({ folder, notes }) => accepts?.(notes?.isRedacted ? undefined : folder) !== false);
-  }
+export function peekSaved(path: string): Opening & { endedAt?: number } {
+  const transcripts = readSavedParts(path).parts[0]?.transcripts ?? [];
+  const { facts } = transcripts.find(({ agentId }) => agentId === "main") ?? transcripts[0] ?? {};
+  const [first] = facts?.requests ?? [];
+  const endedAt = facts?.requests.at(-1)?.time ?? facts?.startedAt;
+  return { cwd: facts?.cwd, time: facts?.startedAt, messageKey: first && messageKeyOf(first), endedAt };
 }
 
 /** What a saved file holds, or the reason why it cannot be used. `ownFolder` is that of this user's saved sessions. */

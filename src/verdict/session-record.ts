@@ -22,10 +22,7 @@ export interface SessionContext extends Outlook {
 
 /** One agent's run, with its verdicts. */
 export interface Run {
-  /** With only the requests that a period or a filter leaves. */
   log: AgentLog;
-  /** As it ran in full, which is what a verdict is about. */
-  whole: AgentLog;
   session: SessionContext;
   /** Absent for the main conversation and for helpers. */
   judged?: Judgements & { evidence: Evidence; remaps: Remaps };
@@ -59,7 +56,7 @@ export function judgeSession(
       }
       if (isSettled) break;
     }
-    return { log, whole: log, session, judged, policy };
+    return { log, session, judged, policy };
   });
   return { ...session, runs };
 }

@@ -4,19 +4,32 @@ import { reasonOf } from "../../base/errors.js";
 import { foldersUpwards, isFolder, realPathOf } from "../../base/files.js";
 import { entriesOf, walk } from "../../base/folders.js";
 import { uuidAtStartOf } from "../../base/ids.js";
-import { distinct, flatMap, groupBy, memoize } from "../../base/lists.js";
+import { distinct, entryOf, flatMap, groupBy, memoize } from "../../base/lists.js";
 import { warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
+import type { Opening } from "../parse/peek.js";
 import { peekSessionId } from "../parse/peek.js";
 import type { LogFile } from "./log-file.js";
-import { isLogName, logFileAt, projectsFolderOf, stemOf } from "./log-file.js";
+import { isLogName, isSavedName, logFileAt, projectsFolderOf, stemOf } from "./log-file.js";
 
 /** Where to look for logs that are not named by a path. */
 export interface Search {
   projectsFolder: string;
   workingFolder: string;
   /** This user's saved sessions, in folders named like those of `projects`. */
-  saved?: { folder: string; peek(path: string): { cwd?: string; endedAt?: number } };
+  saved?: { folder: string; peek(path: string): Opening & { endedAt?: number } };
+}
+
+/** What the names in a log folder say of one session. */
+export interface NamedSession {
+  /** The folder of log folders that it lies in, or else its own folder. */
+  root: string;
+  folder: string;
+  name: string;
+  /** Its main transcript, or its saved file. */
+  path?: string;
+  isSaved: boolean;
+  hasFolder: boolean;
 }
 
 const NEVER_LOGS = ["node_modules", ".git"];
@@ -54,16 +67,6 @@ export class LogIndex {
       entriesOf(folder).map(({ name }) => ({ folder, id: uuidAtStartOf(name) ?? stemOf(name) })),
     );
     return groupBy(entries, ({ id }) => id);
-  });
-
-  /** The agents' transcripts in every session folder of a log folder, by the id in their name. */
-  readonly agentFilesIn = memoize((folder: string): Map<string | undefined, string[]> => {
-    const paths = flatMap(this.#entriesOf(folder), (entry) => {
-      const subagents = `${folder}${sep}${entry.name}${sep}subagents`;
-      const names = entry.isFile() ? [] : entriesOf(subagents).map(({ name }) => name);
-      return names.filter(isLogName).map((name) => subagents + sep + name);
-    });
-    return groupBy(paths, (path) => /agent-([^ .]+)[^\\/]*$/.exec(path)?.[1]);
   });
 
   constructor(search: Search) {
@@ -139,14 +142,42 @@ export class LogIndex {
   /** Whether all that lies in a folder has been found already. */
   readonly isWalked = (folder: string): boolean => this.#upwards(folder).some((above) => this.#walked.has(above));
 
+  /** Where more of a log folder's sessions may lie, and has not been found already. */
+  readonly #rootsAround = memoize((folder: string): string[] => {
+    const { projectsFolder, saved } = this.search;
+    const logs = dirname(folder) === saved?.folder ? projectsFolder : projectsFolderOf(folder);
+    return distinct([logs, saved?.folder]).filter((root) => !this.isWalked(root));
+  });
+
+  /** The sessions in these log folders and in all those around them, as far as they lie in no walked folder. */
+  sessionsBeside(folders: readonly string[]): NamedSession[] {
+    const roots = new Map(folders.map((folder) => [folder, folder]));
+    for (const root of distinct(flatMap(folders, this.#rootsAround))) {
+      for (const folder of this.foldersIn(root)) roots.set(folder, root);
+    }
+    return flatMap(roots, ([folder, root]) => (this.isWalked(folder) ? [] : this.#sessionsNamedIn(folder, root)));
+  }
+
+  #sessionsNamedIn(folder: string, root: string): NamedSession[] {
+    const sessions = new Map<string, NamedSession>();
+    for (const entry of entriesOf(folder)) {
+      const isLog = isLogName(entry.name);
+      if (entry.name.startsWith("agent-") || (!isLog && entry.isFile())) continue;
+      const name = stemOf(entry.name);
+      const session = entryOf(
+        sessions,
+        name,
+        (): NamedSession => ({ root, folder, name, isSaved: false, hasFolder: false }),
+      );
+      if (isLog) Object.assign(session, { path: folder + sep + entry.name, isSaved: isSavedName(entry.name) });
+      else session.hasFolder = true;
+    }
+    return [...sessions.values()];
+  }
+
   /** The files of a session that lie in no walked folder: beside a known one, in another project's, or saved. */
   moreFilesOf(id: string, folder: string): LogFile[] {
-    const { projectsFolder, saved } = this.search;
-    const roots = distinct([
-      dirname(folder) === saved?.folder ? projectsFolder : projectsFolderOf(folder),
-      saved?.folder,
-    ]);
-    const others = flatMap(roots, (root) => (this.isWalked(root) ? [] : (this.foldersBySession(root).get(id) ?? [])));
+    const others = flatMap(this.#rootsAround(folder), (root) => this.foldersBySession(root).get(id) ?? []);
     return flatMap(distinct([folder, ...others.map((other) => other.folder)]), (each) =>
       this.isWalked(each) ? [] : this.filesOfSessionIn(each, id),
     );

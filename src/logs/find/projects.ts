@@ -1,14 +1,12 @@
 import { basename, join, sep } from "node:path";
 import { foldersUpwards, isFolder, isWithin, realPathOf, statOf } from "../../base/files.js";
 import { worktreesOf } from "../../base/git.js";
+import { LONGEST_FOLDER_NAME, logFolderNameOf } from "../../base/ids.js";
 import { distinct, flatMap, groupBy, largest, lazily, sortBy } from "../../base/lists.js";
 import { peekLastFolder, peekLastTime, peekWorkingFolder } from "../parse/peek.js";
 import type { LogFile } from "./log-file.js";
 import { isLogName } from "./log-file.js";
 import type { LogIndex } from "./log-index.js";
-
-/** Claude Code cuts a longer name, and adds a hash. */
-const LONGEST_NAME = 200;
 
 /** A session that has been found, and not read. */
 interface Candidate {
@@ -16,8 +14,6 @@ interface Candidate {
   /** Those that say where and when it ran: the main conversation, or else all. */
   speakers: LogFile[];
 }
-
-const encoded = (workingFolder: string): string => workingFolder.replace(/[^A-Za-z0-9]/g, "-").slice(0, LONGEST_NAME);
 
 function spellingsOf(folder: string): string[] {
   return distinct([folder, realPathOf(folder)].flatMap((path) => [path, path.normalize("NFC"), path.normalize("NFD")]));
@@ -81,9 +77,10 @@ function projectAt(index: LogIndex, folder: string): { sessions: Candidate[]; fi
   const own = [folder, ...worktreesOf(folder)].flatMap(spellingsOf);
   // Claude Code removes its own worktrees when they are done with.
   const removed = spellingsOf(join(folder, ".claude", "worktrees"));
-  const names = own.map(encoded);
+  const names = own.map(logFolderNameOf);
   const isNamed = (name: string): boolean =>
-    names.includes(name.slice(0, LONGEST_NAME)) || removed.some((path) => name.startsWith(encoded(path)));
+    names.includes(name.slice(0, LONGEST_FOLDER_NAME)) ||
+    removed.some((path) => name.startsWith(logFolderNameOf(path)));
   const folders = flatMap(index.roots, (root) => index.foldersIn(root)).filter((path) => isNamed(basename(path)));
   return {
     sessions: sessionsOf(index, folders),
@@ -91,7 +88,7 @@ function projectAt(index: LogIndex, folder: string): { sessions: Candidate[]; fi
       const cwd = workingFolderOf(index, session);
       if (cwd === undefined) return FIT.silent;
       if (own.includes(cwd) || removed.some((path) => isWithin(cwd, path))) return FIT.sure;
-      if (isNamed(encoded(cwd))) return FIT.other;
+      if (isNamed(logFolderNameOf(cwd))) return FIT.other;
       if (session.speakers.some((file) => hasMovedInto([...own, ...removed], file))) return FIT.sure;
       // A project that was moved together with its log folder.
       return isFolder(cwd) ? FIT.other : FIT.moved;
@@ -150,7 +147,7 @@ export function latestOfProject(index: LogIndex): LogFile[] {
 function inSubfolders(index: LogIndex, folder: string): Candidate[] {
   const spellings = spellingsOf(folder);
   const logFolders = flatMap(index.roots, (root) => index.foldersIn(root)).filter((path) =>
-    spellings.some((each) => basename(path).startsWith(encoded(each + sep))),
+    spellings.some((each) => basename(path).startsWith(logFolderNameOf(each + sep))),
   );
   return sessionsOf(index, logFolders).filter((session) =>
     spellings.some((each) => isWithin(workingFolderOf(index, session) ?? "", each)),

@@ -1,19 +1,34 @@
 import { readSync } from "node:fs";
 import { constants, gunzipSync } from "node:zlib";
 import { MEGABYTE, withRegularFile } from "../../base/files.js";
+import { fingerprint } from "../../base/hash.js";
 import { parseObject } from "../../base/json.js";
+import type { Request } from "../../model/request.js";
 import type { Line } from "./line-schema.js";
 import { addedFoldersIn, lineOf, timeOf } from "./line-schema.js";
 
 /** Each is tried when the one before held no whole line with the answer. */
-const WINDOWS = [16 * 1024, MEGABYTE, 64 * MEGABYTE];
+const WINDOWS = [16 * 1024, 128 * 1024, MEGABYTE, 64 * MEGABYTE];
 const LARGEST_UNZIPPED = 512 * MEGABYTE;
 
-/** The first answer that a line gives, from the top of a transcript or from its end, read from few bytes. */
+/** Takes bytes apart only as far as the caller reads. */
+function* linesIn(bytes: Buffer, from: "top" | "end"): Generator<Buffer> {
+  let rest = bytes;
+  while (rest.length > 0) {
+    const at = from === "top" ? rest.indexOf("\n") : rest.lastIndexOf("\n");
+    const [before, after] = [rest.subarray(0, at), rest.subarray(at + 1)];
+    yield at < 0 ? rest : from === "top" ? before : after;
+    if (at < 0) return;
+    rest = from === "top" ? after : before;
+  }
+}
+
+/** The first answer that a line with `mark` in it gives, from the top of a transcript or from its end, read from few bytes. */
 function peek<Value>(
   path: string,
   from: "top" | "end",
   answerIn: (line: Line) => Value | undefined,
+  mark = "",
 ): Value | undefined {
   const isZipped = path.endsWith(".gz");
   try {
@@ -26,9 +41,8 @@ function peek<Value>(
         const bytes = isZipped
           ? gunzipSync(raw, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: LARGEST_UNZIPPED })
           : raw;
-        const lines = (from === "top" ? bytes : bytes.subarray(-window)).toString().split("\n");
-        for (const text of from === "top" ? lines : lines.reverse()) {
-          const line = parseObject(text.trim());
+        for (const text of linesIn(from === "top" ? bytes : bytes.subarray(-window), from)) {
+          const line = text.includes(mark) ? parseObject(text.toString().trim()) : undefined;
           const answer = line && answerIn(lineOf(line));
           if (answer !== undefined) return answer;
         }
@@ -64,4 +78,30 @@ export function peekLastTime(path: string): number | undefined {
 
 export function peekBuild(path: string): string | undefined {
   return peek(path, "end", (line) => line.version ?? undefined);
+}
+
+/** How a transcript begins. */
+export interface Opening {
+  cwd?: string;
+  time?: number;
+  /** Of its first request. */
+  messageKey?: number;
+}
+
+/** A gateway can give every reply one id, so a request with no id of its own goes by its first line. */
+export function messageKeyOf({ messageId, lineIds }: Pick<Request, "messageId" | "lineIds">): number {
+  return fingerprint(lineIds?.[0] ?? messageId);
+}
+
+function messageKeyIn({ type, message, requestId, uuid }: Line): number | undefined {
+  if (type !== "assistant" || message?.model === "<synthetic>") return undefined;
+  return messageKeyOf({ messageId: message?.id || requestId || "", lineIds: requestId || !uuid ? undefined : [uuid] });
+}
+
+export function peekOpening(path: string): Opening {
+  return {
+    cwd: peekWorkingFolder(path),
+    time: peek(path, "top", (line) => (line.uuid ? timeOf(line) : undefined), '"timestamp"'),
+    messageKey: peek(path, "top", messageKeyIn, '"usage"'),
+  };
 }

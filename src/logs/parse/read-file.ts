@@ -6,15 +6,18 @@ import { LINE_FEED, LineSplitter } from "./lines.js";
 import { TranscriptReader } from "./reader.js";
 
 const CHUNK_BYTES = MEGABYTE / 2;
+const TAIL_BYTES = 4096;
 
 /** How far a file has been read: to the end of its last whole line. */
 export interface Position {
   offset: number;
   /** Of all the bytes before the offset. */
   checksum: number;
+  /** Of the last few of them. */
+  tail: number;
 }
 
-export const START: Position = { offset: 0, checksum: 0 };
+export const START: Position = { offset: 0, checksum: 0, tail: 0 };
 
 // One buffer serves every file: fresh memory costs more than the reading does.
 const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES);
@@ -28,13 +31,22 @@ function forEachChunk(descriptor: number, from: number, to: number, use: (bytes:
   }
 }
 
+function checksumOf(descriptor: number, from: number, to: number): number {
+  let checksum = 0;
+  forEachChunk(descriptor, Math.max(0, from), to, (bytes) => {
+    checksum = crc32(bytes, checksum);
+  });
+  return checksum;
+}
+
 /** Whether a file still begins with the bytes that were read. */
 export function isUnchangedUpTo(descriptor: number, { offset, checksum }: Position): boolean {
-  let found = 0;
-  forEachChunk(descriptor, 0, offset, (bytes) => {
-    found = crc32(bytes, found);
-  });
-  return found === checksum;
+  return checksumOf(descriptor, 0, offset) === checksum;
+}
+
+/** The same, judged by the last of those bytes. */
+export function endsAsBefore(descriptor: number, { offset, tail }: Position): boolean {
+  return checksumOf(descriptor, offset - TAIL_BYTES, offset) === tail;
 }
 
 /**
@@ -49,7 +61,8 @@ export function readOn(
   atLastWholeLine?: (position: Position) => void,
 ): void {
   const lines = new LineSplitter(new TranscriptReader(state));
-  let [whole, { offset, checksum }] = [from, from];
+  let { offset, checksum } = from;
+  let whole = { offset, checksum };
   forEachChunk(descriptor, offset, size, (bytes) => {
     lines.write(bytes);
     if (!atLastWholeLine) return;
@@ -59,7 +72,7 @@ export function readOn(
     if (end < bytes.length) checksum = crc32(bytes.subarray(end), checksum);
     offset += bytes.length;
   });
-  atLastWholeLine?.(whole);
+  atLastWholeLine?.({ ...whole, tail: checksumOf(descriptor, whole.offset - TAIL_BYTES, whole.offset) });
   lines.end();
 }
 

@@ -27,16 +27,12 @@ import { inTreeOrder } from "./tree.js";
 import { unloggedByAgent } from "./unlogged.js";
 
 /** Turns sessions that may share requests into agents, each with its own requests and its launch. */
-export function assembleSessions(
-  merged: readonly SessionPart[],
-  isWanted: (id: string) => boolean,
-  mayRepeat = true,
-): SessionLog[] {
+export function assembleSessions(merged: readonly SessionPart[]): SessionLog[] {
   const parts = withRecordedOnce(merged).map(withPrintedOnce);
-  const ownership = findOwners(mayRepeat ? parts : []);
+  const ownership = findOwners(parts);
   const present = new Set(parts.map((part) => part.id));
   return parts
-    .filter(({ id, transcripts }) => isWanted(id) && transcripts.length > 0)
+    .filter(({ transcripts }) => transcripts.length > 0)
     .map((part) => assembleSession(part, ownership, present));
 }
 
@@ -154,8 +150,8 @@ function describe(agent: Joined, relations: Relations): AgentLog {
   const runId = agent.workflowRunId ?? step?.run.runId;
   const run = step?.run ?? relations.workflows.find((each) => each.runId === runId);
   const rateLimits = flatMap(transcripts, ({ facts }) => facts.rateLimits ?? []);
-  const outcome =
-    role === "subagent" ? outcomeOf(agent, { call: link?.call, notice: notices.get(id), step }, Date.now()) : undefined;
+  const { outcome, runningUntil } =
+    role === "subagent" ? outcomeOf(agent, { call: link?.call, notice: notices.get(id), step }) : {};
   const fatalError = outcome === "failed" ? last.facts.lastError : undefined;
   let endedAt = fatalError?.time;
   for (const { endTime, time } of requests) endedAt = Math.max(endedAt ?? 0, endTime ?? time ?? 0) || undefined;
@@ -196,6 +192,7 @@ function describe(agent: Joined, relations: Relations): AgentLog {
     endedAt,
     workflow: runId ? { id: runId, name: run?.workflowName ?? null, phase: step?.phaseTitle ?? null } : undefined,
     outcome,
+    runningUntil,
     failure: fatalError?.reason,
     limitHits: rateLimits
       .filter(ownership.isOwnEvent)

@@ -1,45 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import { flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
+import { distinct, flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
 import type { Request } from "../../model/request.js";
 import { outranks, sizeKey } from "../../model/request.js";
 import type { WorkflowRun } from "../parse/side-files.js";
-import type { OutlinedTranscript } from "./identify.js";
-import { helperTypeById } from "./ownership.js";
+import { homesOf } from "./homes.js";
 import type { SessionPart, Transcript } from "./transcript.js";
 import { warningsOf } from "./transcript.js";
 
-/** It has no meta file of its own, and so may go on from a transcript under another session. */
-export function mayContinue({ agentId, meta, path }: Omit<OutlinedTranscript, "outline">, isPlain: boolean): boolean {
-  return agentId !== "main" && !meta && isPlain && !helperTypeById(agentId) && path.includes("subagents");
-}
-
-const isContinuable = (each: Transcript): boolean => mayContinue(each, !each.facts.isFork && !each.facts.teammateTurn);
-
-/** Short ids recur by chance, so a shared id alone is not enough. */
-function continues(later: Transcript, earlier: Transcript): boolean {
-  const beganLater = (later.facts.startedAt ?? 0) > (earlier.facts.startedAt ?? Number.POSITIVE_INFINITY);
-  return (
-    earlier.sessionId !== later.sessionId &&
-    beganLater &&
-    (later.facts.opensMidway === true || earlier.meta !== undefined)
-  );
-}
-
-/** One part for each session. An agent that went on under a new session id returns to the session that launched it. */
+/** One part for each session, with the agents that belong to it. */
 export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
   const [only] = parts;
   if (only && parts.length === 1) return [{ ...only, transcripts: withoutCovered(only.transcripts) }];
-  const homes = new Map(flatMap(parts, (part) => part.transcripts.map((each) => [each, part.id] as const)));
-  for (const same of groupBy(homes.keys(), (each) => each.agentId).values()) {
-    if (same.length === 1 || !same.some(isContinuable)) continue;
-    const inOrder = sortBy(same, ({ facts, path }) => [facts.startedAt ?? 0, path]);
-    for (const [index, later] of inOrder.entries()) {
-      const earlier =
-        isContinuable(later) &&
-        inOrder.slice(Math.max(0, index - NEAREST), index).findLast((each) => continues(later, each));
-      if (earlier) homes.set(later, homes.get(earlier) ?? earlier.sessionId);
-    }
-  }
+  const homes = homesOf(parts);
+  const runs = groupBy(
+    flatMap(parts, ({ workflows }) => workflows),
+    ({ runId }) => runId,
+  );
   const transcripts = groupBy(homes.keys(), (each) => homes.get(each));
   return [...groupBy(parts, (part) => part.id)].map(([id, group]) => {
     const closestFirst = sortBy(group, (part) => [
@@ -49,13 +25,15 @@ export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
       part.folder,
     ]);
     const [first = group[0]] = closestFirst;
+    const own = transcripts.get(id) ?? [];
+    const runsOfItsAgents = flatMap(distinct(own.map((each) => each.workflowRunId)), (runId) => runs.get(runId) ?? []);
     const saved = group.map((part) => part.saved).filter(isPresent);
     const isForeign = group.every((part) => part.saved?.isForeign);
     return {
       id,
       folder: first.folder,
-      transcripts: withoutCovered(transcripts.get(id) ?? []),
-      workflows: latestRuns(flatMap(closestFirst, (part) => part.workflows)),
+      transcripts: withoutCovered(own),
+      workflows: latestRuns([...flatMap(closestFirst, (part) => part.workflows), ...runsOfItsAgents]),
       saved:
         saved.length > 0
           ? {
@@ -69,9 +47,6 @@ export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
     };
   });
 }
-
-/** How far back a continuation looks, which keeps many copies of one agent from costing their square. */
-const NEAREST = 16;
 
 function latestRuns(runs: readonly WorkflowRun[]): WorkflowRun[] {
   const ended = (run: WorkflowRun): number =>

@@ -1,6 +1,6 @@
 import { flatMap } from "../../base/lists.js";
 import type { Call } from "../../model/request.js";
-import type { Outcome } from "../../model/session.js";
+import type { AgentLog, Outcome } from "../../model/session.js";
 import type { Notice } from "../parse/facts.js";
 import type { WorkflowRun } from "../parse/side-files.js";
 import type { Joined } from "./join.js";
@@ -39,10 +39,9 @@ function outcomeInWorkflow({ state, run }: WorkflowStep): Outcome | undefined {
 export function outcomeOf(
   { last, requests, meta, launchedAt }: Joined,
   { call, notice, step }: LoggedEndings,
-  now: number,
-): Outcome {
+): Pick<AgentLog, "outcome" | "runningUntil"> {
   // Its parent is told "completed" all the same.
-  if (last.facts.cutShortBy === "hook") return "killed";
+  if (last.facts.cutShortBy === "hook") return { outcome: "killed" };
   const lastTime = requests.at(-1)?.time ?? launchedAt ?? 0;
   // An agent that was resumed has outlived the notice of its first ending.
   const isCurrent = notice !== undefined && (notice.time ?? lastTime) >= lastTime;
@@ -50,8 +49,9 @@ export function outcomeOf(
     (step && outcomeInWorkflow(step)) ??
     (isCurrent ? notice.outcome : undefined) ??
     (call?.tool === "workflow" || notice ? undefined : outcomeOfCall(call));
-  if (last.facts.cutShortBy === "error" && logged !== "killed") return "failed";
-  return logged ?? (!meta?.finished && now - lastTime < LONGEST_SILENCE_MS ? "running" : "unknown");
+  if (last.facts.cutShortBy === "error" && logged !== "killed") return { outcome: "failed" };
+  if (logged || meta?.finished) return { outcome: logged ?? "unknown" };
+  return { outcome: "running", runningUntil: lastTime + LONGEST_SILENCE_MS };
 }
 
 function outcomeOfCall(call: Call | undefined): Outcome | undefined {

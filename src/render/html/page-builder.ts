@@ -40,10 +40,10 @@ export class PageBuilder {
     this.#options = { ...options, workingFolder: "\0", isPage: true };
   }
 
-  add({ open, ...brief }: ExploredSession): void {
+  async add({ open, ...brief }: ExploredSession): Promise<void> {
     this.#briefs.push(brief);
     if (brief.total.costUsd <= this.#floorUsd) return;
-    const session = open();
+    const session = await open();
     const options = { ...this.#options, workingFolder: session.project ?? "\0" };
     const agents = notableAgents(session, options);
     this.#keep({ sessionId: session.id, costUsd: session.total.costUsd }, sessionViewOf(session, agents, options));

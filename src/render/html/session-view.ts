@@ -1,6 +1,6 @@
 import { distinct, flatMap, sortBy } from "../../base/lists.js";
+import { groupOf } from "../../results/groups.js";
 import type { Agent, Session } from "../../results/schema.js";
-import { groupOf } from "../../results/totals.js";
 import type { Finding } from "../../verdict/schema.js";
 import type { Cell, ColumnOf, Document, Item, ViewOptions } from "../document.js";
 import { section, table } from "../document.js";

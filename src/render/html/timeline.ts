@@ -1,6 +1,6 @@
 import { distinct, flatMap, sumBy } from "../../base/lists.js";
+import { isoTime } from "../../digest/local-time.js";
 import type { Agent, Session } from "../../results/schema.js";
-import { isoTime } from "../../results/totals.js";
 import { duration, modelName, moment } from "../words/units.js";
 import { agentName } from "./agent-view.js";
 import type { Timeline } from "./page-data.js";

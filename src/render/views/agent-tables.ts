@@ -1,7 +1,7 @@
 import { cacheWrites } from "../../model/tokens.js";
+import { groupOf } from "../../results/groups.js";
 import type { AgentRow } from "../../results/rows.js";
 import type { Agent, AgentGroup, Session } from "../../results/schema.js";
-import { groupOf } from "../../results/totals.js";
 import { isWrong, isWrongCheck } from "../../verdict/names.js";
 import type { Check } from "../../verdict/schema.js";
 import type { Document } from "../document.js";

@@ -11,16 +11,12 @@ import { cacheMisses, warmingSiblings } from "../spend/prompt-cache.js";
 import { effortLevelsOf } from "../verdict/judge-effort.js";
 import { viewOfLadder } from "../verdict/ladder.js";
 import type { Run } from "../verdict/session-record.js";
+import { durationOf, isoTime } from "./local-time.js";
 import type { Agent, AgentDetail } from "./schema.js";
-import { durationOf, isoTime } from "./totals.js";
 
 const SHORTEST_ID = 7;
 
-export function agentsOf(
-  runs: readonly PricedRun[],
-  prices: PriceList,
-  wantsDetail: (agent: AgentLog) => boolean,
-): Agent[] {
+export function agentsOf(runs: readonly PricedRun[], prices: PriceList, withRequests: boolean): Agent[] {
   const agents = runs.map((run) => run.log);
   const handBacks = handBacksOf(agents, prices);
   const siblings = warmingSiblings(agents);
@@ -52,7 +48,7 @@ export function agentsOf(
       policyCheck: policy?.check,
       anatomy: anatomyOf(log),
       handBack: handBacks.get(log),
-      detail: wantsDetail(log) ? detailOf(run, siblings.get(log), prices) : undefined,
+      detail: withRequests ? detailOf(run, siblings.get(log), prices) : undefined,
     };
   });
 }

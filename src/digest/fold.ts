@@ -1,0 +1,146 @@
+import { sumBy } from "../base/lists.js";
+import { missingLogsIn, unseenAgents, warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
+import type { AdviceSums } from "../insight/advice/sums.js";
+import { addAdviceSums, noAdviceSums } from "../insight/advice/sums.js";
+import type { MissingOutput } from "../insight/missing-output.js";
+import { sumMissingOutput } from "../insight/missing-output.js";
+import type { Spend, UnloggedSpend } from "../spend/schema.js";
+import { addSpend, noSpend, sumSpend } from "../spend/spend.js";
+import { sumUnlogged } from "../spend/unlogged.js";
+import { FindingList } from "../verdict/finding-list.js";
+import type { Finding } from "../verdict/schema.js";
+import type { Cell, RunDigest } from "./digest.js";
+import { hasFinding } from "./digest.js";
+import type { RunSums } from "./run-sums.js";
+import { addRun, noRunSums } from "./run-sums.js";
+import type { Endings, Tally } from "./schema.js";
+import type { Selected, Slice } from "./select.js";
+import { isFiltered, isInPeriod, takes } from "./select.js";
+
+/** Any number of sessions added up. Every command's totals, and the page's, are one of these. */
+export interface Totals {
+  sessions: number;
+  roles: Record<RunDigest["role"], RunSums>;
+  parts: Map<string, number>;
+  tally: Tally;
+  endings: Endings;
+  findings: FindingList;
+  advice: AdviceSums;
+  missingOutput?: MissingOutput;
+  unlogged?: UnloggedSpend;
+  unpricedModels: Set<string>;
+  /** Of the requests. */
+  firstAt?: number;
+  lastAt?: number;
+  undatedRequests: number;
+  /** Of the sessions that something was taken from. */
+  warnings: Warning[];
+}
+
+export function noTotals(): Totals {
+  const none = (): Endings["failed"] => ({ count: 0, total: noSpend() });
+  const verdicts = { match: 0, overridden: 0, default: 0, mismatch: 0, unknown: 0 };
+  return {
+    sessions: 0,
+    roles: { main: noRunSums(), subagent: noRunSums(), helper: noRunSums(), unattributed: noRunSums() },
+    parts: new Map(),
+    tally: { agents: 0, ...verdicts, wrongModel: 0, wrongEffort: 0, unmetPolicy: 0, unseen: 0 },
+    endings: { failed: none(), killed: none(), running: none(), rateLimited: 0 },
+    findings: new FindingList(),
+    advice: noAdviceSums(),
+    unpricedModels: new Set(),
+    undatedRequests: 0,
+    warnings: [],
+  };
+}
+
+/** Adds a session to the totals, and returns them. The order of sessions changes no figure. */
+export function fold(totals: Totals, selected: Selected): Totals {
+  const { session, selection, slices } = selected;
+  totals.undatedRequests += selected.undated;
+  // A file that could not be read may hold anything.
+  for (const each of session.warnings)
+    if (slices.length > 0 || each.kind === "unreadable-file") totals.warnings.push(each);
+  if (slices.length === 0) return totals;
+
+  totals.sessions++;
+  if (!isFiltered(selection)) totals.tally.unseen += unseenAgents(session);
+  for (const slice of slices) {
+    addRun(totals.roles[slice.run.role], slice);
+    addVerdicts(totals, slice);
+    addEnding(totals.endings, slice, selected);
+    for (const cell of slice.cells) addCell(totals, cell);
+    for (const entry of slice.run.unlogged ?? []) {
+      if (takes(entry, selected)) totals.unlogged = sumUnlogged([totals.unlogged, entry]);
+    }
+  }
+  addCohorts(totals.advice, selected);
+  return totals;
+}
+
+function addCell(totals: Totals, { model, from, to, spend, parts, missingOutput }: Cell): void {
+  for (const part in parts) totals.parts.set(part, (totals.parts.get(part) ?? 0) + (parts[part] ?? 0));
+  if (from !== undefined) totals.firstAt = Math.min(totals.firstAt ?? from, from);
+  if (to !== undefined) totals.lastAt = Math.max(totals.lastAt ?? to, to);
+  if (spend.unpricedRequests > 0) totals.unpricedModels.add(model);
+  if (missingOutput) totals.missingOutput = sumMissingOutput([totals.missingOutput, missingOutput]);
+}
+
+function addVerdicts({ tally, findings }: Totals, slice: Slice): void {
+  const { run } = slice;
+  if (!run.check) return;
+  tally.agents++;
+  tally[run.check.verdict]++;
+  if (!run.findings) return;
+  if (hasFinding(run, "model")) tally.wrongModel++;
+  if (hasFinding(run, "effort")) tally.wrongEffort++;
+  if (hasFinding(run, "policy")) tally.unmetPolicy++;
+  findings.add(findingsOf(slice));
+}
+
+/** A run's findings, with the extra cost of the chosen cells alone. */
+export function findingsOf({ run, cells }: Slice): Finding[] {
+  return (run.findings ?? []).map((finding, index) => ({
+    ...finding,
+    extraCost: finding.extraCost && { ...finding.extraCost, usd: sumBy(cells, (cell) => cell.extraUsd?.[index] ?? 0) },
+  }));
+}
+
+function addEnding(endings: Endings, { run: { outcome, limitHits }, spend }: Slice, { selection }: Selected): void {
+  if (limitHits) endings.rateLimited += limitHits.filter(({ time }) => isInPeriod(time, selection)).length;
+  if (outcome !== "failed" && outcome !== "killed" && outcome !== "running") return;
+  endings[outcome].count++;
+  addSpend(endings[outcome].total, spend);
+}
+
+/** Advice on runs that are chosen in part counts by their share of the cost. */
+function addCohorts(advice: AdviceSums, { session, slices }: Selected): void {
+  const isWhole = slices.length === session.runs.length && slices.every(({ run, cells }) => cells === run.cells);
+  const chosenUsd = new Map(isWhole ? [] : slices.map(({ run, spend }) => [run, spend.costUsd]));
+  for (const { runs: indices, sums } of session.cohorts ?? []) {
+    const runs = isWhole ? [] : indices.map((index) => session.runs[index] as RunDigest);
+    const wholeUsd = sumBy(runs, ({ cells }) => sumBy(cells, ({ spend }) => spend.costUsd));
+    const share = isWhole ? 1 : sumBy(runs, (run) => chosenUsd.get(run) ?? 0) / wholeUsd;
+    if (share > 0) addAdviceSums(advice, sums, share, session.id);
+  }
+}
+
+/** The totals' warnings, and those about no one session. */
+export function warningsOf({ warnings, undatedRequests }: Totals, general: readonly Warning[] = []): Warning[] {
+  const undated = undatedRequests > 0 ? [warning("undated-requests", null, null, undatedRequests)] : [];
+  return [...warnings, ...general, ...undated];
+}
+
+/** Faults that may hide spend and lie in no run's transcript. What they hide is most likely a subagent's. */
+export function strayFaultsOf(totals: Totals, general: readonly Warning[] = []): number {
+  return (
+    missingLogsIn(warningsOf(totals, general)) - sumBy(Object.values(totals.roles), ({ spend }) => spend.missingLogs)
+  );
+}
+
+export function totalOf(totals: Totals, general: readonly Warning[] = []): Spend {
+  const total = sumSpend(Object.values(totals.roles), ({ spend }) => spend);
+  total.missingLogs += strayFaultsOf(totals, general);
+  return total;
+}

@@ -1,0 +1,95 @@
+import { sumBy } from "../base/lists.js";
+import { isSameType } from "../config/policy.js";
+import { isNamedBy } from "../model/model-names.js";
+import type { Spend } from "../spend/schema.js";
+import { sumSpend } from "../spend/spend.js";
+import type { Cell, Digest, Position, RunDigest } from "./digest.js";
+import { typeOfRun } from "./digest.js";
+
+/** A period, with both its ends, and filters. */
+export interface Selection {
+  since?: number;
+  until?: number;
+  /** `main` is the main conversation. */
+  type?: string;
+  /** A model or a family. */
+  model?: string;
+  branch?: string;
+}
+
+/** The part of a run that a selection takes. */
+export interface Slice {
+  run: RunDigest;
+  cells: readonly Cell[];
+  spend: Spend;
+}
+
+/** The part of a session that a selection takes. */
+export interface Selected {
+  session: Digest;
+  selection: Selection;
+  slices: Slice[];
+  /** Requests that a period leaves out because they have no time. */
+  undated: number;
+}
+
+export function isBounded({ since, until }: Selection): boolean {
+  return since !== undefined || until !== undefined;
+}
+
+export function isFiltered({ type, model, branch }: Selection): boolean {
+  return (type ?? model ?? branch) !== undefined;
+}
+
+export function isInPeriod(time: number | undefined, selection: Selection): boolean {
+  if (time === undefined) return !isBounded(selection);
+  return time >= (selection.since ?? time) && time <= (selection.until ?? time);
+}
+
+function passesFilters({ model, branch }: Position, selection: Selection, { remaps }: Digest): boolean {
+  if (selection.branch !== undefined && branch !== selection.branch) return false;
+  return selection.model === undefined || isNamedBy(model, selection.model, remaps && new Map(remaps));
+}
+
+export function takes(position: Position, { selection, session }: Omit<Selected, "slices" | "undated">): boolean {
+  return isInPeriod(position.from, selection) && passesFilters(position, selection, session);
+}
+
+export function sliceOf(run: RunDigest, cells: readonly Cell[] = run.cells): Slice {
+  const [only] = cells;
+  if (only && cells.length === 1 && !run.missingLogs) return { run, cells, spend: only.spend };
+  const spend = sumSpend(cells, (cell) => cell.spend);
+  spend.missingLogs = run.missingLogs ?? 0;
+  return { run, cells, spend };
+}
+
+/** A cell goes by its first request: where a period `cutsThrough` one, the digest has to be made anew. */
+export function select(session: Digest, selection: Selection = {}): Selected {
+  const selected: Selected = { session, selection, slices: [], undated: 0 };
+  const { type, model, branch } = selection;
+  const takesAllCells = !isBounded(selection) && (model ?? branch) === undefined;
+  for (const run of session.runs) {
+    if (type !== undefined && !isSameType(typeOfRun(run), type)) continue;
+    if (takesAllCells) {
+      selected.slices.push(sliceOf(run));
+      continue;
+    }
+    const cells = run.cells.filter((cell) => takes(cell, selected));
+    const takesIdleRun =
+      run.cells.length === 0 && (model ?? branch) === undefined && isInPeriod(run.startedAt, selection);
+    if (cells.length > 0 || takesIdleRun) selected.slices.push(sliceOf(run, cells));
+    if (!isBounded(selection)) continue;
+    const undated = run.cells.filter((cell) => cell.from === undefined && passesFilters(cell, selection, session));
+    selected.undated += sumBy(undated, ({ spend }) => spend.requests);
+  }
+  return selected;
+}
+
+/** The first moment of a period, and the first after it. */
+export function cutsOf({ since, until }: Selection): number[] {
+  return [...(since === undefined ? [] : [since]), ...(until === undefined ? [] : [until + 1])];
+}
+
+export function cutsThrough({ runs }: Digest, cuts: readonly number[]): boolean {
+  return cuts.some((cut) => runs.some(({ cells }) => cells.some(({ from = 0, to = 0 }) => from < cut && cut <= to)));
+}

@@ -1,0 +1,129 @@
+import { basename } from "node:path";
+import { distinct, flatMap, groupBy, isPresent, memoize, sumBy } from "../base/lists.js";
+import type { Warning } from "../base/warning-schema.js";
+import type { SessionPlace } from "../config/claude-config.js";
+import { configFolderOf } from "../config/claude-config.js";
+import { expectationsOf } from "../config/policy.js";
+import type { Rules } from "../config/rules.js";
+import type { ClaudeConfig, Evidence } from "../config/types.js";
+import type { DigestInput } from "../digest/digest-session.js";
+import { assembleSessions } from "../logs/session/assemble.js";
+import { mergeParts } from "../logs/session/merge.js";
+import type { SessionPart } from "../logs/session/transcript.js";
+import { newestBuild } from "../model/builds.js";
+import type { AgentLog, SessionLog } from "../model/session.js";
+import { guardActionsIn, launchEvidenceIn } from "../store/launch-records.js";
+import type { SavedNotes } from "../store/saved-reader.js";
+import { savedEvidenceOf } from "../store/saved-reader.js";
+import type { Reading } from "../store/sources.js";
+import { unmasked } from "../store/unmask.js";
+import { AgentJudge } from "../verdict/judge.js";
+import { judgeAfterMove } from "../verdict/moved.js";
+import { judgeSession } from "../verdict/session-record.js";
+import type { LoadOptions } from "./options.js";
+import { givenFolder } from "./options.js";
+import type { Surroundings } from "./surroundings.js";
+
+const USUAL_KEPT_DAYS = 30;
+
+/** What a session was made from. */
+export interface Stored {
+  part: SessionPart;
+  savings: SavedNotes[];
+}
+
+/** A session with its verdicts, and still with all its requests. */
+export interface LoadedSession extends DigestInput {
+  stored: Stored;
+  policy: Rules;
+}
+
+/** Puts the sessions of a cluster together, and judges each by the best evidence that there is of it. */
+export class SessionJudge {
+  readonly #surroundings: Surroundings;
+  readonly #project: string | undefined;
+  readonly #configFolder: string | undefined;
+  readonly #judgeWith: (config: ClaudeConfig) => AgentJudge;
+  readonly #expectationsOf = memoize(expectationsOf);
+
+  constructor({ project, configDir, trustConfig }: LoadOptions, surroundings: Surroundings) {
+    this.#surroundings = surroundings;
+    this.#project = givenFolder(project, "project");
+    this.#configFolder = givenFolder(configDir, "config folder");
+    this.#judgeWith = memoize((config) => new AgentJudge({ ...config, trust: trustConfig ? "trusted" : "dated" }));
+  }
+
+  sessionsOf(readings: readonly Reading[]): LoadedSession[] {
+    const stored = unmasked(flatMap(readings, ({ parts }) => parts));
+    const storedById = groupBy(stored, ({ id }) => id);
+    const parts = new Map(mergeParts(stored).map((part) => [part.id, part]));
+    return assembleSessions([...parts.values()]).map((log) => {
+      const savings = (storedById.get(log.id) ?? []).map(({ notes }) => notes).filter(isPresent);
+      return this.#judge(log, { part: parts.get(log.id) as SessionPart, savings });
+    });
+  }
+
+  /** Today's config by working folder and build. This machine's says nothing about someone else's session. */
+  #configsOf(log: SessionLog): (cwd: string | undefined, version: string | undefined) => ClaudeConfig {
+    const skills = distinct(log.agents.map(({ launch }) => (launch.modelIsKnown ? undefined : launch.skill)));
+    const placeIn = (cwd: string | undefined): SessionPlace =>
+      log.saved?.isForeign
+        ? { workingFolder: this.#project, configFolder: this.#configFolder }
+        : {
+            workingFolder: this.#project ?? cwd,
+            configFolder: this.#configFolder ?? configFolderOf(log.folder),
+            addedFolders: log.addedFolders,
+          };
+    const byFolder = memoize((cwd: string | undefined) =>
+      memoize((version: string | undefined) => this.#surroundings.configAt({ ...placeIn(cwd), version, skills })),
+    );
+    return (cwd, version) => byFolder(cwd)(version);
+  }
+
+  #judge(log: SessionLog, stored: Stored): LoadedSession {
+    const { savings } = stored;
+    const isForeign = log.saved?.isForeign;
+    const setUpWarnings: Warning[] = [];
+    const records = this.#surroundings.recordsOf(log.id, setUpWarnings);
+    const policy = this.#surroundings.rulesOf({ cwd: log.cwd, isForeign });
+    const atLaunch = launchEvidenceIn(records);
+    const judgeOfKept = memoize((evidence: Evidence) => new AgentJudge(evidence));
+    const configAt = this.#configsOf(log);
+    const judgeOfToday = (cwd: string | undefined, version: string | undefined): AgentJudge =>
+      this.#judgeWith(configAt(cwd, version));
+    const followsMoves = !isForeign && !this.#project;
+    function* judgesOf(agent: AgentLog): Generator<AgentJudge> {
+      const { id, type, version, cwd } = agent;
+      const orMoved = (before: AgentJudge): AgentJudge =>
+        cwd && followsMoves ? judgeAfterMove(agent, log.cwd, { here: judgeOfToday(cwd, version), before }) : before;
+      const launch = atLaunch.get(id);
+      const evidence = launch?.type === type ? launch.evidence : savedEvidenceOf(id, savings);
+      // A hook records the config of the folder that the session began in.
+      if (evidence) yield evidence === launch?.evidence ? orMoved(judgeOfKept(evidence)) : judgeOfKept(evidence);
+      if (evidence?.trust !== "launch") yield orMoved(judgeOfToday(log.cwd, version));
+    }
+
+    const config = configAt(log.cwd, newestBuild(log.agents.map((agent) => agent.requests.at(-1)?.version)));
+    // Of someone else's settings, only what was saved is known.
+    const theirs = isForeign ? log.agents.map(({ id }) => savedEvidenceOf(id, savings)).findLast(isPresent) : undefined;
+    const settings = (theirs ? judgeOfKept(theirs) : this.#judgeWith(config)).withShell;
+    const savedActions = flatMap(savings, ({ guardActions }) => guardActions);
+    const context = { log, config, settings, guardActions: guardActionsIn(records, savedActions) };
+    const record = judgeSession(context, judgesOf, this.#expectationsOf(policy));
+    if (record.runs.some((run) => run.judged)) setUpWarnings.push(...config.warnings);
+
+    const keptDays = settings.setting("cleanupPeriodDays") ?? USUAL_KEPT_DAYS;
+    return Object.assign(record, {
+      stored,
+      policy,
+      setUpWarnings,
+      project: log.cwd ? this.#surroundings.projectOf(log.cwd) : basename(log.folder),
+      unsavedKeptDays: config.isOwn && !isSaved(stored) ? keptDays : undefined,
+    });
+  }
+}
+
+function isSaved({ part: { transcripts }, savings }: Stored): boolean {
+  const requests = sumBy(transcripts, ({ facts }) => facts.requests.length);
+  return transcripts.every((each) => each.isSaved) || savings.some((saving) => saving.requests >= requests);
+}

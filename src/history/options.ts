@@ -1,0 +1,63 @@
+import { join, resolve } from "node:path";
+import { SubcostError } from "../base/errors.js";
+import { isFolder } from "../base/files.js";
+import { memoize } from "../base/lists.js";
+import type { Environment } from "../config/environment.js";
+import { environmentOf } from "../config/environment.js";
+import type { Rules } from "../config/rules.js";
+import { LogIndex } from "../logs/find/log-index.js";
+import type { Found } from "../logs/find/targets.js";
+import { findTargets } from "../logs/find/targets.js";
+import { Cache } from "../store/cache.js";
+import { ownFoldersOf } from "../store/folders.js";
+import { peekSaved } from "../store/saved-reader.js";
+
+export type Progress = (filesRead: number, files: number) => void;
+
+export interface LoadOptions extends Rules {
+  /** The folder that holds the project's `.claude`, in place of the working folder that the logs name. */
+  project?: string;
+  /** Claude Code's config folder, in place of the one that holds the logs. */
+  configDir?: string;
+  /** Declares that the files on disk are the ones that the run used. */
+  trustConfig?: boolean;
+  /** Keeps what was read in subcost's cache folder, and reads only what is new. */
+  cache?: boolean;
+  /** In place of `process.env`. */
+  env?: Environment["variables"];
+  onProgress?: Progress;
+  /** Holds each session against its own project's `subcost.config.json`, with these rules laid over it. */
+  overProjectRules?: Rules;
+}
+
+export function givenFolder(path: string | undefined, purpose: string): string | undefined {
+  if (path !== undefined && !isFolder(path)) throw new SubcostError(`The ${purpose} ${resolve(path)} is not a folder.`);
+  return path === undefined ? undefined : resolve(path);
+}
+
+export function savedFolderOf({ env }: LoadOptions): string {
+  return join(ownFoldersOf(environmentOf(env)).data, "sessions");
+}
+
+export function cacheOf({ cache, env }: LoadOptions): Cache | undefined {
+  return cache ? new Cache(ownFoldersOf(environmentOf(env)).cache) : undefined;
+}
+
+export function indexOf(options: LoadOptions): LogIndex {
+  const configFolder = givenFolder(options.configDir, "config folder") ?? environmentOf(options.env).ownConfigFolder;
+  return new LogIndex({
+    projectsFolder: join(configFolder, "projects"),
+    workingFolder: givenFolder(options.project, "project") ?? process.cwd(),
+    saved: { folder: savedFolderOf(options), peek: memoize(peekSaved) },
+  });
+}
+
+/** With no target: whatever `otherwise` finds. */
+export async function find(
+  targets: readonly string[],
+  options: LoadOptions,
+  otherwise: (index: LogIndex) => Found,
+): Promise<Found> {
+  const index = indexOf(options);
+  return targets.length > 0 ? findTargets(targets, index) : otherwise(index);
+}

@@ -1,0 +1,107 @@
+import { distinct, flatMap } from "../base/lists.js";
+import type { Warning } from "../base/warning-schema.js";
+import type { LogFile } from "../logs/find/log-file.js";
+import type { Found } from "../logs/find/targets.js";
+import { clustersOf } from "../logs/session/clusters.js";
+import type { Ties } from "../logs/session/ties.js";
+import { tiesOf } from "../logs/session/ties.js";
+import type { Reading, Source } from "../store/sources.js";
+import { sourcesOf } from "../store/sources.js";
+import type { Openings } from "./openings.js";
+import { refusalOf } from "./refusal.js";
+import { relativesOf } from "./relatives.js";
+
+/** As much of a source as it takes to tell what belongs together. */
+export interface Outline {
+  ties: Ties[];
+  warnings: Warning[];
+  /** Of a saved session. `logFolder` is absent when it is redacted. */
+  saved?: { logFolder?: string; isForeign: boolean };
+}
+
+export interface Surveyed extends Outline {
+  source: Source;
+}
+
+export function outlineOf({ parts, warnings }: Reading): Outline {
+  const [{ saved, notes, folder } = { folder: "" }] = parts;
+  return {
+    ties: parts.map(tiesOf),
+    warnings,
+    saved: saved && { logFolder: notes?.isRedacted ? undefined : folder, isForeign: saved.isForeign },
+  };
+}
+
+export interface Survey<Known> {
+  /** Each holds a session that was asked for. Its sources come in order of their keys. */
+  clusters: Known[][];
+  wantedIds: Set<string>;
+  /** Of the wanted sessions that are this user's. */
+  workingFolders: string[];
+  sources: Source[];
+  warnings: Warning[];
+}
+
+/** Finds the clusters of the sessions that were asked for. Every command, the hook and the status line go by this. */
+export async function survey<Known extends Surveyed>(
+  found: Found,
+  openings: Openings,
+  look: (sources: Source[]) => Promise<Known[]>,
+): Promise<Survey<Known>> {
+  const known = new Map<string, Known>();
+  const seenPaths = new Set<string>();
+  /** More files under a name that is known have it read again, with them. */
+  const lookAt = async (files: readonly LogFile[]): Promise<Known[]> => {
+    const fresh: LogFile[] = [];
+    for (const file of files) {
+      if (!seenPaths.has(file.path)) fresh.push(file);
+      seenPaths.add(file.path);
+    }
+    const sources = flatMap(sourcesOf(fresh), (source) => {
+      const earlier = known.get(source.key)?.source.files;
+      return earlier ? sourcesOf([...earlier, ...source.files]) : [source];
+    });
+    const looked = sources.length > 0 ? await look(sources) : [];
+    for (const each of looked) known.set(each.source.key, each);
+    return looked;
+  };
+
+  const named = await lookAt(found.files);
+  const saved = await lookAt(found.saved?.files ?? []);
+  const wanted = [...named, ...saved.filter((each) => !each.saved || found.saved?.accepts(each.saved.logFolder))];
+  const wantedIds = new Set(flatMap(wanted, ({ ties }) => ties.map(({ id }) => id)));
+  const faults = flatMap(wanted, ({ warnings }) => warnings);
+  if (wantedIds.size === 0 && found.ifNothing) throw refusalOf(faults[0]) ?? found.ifNothing;
+  await lookAt(flatMap(wantedIds, (id) => found.alsoOf?.(id) ?? []));
+
+  const followed = new Set<Known>();
+  let clusters: Known[][];
+  let added: Known[];
+  do {
+    clusters = clustersOf([...known.values()]).filter((cluster) =>
+      cluster.some(({ ties }) => ties.some(({ id }) => wantedIds.has(id))),
+    );
+    const toFollow = flatMap(clusters, (cluster) => cluster.filter((each) => !followed.has(each)));
+    for (const each of toFollow) followed.add(each);
+    const parts = flatMap(toFollow, ({ ties, source }) =>
+      ties.map((each) => ({ ties: each, folder: source.files[0].folder })),
+    );
+    added = await lookAt(relativesOf(parts, found.index, openings));
+  } while (added.length > 0);
+
+  const isAboutWanted = ({ source, warnings }: Known): boolean =>
+    warnings.length > 0 && wantedIds.has(source.files[0].sessionName ?? "");
+  const own = flatMap(wanted, (each) => (each.saved?.isForeign ? [] : each.ties));
+  const byKey = (a: Known, b: Known): number => (a.source.key < b.source.key ? -1 : 1);
+  return {
+    // One order, whichever of them came from the cache, keeps the last digits of every sum the same.
+    clusters: clusters.map((cluster) => cluster.sort(byKey)).sort((a, b) => byKey(a[0] as Known, b[0] as Known)),
+    wantedIds,
+    workingFolders: distinct(own.map(({ cwd }) => cwd)),
+    sources: Array.from(known.values(), ({ source }) => source),
+    warnings: [
+      ...found.index.warnings,
+      ...distinct([...faults, ...flatMap([...known.values()].filter(isAboutWanted), ({ warnings }) => warnings)]),
+    ],
+  };
+}

@@ -1,0 +1,21 @@
+import { shareOf } from "../base/lists.js";
+import { missingLogsIn } from "../base/warning.js";
+import type { Digest } from "../digest/digest.js";
+import type { Split } from "../spend/aggregate.js";
+import { sumSpend, withMissingLogs } from "../spend/spend.js";
+import type { AgentGroup } from "./schema.js";
+
+export function groupOf(agents: readonly Split[], missingLogs = 0): AgentGroup {
+  const startup = sumSpend(agents, (agent) => agent.startup);
+  const work = withMissingLogs(
+    sumSpend(agents, (agent) => agent.work),
+    missingLogs,
+  );
+  const total = sumSpend([startup, work], (spend) => spend);
+  return { count: agents.length, total, startup, work, startupShare: shareOf(startup.costUsd, total.costUsd) };
+}
+
+/** The launches of a session whose spend is in no transcript. */
+export function lostLaunchesOf({ warnings }: Digest): number {
+  return missingLogsIn(warnings.filter(({ kind }) => kind === "missing-transcript"));
+}

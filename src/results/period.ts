@@ -1,0 +1,48 @@
+import { SubcostError } from "../base/errors.js";
+import type { Selection } from "../digest/select.js";
+import type { LoadOptions } from "../history/options.js";
+
+export interface PeriodOptions extends LoadOptions {
+  /** A local date (`2026-12-01`, `20261201`), a local time, or a span before now (`7d`, `12h`). Both ends are included. */
+  since?: string;
+  until?: string;
+}
+
+export interface ScopeOptions extends PeriodOptions {
+  /** Only agents of this type; `main` is the main conversation. */
+  type?: string;
+  /** Only requests on this model, or family. */
+  model?: string;
+  /** Only requests on this git branch. */
+  branch?: string;
+}
+
+const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 7 * 86_400_000 };
+
+export function momentOf(text: string, flag: "since" | "until" | "split"): number {
+  const [, amount, unit = ""] = /^(\d{1,5})([mhdw])$/.exec(text) ?? [];
+  if (amount) return Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0);
+  const [, yyyy, , mm, dd, clock] = /^(\d{4})(-?)(\d\d)\2(\d\d)(?:[T ](\d\d:\d\d.*))?$/.exec(text) ?? [];
+  const [year, month, day] = [Number(yyyy), Number(mm) - 1, Number(dd)];
+  const date = new Date(year, month, day);
+  const time = clock
+    ? Date.parse(`${yyyy}-${mm}-${dd}T${clock}`)
+    : flag === "until"
+      ? new Date(year, month, day + 1).getTime() - 1
+      : date.getTime();
+  if (date.getMonth() === month && date.getDate() === day && !Number.isNaN(time)) return time;
+  throw new SubcostError(
+    `--${flag} takes a date (2026-12-01, 20261201), a time (2026-12-01T14:30) or a span (7d, 12h), not "${text}".`,
+  );
+}
+
+export function selectionOf({ since, until, type, model, branch }: ScopeOptions): Selection {
+  const period = {
+    since: since === undefined ? undefined : momentOf(since, "since"),
+    until: until === undefined ? undefined : momentOf(until, "until"),
+  };
+  if (period.since !== undefined && period.until !== undefined && period.since > period.until) {
+    throw new SubcostError("--since is later than --until.");
+  }
+  return { ...period, type, model, branch };
+}

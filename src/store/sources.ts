@@ -1,0 +1,71 @@
+import { sep } from "node:path";
+import { statOf } from "../base/files.js";
+import { fingerprint } from "../base/hash.js";
+import { groupBy } from "../base/lists.js";
+import type { Warning } from "../base/warning-schema.js";
+import type { LogFile } from "../logs/find/log-file.js";
+import type { Subject } from "./cache.js";
+import { stampOf } from "./cache.js";
+import type { Cursors } from "./cursors.js";
+import { readLogs } from "./read-logs.js";
+import type { StoredPart } from "./saved-reader.js";
+import { readSavedParts } from "./saved-reader.js";
+
+/** Files that are read together, and yield parts of sessions. Its `path` is its first file's. */
+export interface Source extends Subject {
+  files: [LogFile, ...LogFile[]];
+}
+
+export interface Reading {
+  parts: StoredPart[];
+  /** About no one session. */
+  warnings: Warning[];
+}
+
+export interface ReadContext {
+  /** This user's saved sessions. */
+  savedFolder: string;
+  cursors?: Cursors;
+}
+
+type Reader = (source: Source, context: ReadContext) => Reading | Promise<Reading>;
+
+const readOwnLogs: Reader = async ({ files }, { cursors }) => ({ parts: await readLogs(files, cursors), warnings: [] });
+
+/** None of these rejects: what cannot be read becomes a warning. */
+const READERS: Record<LogFile["kind"], Reader> = {
+  transcript: readOwnLogs,
+  workflow: readOwnLogs,
+  saved: ({ path }, { savedFolder }) => readSavedParts(path, savedFolder),
+};
+
+export async function readSource(source: Source, context: ReadContext): Promise<Reading> {
+  return READERS[source.files[0].kind](source, context);
+}
+
+/** Claude Code's files under one session's name are one source. Any other file is one of its own. */
+function keyOf({ kind, folder, sessionName, path }: LogFile): string {
+  if (READERS[kind] !== readOwnLogs || sessionName === undefined) return path;
+  return folder + (folder.endsWith(sep) ? "" : sep) + sessionName;
+}
+
+export function sourcesOf(files: readonly LogFile[]): Source[] {
+  return Array.from(groupBy(files, keyOf), ([key, group]) => {
+    group.sort((a, b) => (a.path < b.path ? -1 : 1));
+    return { key, path: group[0].path, files: group };
+  });
+}
+
+/** Changes whenever one of its files does. Null while one of them is too fresh to vouch for. */
+export function stampOfSource({ key, files }: Source): number | null {
+  let all = "";
+  for (const { path, metaPath } of files) {
+    for (const each of metaPath ? [path, metaPath] : [path]) {
+      const stats = statOf(each);
+      const stamp = stats && stampOf(stats);
+      if (stamp === null) return null;
+      all += each.slice(key.length) + stamp;
+    }
+  }
+  return fingerprint(all);
+}

@@ -1,0 +1,29 @@
+import { entryOf, sortBy } from "../base/lists.js";
+import type { Finding } from "./schema.js";
+
+/** Agents with the same finding share one entry. Which transcript holds a call makes no difference. */
+export class FindingList {
+  readonly #bySameness = new Map<string, Finding>();
+
+  add(findings: readonly Finding[]): this {
+    for (const finding of findings) {
+      const { agentIds, extraCost, named, culprit, ...rest } = finding;
+      const rungs = [named, culprit].map((rung) => (rung?.source === "call" ? [rung.value, rung.key] : rung));
+      const sum = entryOf(this.#bySameness, JSON.stringify([rest, extraCost?.comparedWith, rungs]), () => ({
+        ...finding,
+        agentIds: [],
+        extraCost: extraCost && { ...extraCost, usd: 0 },
+      }));
+      for (const id of agentIds) sum.agentIds.push(id);
+      if (sum.extraCost) sum.extraCost.usd += extraCost?.usd ?? 0;
+    }
+    return this;
+  }
+
+  merged(): Finding[] {
+    return sortBy([...this.#bySameness.values()], (finding) => [
+      finding.subject === "model" ? 0 : 1,
+      -(finding.extraCost?.usd ?? 0),
+    ]);
+  }
+}
