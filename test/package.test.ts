@@ -37,6 +37,7 @@ test("the tarball, installed outside the checkout, is the whole product and no m
     "README.md",
     "package.json",
     "plugin/hooks.json",
+    "plugin/module.js",
     "plugin/skills/report/SKILL.md",
   ]);
 

@@ -12,6 +12,7 @@ import type { Subagent, Tally } from "./tally.js";
 export class AgentStatus {
   readonly running = new Set<string>();
   readonly #wrong = new Map<string, WrongModel>();
+  #isShownBySetting: boolean | undefined;
 
   /** The module reads no definitions, so it knows what the policy and the launch name. */
   noteReply(agent: Subagent, scene: Scene): void {
@@ -25,8 +26,8 @@ export class AgentStatus {
   }
 
   async show(host: Host, { agents, spend }: Tally): Promise<void> {
-    const { statusLine } = await host.settings.read();
-    if (/subcost.*statusline/.test(statusLine?.command ?? "")) return;
+    this.#isShownBySetting ??= /subcost.*statusline/.test((await host.settings.read()).statusLine?.command ?? "");
+    if (this.#isShownBySetting) return;
     const [wrong] = this.#wrong.values();
     const counts = { running: this.running.size, done: agents.size - this.running.size };
     host.ui.status(withoutControls(statusText({ ...counts, spend, wrong, wrongCount: this.#wrong.size })));

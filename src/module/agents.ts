@@ -1,7 +1,7 @@
 import type { AgentLine } from "../logs/record/schema.js";
 import { noCompactionSentence } from "../render/words/guard.js";
 import { AgentStatus } from "./agent-status.js";
-import type { Host, Spawn, Spawned, Step, StepResult, Usage } from "./engine.js";
+import type { Host, Spawn, Spawned, Step, StepResult, TurnEnd, Usage } from "./engine.js";
 import type { Scene } from "./rulings.js";
 import { ruleOnLaunch, ruleOnRequest, ruleOnStart } from "./rulings.js";
 import type { Order, SessionGuard, Subject } from "./session-guard.js";
@@ -26,7 +26,7 @@ export class SessionAgents {
   readonly #launches = new Map<Spawn, Promise<unknown>>();
   /** By loop: the model that Claude Code has it on, and the one that its last request went to. */
   readonly #models = new Map<string, { own: string; sent: string }>();
-  readonly #stopped = new Set<string>();
+  readonly #refusals = new Map<string, string>();
   /** What a workflow's agents hand back goes to its script, which need not pass it on. */
   readonly #forMain = new Set<string>();
   #scene: Scene | undefined;
@@ -112,13 +112,12 @@ export class SessionAgents {
     this.#status.running.add(agentId);
     this.#scene = await this.guard.look(host);
     const order = this.guard.orderFor(ruleOnRequest(agent, step.model, this.#scene), subjectOf(agent), this.#scene);
-    if (order.refusal) this.#stopped.add(agentId);
-    else this.#stopped.delete(agentId);
+    if (order.refusal) this.#refusals.set(agentId, order.refusal);
+    else this.#refusals.delete(agentId);
     if (!order.refusal) places.add(agentId);
     else if (agent.requests.length === 0) places.delete(agentId);
     if (order.refusal && !(await this.#reportsToParent(host, agent))) this.#forMain.add(order.refusal);
     await this.guard.report(host, order.action);
-    await this.#status.show(host, this.guard.witness.tally);
     return order;
   }
 
@@ -126,7 +125,7 @@ export class SessionAgents {
   async #reportsToParent(host: Host, { line }: Subagent): Promise<boolean> {
     if (line.agentId === MAIN) return true;
     if (line.launch) return !line.launch.workflowRunId;
-    return (await host.agent.list()).some(({ id }) => id === line.agentId);
+    return (await host.agent.list().catch(() => [])).some(({ id }) => id === line.agentId);
   }
 
   /** What the main conversation has not heard. Asking counts as telling. */
@@ -134,6 +133,10 @@ export class SessionAgents {
     const news = [...this.#forMain].slice(0, MOST_NEWS);
     this.#forMain.clear();
     return news;
+  }
+
+  showStatus(host: Host): Promise<void> {
+    return this.#status.show(host, this.guard.witness.tally);
   }
 
   noteRequest({ agentId = MAIN, model }: Step, moveTo: string | undefined): void {
@@ -177,14 +180,18 @@ export class SessionAgents {
     await this.guard.witness.recordReply(host, { time, agentId, model, isCompaction: true }, usage);
   }
 
-  async recordEnd(host: Host, loop: string | undefined, reason: string): Promise<void> {
+  async recordEnd(host: Host, loop: string | undefined, { reason, answer = "" }: TurnEnd): Promise<void> {
     const agentId = loop ?? MAIN;
     const { witness } = this.guard;
     if (!witness.tally.agents.has(agentId)) return;
     this.#status.running.delete(agentId);
-    const outcome = this.#stopped.delete(agentId) ? "killed" : (OUTCOMES[reason] ?? "failed");
+    const refusal = this.#refusals.get(agentId);
+    this.#refusals.delete(agentId);
+    // An agent that has to hand its report back by a tool may deliver something else than its last words.
+    if (refusal && !answer.includes(refusal)) this.#forMain.add(refusal);
+    const outcome = refusal ? "killed" : (OUTCOMES[reason] ?? "failed");
     await witness.record(host, { kind: "end", agentId, outcome });
-    await this.#status.show(host, witness.tally);
+    await this.showStatus(host);
   }
 
   #recordAgent(host: Host, agent: Omit<AgentLine, "version" | "id" | "time" | "kind">): Promise<void> {

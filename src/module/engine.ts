@@ -51,6 +51,13 @@ export interface Spawned {
   deny?: string;
 }
 
+export interface TurnEnd {
+  agentId?: string;
+  reason: string;
+  /** For a subagent, the report that its parent gets. */
+  answer?: string;
+}
+
 export interface ListedAgent {
   id: string;
   type: string;
@@ -70,14 +77,14 @@ export interface Settings {
   statusLine?: { command?: string };
 }
 
-export interface Engine {
+/** The engine's calls, as `plugin/module.js` hands them on. */
+export interface Host {
   fs: {
     read(path: string): Promise<string>;
     write(path: string, text: string): Promise<void>;
     exists(path: string): Promise<boolean>;
     list(path: string): Promise<{ name: string }[]>;
   };
-  env: { get(name: string): Promise<string | undefined>; set(name: string, value: string | undefined): Promise<void> };
   session: {
     id(): Promise<string>;
     cwd(): Promise<string>;
@@ -87,15 +94,9 @@ export interface Engine {
     usage(): Promise<SessionUsage>;
     version(): Promise<{ version: string }>;
   };
-  plugin: { root: string };
-  process: { run(argv: string[], options: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }> };
   agent: { list(): Promise<ListedAgent[]> };
   settings: { read(): Promise<Settings> };
   ui: { log(text: string): void; status(text: string | undefined): void };
-}
-
-/** The engine's calls as plain functions: Claude Code lets `$` itself appear in the entry file alone. */
-export interface Host extends Omit<Engine, "env" | "plugin" | "process"> {
   variables(): Promise<Record<string, string | undefined>>;
   /** Tells the command hooks which session the module guards. */
   announce(sessionId: string | undefined): Promise<void>;
@@ -106,12 +107,12 @@ export interface Host extends Omit<Engine, "env" | "plugin" | "process"> {
 }
 
 type Handler<Event, Result = unknown> = (
-  $: Engine,
+  host: Host,
   event: Event,
   next: (event: Event) => Promise<Result>,
 ) => Promise<Result>;
 
-interface Handlers {
+export interface Handlers {
   "session.start": Handler<object>;
   "session.end": Handler<{ reason: string }>;
   "session.compact": Handler<{ agentId?: string }, { usage?: Usage; skip?: string }>;
@@ -121,12 +122,10 @@ interface Handlers {
   "classic.StopFailure": Handler<{ agent_id?: string }>;
   "agent.offer": Handler<{ agent: string; source: string }>;
   "agent.spawn": Handler<Spawn, Spawned>;
-  "turn.complete": Handler<{ agentId?: string; reason: string }>;
+  "turn.complete": Handler<TurnEnd>;
   "turn.step": (
-    $: Engine,
+    host: Host,
     step: Step,
     next: (step: Step) => AsyncGenerator<Chunk, StepResult>,
   ) => AsyncGenerator<Chunk, StepResult>;
 }
-
-export type On = <Name extends keyof Handlers>(name: Name, handler: Handlers[Name]) => void;

@@ -4,6 +4,7 @@ import { isEnforcing } from "../live/breaches.js";
 import type { GuardAction } from "../model/guard.js";
 import { doubtSentence } from "../render/words/expectation.js";
 import { NO_READINGS, reasonForClaude, unpricedSentence, userSentence } from "../render/words/guard.js";
+import type { SettingsView } from "../verdict/settings-view.js";
 import type { Host } from "./engine.js";
 import type { PolicyReader } from "./policy-file.js";
 import type { Ruling, Scene } from "./rulings.js";
@@ -25,6 +26,8 @@ export interface Subject {
   hasSpent: boolean;
 }
 
+const SETTINGS_LAST_MS = 2000;
+
 const keyOf = ({ action, rule, subjectId }: GuardAction): string => `${action} ${rule} ${subjectId}`;
 
 /** Each agent that is cut off is named. A fan-out whose launches all fare alike earns one message. */
@@ -41,6 +44,7 @@ export class SessionGuard {
   readonly #policies: PolicyReader;
   readonly #recorded: Set<string>;
   readonly #told: Set<string>;
+  #settings: { readAt: number; view: Promise<SettingsView> } | undefined;
 
   constructor(witness: Witness, policies: PolicyReader) {
     this.witness = witness;
@@ -51,12 +55,20 @@ export class SessionGuard {
 
   async look(host: Host): Promise<Scene> {
     const { tally, surroundings } = this.witness;
-    const [file, settings] = await Promise.all([this.#policies.read(host), settingsOf(host)]);
+    const [file, settings] = await Promise.all([this.#policies.read(host), this.#settingsOf(host)]);
     tally.usePrices(file.prices);
     if (file.policy.maxLimitPercent !== undefined) tally.addReadings(readingsIn(await host.session.usage()));
     const scene = { file, settings, tally, build: surroundings.build, now: Date.now() };
     for (const caveat of this.#caveatsOf(scene)) this.witness.tell(host, caveat);
     return scene;
+  }
+
+  /** Reading them takes a dozen calls, and a fan-out asks many times a second. */
+  #settingsOf(host: Host): Promise<SettingsView> {
+    if (!this.#settings || Date.now() - this.#settings.readAt > SETTINGS_LAST_MS) {
+      this.#settings = { readAt: Date.now(), view: settingsOf(host) };
+    }
+    return this.#settings.view;
   }
 
   /** Where the guard does less than the policy seems to say. */

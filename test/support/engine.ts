@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { register } from "../../src/module/register.js";
+import { register } from "../../plugin/module.js";
 import { BUILD, HAIKU, OPUS, SONNET } from "./logs.js";
 
 const ALIASES = { haiku: HAIKU, sonnet: SONNET, opus: OPUS };
@@ -120,7 +120,7 @@ export class Engine {
   async run(agent, most, counts) {
     let text = "SECRET-REPLY";
     for (let asked = 0; asked < most && text === "SECRET-REPLY"; asked++) text = await this.step(agent, counts);
-    await this.fire("turn.complete", { agentId: agent.id, reason: "answer" });
+    await this.fire("turn.complete", { agentId: agent.id, reason: "answer", answer: text });
     return text;
   }
 
