@@ -1,4 +1,5 @@
 import { groupBy, sumBy } from "../base/lists.js";
+import { peekSessionId } from "../logs/parse/peek.js";
 import type { Reading, Source } from "../store/sources.js";
 import { stampOfSource } from "../store/sources.js";
 import type { Entry, Stamped, Terms } from "./digester.js";
@@ -52,7 +53,7 @@ export class Entries {
       else changed.push({ source, stamp, isGrowing: entry !== undefined });
     }
     changed.sort((a, b) => (a.source.key < b.source.key ? -1 : 1));
-    const guesses = groupBy(changed, ({ source }) => source.files[0].sessionName ?? source.key);
+    const guesses = groupBy(changed, ({ source }) => source.files[0].sessionName ?? peekSessionId(source.path) ?? source.key);
     return current.concat((await this.#digest([...guesses.values()])).flat());
   }
 

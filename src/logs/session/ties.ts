@@ -70,7 +70,7 @@ export function tiesOf({ id, folder, transcripts, workflows }: SessionPart): Tie
     const time = facts.startedAt ?? 0;
     const names = namesOfAgent(transcript);
     if (agentId !== "main" && !offers.has(agentId)) offers.set(agentId, time);
-    if (names.some((name) => launched.has(name))) continue;
+    if (launched.has(agentId) || names.some((name) => launched.has(name))) continue;
     // A skill's or a teammate's call names no agent until it is answered, so a plain start says nothing.
     const isOlder = time < (main?.facts.requests[0]?.time ?? Number.POSITIVE_INFINITY);
     if (workflowRunId || meta?.toolUseId || facts.opensMidway || isOlder)
