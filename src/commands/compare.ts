@@ -13,7 +13,7 @@ import { CONFIG_FLAGS } from "./policy-flags.js";
 
 type Flags = CommonFlags &
   OutputFlags &
-  Pick<CompareOptions, "in" | "since" | "until" | "type" | "model" | "branch"> & { split?: string };
+  Pick<CompareOptions, "in" | "since" | "until" | "type" | "model" | "branch" | "source"> & { split?: string };
 
 export function compareCommand(): Command {
   const command = new Command("compare")
@@ -37,11 +37,11 @@ export function compareCommand(): Command {
 }
 
 async function run(sides: string[], flags: Flags): Promise<void> {
-  const { split, since, until, type, model, branch } = flags;
-  const options = { ...optionsFrom(flags), in: flags.in, since, until, type, model, branch };
+  const { split, since, until, type, model, branch, source } = flags;
+  const options = { ...optionsFrom(flags), in: flags.in, since, until, type, model, branch, source };
   if (split === undefined && sides.length < 2)
     throw new SubcostError("compare takes two sides or more, or --split <date>.");
-  if (split === undefined && (since ?? until ?? type ?? model ?? branch))
+  if (split === undefined && (since ?? until ?? type ?? model ?? branch ?? source))
     throw new SubcostError("A period and filters go with --split.");
   const value = await (split === undefined
     ? compare(sides, options)

@@ -55,10 +55,16 @@ export const PERIOD_FLAGS: FlagSpec[] = [
   { usage: "--until <when>", description: "the same; both ends are included" },
 ];
 
+export const SOURCE_FLAG: FlagSpec = {
+  usage: "--source <name>",
+  description: "only the sessions that save --source gave this label",
+};
+
 export const FILTER_FLAGS: FlagSpec[] = [
   { usage: "--type <name>", description: "only agents of this type; main is the main conversation" },
   { usage: "--model <name>", description: "only requests on this model or family" },
   { usage: "--branch <name>", description: "only requests on this git branch" },
+  SOURCE_FLAG,
 ];
 
 export const RANK_FLAGS: FlagSpec[] = [

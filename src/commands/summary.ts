@@ -26,7 +26,7 @@ import { VERDICT_FLAGS } from "./policy-flags.js";
 
 type Flags = CommonFlags &
   OutputFlags &
-  Pick<SummaryOptions, "by" | "since" | "until" | "type" | "model" | "branch" | "sort" | "top"> & {
+  Pick<SummaryOptions, "by" | "since" | "until" | "type" | "model" | "branch" | "source" | "sort" | "top"> & {
     requests?: boolean;
   };
 
@@ -53,10 +53,10 @@ export function summaryCommand(): Command {
 }
 
 async function run(targets: string[], flags: Flags): Promise<void> {
-  const { by, since, until, type, model, branch, sort, top } = flags;
+  const { by, since, until, type, model, branch, source, sort, top } = flags;
   if (by && by.length > 2) throw new SubcostError("--by takes one grouping or two, such as day,model.");
   const options = await forLongRun(
-    { ...optionsFrom(flags), by, since, until, type, model, branch, sort, top },
+    { ...optionsFrom(flags), by, since, until, type, model, branch, source, sort, top },
     flags.requests,
   );
   if (flags.requests) return emitRequests(await requestList(await find(targets, options, findAll), options), flags);

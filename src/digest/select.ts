@@ -15,6 +15,10 @@ export interface Selection {
   /** A model or a family. */
   model?: string;
   branch?: string;
+  /** Whose sessions, as `save --source` labelled them. */
+  source?: string;
+  /** Only the agents of these workflows: each a name, or the start of a run's id. */
+  workflows?: readonly string[];
 }
 
 /** The part of a run that a selection takes. */
@@ -37,8 +41,13 @@ export function isBounded({ since, until }: Selection): boolean {
   return since !== undefined || until !== undefined;
 }
 
-export function isFiltered({ type, model, branch }: Selection): boolean {
-  return (type ?? model ?? branch) !== undefined;
+/** Whether it takes only some of a session's agents or requests. */
+export function isFiltered({ type, model, branch, workflows }: Selection): boolean {
+  return (type ?? model ?? branch ?? workflows) !== undefined;
+}
+
+export function isInWorkflow({ workflow }: RunDigest, nameOrId: string): boolean {
+  return workflow?.name === nameOrId || (nameOrId.startsWith("wf_") && workflow?.id.startsWith(nameOrId) === true);
 }
 
 export function isInPeriod(time: number | undefined, selection: Selection): boolean {
@@ -66,10 +75,12 @@ export function sliceOf(run: RunDigest, cells: readonly Cell[] = run.cells): Sli
 /** A cell goes by its first request: where a period `cutsThrough` one, the digest has to be made anew. */
 export function select(session: Digest, selection: Selection = {}): Selected {
   const selected: Selected = { session, selection, slices: [], undated: 0 };
-  const { type, model, branch } = selection;
+  const { type, model, branch, source, workflows } = selection;
+  if (source !== undefined && session.source !== source) return selected;
   const takesAllCells = !isBounded(selection) && (model ?? branch) === undefined;
   for (const run of session.runs) {
     if (type !== undefined && !isSameType(typeOfRun(run), type)) continue;
+    if (workflows && !workflows.some((name) => isInWorkflow(run, name))) continue;
     if (takesAllCells) {
       selected.slices.push(sliceOf(run));
       continue;

@@ -15,6 +15,10 @@ export interface ScopeOptions extends PeriodOptions {
   model?: string;
   /** Only requests on this git branch. */
   branch?: string;
+  /** Only the sessions that `save --source` gave this label. */
+  source?: string;
+  /** Only the agents of these workflows. Naming one as a target sets this. */
+  workflows?: readonly string[];
 }
 
 const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 7 * 86_400_000 };
@@ -36,7 +40,7 @@ export function momentOf(text: string, flag: "since" | "until" | "split"): numbe
   );
 }
 
-export function selectionOf({ since, until, type, model, branch }: ScopeOptions): Selection {
+export function selectionOf({ since, until, type, model, branch, source, workflows }: ScopeOptions): Selection {
   const period = {
     since: since === undefined ? undefined : momentOf(since, "since"),
     until: until === undefined ? undefined : momentOf(until, "until"),
@@ -44,5 +48,5 @@ export function selectionOf({ since, until, type, model, branch }: ScopeOptions)
   if (period.since !== undefined && period.until !== undefined && period.since > period.until) {
     throw new SubcostError("--since is later than --until.");
   }
-  return { ...period, type, model, branch };
+  return { ...period, type, model, branch, source, workflows };
 }

@@ -33,7 +33,7 @@ export interface Summary extends Basis {
   kind: "summary";
   by: readonly Grouping[];
   sort?: SortKey;
-  filters: Pick<Selection, "type" | "model" | "branch">;
+  filters: Pick<Selection, "type" | "model" | "branch" | "source"> & { workflow?: string };
   period: {
     since: string | null;
     until: string | null;
@@ -98,7 +98,7 @@ export class Summariser {
 
   finish(circumstances: Circumstances): Summary {
     const totals = this.#totals;
-    const { since, until, type, model, branch } = this.#selection;
+    const { since, until, type, model, branch, source, workflows } = this.#selection;
     const total = totalOf(totals, circumstances.warnings);
     const rowOfRole = (role: keyof Totals["roles"], missingLogs = 0): SummaryRow | null => {
       const sums = totals.roles[role];
@@ -112,7 +112,7 @@ export class Summariser {
       ...basisOf(totals, circumstances),
       by: this.#table.by,
       sort: sortKeyOf(this.#layout),
-      filters: { type, model, branch },
+      filters: { type, model, branch, source, workflow: workflows?.join(", ") },
       period: {
         since: isoTime(since),
         until: isoTime(until),
