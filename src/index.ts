@@ -1,6 +1,7 @@
 export { SubcostError } from "./base/errors.js";
 export type { Warning } from "./base/warning-schema.js";
 export type { Advice } from "./insight/schema.js";
+export type { Targets } from "./logs/find/piped.js";
 export { type CheckOptions, type CheckResult, check } from "./results/check.js";
 export { type ReportOptions, report } from "./results/report.js";
 export type { Agent, Report, Session } from "./results/schema.js";

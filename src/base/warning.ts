@@ -13,6 +13,9 @@ const LOWERING: readonly Warning["kind"][] = [
   "no-result",
 ];
 
+const UNSEEN: readonly Warning["kind"][] = ["missing-transcript", "agents-in-main", "only-result"];
+const UNPRINTED: readonly Warning["kind"][] = ["unforwarded-replies", "unprinted-workflow", "only-result"];
+
 export function warning(kind: Warning["kind"], file: string | null, detail: string | null = null, count = 1): Warning {
   return { kind, count, file, detail, lowersTotal: LOWERING.includes(kind) };
 }
@@ -24,5 +27,15 @@ export function missingLogsIn(warnings: readonly Warning[]): number {
 
 /** Subagents that ran, but have no transcript of their own to be judged by. */
 export function unseenAgents({ warnings }: { warnings: readonly Warning[] }): number {
-  return sumBy(warnings, ({ kind, count }) => (kind === "missing-transcript" || kind === "agents-in-main" ? count : 0));
+  return sumBy(warnings, ({ kind, count }) => (UNSEEN.includes(kind) ? count : 0));
+}
+
+/** A result was printed alone, by a build that does not count the subagents there. */
+export function mayHideAgents({ warnings }: { warnings: readonly Warning[] }): boolean {
+  return warnings.some(({ kind, detail }) => kind === "only-result" && detail !== null);
+}
+
+/** A stream left out whole replies of subagents, and not only their output counts. */
+export function lacksReplies({ warnings }: { warnings: readonly Warning[] }): boolean {
+  return warnings.some(({ kind }) => UNPRINTED.includes(kind));
 }

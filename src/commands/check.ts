@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { EVERY_OTHER_TYPE } from "../config/policy.js";
 import { checkView } from "../render/views/check.js";
+import { checkComment } from "../render/views/check-comment.js";
 import { type CheckOptions, type CheckResult, check } from "../results/check.js";
 import { CAUSES, VERDICTS } from "../verdict/names.js";
 import { EXIT } from "./exit-codes.js";
@@ -46,6 +47,7 @@ export function checkCommand(): Command {
   return withExamples(
     command,
     "subcost check --allow call --max-cost 2.50",
+    "claude -p … --output-format stream-json --verbose | subcost check - --expect '*=!opus'",
     "subcost check --since 2h --expect '*=haiku,sonnet'",
   );
 }
@@ -61,5 +63,5 @@ async function run(targets: string[], flags: Flags): Promise<void> {
     requiredTypes,
   });
   process.exitCode = EXIT_BY_OUTCOME[result.outcome];
-  await emit(result, { document: checkView }, flags);
+  await emit(result, { document: checkView, markdown: checkComment }, flags);
 }

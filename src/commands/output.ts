@@ -6,6 +6,7 @@ import type { Warning } from "../base/warning-schema.js";
 import { environmentOf } from "../config/environment.js";
 import { isLogName } from "../logs/find/log-file.js";
 import type { Found } from "../logs/find/targets.js";
+import { holdsEvents } from "../logs/stream/sniff.js";
 import type { Document, ViewOptions } from "../render/document.js";
 import { toJson, toJsonPieces } from "../render/formats/json.js";
 import { toMarkdown } from "../render/formats/markdown.js";
@@ -28,6 +29,8 @@ const FORMAT_BY_EXTENSION = new Map<string, Format>([
 /** The views that a command has of its value. */
 export interface Views<Value> {
   document?(value: Value, options: ViewOptions): Document;
+  /** In place of the document as Markdown. */
+  markdown?(value: Value, options: ViewOptions): string;
   json?(value: Value): Iterable<string>;
   csv?(formats: typeof import("../render/formats/csv.js")): (value: Value) => Iterable<string>;
 }
@@ -91,6 +94,7 @@ async function render<Value extends object>(
         views.document && [toTerminal(views.document(value, options), terminalOf(isStdout ? process.stdout : null))]
       );
     case "markdown":
+      if (views.markdown) return [views.markdown(value, options)];
       return views.document && [toMarkdown(views.document(value, options))];
     case "csv":
       return views.csv?.(await import("../render/formats/csv.js"))(value);
@@ -122,6 +126,7 @@ function writeFile(pieces: Iterable<string>, path: string): void {
   if (isLogName(basename(path)) || /\.(jsonl|meta\.json)$/.test(path)) {
     throw new SubcostError(`${path} is named like a log, and subcost never writes to one.`);
   }
+  if (holdsEvents(path)) throw new SubcostError(`${path} holds what a run printed, and subcost never writes to a log.`);
   try {
     const descriptor = openSync(path, "w");
     for (const piece of pieces) writeFileSync(descriptor, piece);

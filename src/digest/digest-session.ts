@@ -4,8 +4,11 @@ import { startupTokens } from "../insight/anatomy.js";
 import type { PricedRun } from "../insight/priced-run.js";
 import { newestBuild } from "../model/builds.js";
 import type { AgentLog } from "../model/session.js";
+import { UNATTRIBUTED } from "../model/session.js";
+import { promptSize } from "../model/tokens.js";
 import type { Breakdown } from "../spend/breakdown.js";
 import { explainStretches } from "../spend/breakdown.js";
+import { costWithin } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import { unloggedOf } from "../spend/unlogged.js";
 import { entryOfRun, findingsOfRun } from "../verdict/findings.js";
@@ -87,8 +90,9 @@ function digestRun(
     failure: log.failure,
     startedAt: log.startedAt,
     endedAt: log.endedAt,
-    startupTokens: log.requests.length > 0 ? startupTokens(log) : undefined,
+    startupTokens: showsStartup(log) ? startupTokens(log) : undefined,
     missingLogs: log.missingLogs || undefined,
+    mainUsd: log.role === UNATTRIBUTED ? mainUsdIn(log, prices) : undefined,
     check: judged?.model.check,
     meetsPolicy: policy?.check.met,
     findings: unlessEmpty(findings.map(({ finding }) => finding)),
@@ -97,6 +101,14 @@ function digestRun(
     unlogged: unlessEmpty(unloggedIn(log, prices)),
     cells,
   };
+}
+
+function showsStartup({ requests: [first] }: AgentLog): boolean {
+  return first !== undefined && !first.remainder && !(first.isStandIn && promptSize(first.tokens) === 0);
+}
+
+function mainUsdIn({ requests }: AgentLog, prices: PriceList): number {
+  return sumBy(requests, (request) => costWithin(request, { output: request.remainder?.mainOutput }, prices));
 }
 
 function unloggedIn({ unlogged }: AgentLog, prices: PriceList): NonNullable<RunDigest["unlogged"]> {

@@ -61,6 +61,8 @@ export interface RunDigest
   /** Absent when it made no request. */
   startupTokens?: number;
   missingLogs?: number;
+  /** Of unattributed spend: what is known to be the main conversation's. */
+  mainUsd?: number;
   check?: Check;
   /** Absent when nothing was expected of it, or the logs cannot say. */
   meetsPolicy?: boolean;

@@ -5,6 +5,7 @@ import type { AdviceSums } from "../insight/advice/sums.js";
 import { addAdviceSums, noAdviceSums } from "../insight/advice/sums.js";
 import type { MissingOutput } from "../insight/missing-output.js";
 import { sumMissingOutput } from "../insight/missing-output.js";
+import { allTokens } from "../model/tokens.js";
 import type { Spend, UnloggedSpend } from "../spend/schema.js";
 import { addSpend, noSpend, sumSpend } from "../spend/spend.js";
 import { sumUnlogged } from "../spend/unlogged.js";
@@ -137,6 +138,11 @@ export function strayFaultsOf(totals: Totals, general: readonly Warning[] = []):
   return (
     missingLogsIn(warningsOf(totals, general)) - sumBy(Object.values(totals.roles), ({ spend }) => spend.missingLogs)
   );
+}
+
+/** Undefined unless a headless run's result held something beyond its events. */
+export function unattributedOf({ roles: { unattributed } }: Totals): Spend | undefined {
+  return allTokens(unattributed.spend) + unattributed.spend.costUsd > 0 ? unattributed.spend : undefined;
 }
 
 export function totalOf(totals: Totals, general: readonly Warning[] = []): Spend {

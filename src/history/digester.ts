@@ -96,6 +96,8 @@ export class Digester {
       sourcesAndTerms: this.#sourcesAndTerms(cluster),
       dependencies: this.surroundings.takeDependencies(),
     };
+    // A source with no stamp, such as a pipe, may hold anything the next time.
+    const isVouchedFor = cluster.every(({ stamp }) => stamp !== null);
     return cluster.map(({ source, stamp }, index) => {
       const reading = readings[index] as Reading;
       const head = {
@@ -104,7 +106,9 @@ export class Digester {
         madeFrom: index === 0 ? madeFrom : undefined,
       };
       const own = index === 0 ? digests : [];
-      this.#cache?.write(source, this.#terms.depth, [JSON.stringify(head), ...(head.stamp === null ? [] : own)]);
+      const kept = isVouchedFor ? head : { ...head, madeFrom: undefined };
+      const texts = [JSON.stringify(kept), ...(isVouchedFor && head.stamp !== null ? own : [])];
+      if (!source.files[0].parts) this.#cache?.write(source, this.#terms.depth, texts);
       return { ...head, digests: own };
     });
   }

@@ -125,5 +125,8 @@ export class SessionJudge {
 
 function isSaved({ part: { transcripts }, savings }: Stored): boolean {
   const requests = sumBy(transcripts, ({ facts }) => facts.requests.length);
-  return transcripts.every((each) => each.isSaved) || savings.some((saving) => saving.requests >= requests);
+  return (
+    transcripts.every((each) => each.isSaved || each.facts.isPrinted) ||
+    savings.some((saving) => saving.requests >= requests)
+  );
 }

@@ -6,6 +6,7 @@ import type { Environment } from "../config/environment.js";
 import { environmentOf } from "../config/environment.js";
 import type { Rules } from "../config/rules.js";
 import { LogIndex } from "../logs/find/log-index.js";
+import type { Targets } from "../logs/find/piped.js";
 import type { Found } from "../logs/find/targets.js";
 import { findTargets } from "../logs/find/targets.js";
 import { Cache } from "../store/cache.js";
@@ -54,10 +55,9 @@ export function indexOf(options: LoadOptions): LogIndex {
 
 /** With no target: whatever `otherwise` finds. */
 export async function find(
-  targets: readonly string[],
+  targets: Targets,
   options: LoadOptions,
   otherwise: (index: LogIndex) => Found,
 ): Promise<Found> {
-  const index = indexOf(options);
-  return targets.length > 0 ? findTargets(targets, index) : otherwise(index);
+  return findTargets(targets, indexOf(options), otherwise);
 }

@@ -29,6 +29,8 @@ export async function watchSession(
   const [first] = named;
   if (!first || named.length > 1)
     throw new SubcostError(`--watch follows one session, and that target holds ${named.length}.`);
+  if (first.stored.part.transcripts.every(({ facts }) => facts.isPrinted))
+    throw new SubcostError("--watch follows a session's transcripts, and that run has none here. Leave --watch out.");
   const { id, folder } = first.log;
   const saved = first.stored.savings.map(({ path }) => indexOf(options).fileAt(path));
   const names = new Set([id]);

@@ -1,12 +1,15 @@
-import { distinct } from "../base/lists.js";
-import { unseenAgents } from "../base/warning.js";
+import { distinct, entryOf, sortBy } from "../base/lists.js";
+import { mayHideAgents, unseenAgents } from "../base/warning.js";
 import { isSameType } from "../config/policy.js";
 import type { RunDigest } from "../digest/digest.js";
-import { fold, noTotals } from "../digest/fold.js";
+import { fold, noTotals, totalOf, unattributedOf } from "../digest/fold.js";
 import { cutsOf, isBounded, select } from "../digest/select.js";
 import { readHistory } from "../history/history.js";
 import { find } from "../history/options.js";
+import type { Targets } from "../logs/find/piped.js";
 import { findLatest, findProject } from "../logs/find/targets.js";
+import type { Spend } from "../spend/schema.js";
+import { addSpend, noSpend } from "../spend/spend.js";
 import { FindingList } from "../verdict/finding-list.js";
 import type { Cause, Verdict } from "../verdict/names.js";
 import type { Finding } from "../verdict/schema.js";
@@ -26,6 +29,17 @@ export interface CheckOptions extends PeriodOptions {
   requiredTypes?: readonly string[];
 }
 
+/** The subagents of one type. */
+export interface CheckedType {
+  type: string | null;
+  agents: number;
+  /** Those with a finding that fails the check, and those that could not be judged. */
+  failing: number;
+  unchecked: number;
+  models: string[];
+  total: Spend;
+}
+
 export interface CheckResult extends Basis {
   kind: "check";
   /** `inconclusive`: agents ran, and not one could be judged. */
@@ -38,10 +52,15 @@ export interface CheckResult extends Basis {
   budgets: BudgetResult[];
   missingTypes: string[];
   typesThatRan: string[];
+  /** Those that fail first, and then the dearest. */
+  types: CheckedType[];
+  main: Spend;
+  unattributed?: Spend;
+  total: Spend;
 }
 
 /** A gate: whether everything that was named applied, and every budget held. A period takes in all of the project's sessions. */
-export async function check(targets: readonly string[] = [], options: CheckOptions = {}): Promise<CheckResult> {
+export async function check(targets: Targets = [], options: CheckOptions = {}): Promise<CheckResult> {
   const { allow = [], failOn = [], requiredTypes = [] } = options;
   const period = selectionOf({ since: options.since, until: options.until });
   const found = await find(targets, options, isBounded(period) ? findProject : findLatest);
@@ -53,9 +72,11 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
     check?.verdict === "unknown" && (meetsPolicy === undefined || isFailing(check));
   const isUnnamed = ({ check }: RunDigest): boolean => check?.verdict === "default" && failOn.includes("default");
 
+  const fails = (finding: Finding): boolean => finding.subject === "policy" || isFailing(finding);
+
   const totals = noTotals();
   const entries = new FindingList();
-  const types = new Set<string | null>();
+  const types = new Map<string | null, CheckedType>();
   const budgets: BudgetResult[] = [];
   let checked = 0;
   for await (const session of history.digests()) {
@@ -63,24 +84,29 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
     const subagents = selected.slices.filter(({ run }) => run.role === "subagent");
     fold(totals, selected);
     if (selected.slices.length > 0) budgets.push(...measureBudgets(session, history.rulesOf(session)));
-    for (const { run } of subagents) {
-      types.add(run.type);
-      if (run.entry && (isUnnamed(run) || isUnjudged(run))) entries.add([run.entry]);
-      if (!isUnjudged(run)) checked++;
+    for (const { run, cells, spend } of subagents) {
+      const own = run.entry && (isUnnamed(run) || isUnjudged(run)) ? [run.entry] : [];
+      const row = entryOf(types, run.type, () => noneOfType(run.type));
+      entries.add(own);
+      row.agents++;
+      row.models = distinct([...row.models, ...cells.map(({ model }) => model)]);
+      addSpend(row.total, spend);
+      if ([...(run.findings ?? []), ...own].some(fails)) row.failing++;
+      if (isUnjudged(run)) row.unchecked++;
+      else checked++;
     }
   }
 
-  const fails = (finding: Finding): boolean => finding.subject === "policy" || isFailing(finding);
   const findings = [...totals.findings.merged(), ...entries.merged()].map((each) => ({ ...each, fails: fails(each) }));
-  const missingTypes = requiredTypes.filter((type) => ![...types].some((ran) => isSameType(ran, type)));
+  const missingTypes = requiredTypes.filter((type) => ![...types.keys()].some((ran) => isSameType(ran, type)));
   const basis = basisOf(totals, history);
   const { warnings } = basis;
   const { agents } = totals.tally;
   const unseen = unseenAgents(basis);
   // Whole sessions, or what they were to be held against, may lie in what could not be opened.
-  const isBlind = warnings.some(({ kind }) =>
-    ["unreadable-folder", "unreadable-saved", "unreadable-policy"].includes(kind),
-  );
+  const isBlind =
+    mayHideAgents(basis) ||
+    warnings.some(({ kind }) => ["unreadable-folder", "unreadable-saved", "unreadable-policy"].includes(kind));
   const failed =
     ((unseen > 0 || isBlind) && failOn.includes("unknown")) ||
     findings.some((finding) => finding.fails) ||
@@ -96,6 +122,14 @@ export async function check(targets: readonly string[] = [], options: CheckOptio
     findings,
     budgets,
     missingTypes,
-    typesThatRan: distinct(types),
+    typesThatRan: distinct(types.keys()),
+    types: sortBy([...types.values()], ({ failing, total, type }) => [failing > 0 ? 0 : 1, -total.costUsd, type ?? ""]),
+    main: totals.roles.main.spend,
+    unattributed: unattributedOf(totals),
+    total: totalOf(totals, history.warnings),
   };
+}
+
+function noneOfType(type: string | null): CheckedType {
+  return { type, agents: 0, failing: 0, unchecked: 0, models: [], total: noSpend() };
 }

@@ -10,6 +10,7 @@ import { cutsOf, select } from "../digest/select.js";
 import type { History } from "../history/history.js";
 import { readHistory } from "../history/history.js";
 import { find, indexOf } from "../history/options.js";
+import { isPipe } from "../logs/find/piped.js";
 import { ambiguous, findAll, findLatest, hasSessionId } from "../logs/find/targets.js";
 import { isNamedBy } from "../model/model-names.js";
 import { allTokens, cacheWrites, promptSize } from "../model/tokens.js";
@@ -191,7 +192,7 @@ async function choose(
 ): Promise<Omit<Choice, "label">> {
   const [, selector, name = ""] = /^(type|model):(.*)$/s.exec(label) ?? [];
   if (selector) return chooseRuns(selector === "type" ? "type" : "model", name, await inScope());
-  if (/[\\/]/.test(label) || statOf(label) || hasSessionId(label, indexOf(options))) {
+  if (isPipe(label) || /[\\/]/.test(label) || statOf(label) || hasSessionId(label, indexOf(options))) {
     const pool = await readPool([label], options);
     return { ...pool, trials: pool.sessions.map(runsOf) };
   }

@@ -7,6 +7,7 @@ import { readHistory } from "../history/history.js";
 import type { LoadOptions } from "../history/options.js";
 import { find } from "../history/options.js";
 import { adviceFrom } from "../insight/advice/advise.js";
+import type { Targets } from "../logs/find/piped.js";
 import { findLatest } from "../logs/find/targets.js";
 import { breakdownOf } from "../spend/breakdown.js";
 import { sumSpend } from "../spend/spend.js";
@@ -23,7 +24,7 @@ export interface ReportOptions extends LoadOptions, RankOptions {
 }
 
 /** What each agent cost and whether it ran on the model named. With no target: the project's latest session. */
-export async function report(targets: readonly string[] = [], options: ReportOptions = {}): Promise<Report> {
+export async function report(targets: Targets = [], options: ReportOptions = {}): Promise<Report> {
   const history = await readHistory(await find(targets, options, findLatest), options, { depth: "agents" });
   const digests: Digest[] = [];
   for await (const digest of history.digests()) {

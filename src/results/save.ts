@@ -50,7 +50,7 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
   if (isWithin(realPathOf(folder), realPathOf(index.search.projectsFolder))) {
     throw new SubcostError(`${folder} is Claude Code's own folder of logs, and subcost never writes there.`);
   }
-  const found = targets.length > 0 ? await findTargets(targets, index) : findAll(index);
+  const found = await findTargets(targets, index, findAll);
   // What the folder holds of a session goes into its new file, so that saving again loses nothing.
   const earlier = savedFilesByName(folder === ownFolder ? [] : indexOf(options).filesUnder(folder));
   const alsoOf = (id: string): LogFile[] =>

@@ -1,10 +1,11 @@
 import { flatMap, groupBy, isPresent, shareOf, sortBy } from "../base/lists.js";
 import type { Digest, SessionDetails } from "../digest/digest.js";
-import { fold, noTotals, totalOf } from "../digest/fold.js";
+import { fold, noTotals, totalOf, unattributedOf } from "../digest/fold.js";
 import { durationOf, isoTime } from "../digest/local-time.js";
 import type { Selected } from "../digest/select.js";
 import { adviceFrom } from "../insight/advice/advise.js";
 import type { Advice, WhatIf } from "../insight/schema.js";
+import { UNATTRIBUTED } from "../model/session.js";
 import { allTokens } from "../model/tokens.js";
 import { breakdownOf } from "../spend/breakdown.js";
 import type { Spend } from "../spend/schema.js";
@@ -47,11 +48,12 @@ export function sessionOf(selected: Selected): Session {
     main: groupOf(withRole("main")),
     subagents: groupOf(withRole("subagent"), lostLaunchesOf(session)),
     helpers: groupOf(withRole("helper")),
+    unattributed: unattributedOf(totals),
     models: modelsOf(agents, total),
     breakdown: breakdownOf(totals.parts),
     tally: totals.tally,
     endings: totals.endings,
-    agents,
+    agents: agents.filter(({ role }) => role !== UNATTRIBUTED),
     workflows: workflowsOf(agents),
     findings: totals.findings.merged(),
     unjudged: new FindingList().add(unjudged).merged(),

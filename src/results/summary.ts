@@ -1,6 +1,7 @@
 import { cutsOf } from "../digest/select.js";
 import { readHistory } from "../history/history.js";
 import { find } from "../history/options.js";
+import type { Targets } from "../logs/find/piped.js";
 import { findAll } from "../logs/find/targets.js";
 import type { ScopeOptions } from "./period.js";
 import { selectionOf } from "./period.js";
@@ -12,7 +13,7 @@ export type { Summary };
 export interface SummaryOptions extends ScopeOptions, Layout {}
 
 /** Where the money went across sessions. With no target: every project. */
-export async function summary(targets: readonly string[] = [], options: SummaryOptions = {}): Promise<Summary> {
+export async function summary(targets: Targets = [], options: SummaryOptions = {}): Promise<Summary> {
   const selection = selectionOf(options);
   const found = await find(targets, options, findAll);
   const history = await readHistory(found, options, { depth: "advice", cuts: cutsOf(selection) });

@@ -36,6 +36,7 @@ const readOwnLogs: Reader = async ({ files }, { cursors }) => ({ parts: await re
 const READERS: Record<LogFile["kind"], Reader> = {
   transcript: readOwnLogs,
   workflow: readOwnLogs,
+  stream: async ({ files }) => (await import("../logs/stream/read.js")).readStream(files[0]),
   saved: ({ path }, { savedFolder }) => readSavedParts(path, savedFolder),
 };
 
@@ -59,7 +60,10 @@ export function sourcesOf(files: readonly LogFile[]): Source[] {
 /** Changes whenever one of its files does. Null while one of them is too fresh to vouch for. */
 export function stampOfSource({ key, files }: Source): number | null {
   let all = "";
-  for (const { path, metaPath } of files) {
+  for (const { kind, folder, path, metaPath, parts } of files) {
+    if (parts) return null;
+    // A stream is judged by the config folder of the moment.
+    if (kind === "stream") all += folder;
     for (const each of metaPath ? [path, metaPath] : [path]) {
       const stats = statOf(each);
       const stamp = stats && stampOf(stats);

@@ -1,4 +1,5 @@
 import { basename, dirname, sep } from "node:path";
+import type { SessionPart } from "../session/transcript.js";
 
 export const SAVED_SUFFIX = ".subcost.json";
 
@@ -17,7 +18,7 @@ const NO_TRANSCRIPT = /^(journal|audit|history)\.jsonl/;
 /** What a file's path says about it. Its lines may say otherwise, and then they are right. */
 export interface LogFile {
   path: string;
-  kind: "transcript" | "workflow" | "saved";
+  kind: "transcript" | "workflow" | "saved" | "stream";
   /** The project's log folder. */
   folder: string;
   /** Absent for an agent that lies beside the sessions, as in 2.0. */
@@ -26,6 +27,8 @@ export interface LogFile {
   agentName?: string;
   workflowRunId?: string;
   metaPath?: string;
+  /** Of a pipe or an iterable, which has been read already. `path` is then only its name. */
+  parts?: SessionPart[];
 }
 
 export function isPlaceholderName(name: string): boolean {

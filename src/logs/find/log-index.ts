@@ -9,6 +9,7 @@ import { warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
 import type { Opening } from "../parse/peek.js";
 import { peekSessionId } from "../parse/peek.js";
+import { holdsEvents } from "../stream/sniff.js";
 import type { LogFile } from "./log-file.js";
 import { isLogName, isSavedName, logFileAt, projectsFolderOf, stemOf } from "./log-file.js";
 
@@ -33,6 +34,14 @@ export interface NamedSession {
 }
 
 const NEVER_LOGS = ["node_modules", ".git"];
+
+/** The names under which a job's streams are kept, beside those of logs. */
+const JSON_NAME = /(?<!\.meta)\.(nd)?json(\.gz)?$/;
+
+/** It lies where Claude Code writes, under a name that Claude Code gives. */
+function isClaudeCodes({ folder, sessionName = "", agentName }: LogFile): boolean {
+  return projectsFolderOf(folder) !== null && (agentName ?? uuidAtStartOf(sessionName)) !== undefined;
+}
 
 /** What lies where. It lists each folder once, so that any number of targets costs no more than their parent. */
 export class LogIndex {
@@ -97,7 +106,14 @@ export class LogIndex {
 
   fileAt(path: string): LogFile {
     const names = this.#namesIn(path.slice(0, path.lastIndexOf(sep)) || sep);
-    return logFileAt(path, (name) => names.has(name));
+    const file = logFileAt(path, (name) => names.has(name));
+    const mayBeStream = file.kind === "transcript" && !isClaudeCodes(file);
+    return mayBeStream && holdsEvents(path) ? this.streamAt(path) : file;
+  }
+
+  /** What a headless run printed has no log folder. Its session's transcripts, if any, lie in one beside this. */
+  streamAt(path: string): LogFile {
+    return { path, kind: "stream", folder: join(this.search.projectsFolder, "headless") };
   }
 
   /** Every log at any depth. In a config folder, only `projects` is looked into. */
@@ -109,11 +125,16 @@ export class LogIndex {
       return entries.filter(({ name }) => (isConfigFolder ? name === "projects" : !NEVER_LOGS.includes(name)));
     };
     // Claude Code links `tasks/<id>.output` to a background agent's transcript.
-    const paths = walk(root, { list, wants: (name) => isLogName(name) || name.endsWith(".output") });
+    const wants = (name: string): boolean => isLogName(name) || name.endsWith(".output") || JSON_NAME.test(name);
+    const paths = walk(root, { list, wants });
+    // A tool's result can be what some other run printed.
+    const isStream = (path: string): boolean =>
+      JSON_NAME.test(path) && !isLogName(basename(path)) && !path.includes("tool-results") && holdsEvents(path);
     return paths
       .map((path) => (path.endsWith(".output") ? realPathOf(path) : path))
       .filter((path) => !path.endsWith(".output") && isLogName(basename(path)))
-      .map((path) => this.fileAt(path));
+      .map((path) => this.fileAt(path))
+      .concat(paths.filter(isStream).map((path) => this.streamAt(path)));
   }
 
   savedFiles(): LogFile[] {

@@ -3,9 +3,12 @@ import { SubcostError } from "../../base/errors.js";
 import { foldersUpwards, isFolder, realPathOf, statOf } from "../../base/files.js";
 import { distinct, flatMap, memoize } from "../../base/lists.js";
 import { peekSessionId } from "../parse/peek.js";
+import { holdsEvents } from "../stream/sniff.js";
 import type { LogFile } from "./log-file.js";
 import { isLogName, projectsFolderOf, stemOf } from "./log-file.js";
 import type { LogIndex } from "./log-index.js";
+import type { Targets } from "./piped.js";
+import { isPipe, pipedFile, sortTargets } from "./piped.js";
 import { filesOfProject, latestOfFolder, latestOfProject } from "./projects.js";
 
 /** What targets came to, before any of it is read. */
@@ -21,14 +24,20 @@ export interface Found {
 }
 
 const KINDS_OF_TARGET =
-  "A target is a session folder, a transcript, a session id, a project's log folder or a projects folder.";
+  "A target is a session folder, a transcript, a session id, a project's log folder, a projects folder, or what a headless run printed as JSON.";
+const NO_PERSISTENCE =
+  "A run with --no-session-persistence leaves no log: pipe `claude -p --output-format stream-json --verbose` into `subcost report -`.";
 const LISTED_MATCHES = 5;
 const ID = /^[\w-]+$/;
 
-export async function findTargets(targets: readonly string[], index: LogIndex): Promise<Found> {
-  const found: Target[] = [];
-  for (const target of targets) {
-    for (const each of await expanded(target)) found.push(findTarget(each, index));
+/** With no target: whatever `otherwise` finds. */
+export async function findTargets(targets: Targets, index: LogIndex, otherwise = findLatest): Promise<Found> {
+  const given = await sortTargets(targets, index);
+  if (given.names.length + given.files.length === 0) return otherwise(index);
+  const found: Target[] = given.files.map((file) => ({ files: [file] }));
+  for (const target of distinct(given.names)) {
+    if (isPipe(target)) found.push({ files: [await pipedFile(target, index)] });
+    else for (const each of await expanded(target)) found.push(findTarget(each, index));
   }
   const folders = new Set(found.map(({ folder }) => folder));
   const ifNothing = found.find((each) => each.ifNothing)?.ifNothing;
@@ -73,7 +82,8 @@ function inProject(files: LogFile[], index: LogIndex): Found {
     (isFolder(projectsFolder)
       ? new SubcostError(
           `Found no session of ${workingFolder} in ${projectsFolder}.\n` +
-            "Run subcost where you ran Claude Code, or name a session: `subcost summary --by session` lists them.",
+            "Run subcost where you ran Claude Code, or name a session: `subcost summary --by session` lists them.\n" +
+            NO_PERSISTENCE,
         )
       : noLogsAtAll(projectsFolder))
   );
@@ -100,7 +110,8 @@ function unlistable({ warnings: [first] }: LogIndex): SubcostError | undefined {
 function noLogsAtAll(projectsFolder: string): SubcostError {
   return new SubcostError(
     `Found no Claude Code logs in ${projectsFolder}.\n` +
-      "If they are elsewhere, set CLAUDE_CONFIG_DIR, pass --config-dir, or name a session folder.",
+      "If they are elsewhere, set CLAUDE_CONFIG_DIR, pass --config-dir, or name a session folder.\n" +
+      NO_PERSISTENCE,
   );
 }
 
@@ -114,6 +125,10 @@ interface Target {
 function findTarget(target: string, index: LogIndex): Target {
   const path = resolve(target);
   const stats = target ? statOf(path) : null;
+  if (stats?.isFile() && holdsEvents(path)) {
+    const ifNothing = new SubcostError(`Found no events of a headless run in ${path}.`);
+    return { files: [index.streamAt(path)], ifNothing };
+  }
   const files = target ? sessionAt(stats?.isFile() && !isLogName(basename(path)) ? realPathOf(path) : path, index) : [];
   if (files.length > 0) return { files };
   if (!stats && ID.test(target)) return { files: sessionWithId(target, index) };

@@ -1,7 +1,9 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
+import { logFolderNameOf } from "../../base/ids.js";
 import { parseObject } from "../../base/json.js";
 import { entryOf } from "../../base/lists.js";
 import { warning } from "../../base/warning.js";
+import type { LogFile } from "../find/log-file.js";
 import type { LineSink, UnparsedLine } from "../parse/lines.js";
 import type { SessionPart } from "../session/transcript.js";
 import { eventSchema } from "./event-schema.js";
@@ -12,13 +14,13 @@ const PIECE_OF_EVENT = /"(session_id|input_tokens|inputTokens)"\s*:|^\{\s*"type"
 
 /** Sorts the events of one file, pipe or iterable into sessions. */
 export class StreamReader implements LineSink {
-  readonly #path: string;
+  readonly #file: LogFile;
   readonly #sessions = new Map<string, PrintedSession>();
   #torn = 0;
   #foreign = 0;
 
-  constructor(path: string) {
-    this.#path = path;
+  constructor(file: LogFile) {
+    this.#file = file;
   }
 
   /** Most lines of a stream with partial messages are a few words of a reply. */
@@ -44,12 +46,16 @@ export class StreamReader implements LineSink {
 
   /** Empty when no event came. */
   finish(): SessionPart[] {
-    const path = this.#path;
+    const { path, folder } = this.#file;
     const warnings = [
       warning("unreadable-lines", path, null, this.#torn),
       warning("other-output", path, null, this.#foreign),
     ].filter(({ count }) => count > 0);
-    const parts = [...this.#sessions].map(([id, session]) => ({ id, folder: dirname(path), ...session.finish(path) }));
+    const parts = [...this.#sessions].map(([id, session]) => {
+      const part = session.finish(path);
+      const cwd = part.transcripts[0]?.facts.cwd;
+      return { id, folder: cwd ? join(dirname(folder), logFolderNameOf(cwd)) : folder, ...part };
+    });
     const sessions = parts.filter(({ transcripts }) => transcripts.length > 0);
     sessions.at(-1)?.transcripts[0]?.warnings.push(...warnings);
     return sessions;

@@ -60,7 +60,7 @@ export function billOf(run: Run, sessionId: string, path: string): Transcript {
 
 function warningsAbout({ hasEvents, subagents, carriedOver }: Run, path: string): Warning[] {
   return [
-    ...(hasEvents ? [] : [warning("only-result", path, subagents === undefined ? null : String(subagents))]),
+    ...(hasEvents ? [] : [warning("only-result", path, subagents === undefined ? "uncounted" : null, subagents ?? 0)]),
     ...(carriedOver.size > 0 ? [warning("resumed-run", path)] : []),
   ];
 }
@@ -89,6 +89,8 @@ function book(reply: Reply, accounts: readonly Account[]): void {
   account ??= accounts.find(hasRoom) ?? likely[0] ?? accounts[0];
   if (!account) return;
   account.replies.push(reply);
+  // None of its output is left to be estimated.
+  if (request.sizes.replyChars > 0) request.sizes = { ...request.sizes, replyChars: 0 };
   account.webSearches -= request.billing?.webSearches ?? 0;
   takeOff(request.tokens, [account, ...accounts]);
   for (const { type, model, tokens } of request.billing?.iterations ?? []) {

@@ -1,5 +1,6 @@
 import { sumBy } from "../../base/lists.js";
 import { buildHas } from "../../model/builds.js";
+import { isSameModel } from "../../model/model-names.js";
 import type { Request } from "../../model/request.js";
 import type { Tokens } from "../../model/tokens.js";
 import { allTokens, fitsIn, NO_TOKENS, promptSize, without } from "../../model/tokens.js";
@@ -93,8 +94,15 @@ export class Runs {
     const finished = this.#replies.filter(
       ({ request, agent }) => agent.id === "main" || agent.hasEnded || request !== agent.facts.requests.at(-1),
     );
-    const growth = promptsIn(totals) - promptsIn(run.totals);
-    return this.#hasEvents() && growth >= sumBy(finished, ({ request }) => promptSize(request.tokens));
+    const growth = [...difference(totals, run.totals)];
+    const hasRoom = (replies: readonly Reply[], counts: (model: string) => boolean): boolean =>
+      sumBy(growth, ([model, { tokens }]) => (counts(model) ? promptSize(tokens) : 0)) >=
+      sumBy(replies, ({ request }) => promptSize(request.tokens));
+    const mains = finished.filter(({ mainModel }) => mainModel);
+    const isMains = (model: string): boolean =>
+      mains.some(({ request, mainModel = "" }) => isSameModel(model, mainModel) || isSameModel(model, request.model));
+    const namesMain = [...totals.keys()].some(isMains);
+    return this.#hasEvents() && hasRoom(finished, () => true) && (!namesMain || hasRoom(mains, isMains));
   }
 
   #hasEvents(): boolean {
@@ -120,10 +128,6 @@ export class Runs {
     this.billed.push(run);
     return run;
   }
-}
-
-function promptsIn(totals: Totals): number {
-  return sumBy(totals.values(), ({ tokens }) => promptSize(tokens));
 }
 
 /** Older builds say how long the cache was kept only for the main conversation, whose model is mostly the dearest. */

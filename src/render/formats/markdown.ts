@@ -48,6 +48,11 @@ function linesOf(block: Block): string[] {
   }
 }
 
+/** Shut until it is clicked. */
+export function folded(summary: string, document: Document): string {
+  return `<details>\n<summary>${escaped(summary)}</summary>\n\n${toMarkdown(document)}\n</details>\n`;
+}
+
 export function toMarkdown(document: Document): string {
   return `${document.map((block) => linesOf(block).join("\n")).join("\n\n")}\n`;
 }

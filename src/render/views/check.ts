@@ -1,10 +1,10 @@
-import { distinct } from "../../base/lists.js";
+import { distinct, groupBy } from "../../base/lists.js";
 import type { CheckResult } from "../../results/check.js";
 import { type Document, headline, type Item, type ViewOptions } from "../document.js";
 import { budgetSentence } from "../words/budgets.js";
 import { findingItem } from "../words/findings.js";
 import { warningNotes } from "../words/notes.js";
-import { count, shortList, shortSessionId, whole } from "../words/units.js";
+import { count, sentences, shortList, shortSessionId, whole } from "../words/units.js";
 
 const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
   passed: "Passed",
@@ -12,51 +12,68 @@ const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
   inconclusive: "Could not check",
 };
 
-function budgetItems({ budgets }: CheckResult): Item[] {
+/** With whether it fails the check. */
+type Entry = [item: Item, fails: boolean];
+
+function budgetEntries({ budgets }: CheckResult): Entry[] {
   const hasSeveralSessions = distinct(budgets.map((result) => result.sessionId)).length > 1;
   return budgets
     .filter(({ status, isFloor }) => status !== "within" || isFloor)
-    .map((result) => ({
-      kind: "item",
-      title: `${result.status === "within" ? "budget met on a floor" : "budget not met"}${hasSeveralSessions ? `: session ${shortSessionId(result.sessionId)}` : ""}`,
-      tone: result.status === "within" ? undefined : "bad",
-      lines: [budgetSentence(result)],
-    }));
+    .map((result) => {
+      const fails = result.status !== "within";
+      const label = fails ? "budget not met" : `budget met${result.atMost === undefined ? " on a floor" : ""}`;
+      const title = hasSeveralSessions ? `${label}: session ${shortSessionId(result.sessionId)}` : label;
+      return [{ kind: "item", title, tone: fails ? "bad" : undefined, lines: [budgetSentence(result)] }, fails];
+    });
+}
+
+function entriesOf(result: CheckResult, options: ViewOptions): Entry[] {
+  const { findings, missingTypes, typesThatRan } = result;
+  const ran =
+    typesThatRan.length > 0
+      ? `The types that ran: ${shortList(typesThatRan, 20)}.`
+      : "No subagent of any known type ran.";
+  const missing = missingTypes.map(
+    (type): Entry => [
+      { kind: "item", title: `expectation not met: no ${type} agent ran`, tone: "bad", lines: [ran] },
+      true,
+    ],
+  );
+  const found = findings.map((finding): Entry => {
+    const item = findingItem(finding, options);
+    const isAllowed = !finding.fails && finding.verdict !== "unknown";
+    return [isAllowed ? { ...item, title: `allowed: ${item.title}`, tone: undefined } : item, finding.fails];
+  });
+  return [...found, ...missing, ...budgetEntries(result)];
+}
+
+export function checkItems(result: CheckResult, options: ViewOptions): { failing: Item[]; others: Item[] } {
+  const groups = groupBy(entriesOf(result, options), ([, fails]) => fails);
+  const itemsOf = (fails: boolean): Item[] => groups.get(fails)?.map(([item]) => item) ?? [];
+  return { failing: itemsOf(true), others: itemsOf(false) };
+}
+
+/** `reason` goes before the counts. */
+export function verdictOf({ outcome, checked, unchecked, sessions, warnings }: CheckResult, reason?: string): string {
+  const counts = `${count(checked, "agent")} checked${sessions > 1 ? ` in ${count(sessions, "session")}` : ""}, ${whole(unchecked)} could not be judged`;
+  const isEmpty = outcome === "passed" && checked === 0;
+  const mayLackConfig =
+    outcome === "inconclusive" && checked === 0 && !warnings.some(({ kind }) => kind === "only-result");
+  return sentences(
+    `${OUTCOME_WORDS[outcome]}: ${reason ? `${reason}; ` : ""}${isEmpty ? `no subagent ran (${counts})` : counts}.`,
+    mayLackConfig && "--expect <type>=<model> needs no config on disk.",
+  );
 }
 
 export function checkView(result: CheckResult, options: ViewOptions): Document {
-  const { outcome, checked, unchecked, findings, missingTypes, typesThatRan } = result;
-  const missing = missingTypes.map(
-    (type): Item => ({
-      kind: "item",
-      title: `expectation not met: no ${type} agent ran`,
-      tone: "bad",
-      lines: [
-        typesThatRan.length > 0
-          ? `The types that ran: ${shortList(typesThatRan, 20)}.`
-          : "No subagent of any known type ran.",
-      ],
-    }),
-  );
-  const items = findings.map((finding) => {
-    const item = findingItem(finding, options);
-    return finding.fails || finding.verdict === "unknown"
-      ? item
-      : { ...item, title: `allowed: ${item.title}`, tone: undefined };
-  });
-  const counts = `${count(checked, "agent")} checked${result.sessions > 1 ? ` in ${count(result.sessions, "session")}` : ""}, ${whole(unchecked)} could not be judged`;
-  const tail = outcome === "inconclusive" && checked === 0 ? " --expect <type>=<model> needs no config on disk." : "";
+  const { checked, unchecked } = result;
   const isMostlyBlind = unchecked > checked;
   return [
     ...(isMostlyBlind
       ? [headline(`${whole(unchecked)} of ${count(checked + unchecked, "agent")} could not be judged.`)]
       : []),
-    ...items,
-    ...missing,
-    ...budgetItems(result),
+    ...entriesOf(result, options).map(([item]) => item),
     ...warningNotes(result.warnings, options),
-    headline(
-      `${OUTCOME_WORDS[outcome]}: ${outcome === "passed" && checked === 0 ? `no subagent ran (${counts})` : counts}.${tail}`,
-    ),
+    headline(verdictOf(result)),
   ];
 }
