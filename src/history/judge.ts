@@ -108,7 +108,12 @@ export class SessionJudge {
     const theirs = isForeign ? log.agents.map(({ id }) => savedEvidenceOf(id, savings)).findLast(isPresent) : undefined;
     const settings = (theirs ? judgeOfKept(theirs) : this.#judgeWith(config)).withShell;
     const savedActions = flatMap(savings, ({ guardActions }) => guardActions);
-    const context = { log, config, settings, guardActions: guardActionsIn(records, savedActions) };
+    const context = {
+      log,
+      config,
+      settings,
+      guardActions: guardActionsIn(records, [...(log.guardActions ?? []), ...savedActions]),
+    };
     const record = judgeSession(context, judgesOf, this.#expectationsOf(policy));
     if (record.runs.some((run) => run.judged)) setUpWarnings.push(...config.warnings);
 

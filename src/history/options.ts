@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { SubcostError } from "../base/errors.js";
 import { isFolder } from "../base/files.js";
 import { memoize } from "../base/lists.js";
+import { RECORDS_FOLDER } from "../base/own-folders.js";
 import type { Environment } from "../config/environment.js";
 import { environmentOf } from "../config/environment.js";
 import type { Rules } from "../config/rules.js";
@@ -11,6 +12,7 @@ import type { Found } from "../logs/find/targets.js";
 import { findTargets } from "../logs/find/targets.js";
 import { Cache } from "../store/cache.js";
 import { ownFoldersOf } from "../store/folders.js";
+import { peekRecord } from "../store/records.js";
 import { peekSaved } from "../store/saved-reader.js";
 
 export type Progress = (filesRead: number, files: number) => void;
@@ -40,6 +42,10 @@ export function savedFolderOf({ env }: LoadOptions): string {
   return join(ownFoldersOf(environmentOf(env)).data, "sessions");
 }
 
+export function recordsFolderOf({ env }: LoadOptions): string {
+  return join(ownFoldersOf(environmentOf(env)).data, RECORDS_FOLDER);
+}
+
 export function cacheOf({ cache, env }: LoadOptions): Cache | undefined {
   return cache ? new Cache(ownFoldersOf(environmentOf(env)).cache) : undefined;
 }
@@ -50,6 +56,7 @@ export function indexOf(options: LoadOptions): LogIndex {
     projectsFolder: join(configFolder, "projects"),
     workingFolder: givenFolder(options.project, "project") ?? process.cwd(),
     saved: { folder: savedFolderOf(options), peek: memoize(peekSaved) },
+    records: { folder: recordsFolderOf(options), peek: memoize(peekRecord) },
   });
 }
 

@@ -15,7 +15,7 @@ import { relativesOf } from "./relatives.js";
 export interface Outline {
   ties: Ties[];
   warnings: Warning[];
-  /** Of a saved session. `logFolder` is absent when it is redacted. */
+  /** Of a saved session or a record. `logFolder` is absent when it is redacted. */
   saved?: { logFolder?: string; isForeign: boolean };
 }
 
@@ -25,10 +25,11 @@ export interface Surveyed extends Outline {
 
 export function outlineOf({ parts, warnings }: Reading): Outline {
   const [{ saved, notes, folder } = { folder: "" }] = parts;
+  const isKept = saved !== undefined || parts[0]?.transcripts[0]?.facts.recorded !== undefined;
   return {
     ties: parts.map(tiesOf),
     warnings,
-    saved: saved && { logFolder: notes?.isRedacted ? undefined : folder, isForeign: saved.isForeign },
+    saved: isKept ? { logFolder: notes?.isRedacted ? undefined : folder, isForeign: !!saved?.isForeign } : undefined,
   };
 }
 

@@ -64,15 +64,18 @@ export async function readLive(
   return all;
 }
 
-/** Undefined until a subagent has run: there is nothing to count, so nothing is read. */
+/** Undefined until a subagent has run: there is nothing to count, so nothing is read. Only a record has to be read to tell. */
 export function sessionWithAgents(context: LiveContext): Promise<LiveSession | undefined> {
-  return liveSession(context, (file) => file.agentName !== undefined);
+  return liveSession(
+    context,
+    (file, _, all) => file.agentName !== undefined || all.every(({ kind }) => kind === "record"),
+  );
 }
 
 /** The event's session, if one of its files is `needed`. Inside an agent, it is the session that the agent belongs to. */
 export async function liveSession(
   { event, options, readDefinitions }: LiveContext,
-  needed: (file: LogFile) => boolean = () => true,
+  needed: (file: LogFile, index: number, all: LogFile[]) => boolean = () => true,
 ): Promise<LiveSession | undefined> {
   const found = findLive(event.sessionId, dirname(event.transcriptPath), options);
   if (!found.files.some(needed)) return undefined;

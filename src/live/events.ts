@@ -97,7 +97,7 @@ const ANSWERERS: Record<string, Answerer> = {
   StopFailure: async (context) => (context.event.agentId ? {} : { notice: await noticeOfTurn(context) }),
   async SessionEnd({ event, options }) {
     const { files } = findLive(event.sessionId, dirname(event.transcriptPath), options);
-    const log = files.find(({ kind }) => kind !== "saved");
+    const log = files.find(({ kind }) => kind !== "saved" && kind !== "record");
     if (log) await save([log.path], options);
     return {};
   },

@@ -52,20 +52,30 @@ function budgetsOver(session: LiveSession, policy: Policy, about: (result: Budge
 export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | undefined> {
   const session = await sessionWithAgents(context);
   if (!session) return undefined;
-  const runs = endedIn(session, context.event.runningIds);
+  const launches = launchLogOf(context);
+  // With no transcript, nothing says when the turn began.
+  const isUntold = ({ log }: Run): boolean => launches.takeOnce([`ended ${log.id} ${log.endedAt}`]).length > 0;
+  const hasOnlyRecord = session.stored.part.transcripts.every(({ facts }) => facts.recorded);
+  const runs = endedIn(session, context.event.runningIds).filter((run) => !hasOnlyRecord || isUntold(run));
   const ended = new Set(runs.map(({ log }) => log.id));
   const stopped = new Set(
     session.guardActions.filter(({ action }) => action === "ended").map(({ subjectId }) => subjectId),
   );
-  const launches = launchLogOf(context);
+  // The plugin's module has spoken of each budget that it acted on.
+  const isTold = ({ budget, limit }: BudgetResult): boolean =>
+    budget !== "maxAgentCost" &&
+    !!session.log.guardActions?.some((action) => action.rule === budget && action.limit === limit);
   // An agent can pass a budget while it runs. That is said once, and not at every turn's end.
-  const isNews = (key: string): boolean => launches.takeOnce([`budget ${key}`]).length > 0;
+  const isNews = (key: string): boolean =>
+    context.event.name === "StopFailure" || launches.takeOnce([`budget ${key}`]).length > 0;
   const budgets = budgetsOver(session, context.options, ({ budget, agentIds }) =>
     agentIds.filter((id) => (budget === "maxAgentCost" ? !stopped.has(id) && isNews(id) : ended.has(id))),
-  ).filter(
-    ({ budget, limit }) =>
-      (budget === "maxCost" && isNews(`maxCost ${limit}`)) || budget === "maxAgentCost" || runs.length > 0,
-  );
+  )
+    .filter((result) => !isTold(result))
+    .filter(
+      ({ budget, limit }) =>
+        (budget === "maxCost" && isNews(`maxCost ${limit}`)) || budget === "maxAgentCost" || runs.length > 0,
+    );
 
   const spend = groupOf(runs.map((run) => aggregate(run.log, session.prices)));
   return { spend: runs.length > 0 ? spend : undefined, findings: findingsAbout(runs, session), budgets };

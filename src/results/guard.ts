@@ -2,7 +2,6 @@ import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { foldersUpwards, isWithin, readSmallFile, statOf } from "../base/files.js";
-import { RECORDS_FOLDER } from "../base/own-folders.js";
 import { projectOf } from "../base/project.js";
 import type { Warning } from "../base/warning-schema.js";
 import { configLoader } from "../config/claude-config.js";
@@ -14,12 +13,11 @@ import type { Policy } from "../config/policy.js";
 import { CONFIG_FILE_NAME, doubtsIn, typeMeant } from "../config/policy.js";
 import { readUserConfig, userConfigPathOf } from "../config/user-config.js";
 import type { LoadOptions } from "../history/options.js";
-import { indexOf } from "../history/options.js";
+import { indexOf, recordsFolderOf } from "../history/options.js";
 import { latestOfProject } from "../logs/find/projects.js";
 import { peekBuild, peekLastTime } from "../logs/parse/peek.js";
 import { buildHas } from "../model/builds.js";
 import type { Doubt } from "../model/expectation.js";
-import { ownFoldersOf } from "../store/folders.js";
 import { isRecorded, latestStart } from "../store/records.js";
 
 export type NextStep =
@@ -61,7 +59,7 @@ export function guardState({ expect = {}, ...settings }: Policy, options: LoadOp
   const config = configLoader(environment, () => [])({ workingFolder, configFolder });
   const plugin = stateOfPlugin("subcost", configFolder, foldersUpwards(workingFolder), config.settings);
 
-  const records = join(ownFoldersOf(environment).data, RECORDS_FOLDER);
+  const records = recordsFolderOf(options);
   const root = projectOf(rootOf(workingFolder));
   const start = latestStart(records, (cwd) => isWithin(projectOf(cwd), root));
   const log = latestOfProject(index).find(({ kind, agentName }) => kind === "transcript" && agentName === undefined);

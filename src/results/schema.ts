@@ -2,8 +2,8 @@ import * as z from "zod/mini";
 import { warningSchema } from "../base/warning-schema.js";
 import { agentSchema, breakdown, countedSpend, endingsSchema, tallySchema, text, time } from "../digest/schema.js";
 import { adviceSchema, clientDifferenceSchema, whatIfSchema } from "../insight/schema.js";
+import { guardActionSchema } from "../model/guard-schema.js";
 import { spendSchema, unloggedSchema } from "../spend/schema.js";
-import { guardActionSchema } from "../store/evidence-schema.js";
 import { findingSchema } from "../verdict/schema.js";
 import { SORT_KEYS } from "./ranking.js";
 

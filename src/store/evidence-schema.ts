@@ -64,5 +64,3 @@ export const evidenceSchema = z.object({
   shell: strings,
   trust: z.enum(["dated", "trusted", "launch"]),
 }) satisfies z.ZodMiniType<Evidence>;
-
-export { guardActionSchema } from "../model/guard-schema.js";

@@ -1,4 +1,4 @@
-import { sep } from "node:path";
+import { dirname, sep } from "node:path";
 import { statOf } from "../base/files.js";
 import { fingerprint } from "../base/hash.js";
 import { groupBy } from "../base/lists.js";
@@ -8,6 +8,7 @@ import type { Subject } from "./cache.js";
 import { stampOf } from "./cache.js";
 import type { Cursors } from "./cursors.js";
 import { readLogs } from "./read-logs.js";
+import { readRecord } from "./records.js";
 import type { StoredPart } from "./saved-reader.js";
 import { readSavedParts } from "./saved-reader.js";
 
@@ -38,14 +39,16 @@ const READERS: Record<LogFile["kind"], Reader> = {
   workflow: readOwnLogs,
   stream: async ({ files }) => (await import("../logs/stream/read.js")).readStream(files[0]),
   saved: ({ path }, { savedFolder }) => readSavedParts(path, savedFolder),
+  record: ({ files }) => readRecord(files),
 };
 
 export async function readSource(source: Source, context: ReadContext): Promise<Reading> {
   return READERS[source.files[0].kind](source, context);
 }
 
-/** Claude Code's files under one session's name are one source. Any other file is one of its own. */
+/** Claude Code's files under one session's name are one source, and so is its record. Any other file is one of its own. */
 function keyOf({ kind, folder, sessionName, path }: LogFile): string {
+  if (kind === "record") return dirname(path);
   if (READERS[kind] !== readOwnLogs || sessionName === undefined) return path;
   return folder + (folder.endsWith(sep) ? "" : sep) + sessionName;
 }

@@ -1,4 +1,5 @@
 import { basename, dirname, sep } from "node:path";
+import { RECORD_SUFFIX } from "../../base/own-folders.js";
 import type { SessionPart } from "../session/transcript.js";
 
 export const SAVED_SUFFIX = ".subcost.json";
@@ -18,7 +19,7 @@ const NO_TRANSCRIPT = /^(journal|audit|history)\.jsonl/;
 /** What a file's path says about it. Its lines may say otherwise, and then they are right. */
 export interface LogFile {
   path: string;
-  kind: "transcript" | "workflow" | "saved" | "stream";
+  kind: "transcript" | "workflow" | "saved" | "record" | "stream";
   /** The project's log folder. */
   folder: string;
   /** Absent for an agent that lies beside the sessions, as in 2.0. */
@@ -62,6 +63,7 @@ export function logFileAt(path: string, has: (name: string) => boolean): LogFile
     return path.slice(0, Math.max(end, 1));
   };
   if (isSavedName(name)) return { path, kind: "saved", folder: upTo(-1), sessionName: stemOf(name) };
+  if (name.endsWith(RECORD_SUFFIX)) return { path, kind: "record", folder: upTo(-2), sessionName: parts.at(-2) };
   if (WORKFLOW.test(name)) return { path, kind: "workflow", folder: upTo(-3), sessionName: parts.at(-3) };
 
   const stem = stemOf(name);

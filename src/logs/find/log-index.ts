@@ -5,6 +5,7 @@ import { foldersUpwards, isFolder, realPathOf } from "../../base/files.js";
 import { entriesOf, walk } from "../../base/folders.js";
 import { uuidAtStartOf } from "../../base/ids.js";
 import { distinct, entryOf, flatMap, groupBy, memoize } from "../../base/lists.js";
+import { RECORD_SUFFIX } from "../../base/own-folders.js";
 import { warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
 import type { Opening } from "../parse/peek.js";
@@ -19,6 +20,8 @@ export interface Search {
   workingFolder: string;
   /** This user's saved sessions, in folders named like those of `projects`. */
   saved?: { folder: string; peek(path: string): Opening & { endedAt?: number } };
+  /** What the plugin's module recorded, in such folders too. */
+  records?: { folder: string; peek(path: string): { cwd?: string; endedAt?: number } };
 }
 
 /** What the names in a log folder say of one session. */
@@ -87,9 +90,14 @@ export class LogIndex {
     return [...this.#faults.values()];
   }
 
-  /** The roots that mirror each other: the logs, and the sessions saved from them. */
+  /** The roots that mirror each other: the logs, the sessions saved from them, and their records. */
   get roots(): string[] {
-    return distinct([this.search.projectsFolder, this.search.saved?.folder]);
+    return [this.search.projectsFolder, ...this.ownRoots];
+  }
+
+  /** Those that subcost writes to. */
+  get ownRoots(): string[] {
+    return distinct([this.search.saved?.folder, this.search.records?.folder]);
   }
 
   foldersIn(root: string): string[] {
@@ -138,16 +146,17 @@ export class LogIndex {
   }
 
   savedFiles(): LogFile[] {
-    return this.search.saved ? this.filesUnder(this.search.saved.folder) : [];
+    return flatMap(this.ownRoots, (root) => this.filesUnder(root));
   }
 
   #filesAt(paths: readonly string[] = []): LogFile[] {
     return flatMap(paths, (path) =>
       isLogName(basename(path))
         ? [this.fileAt(path)]
-        : ["subagents", "workflows"].flatMap((name) =>
-            this.#namesIn(path).has(name) ? this.filesUnder(join(path, name)) : [],
-          ),
+        : flatMap(this.#namesIn(path), (name) => {
+            if (name.endsWith(RECORD_SUFFIX)) return [this.fileAt(join(path, name))];
+            return name === "subagents" || name === "workflows" ? this.filesUnder(join(path, name)) : [];
+          }),
     );
   }
 
@@ -165,9 +174,8 @@ export class LogIndex {
 
   /** Where more of a log folder's sessions may lie, and has not been found already. */
   readonly #rootsAround = memoize((folder: string): string[] => {
-    const { projectsFolder, saved } = this.search;
-    const logs = dirname(folder) === saved?.folder ? projectsFolder : projectsFolderOf(folder);
-    return distinct([logs, saved?.folder]).filter((root) => !this.isWalked(root));
+    const logs = this.ownRoots.includes(dirname(folder)) ? this.search.projectsFolder : projectsFolderOf(folder);
+    return distinct([logs, ...this.ownRoots]).filter((root) => !this.isWalked(root));
   });
 
   /** The sessions in these log folders and in all those around them, as far as they lie in no walked folder. */
@@ -176,7 +184,10 @@ export class LogIndex {
     for (const root of distinct(flatMap(folders, this.#rootsAround))) {
       for (const folder of this.foldersIn(root)) roots.set(folder, root);
     }
-    return flatMap(roots, ([folder, root]) => (this.isWalked(folder) ? [] : this.#sessionsNamedIn(folder, root)));
+    // A record holds no copy of anything, and is found by its session's id.
+    const isSkipped = (folder: string): boolean =>
+      this.isWalked(folder) || dirname(folder) === this.search.records?.folder;
+    return flatMap(roots, ([folder, root]) => (isSkipped(folder) ? [] : this.#sessionsNamedIn(folder, root)));
   }
 
   #sessionsNamedIn(folder: string, root: string): NamedSession[] {

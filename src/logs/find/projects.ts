@@ -6,7 +6,7 @@ import { distinct, flatMap, groupBy, largest, lazily, sortBy } from "../../base/
 import { peekLastFolder, peekLastTime, peekWorkingFolder } from "../parse/peek.js";
 import type { LogFile } from "./log-file.js";
 import { isLogName } from "./log-file.js";
-import type { LogIndex } from "./log-index.js";
+import type { LogIndex, Search } from "./log-index.js";
 
 /** A session that has been found, and not read. */
 interface Candidate {
@@ -32,14 +32,17 @@ function sessionsOf(index: LogIndex, folders: readonly string[]): Candidate[] {
       get files(): LogFile[] {
         return files();
       },
-      speakers: mains.length > 0 ? mains : files().filter(({ kind }) => kind === "transcript"),
+      speakers: mains.length > 0 ? mains : files().filter(({ kind }) => kind === "transcript" || kind === "record"),
     };
   });
 }
 
+const keeperOf = (kind: LogFile["kind"], search: Search): Search["records"] =>
+  kind === "saved" ? search.saved : search.records;
+
 function workingFolderOf({ search }: LogIndex, { speakers }: Candidate): string | undefined {
   for (const { path, kind } of speakers) {
-    const cwd = kind === "saved" ? search.saved?.peek(path).cwd : peekWorkingFolder(path);
+    const cwd = kind === "transcript" ? peekWorkingFolder(path) : keeperOf(kind, search)?.peek(path).cwd;
     if (cwd) return cwd;
   }
   return undefined;
@@ -48,7 +51,7 @@ function workingFolderOf({ search }: LogIndex, { speakers }: Candidate): string 
 /** By the last line, since a copy or an unzip resets the dates of files. Those with no time come last. */
 function* latestFirst({ search }: LogIndex, sessions: readonly Candidate[]): Generator<Candidate> {
   const endOf = ({ path, kind }: LogFile): number | undefined =>
-    kind === "saved" ? search.saved?.peek(path).endedAt : peekLastTime(path);
+    kind === "transcript" ? peekLastTime(path) : keeperOf(kind, search)?.peek(path).endedAt;
   // No line is later than its file's last change of status, which no tool can set back.
   const unread = sortBy(
     sessions.map((session) => ({
@@ -98,7 +101,7 @@ function projectAt(index: LogIndex, folder: string): { sessions: Candidate[]; fi
 
 /** `/cd` and `EnterWorktree` take the log along. A saved session lies under the name of its log's folder. */
 function hasMovedInto(folders: readonly string[], { path, kind }: LogFile): boolean {
-  return kind === "saved" || folders.some((folder) => isWithin(peekLastFolder(path) ?? "", folder));
+  return kind !== "transcript" || folders.some((folder) => isWithin(peekLastFolder(path) ?? "", folder));
 }
 
 const FIT = { sure: 0, moved: 1, silent: 2, other: 3 };

@@ -59,10 +59,9 @@ async function expanded(target: string): Promise<string[]> {
 }
 
 function savedFrom(folders: readonly string[], index: LogIndex): LogFile[] {
-  const root = index.search.saved?.folder;
-  if (!root || folders.length === 0) return [];
+  if (folders.length === 0) return [];
   return folders.every(projectsFolderOf)
-    ? flatMap(folders, (folder) => index.filesUnder(join(root, basename(folder))))
+    ? flatMap(folders, (folder) => flatMap(index.ownRoots, (root) => index.filesUnder(join(root, basename(folder)))))
     : index.savedFiles();
 }
 
@@ -148,7 +147,7 @@ function holdsLogs(folder: string, index: LogIndex): boolean {
   );
 }
 
-/** The session that a path names or lies in, also when only its saved copy is left. */
+/** The session that a path names or lies in, also when only its saved copy or its record is left. */
 function sessionAt(path: string, index: LogIndex): LogFile[] {
   const name = basename(path);
   const isTranscript = isLogName(name) || (statOf(path)?.isFile() && peekSessionId(path) !== undefined);
@@ -165,8 +164,8 @@ function sessionAt(path: string, index: LogIndex): LogFile[] {
       ? index.filesNamed(folder, stem)
       : [];
   if (isTranscript && statOf(path) && !files.some((file) => file.path === path)) files.push(index.fileAt(path));
-  const saved = index.search.saved?.folder;
-  return files.length > 0 || !saved ? files : index.filesNamed(join(saved, basename(folder)), stem);
+  if (files.length > 0) return files;
+  return flatMap(index.ownRoots, (root) => index.filesNamed(join(root, basename(folder)), stem));
 }
 
 /** Each session whose id starts so, with a folder that it lies in. */

@@ -20,6 +20,7 @@ export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
   return [...groupBy(parts, (part) => part.id)].map(([id, group]) => {
     const closestFirst = sortBy(group, (part) => [
       Number(!!part.transcripts[0]?.facts.isPrinted),
+      Number(!!part.transcripts[0]?.facts.recorded && !part.saved),
       Number(!!part.saved),
       distanceOf(part.transcripts[0]),
       part.folder,
@@ -87,8 +88,8 @@ function covers(whole: Transcript, part: Transcript): boolean {
   const isUnread = part.facts.startedAt === undefined && warningsOf(part).length > 0;
   if (isUnread && !(part.isSaved && part.path === whole.path)) return false;
   if (lacksTopOf(whole, part)) return false;
-  // A stream and a log, or two bills, are weighed against each other when the session is assembled.
-  if (whole.facts.isPrinted !== part.facts.isPrinted) return false;
+  // A stream, a record and a log, or two bills, are weighed against each other when the session is assembled.
+  if (whole.facts.isPrinted !== part.facts.isPrinted || !whole.facts.recorded !== !part.facts.recorded) return false;
   if (part.facts.bill)
     return (
       isDeepStrictEqual(whole.facts.bill?.resultIds, part.facts.bill.resultIds) &&
