@@ -125,7 +125,7 @@ export function asOf(now: number, digest: Digest): Digest {
 }
 
 export function typeOfRun({ role, type }: Pick<RunDigest, "role" | "type">): string | null {
-  return role === "main" ? "main" : type;
+  return role === "main" || role === "unattributed" ? role : type;
 }
 
 export function hasFinding({ findings }: RunDigest, subject: Finding["subject"]): boolean {

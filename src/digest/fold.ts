@@ -5,9 +5,8 @@ import type { AdviceSums } from "../insight/advice/sums.js";
 import { addAdviceSums, noAdviceSums } from "../insight/advice/sums.js";
 import type { MissingOutput } from "../insight/missing-output.js";
 import { sumMissingOutput } from "../insight/missing-output.js";
-import { allTokens } from "../model/tokens.js";
 import type { Spend, UnloggedSpend } from "../spend/schema.js";
-import { addSpend, noSpend, sumSpend } from "../spend/spend.js";
+import { addSpend, isBilled, noSpend, sumSpend } from "../spend/spend.js";
 import { sumUnlogged } from "../spend/unlogged.js";
 import { FindingList } from "../verdict/finding-list.js";
 import type { Finding } from "../verdict/schema.js";
@@ -66,12 +65,14 @@ export function fold(totals: Totals, selected: Selected): Totals {
   if (slices.length === 0) return totals;
 
   totals.sessions++;
+  // A headless run's result has the output that its events lack.
+  const isSettled = slices.some(({ spend }) => spend.settledOutputs > 0);
   if (!isFiltered(selection)) totals.tally.unseen += unseenAgents(session);
   for (const slice of slices) {
     addRun(totals.roles[slice.run.role], slice);
     addVerdicts(totals, slice);
     addEnding(totals.endings, slice, selected);
-    for (const cell of slice.cells) addCell(totals, cell);
+    for (const cell of slice.cells) addCell(totals, cell, isSettled);
     for (const entry of slice.run.unlogged ?? []) {
       if (takes(entry, selected)) totals.unlogged = sumUnlogged([totals.unlogged, entry]);
     }
@@ -80,12 +81,12 @@ export function fold(totals: Totals, selected: Selected): Totals {
   return totals;
 }
 
-function addCell(totals: Totals, { model, from, to, spend, parts, missingOutput }: Cell): void {
+function addCell(totals: Totals, { model, from, to, spend, parts, missingOutput }: Cell, isSettled: boolean): void {
   for (const part in parts) totals.parts.set(part, (totals.parts.get(part) ?? 0) + (parts[part] ?? 0));
   if (from !== undefined) totals.firstAt = Math.min(totals.firstAt ?? from, from);
   if (to !== undefined) totals.lastAt = Math.max(totals.lastAt ?? to, to);
   if (spend.unpricedRequests > 0) totals.unpricedModels.add(model);
-  if (missingOutput) totals.missingOutput = sumMissingOutput([totals.missingOutput, missingOutput]);
+  if (missingOutput && !isSettled) totals.missingOutput = sumMissingOutput([totals.missingOutput, missingOutput]);
 }
 
 function addVerdicts({ tally, findings }: Totals, slice: Slice): void {
@@ -142,7 +143,7 @@ export function strayFaultsOf(totals: Totals, general: readonly Warning[] = []):
 
 /** Undefined unless a headless run's result held something beyond its events. */
 export function unattributedOf({ roles: { unattributed } }: Totals): Spend | undefined {
-  return allTokens(unattributed.spend) + unattributed.spend.costUsd > 0 ? unattributed.spend : undefined;
+  return isBilled(unattributed.spend) ? unattributed.spend : undefined;
 }
 
 export function totalOf(totals: Totals, general: readonly Warning[] = []): Spend {

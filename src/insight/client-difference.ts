@@ -3,6 +3,7 @@ import type { SessionLog } from "../model/session.js";
 import { promptSize } from "../model/tokens.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
+import { openOutputs } from "../spend/spend.js";
 import type { ClientDifference } from "./schema.js";
 
 const NOTABLE_SHARE = 0.01;
@@ -21,7 +22,7 @@ export function clientDifferenceOf(session: SessionLog, total: Spend, prices: Pr
     "includes-origin": usd > 0 && isBranch,
     "missing-logs": usd > 0 && total.missingLogs > 0,
     "unlogged-calls": usd > 0 && extraTokens > 0 && !isBranch,
-    placeholders: usd > 0 && total.placeholderOutputs > 0,
+    placeholders: usd > 0 && openOutputs(total) > 0,
     "unknown-model": usd > 0 && total.unpricedRequests > 0,
     "served-other": requests.some(({ model, requestedModel }) => requestedModel && !isSameModel(model, requestedModel)),
     "billing-rules": requests.some(({ billing }) => billing?.tier === "batch" || billing?.iterations),

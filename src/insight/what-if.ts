@@ -54,7 +54,9 @@ export function whatIfOf(subagents: readonly AgentLog[], prices: PriceList): Wha
     .map((agent) => ({ agent, requests: agent.requests }));
   const [inUse, other] = distinct(agents.map(({ requests }) => lifetimeOf(requests)));
   if (!inUse) return undefined;
-  const isWhole = agents.every(({ requests }) => requests.every(({ model, time }) => time && prices.priceOf(model)));
+  const isWhole = agents.every(({ requests }) =>
+    requests.every(({ model, time, isStandIn }) => time && !isStandIn && prices.priceOf(model)),
+  );
   return {
     cache5mUsd: costOfAll(replay(agents, "5m"), prices),
     cache1hUsd: costOfAll(replay(agents, "1h"), prices),

@@ -18,6 +18,7 @@ import type { Breakdown } from "../spend/breakdown.js";
 import { addParts, breakdownOf } from "../spend/breakdown.js";
 import { type PriceList, priceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
+import { openOutputs } from "../spend/spend.js";
 import { basisOf } from "./basis.js";
 import type { AgentSearch } from "./find-agent.js";
 import { findAgent } from "./find-agent.js";
@@ -269,7 +270,7 @@ function sideOf(label: string, selected: readonly Run[][]): Side {
         parts.map(([part, usd]) => [part, usd / trials.length]),
       ),
     ),
-    placeholderOutputs: total.placeholderOutputs,
+    placeholderOutputs: openOutputs(total),
     lacksLogs: total.missingLogs > 0,
   };
 }

@@ -1,3 +1,4 @@
+import { allTokens } from "../model/tokens.js";
 import type { Spend } from "./schema.js";
 
 export function noSpend(): Spend {
@@ -46,6 +47,11 @@ export function sumSpend<Item>(items: readonly Item[], spendOf: (item: Item) => 
 /** With the faults that belong to no one of the things that were added up. */
 export function withMissingLogs<Sum extends Spend>(spend: Sum, count: number): Sum {
   return { ...spend, missingLogs: spend.missingLogs + count };
+}
+
+/** Unattributed spend has tokens and no requests. */
+export function isBilled(spend: Spend): boolean {
+  return spend.requests + allTokens(spend) > 0;
 }
 
 /** Requests whose true output the sum may lack. */

@@ -20,7 +20,7 @@ export function isPipe(target: string): boolean {
 export async function pipedFile(target: string, index: LogIndex): Promise<LogFile> {
   const isInput = STANDARD_INPUT.includes(target);
   if (isInput && isatty(0)) throw new SubcostError(`"-" reads a headless run's events from a pipe.\n${HOW_TO_PRINT}`);
-  const file = index.streamAt(isInput ? "standard input" : target);
+  const file = index.streamAt(isInput ? "stdin" : target);
   const { partsIn } = await import("../stream/read.js");
   const parts = await partsIn(isInput ? process.stdin : createReadStream(target), file).catch((error) => {
     throw new SubcostError(`Cannot read ${file.path}: ${reasonOf(error)}.`);
@@ -34,7 +34,7 @@ const isIterable = (item: object): item is Targets => Symbol.iterator in item ||
 /** Sets the names apart, and reads the events as they come. */
 export async function sortTargets(targets: Targets, index: LogIndex): Promise<{ names: string[]; files: LogFile[] }> {
   const names: string[] = [];
-  const file = index.streamAt("the events");
+  const file = index.streamAt("SDK stream");
   let reader: StreamReader | undefined;
   const take = async (items: Targets): Promise<void> => {
     for await (const item of items) {

@@ -89,8 +89,6 @@ function book(reply: Reply, accounts: readonly Account[]): void {
   account ??= accounts.find(hasRoom) ?? likely[0] ?? accounts[0];
   if (!account) return;
   account.replies.push(reply);
-  // None of its output is left to be estimated.
-  if (request.sizes.replyChars > 0) request.sizes = { ...request.sizes, replyChars: 0 };
   account.webSearches -= request.billing?.webSearches ?? 0;
   takeOff(request.tokens, [account, ...accounts]);
   for (const { type, model, tokens } of request.billing?.iterations ?? []) {

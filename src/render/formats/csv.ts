@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { inPieces, sumBy } from "../../base/lists.js";
+import { UNATTRIBUTED } from "../../model/session.js";
 import type { Comparison } from "../../results/compare.js";
 import type { Definitions } from "../../results/definitions.js";
 import { THING_GROUPINGS } from "../../results/groupings.js";
@@ -131,6 +132,9 @@ export function reportCsv({ sessions, otherSessions }: Report): Iterable<string>
     },
     [
       ...sessions.flatMap(({ id, otherAgents }) => restRow(otherAgents?.total, { session: id, agent: OTHERS })),
+      ...sessions.flatMap(({ id, unattributed }) =>
+        restRow(unattributed, { session: id, agent: UNATTRIBUTED, role: UNATTRIBUTED }),
+      ),
       ...restRow(otherSessions?.total, { session: OTHERS }),
     ],
   );

@@ -61,6 +61,7 @@ function startSentence({ startup }: Agent, { warmedBy }: AgentDetail): string {
 export function startupSection(agent: Agent, detail: AgentDetail, options: ViewOptions): Document {
   if (agent.startup.requests === 0) return [];
   const size = promptSize(agent.startup);
+  if (size === 0) return section("Startup", [paragraph("The size of its first prompt is not known.")]);
   const share = (part: Part): number => shareOf(part.tokens, size);
   const parts = table<Part>(
     [

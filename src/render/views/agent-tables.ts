@@ -2,6 +2,7 @@ import { cacheWrites } from "../../model/tokens.js";
 import { groupOf } from "../../results/groups.js";
 import type { AgentRow } from "../../results/rows.js";
 import type { Agent, AgentGroup, Session } from "../../results/schema.js";
+import { noSpend } from "../../spend/spend.js";
 import { isWrong, isWrongCheck } from "../../verdict/names.js";
 import type { Check } from "../../verdict/schema.js";
 import type { Document } from "../document.js";
@@ -26,7 +27,7 @@ import {
 const DEEPEST_INDENT = 6;
 
 export function typeName({ role, type }: Pick<Agent, "role" | "type">): string {
-  return role === "main" ? "main" : (type ?? NO_TYPE);
+  return role === "main" || role === "unattributed" ? role : (type ?? NO_TYPE);
 }
 
 function rowName({ kind, agents: [agent] }: AgentRow): string {
@@ -141,6 +142,7 @@ const NOTABLE_INPUT = 0.05;
 export function spendTable(session: Session, rows: readonly AgentRow[]): Table {
   const labels = treeLabels(rows);
   const { total, main, subagents, helpers } = session;
+  const unattributed = session.unattributed ? [groupOf([{ startup: noSpend(), work: session.unattributed }])] : [];
   const inputRank = total.input > NOTABLE_INPUT * cacheWrites(total) ? 4 : 1;
   const side = (group: "Startup" | "Work", key: "startup" | "work"): ColumnOf<SpendRow>[] => [
     { title: "input", group, isNumeric: true, dropRank: inputRank, cell: (row) => tokenCell(row[key].input) },
@@ -163,10 +165,13 @@ export function spendTable(session: Session, rows: readonly AgentRow[]): Table {
       },
       { title: "Cost", isNumeric: true, cell: (row) => costCell(row.total, decimalsFor(total)) },
     ],
-    rows.map((row, index) => ({ ...row, name: labels[index] ?? "", id: idCell(row) })),
+    [
+      ...rows.map((row, index) => ({ ...row, name: labels[index] ?? "", id: idCell(row) })),
+      ...unattributed.map((group) => ({ ...group, name: "unattributed", id: { text: "" } })),
+    ],
     [
       ...(subagents.count > 0 ? [{ ...subagents, name: "Subagents", id: { text: "" } }] : []),
-      { ...groupOf([main, subagents, helpers]), name: "Session", id: { text: "" } },
+      { ...groupOf([main, subagents, helpers, ...unattributed]), name: "Session", id: { text: "" } },
     ],
   );
 }

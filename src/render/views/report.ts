@@ -3,7 +3,7 @@ import { sortBy } from "../../base/lists.js";
 import { dearest } from "../../results/ranking.js";
 import { agentRows, MOST_LISTED, withUntypedInOne } from "../../results/rows.js";
 import type { Report, Session } from "../../results/schema.js";
-import { sumSpend } from "../../spend/spend.js";
+import { isBilled, sumSpend } from "../../spend/spend.js";
 import type { Finding } from "../../verdict/schema.js";
 import type { Document, Table, ViewOptions } from "../document.js";
 import { headline, note, paragraph, section, table } from "../document.js";
@@ -13,7 +13,15 @@ import { breakdownTable } from "../words/breakdown.js";
 import type { ShortId } from "../words/findings.js";
 import { findingItem, startOfId } from "../words/findings.js";
 import { guardSection } from "../words/guard.js";
-import { basisNotes, cacheNotes, clientNotes, endingNotes, floorNotes, unloggedNotes } from "../words/notes.js";
+import {
+  basisNotes,
+  cacheNotes,
+  clientNotes,
+  endingNotes,
+  floorNotes,
+  unattributedNotes,
+  unloggedNotes,
+} from "../words/notes.js";
 import {
   cost,
   costCell,
@@ -67,6 +75,7 @@ export function sessionNotes(session: Session): Document {
     ...byModelNotes(session),
     ...floorNotes(session.total, session.missingOutput),
     ...unloggedNotes(session.unlogged),
+    ...unattributedNotes(session),
     ...clientNotes(session),
     ...cacheNotes(session),
   ];
@@ -94,7 +103,7 @@ function sessionView(session: Session, notes: Document, isRanked: boolean, optio
   );
   const advice = adviceSection(session.advice, "this session", options);
   const spend = [
-    ...(total.requests > 0 || subagents.count > 0 ? [spendTable(session, rows)] : []),
+    ...(isBilled(total) || subagents.count > 0 ? [spendTable(session, rows)] : []),
     ...(isGrouped ? [note("× marks a group, with its summed tokens and median time. --all lists every agent.")] : []),
   ];
   const leadsWithMoney = !isRanked && (isMostlyMain(subjectOf(session)) || subagents.count > MOST_LISTED);

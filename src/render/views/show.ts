@@ -97,7 +97,9 @@ export function launchSection(
 export function agentAnswer(agent: Agent): string {
   const { total, startup, efforts } = agent;
   const ran = `ran on ${modelNames(agent.models.map((model) => model.id))}${efforts.length > 0 ? ` at ${efforts.join(", ")} effort` : ""}`;
-  const spent = isUnpriced(total) ? "and is unpriced" : `and cost ${cost(total)}, of which startup ${cost(startup)}`;
+  const spent = isUnpriced(total)
+    ? "and is unpriced"
+    : `and cost ${cost(total)}${startup.costUsd > 0 ? `, of which startup ${cost(startup)}` : ""}`;
   const did =
     total.requests > 0
       ? `${ran}, made ${count(total.requests, "request")} in ${duration(agent.durationMs)}, ${spent}.`

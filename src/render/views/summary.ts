@@ -7,7 +7,7 @@ import { dearest } from "../../results/ranking.js";
 import type { Summary } from "../../results/summary.js";
 import type { SummaryRow } from "../../results/summary-rows.js";
 import type { Spend } from "../../spend/schema.js";
-import { isUnpriced, sumSpend } from "../../spend/spend.js";
+import { isBilled, isUnpriced, sumSpend } from "../../spend/spend.js";
 import type { Cell, ColumnOf, Document, ViewOptions } from "../document.js";
 import { headline, note, paragraph, table } from "../document.js";
 import { adviceSection } from "../words/advice.js";
@@ -132,7 +132,7 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
 export function summaryTable(summary: Summary, options: ViewOptions): Document {
   const { by, main, subagents, helpers, total, sort } = summary;
   const isWhole = options.listsAll || sort !== undefined || TIME_GROUPINGS.includes(by[0] ?? "type");
-  const billed = summary.rows.filter((row) => options.listsAll || row.requests > 0);
+  const billed = summary.rows.filter((row) => options.listsAll || isBilled(row));
   const { kept, rest } = dearest(billed, isWhole ? billed.length : MOST_ROWS, (row) => row.costUsd);
   const others =
     summary.rest ?? (rest.length > 0 ? { ...sumSpend(rest, (row) => row), count: rest.length } : undefined);
@@ -153,7 +153,7 @@ export function summaryTable(summary: Summary, options: ViewOptions): Document {
 }
 
 export function summaryAnswer(summary: Summary): string {
-  return summary.total.requests > 0 ? answerOf(summary) : "No request was billed.";
+  return isBilled(summary.total) ? answerOf(summary) : "No request was billed.";
 }
 
 export function periodSentence({ period, sessions, filters }: Summary): string {

@@ -2,12 +2,12 @@ import type { Advice } from "../../insight/schema.js";
 import type { Report, Session, Tally } from "../../results/schema.js";
 import type { Breakdown } from "../../spend/breakdown.js";
 import type { Spend } from "../../spend/schema.js";
-import { isUnpriced } from "../../spend/spend.js";
+import { isBilled, isUnpriced } from "../../spend/spend.js";
 import { adviceTitle } from "./advice.js";
 import { partName } from "./breakdown.js";
 import { cost, count, percent, sentences, usd, whole } from "./units.js";
 
-function verdictSentence(tally: Tally): string {
+function verdictSentence(tally: Tally, namesNoAgents: boolean): string {
   const { agents, overridden, mismatch, wrongModel, match, unknown, wrongEffort, unmetPolicy, unseen } = tally;
   const ofAll = (part: number): string => `${whole(part)} of ${count(agents, "agent")}`;
   const everyOne = agents === 1 ? "The one agent" : agents === 2 ? "Both agents" : `All ${whole(agents)} agents`;
@@ -18,6 +18,10 @@ function verdictSentence(tally: Tally): string {
     unknown > 0 && `${whole(unknown)} could not be judged`,
   ].filter(Boolean);
   const models = (): string => {
+    if (agents === 0 && namesNoAgents)
+      return unseen > 0
+        ? `${count(unseen, "subagent")} ran, and the result names none.`
+        : "The result names no agents.";
     if (agents === 0)
       return unseen > 0 ? `${count(unseen, "subagent")} left no transcript to judge.` : "No subagents ran.";
     if (wrongModel > 0) return `${ofAll(wrongModel)} ran on another model than the one named.`;
@@ -71,10 +75,13 @@ function subagentSentence({ subagents, total, startupShare }: Subject, ofAll: bo
 function costSentence(subject: Subject): string | undefined {
   const { total, main, subagents, breakdown } = subject;
   if (isUnpriced(total)) return "No price is known for what ran.";
-  if (total.requests === 0) return "No request was billed.";
+  if (!isBilled(total)) return "No request was billed.";
   const [[part, partUsd] = ["", 0]] = Object.entries(breakdown);
   if (!main || !isMostlyMain(subject)) return subagentSentence(subject, true) ?? `In all, it cost ${cost(total)}.`;
-  const share = main.requests === total.requests ? "all" : `${percent(main.costUsd / total.costUsd)} of it`;
+  const share =
+    main.requests === total.requests && total.settledOutputs === 0
+      ? "all"
+      : `${percent(main.costUsd / total.costUsd)} of it`;
   return sentences(
     `In all, it cost ${cost(total)}, ${share} in the main conversation, and the largest part is ${partName(part)} (about ${usd(partUsd)}).`,
     subagents && subagentSentence(subject, false),
@@ -83,8 +90,8 @@ function costSentence(subject: Subject): string | undefined {
 
 /** The one paragraph that leads a report or a summary: whatever matters most comes first. */
 export function answerOf(subject: Subject): string {
-  const { tally, advice } = subject;
-  const parts = [verdictSentence(tally), costSentence(subject)];
+  const { tally, advice, total } = subject;
+  const parts = [verdictSentence(tally, total.requests === 0 && isBilled(total)), costSentence(subject)];
   const best = advice.find(({ savingUsd }) => savingUsd > 0);
   return sentences(...(isMostlyMain(subject) ? parts.reverse() : parts), best && `To save most, ${adviceTitle(best)}.`);
 }

@@ -66,7 +66,7 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
   "resumed-run": ({ files }) =>
     `${files} resumes a session. What its result carries over from earlier runs is left out, and counts only with their own output or transcripts.`,
   "may-hold-earlier": ({ files }) =>
-    `If ${files} resumes a session, its unattributed spend includes the earlier runs, unless their output is read with it.`,
+    `If ${files} resumes or forks a session, its unattributed spend includes the earlier runs: its result does not say what it carried over.`,
   "other-output": ({ total, files }) => `Passed over ${count(total, "line")} of other output in ${files}.`,
 };
 
@@ -125,6 +125,15 @@ export function unloggedNotes(unlogged: UnloggedSpend | undefined): Document {
   ].join(" and ");
   const amount = estimatedUsd > 0 ? `an estimated ${usd(estimatedUsd)} for ` : "";
   return [note(`Not in the total: ${amount}${what}, billed with no usage in the logs.`)];
+}
+
+export function unattributedNotes({ unattributed, agents }: Session): Document {
+  if (!unattributed || agents.length === 0) return [];
+  return [
+    note(
+      `${FLOOR} marks a floor: a stream has no final output counts for its agents. The run's result has them, in ${cost(unattributed)} that is unattributed.`,
+    ),
+  ];
 }
 
 export function endingNotes({ failed, killed, running, rateLimited }: Endings): Document {

@@ -1,7 +1,7 @@
 import { uuidAtStartOf } from "../../base/ids.js";
 import { claudeModelOf } from "../../model/model-names.js";
 import type { Spend } from "../../spend/schema.js";
-import { isFloor, isUnpriced } from "../../spend/spend.js";
+import { isFloor, isUnpriced, openOutputs } from "../../spend/spend.js";
 import type { Location } from "../../verdict/schema.js";
 import type { Cell, ViewOptions } from "../document.js";
 
@@ -117,8 +117,8 @@ export function countCell(value: number): Cell {
   return { text: whole(value), value, tone: value === 0 ? "dim" : undefined };
 }
 
-export function outputCell({ output, placeholderOutputs }: Spend): Cell {
-  return { text: `${placeholderOutputs > 0 ? FLOOR : ""}${tokens(output)}`, value: output };
+export function outputCell(spend: Spend): Cell {
+  return { text: `${openOutputs(spend) > 0 ? FLOOR : ""}${tokens(spend.output)}`, value: spend.output };
 }
 
 export function costCell(spend: Spend, decimals: number): Cell {
