@@ -51,7 +51,10 @@ export function listOf<Name extends string>(names: readonly Name[]): (text: stri
 }
 
 export const PERIOD_FLAGS: FlagSpec[] = [
-  { usage: "--since <when>", description: "a local date (2026-12-01), a time (2026-12-01T14:30) or a span (7d, 12h)" },
+  {
+    usage: "--since <when>",
+    description: "today, yesterday, a local date (2026-12-01), a time (2026-12-01T14:30) or a span (7d, 12h)",
+  },
   { usage: "--until <when>", description: "the same; both ends are included" },
 ];
 

@@ -7,6 +7,7 @@ export const GROUPINGS = [
   "project",
   "branch",
   "source",
+  "hour",
   "day",
   "week",
   "month",
@@ -17,6 +18,6 @@ export const GROUPINGS = [
 
 export type Grouping = (typeof GROUPINGS)[number];
 
-export const TIME_GROUPINGS: readonly Grouping[] = ["day", "week", "month"];
+export const TIME_GROUPINGS: readonly Grouping[] = ["hour", "day", "week", "month"];
 /** Their rows are things, with a name and an id. The narrowest comes first. */
 export const THING_GROUPINGS = ["agent", "workflow", "session"] as const;

@@ -3,7 +3,7 @@ import type { Selection } from "../digest/select.js";
 import type { LoadOptions } from "../history/options.js";
 
 export interface PeriodOptions extends LoadOptions {
-  /** A local date (`2026-12-01`, `20261201`), a local time, or a span before now (`7d`, `12h`). Both ends are included. */
+  /** A local date (`2026-12-01`, `20261201`, `today`, `yesterday`), a local time, or a span before now (`7d`, `12h`). Both ends are included. */
   since?: string;
   until?: string;
 }
@@ -22,21 +22,30 @@ export interface ScopeOptions extends PeriodOptions {
 }
 
 const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 7 * 86_400_000 };
+const NAMED_DAYS = ["today", "yesterday"];
 
-export function momentOf(text: string, flag: "since" | "until" | "split"): number {
+type Flag = "since" | "until" | "split";
+
+/** A local day's first moment, or its last for `until`. */
+function edgeOfDay(year: number, month: number, day: number, flag: Flag): number {
+  return flag === "until" ? new Date(year, month, day + 1).getTime() - 1 : new Date(year, month, day).getTime();
+}
+
+export function momentOf(text: string, flag: Flag): number {
   const [, amount, unit = ""] = /^(\d{1,5})([mhdw])$/.exec(text) ?? [];
   if (amount) return Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0);
+  const daysAgo = NAMED_DAYS.indexOf(text.toLowerCase());
+  if (daysAgo >= 0) {
+    const now = new Date();
+    return edgeOfDay(now.getFullYear(), now.getMonth(), now.getDate() - daysAgo, flag);
+  }
   const [, yyyy, , mm, dd, clock] = /^(\d{4})(-?)(\d\d)\2(\d\d)(?:[T ](\d\d:\d\d.*))?$/.exec(text) ?? [];
   const [year, month, day] = [Number(yyyy), Number(mm) - 1, Number(dd)];
   const date = new Date(year, month, day);
-  const time = clock
-    ? Date.parse(`${yyyy}-${mm}-${dd}T${clock}`)
-    : flag === "until"
-      ? new Date(year, month, day + 1).getTime() - 1
-      : date.getTime();
+  const time = clock ? Date.parse(`${yyyy}-${mm}-${dd}T${clock}`) : edgeOfDay(year, month, day, flag);
   if (date.getMonth() === month && date.getDate() === day && !Number.isNaN(time)) return time;
   throw new SubcostError(
-    `--${flag} takes a date (2026-12-01, 20261201), a time (2026-12-01T14:30) or a span (7d, 12h), not "${text}".`,
+    `--${flag} takes a date (2026-12-01, 20261201, today, yesterday), a time (2026-12-01T14:30) or a span (7d, 12h), not "${text}".`,
   );
 }
 
