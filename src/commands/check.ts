@@ -5,13 +5,21 @@ import { checkComment } from "../render/views/check-comment.js";
 import { type CheckOptions, type CheckResult, check } from "../results/check.js";
 import { CAUSES, VERDICTS } from "../verdict/names.js";
 import { EXIT } from "./exit-codes.js";
-import { listOf, type OutputFlags, PERIOD_FLAGS, withExamples, withFlags, withOutputFlags } from "./flags.js";
+import {
+  listOf,
+  type OutputFlags,
+  PERIOD_FLAGS,
+  SOURCE_FLAG,
+  withExamples,
+  withFlags,
+  withOutputFlags,
+} from "./flags.js";
 import { optionsFrom } from "./options.js";
 import { emit } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
 import { BUDGET_FLAGS, VERDICT_FLAGS } from "./policy-flags.js";
 
-type Flags = CommonFlags & OutputFlags & Pick<CheckOptions, "allow" | "failOn" | "since" | "until">;
+type Flags = CommonFlags & OutputFlags & Pick<CheckOptions, "allow" | "failOn" | "since" | "until" | "source">;
 
 const EXIT_BY_OUTCOME: Record<CheckResult["outcome"], number> = {
   passed: EXIT.done,
@@ -39,7 +47,7 @@ export function checkCommand(): Command {
       parse: listOf(VERDICTS.filter((name) => name !== "match")),
     },
   ];
-  withOutputFlags(withFlags(command, [...own, ...BUDGET_FLAGS, ...PERIOD_FLAGS, ...VERDICT_FLAGS]), [
+  withOutputFlags(withFlags(command, [...own, ...BUDGET_FLAGS, ...PERIOD_FLAGS, SOURCE_FLAG, ...VERDICT_FLAGS]), [
     "table",
     "json",
     "markdown",
@@ -58,6 +66,7 @@ async function run(targets: string[], flags: Flags): Promise<void> {
     ...optionsFrom(flags),
     since: flags.since,
     until: flags.until,
+    source: flags.source,
     allow: flags.allow,
     failOn: flags.failOn,
     requiredTypes,

@@ -19,9 +19,15 @@ export function compareCommand(): Command {
   const command = new Command("compare")
     .summary("whether a change made the same task cheaper")
     .description("Runs side by side: medians with their range, and each side's ratio to the first.")
-    .argument("[sides...]", "two or more of: a session, an agent id, type:<name>, model:<name>. With --split: targets")
+    .argument(
+      "[sides...]",
+      "two or more of: a session, an agent id, type:<name>, model:<name>, workflow:<name>. With --split: targets",
+    )
     .option("--in <target>", "where type: and model: select runs, in place of the latest session")
-    .option("--split <when>", "the runs before a date or time against those after it; with no target, in every project")
+    .option(
+      "--split <when>",
+      "the spend and the runs before a date or time against those after it; with no target, in every project",
+    )
     .action(run);
   withOutputFlags(withFlags(command, [...FILTER_FLAGS, ...PERIOD_FLAGS, ...CONFIG_FLAGS]), [
     "table",

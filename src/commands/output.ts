@@ -40,7 +40,9 @@ export function formatOf({ json, format, output = "" }: OutputFlags, usual: Form
 }
 
 function viewOptions(listsAll?: boolean): ViewOptions {
-  return { workingFolder: process.cwd(), homeFolder: environmentOf().homeFolder, listsAll };
+  const heightOf = (document: Document, columns: number): number =>
+    toTerminal(document, { columns, hasColour: false }).trimEnd().split("\n").length;
+  return { workingFolder: process.cwd(), homeFolder: environmentOf().homeFolder, listsAll, heightOf };
 }
 
 const fileOf = ({ output }: OutputFlags): string | undefined => (output === "-" ? undefined : output);

@@ -1,10 +1,10 @@
 import { Command, Option } from "commander";
-import { find } from "../history/options.js";
 import { findLatest } from "../logs/find/targets.js";
 import { reportView } from "../render/views/report.js";
 import type { RankOptions } from "../results/ranking.js";
 import { report } from "../results/report.js";
 import { requestList } from "../results/requests.js";
+import { findScope } from "../results/scope.js";
 import type { OutputFlags } from "./flags.js";
 import { FORMATS, RANK_FLAGS, withExamples, withFlags, withOutputFlags } from "./flags.js";
 import { forLongRun } from "./long-run.js";
@@ -22,7 +22,10 @@ export function reportCommand(): Command {
     .description(
       "What each agent of a session cost, and whether it ran on the model named. With no target: this project's latest session.",
     )
-    .argument("[target...]", "a session folder, transcript or id, or any folder of logs or saved sessions")
+    .argument(
+      "[target...]",
+      "a session folder, transcript or id, a workflow's name or id, or any folder of logs or saved sessions",
+    )
     .option("--all", "list every agent, session and suggestion")
     .option("--requests", "one row per billed request, as CSV or JSON")
     .addOption(
@@ -42,11 +45,10 @@ export function reportCommand(): Command {
 async function run(targets: string[], flags: Flags): Promise<void> {
   const options = { ...optionsFrom(flags), sort: flags.sort, top: flags.top };
   if (flags.watch) return watchOnScreen(targets, options);
-  if (flags.requests)
-    return emitRequests(
-      await requestList(await find(targets, options, findLatest), await forLongRun(options, true)),
-      flags,
-    );
-  if (formatOf(flags) === "html") return emitPage(await find(targets, options, findLatest), options, flags, "report");
+  if (flags.requests || formatOf(flags) === "html") {
+    const { found, workflows } = await findScope(targets, options, findLatest);
+    if (!flags.requests) return emitPage(found, { ...options, workflows }, flags, "report");
+    return emitRequests(await requestList(found, await forLongRun({ ...options, workflows }, true)), flags);
+  }
   return emit(await report(targets, options), { document: reportView, csv: (formats) => formats.reportCsv }, flags);
 }

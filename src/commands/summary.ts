@@ -1,10 +1,10 @@
 import { Command } from "commander";
 import { SubcostError } from "../base/errors.js";
-import { find } from "../history/options.js";
 import { findAll } from "../logs/find/targets.js";
-import { summaryView } from "../render/views/summary.js";
+import { groupingView, summaryView } from "../render/views/summary.js";
 import { GROUPINGS } from "../results/groupings.js";
 import { requestList } from "../results/requests.js";
+import { findScope } from "../results/scope.js";
 import type { SummaryOptions } from "../results/summary.js";
 import { summary } from "../results/summary.js";
 import type { OutputFlags } from "./flags.js";
@@ -40,7 +40,7 @@ export function summaryCommand(): Command {
     .action(run);
   const by = {
     usage: "--by <list>",
-    description: `one or two of ${GROUPINGS.join(", ")} (default: type)`,
+    description: `one or two of ${GROUPINGS.join(", ")} (prints only that table)`,
     parse: listOf(GROUPINGS),
   };
   withOutputFlags(withFlags(command, [by, ...PERIOD_FLAGS, ...FILTER_FLAGS, ...RANK_FLAGS, ...VERDICT_FLAGS]), FORMATS);
@@ -59,7 +59,11 @@ async function run(targets: string[], flags: Flags): Promise<void> {
     { ...optionsFrom(flags), by, since, until, type, model, branch, source, sort, top },
     flags.requests,
   );
-  if (flags.requests) return emitRequests(await requestList(await find(targets, options, findAll), options), flags);
-  if (formatOf(flags) === "html") return emitPage(await find(targets, options, findAll), options, flags, "summary");
-  return emit(await summary(targets, options), { document: summaryView, csv: (formats) => formats.summaryCsv }, flags);
+  if (flags.requests || formatOf(flags) === "html") {
+    const { found, workflows } = await findScope(targets, options, findAll);
+    if (!flags.requests) return emitPage(found, { ...options, workflows }, flags, "summary");
+    return emitRequests(await requestList(found, { ...options, workflows }), flags);
+  }
+  const document = by ? groupingView : summaryView;
+  return emit(await summary(targets, options), { document, csv: (formats) => formats.summaryCsv }, flags);
 }

@@ -35,6 +35,7 @@ export function agentsOf(runs: readonly PricedRun[], prices: PriceList, withRequ
       parentId: log.parentId,
       workflow: log.workflow,
       outcome: log.outcome,
+      failure: log.failure,
       depth,
       version: log.version ?? null,
       startedAt: isoTime(log.startedAt),

@@ -70,7 +70,7 @@ export function fold(totals: Totals, selected: Selected): Totals {
   if (!isFiltered(selection)) totals.tally.unseen += unseenAgents(session);
   for (const slice of slices) {
     addRun(totals.roles[slice.run.role], slice);
-    addVerdicts(totals, slice);
+    addVerdicts(totals, slice, session.source);
     addEnding(totals.endings, slice, selected);
     for (const cell of slice.cells) addCell(totals, cell, isSettled);
     for (const entry of slice.run.unlogged ?? []) {
@@ -89,7 +89,7 @@ function addCell(totals: Totals, { model, from, to, spend, parts, missingOutput 
   if (missingOutput && !isSettled) totals.missingOutput = sumMissingOutput([totals.missingOutput, missingOutput]);
 }
 
-function addVerdicts({ tally, findings }: Totals, slice: Slice): void {
+function addVerdicts({ tally, findings }: Totals, slice: Slice, source: string | undefined): void {
   const { run } = slice;
   if (!run.check) return;
   tally.agents++;
@@ -98,7 +98,7 @@ function addVerdicts({ tally, findings }: Totals, slice: Slice): void {
   if (hasFinding(run, "model")) tally.wrongModel++;
   if (hasFinding(run, "effort")) tally.wrongEffort++;
   if (hasFinding(run, "policy")) tally.unmetPolicy++;
-  findings.add(findingsOf(slice));
+  findings.add(findingsOf(slice), source);
 }
 
 /** A run's findings, with the extra cost of the chosen cells alone. */
@@ -109,11 +109,17 @@ export function findingsOf({ run, cells }: Slice): Finding[] {
   }));
 }
 
-function addEnding(endings: Endings, { run: { outcome, limitHits }, spend }: Slice, { selection }: Selected): void {
+function addEnding(endings: Endings, { run, spend }: Slice, { selection }: Selected): void {
+  const { id, outcome, limitHits, failure = null } = run;
   if (limitHits) endings.rateLimited += limitHits.filter(({ time }) => isInPeriod(time, selection)).length;
   if (outcome !== "failed" && outcome !== "killed" && outcome !== "running") return;
   endings[outcome].count++;
   addSpend(endings[outcome].total, spend);
+  if (outcome !== "failed") return;
+  endings.failures ??= [];
+  const alike = endings.failures.find((each) => each.failure === failure);
+  if (alike) alike.agentIds.push(id);
+  else endings.failures.push({ failure, agentIds: [id] });
 }
 
 /** Advice on runs that are chosen in part counts by their share of the cost. */

@@ -18,6 +18,8 @@ export const endingsSchema = z.object({
   killed: countedSpend,
   running: countedSpend,
   rateLimited: z.number(),
+  /** The failed agents, by the error that they died on. It is null where none is logged. */
+  failures: z.optional(z.array(z.object({ failure: text, agentIds: z.array(z.string()) }))),
 });
 
 const requestSchema = z.extend(spendSchema, {
@@ -52,6 +54,8 @@ export const agentSchema = z.object({
   parentId: text,
   workflow: z.optional(z.object({ id: z.string(), name: text, phase: text })),
   outcome: z.optional(z.enum(OUTCOMES)),
+  /** The API error that it died on: a status code, a limit's kind or Claude Code's word for it. */
+  failure: z.optional(z.string()),
   depth: z.number(),
   version: text,
   startedAt: time,

@@ -28,6 +28,8 @@ export interface Column {
   dropsBelow?: boolean;
   /** It may shrink to this width, by wrapping its text or by cutting it. */
   shrink?: { to: number; by: "wrap" | "cut" };
+  /** Columns with a rank give way before it shrinks below this. */
+  wants?: number;
 }
 
 export interface Cell {
@@ -95,4 +97,6 @@ export interface ViewOptions {
   listsAll?: boolean;
   /** A web page has room for everything, and no flags to point to. */
   isPage?: boolean;
+  /** How many lines a document takes on a terminal of so many columns. */
+  heightOf?(document: Document, columns: number): number;
 }

@@ -11,6 +11,8 @@ import { isFloor, sumSpend } from "../spend/spend.js";
 export interface BudgetResult {
   budget: keyof Budgets;
   sessionId: string;
+  /** Whose session it is, as `save --source` labelled it. */
+  source?: string;
   limit: number;
   actual: number;
   /** `unattributed`: only spend that may be no subagent's would take it over. */
@@ -68,7 +70,18 @@ export function measureBudgets(session: Digest, budgets: Budgets): BudgetResult[
     if (limit === undefined) return [];
     const measured = measure(limit);
     const status = measured.actual > limit ? "over" : (measured.status ?? "within");
-    return [{ budget, sessionId: session.id, limit, isFloor: false, agentIds: [], ...measured, status }];
+    return [
+      {
+        budget,
+        sessionId: session.id,
+        source: session.source,
+        limit,
+        isFloor: false,
+        agentIds: [],
+        ...measured,
+        status,
+      },
+    ];
   };
   const perAgent = (limit: number, amountOf: (agent: Slice) => number): Measure => ({
     actual: largest(agents.map(amountOf)) ?? 0,

@@ -5,7 +5,6 @@ import type { RunDigest } from "../digest/digest.js";
 import { fold, noTotals, totalOf, unattributedOf } from "../digest/fold.js";
 import { cutsOf, isBounded, select } from "../digest/select.js";
 import { readHistory } from "../history/history.js";
-import { find } from "../history/options.js";
 import type { Targets } from "../logs/find/piped.js";
 import { findLatest, findProject } from "../logs/find/targets.js";
 import type { Spend } from "../spend/schema.js";
@@ -16,11 +15,12 @@ import type { Finding } from "../verdict/schema.js";
 import { basisOf } from "./basis.js";
 import type { BudgetResult } from "./budgets.js";
 import { measureBudgets } from "./budgets.js";
-import type { PeriodOptions } from "./period.js";
+import type { PeriodOptions, ScopeOptions } from "./period.js";
 import { selectionOf } from "./period.js";
 import type { Basis } from "./schema.js";
+import { digestsIn, findScope } from "./scope.js";
 
-export interface CheckOptions extends PeriodOptions {
+export interface CheckOptions extends PeriodOptions, Pick<ScopeOptions, "source"> {
   /** Verdicts and causes that pass. */
   allow?: readonly (Verdict | Cause)[];
   /** Model verdicts that fail, beside `mismatch` and `overridden`. */
@@ -63,7 +63,8 @@ export interface CheckResult extends Basis {
 export async function check(targets: Targets = [], options: CheckOptions = {}): Promise<CheckResult> {
   const { allow = [], failOn = [], requiredTypes = [] } = options;
   const period = selectionOf({ since: options.since, until: options.until });
-  const found = await find(targets, options, isBounded(period) ? findProject : findLatest);
+  const { found, workflows } = await findScope(targets, options, isBounded(period) ? findProject : findLatest);
+  const selection = { ...period, source: options.source, workflows };
   const history = await readHistory(found, options, { depth: "agents", cuts: cutsOf(period) });
   const isFailing = ({ verdict, cause }: Pick<Finding, "verdict" | "cause">): boolean =>
     (verdict !== "unknown" || failOn.includes(verdict)) && !allow.some((name) => name === verdict || name === cause);
@@ -79,15 +80,15 @@ export async function check(targets: Targets = [], options: CheckOptions = {}): 
   const types = new Map<string | null, CheckedType>();
   const budgets: BudgetResult[] = [];
   let checked = 0;
-  for await (const session of history.digests()) {
-    const selected = select(session, period);
+  for await (const session of digestsIn(history, selection)) {
+    const selected = select(session, selection);
     const subagents = selected.slices.filter(({ run }) => run.role === "subagent");
     fold(totals, selected);
     if (selected.slices.length > 0) budgets.push(...measureBudgets(session, history.rulesOf(session)));
     for (const { run, cells, spend } of subagents) {
       const own = run.entry && (isUnnamed(run) || isUnjudged(run)) ? [run.entry] : [];
       const row = entryOf(types, run.type, () => noneOfType(run.type));
-      entries.add(own);
+      entries.add(own, session.source);
       row.agents++;
       row.models = distinct([...row.models, ...cells.map(({ model }) => model)]);
       addSpend(row.total, spend);

@@ -1,15 +1,15 @@
 import { SubcostError } from "../base/errors.js";
 import { statOf } from "../base/files.js";
-import { distinct, flatMap, isPresent, largest, lazily, median, smallest } from "../base/lists.js";
+import { distinct, flatMap, groupBy, isPresent, largest, lazily, median, smallest } from "../base/lists.js";
 import { isSameType } from "../config/policy.js";
 import type { Digest, RunDigest } from "../digest/digest.js";
 import { typeOfRun } from "../digest/digest.js";
 import { fold, noTotals } from "../digest/fold.js";
 import { durationOf, isoTime } from "../digest/local-time.js";
-import { cutsOf, select } from "../digest/select.js";
+import { cutsOf, isFiltered, isInWorkflow, select } from "../digest/select.js";
 import type { History } from "../history/history.js";
 import { readHistory } from "../history/history.js";
-import { find, indexOf } from "../history/options.js";
+import { indexOf } from "../history/options.js";
 import { isPipe } from "../logs/find/piped.js";
 import { ambiguous, findAll, findLatest, hasSessionId } from "../logs/find/targets.js";
 import { isNamedBy } from "../model/model-names.js";
@@ -18,14 +18,17 @@ import type { Breakdown } from "../spend/breakdown.js";
 import { addParts, breakdownOf } from "../spend/breakdown.js";
 import { type PriceList, priceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
-import { openOutputs } from "../spend/spend.js";
+import { isBilled, openOutputs } from "../spend/spend.js";
 import { basisOf } from "./basis.js";
+import type { Change } from "./change.js";
+import { Periods } from "./change.js";
 import type { AgentSearch } from "./find-agent.js";
 import { findAgent } from "./find-agent.js";
 import { groupOf, lostLaunchesOf } from "./groups.js";
 import type { ScopeOptions } from "./period.js";
 import { momentOf, selectionOf } from "./period.js";
 import type { Agent, AgentGroup, Basis } from "./schema.js";
+import { digestsIn, findScope } from "./scope.js";
 import { detailsIn } from "./session.js";
 
 /** One run shows nothing of the spread. */
@@ -79,6 +82,7 @@ export interface Comparison extends Basis {
   kind: "compare";
   /** For before against after. */
   split?: string | null;
+  change?: Change;
   sides: Side[];
   caveats: Caveat[];
 }
@@ -94,6 +98,8 @@ interface Run {
 /** Sessions that were read, and what their history says about them. */
 interface Pool {
   sessions: Digest[];
+  /** If a workflow was the target, only its agents count. */
+  workflows?: readonly string[];
   prices: PriceList;
   basis: Basis;
 }
@@ -109,16 +115,22 @@ function runsOf(session: Digest): Run[] {
   return session.runs.map((run, index) => ({ session, run, agent: agents[index] as Agent }));
 }
 
+function runsIn({ sessions, workflows }: Pool): Run[] {
+  const runs = flatMap(sessions, runsOf);
+  return workflows ? runs.filter(({ run }) => workflows.some((name) => isInWorkflow(run, name))) : runs;
+}
+
 function poolOf(history: History, sessions: Digest[]): Pool {
   const totals = sessions.map((session) => select(session)).reduce(fold, noTotals());
   return { sessions, prices: history.prices, basis: basisOf(totals, history) };
 }
 
 async function readPool(targets: readonly string[], options: CompareOptions): Promise<Pool> {
-  const history = await readHistory(await find(targets, options, findLatest), options, { depth: "agents" });
+  const { found, workflows } = await findScope(targets, options, findLatest);
+  const history = await readHistory(found, options, { depth: "agents" });
   const sessions: Digest[] = [];
   for await (const session of history.digests()) sessions.push(session);
-  return poolOf(history, sessions);
+  return { ...poolOf(history, sessions), workflows };
 }
 
 export async function compare(labels: readonly string[], options: CompareOptions = {}): Promise<Comparison> {
@@ -128,20 +140,25 @@ export async function compare(labels: readonly string[], options: CompareOptions
   return comparisonOf(choices);
 }
 
-/** The subagents that began before a moment against those that began after it. With no target: every project. */
+/** The spend and the subagents before a moment against those after it. With no target: every project. */
 export async function compareAround(
   split: string,
   targets: readonly string[],
   options: CompareOptions = {},
 ): Promise<Comparison> {
   const moment = momentOf(split, "split");
-  const selection = selectionOf(options);
-  const found = await find(targets, options, findAll);
-  const history = await readHistory(found, options, { depth: "agents", cuts: cutsOf(selection) });
+  const { found, workflows } = await findScope(targets, options, findAll);
+  const selection = selectionOf({ ...options, workflows });
+  const history = await readHistory(found, options, {
+    depth: "agents",
+    cuts: [...cutsOf(selection), moment].sort((a, b) => a - b),
+  });
   const totals = noTotals();
   const runs: Run[] = [];
-  for await (const session of history.digests()) {
+  const periods = new Periods(selection, moment);
+  for await (const session of digestsIn(history, selection)) {
     const selected = select(session, selection);
+    periods.add(session);
     fold(totals, selected);
     const chosen = new Set(selected.slices.map(({ run }) => run));
     for (const each of runsOf(session)) {
@@ -151,17 +168,19 @@ export async function compareAround(
       if (isComparable && chosen.has(each.run)) runs.push(each);
     }
   }
+  const change = periods.change();
+  const [before, after] = change.periods.map(({ total }) => isBilled(total));
+  // A type or a model that was given up is an answer. A split that lies outside the logs is a mistake.
+  if (isFiltered(selection) ? !before && !after : !before || !after) {
+    const when = before ? `after ${split}` : after ? `before ${split}` : `before or after ${split}`;
+    throw new SubcostError(`There is nothing to compare: no request that fits was made ${when}.`);
+  }
+  totals.undatedRequests = periods.undatedRequests;
   const sides = ["before", "after"].map((label, index): Choice => {
     const trials = runs.filter(({ run }) => Number((run.startedAt ?? 0) >= moment) === index).map((run) => [run]);
     return { label, prices: history.prices, basis: basisOf(totals, history), trials };
   });
-  const [before, after] = sides.map(({ trials }) => trials.length);
-  if (!before || !after) {
-    throw new SubcostError(
-      `There is nothing to compare: of the runs that fit, ${before} began before ${split} and ${after} after.`,
-    );
-  }
-  return { ...comparisonOf(sides), split: isoTime(moment) };
+  return { ...comparisonOf(sides), ...basisOf(totals, history), split: isoTime(moment), change };
 }
 
 function comparisonOf(choices: readonly Choice[]): Comparison {
@@ -182,7 +201,7 @@ function comparisonOf(choices: readonly Choice[]): Comparison {
     kind: "compare",
     ...basisOf({ ...noTotals(), unpricedModels }, { prices, warnings: [...warnings.values()] }),
     sides,
-    caveats: caveatsOf(sides, prices, areSingleRuns && mixesTypes),
+    caveats: sides.every(({ runs }) => runs > 0) ? caveatsOf(sides, prices, areSingleRuns && mixesTypes) : [],
   };
 }
 
@@ -191,7 +210,13 @@ async function choose(
   inScope: () => Promise<Pool>,
   options: CompareOptions,
 ): Promise<Omit<Choice, "label">> {
-  const [, selector, name = ""] = /^(type|model):(.*)$/s.exec(label) ?? [];
+  const [, selector, name = label] = /^(type|model|workflow):(.*)$/s.exec(label) ?? [];
+  if (selector === "workflow" || label.startsWith("wf_")) {
+    const pool = await readPool(distinct([name, options.in]), options);
+    const runs = runsIn(pool).filter(({ run }) => isInWorkflow(run, name));
+    if (runs.length === 0) throw new SubcostError(`No workflow is named "${name}".`);
+    return { ...pool, trials: [...groupBy(runs, ({ run }) => run.workflow?.id).values()] };
+  }
   if (selector) return chooseRuns(selector === "type" ? "type" : "model", name, await inScope());
   if (isPipe(label) || /[\\/]/.test(label) || statOf(label) || hasSessionId(label, indexOf(options))) {
     const pool = await readPool([label], options);
@@ -213,7 +238,7 @@ async function choose(
 }
 
 function chooseRuns(selector: "type" | "model", name: string, pool: Pool): Omit<Choice, "label"> {
-  const runs = flatMap(pool.sessions, runsOf).filter(({ run }) => run.role === "subagent" && run.cells.length > 0);
+  const runs = runsIn(pool).filter(({ run }) => run.role === "subagent" && run.cells.length > 0);
   const chosen = runs.filter((each) =>
     selector === "type"
       ? isSameType(each.run.type, name)
@@ -253,7 +278,7 @@ function sideOf(label: string, selected: readonly Run[][]): Side {
   const parts = flatMap(selected.flat(), ({ agent }) => Object.entries(agent.breakdown));
   const spreadOf = (measure: (trial: Trial) => number | null): Spread | null => {
     const values = trials.map(measure);
-    if (!values.every(isPresent)) return null;
+    if (values.length === 0 || !values.every(isPresent)) return null;
     return { median: median(values) ?? 0, min: smallest(values) ?? 0, max: largest(values) ?? 0, ratio: null };
   };
   return {
@@ -263,7 +288,7 @@ function sideOf(label: string, selected: readonly Run[][]): Side {
     measures: Object.fromEntries(Object.entries(MEASURES).map(([key, of]) => [key, spreadOf(of)])) as Side["measures"],
     warmStarts: trials.filter((trial) => trial.isWarm).length,
     total,
-    costPerRunUsd: total.unpricedRequests > 0 ? null : total.costUsd / trials.length,
+    costPerRunUsd: total.unpricedRequests > 0 || trials.length === 0 ? null : total.costUsd / trials.length,
     breakdownPerRun: breakdownOf(
       addParts(
         new Map(),

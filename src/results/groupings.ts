@@ -4,6 +4,7 @@ export const GROUPINGS = [
   "session",
   "agent",
   "workflow",
+  "phase",
   "project",
   "branch",
   "source",

@@ -5,7 +5,6 @@ import { fold, noTotals, totalOf } from "../digest/fold.js";
 import { select } from "../digest/select.js";
 import { readHistory } from "../history/history.js";
 import type { LoadOptions } from "../history/options.js";
-import { find } from "../history/options.js";
 import { adviceFrom } from "../insight/advice/advise.js";
 import type { Targets } from "../logs/find/piped.js";
 import { findLatest } from "../logs/find/targets.js";
@@ -16,6 +15,7 @@ import { groupOf } from "./groups.js";
 import type { RankOptions } from "./ranking.js";
 import { ranked, sortKeyOf } from "./ranking.js";
 import type { AgentGroup, Report, Session } from "./schema.js";
+import { findScope } from "./scope.js";
 import { sessionOf } from "./session.js";
 
 export interface ReportOptions extends LoadOptions, RankOptions {
@@ -25,12 +25,15 @@ export interface ReportOptions extends LoadOptions, RankOptions {
 
 /** What each agent cost and whether it ran on the model named. With no target: the project's latest session. */
 export async function report(targets: Targets = [], options: ReportOptions = {}): Promise<Report> {
-  const history = await readHistory(await find(targets, options, findLatest), options, { depth: "agents" });
+  const { found, workflows } = await findScope(targets, options, findLatest);
+  const history = await readHistory(found, options, { depth: "agents" });
   const digests: Digest[] = [];
   for await (const digest of history.digests()) {
     digests.push(options.detail ? await history.deepen(digest, "requests") : digest);
   }
-  const inOrder = sortBy(digests, ({ startedAt = 0, id }) => [startedAt, id]).map((digest) => select(digest));
+  const inOrder = sortBy(digests, ({ startedAt = 0, id }) => [startedAt, id])
+    .map((digest) => select(digest, { workflows }))
+    .filter(({ slices }) => !workflows || slices.length > 0);
   const totals = inOrder.reduce(fold, noTotals());
   const total = totalOf(totals, history.warnings);
   const sessions = inOrder.map(sessionOf);

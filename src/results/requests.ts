@@ -18,6 +18,7 @@ import { basisOf } from "./basis.js";
 import type { ScopeOptions } from "./period.js";
 import { selectionOf } from "./period.js";
 import type { Basis } from "./schema.js";
+import { requireSource } from "./scope.js";
 
 export interface RequestRow extends Spend {
   /** The same for a request in every export and on every machine. */
@@ -32,6 +33,8 @@ export interface RequestRow extends Spend {
   model: string;
   verdict: Verdict | null;
   isFirst: boolean;
+  /** Whose session it is, as `save --source` labelled it. */
+  source: string | null;
 }
 
 export interface RequestList extends Basis {
@@ -53,6 +56,10 @@ export async function requestList(found: Found, options: ScopeOptions): Promise<
     fold(totals, selected);
     sessions.push({ log: session.log, selected });
   }
+  requireSource(
+    selection,
+    sessions.map(({ selected }) => selected.session.source),
+  );
   function* rows(): Generator<RequestRow> {
     for (const { log, selected } of sortBy(sessions, ({ selected: { session } }) => [
       session.startedAt ?? 0,
@@ -84,6 +91,7 @@ function* rowsOf(log: SessionLog, selected: Selected, prices: PriceList): Genera
           model: request.model,
           verdict: run.check?.verdict ?? null,
           isFirst: request === requests[0],
+          source: selected.session.source ?? null,
         },
         spendOf([request], prices),
       );

@@ -26,6 +26,8 @@ const sessionSchema = z.object({
   title: z.optional(z.string()),
   /** Whose it is, as `save --source` labelled it. */
   source: z.optional(z.string()),
+  /** The workflows that were named as targets. Every figure is then of their agents alone. */
+  onlyWorkflows: z.optional(z.array(z.string())),
   /** Its working folder. */
   project: text,
   version: text,

@@ -1,8 +1,9 @@
 import { flatMap, groupBy, isPresent, shareOf, sortBy } from "../base/lists.js";
-import type { Digest, SessionDetails } from "../digest/digest.js";
+import type { Digest, RunDigest, SessionDetails } from "../digest/digest.js";
 import { fold, noTotals, totalOf, unattributedOf } from "../digest/fold.js";
 import { durationOf, isoTime } from "../digest/local-time.js";
 import type { Selected } from "../digest/select.js";
+import { isFiltered } from "../digest/select.js";
 import { adviceFrom } from "../insight/advice/advise.js";
 import type { Advice, WhatIf } from "../insight/schema.js";
 import { UNATTRIBUTED } from "../model/session.js";
@@ -23,15 +24,20 @@ export function detailsIn({ id, details }: Digest): SessionDetails {
   return details;
 }
 
-/** A whole session as a report has it. */
+/** A session as a report has it. The selection takes whole runs. */
 export function sessionOf(selected: Selected): Session {
-  const { session } = selected;
-  const { agents, version, guardActions, whatIf, clientCostUsd, clientDifference } = detailsIn(session);
+  const { session, selection } = selected;
+  const runs = selected.slices.map(({ run }) => run);
+  const chosen = new Set(runs);
+  const details = detailsIn(session);
+  const agents = details.agents.filter((_, index) => chosen.has(session.runs[index] as RunDigest));
+  const isWhole = !isFiltered(selection);
+  const { whatIf, clientCostUsd, clientDifference }: Partial<SessionDetails> = isWhole ? details : {};
   const totals = fold(noTotals(), selected);
   const total = totalOf(totals);
   const advice = adviceFrom(totals.advice, total.costUsd);
   const withRole = (role: Agent["role"]): Agent[] => agents.filter((agent) => agent.role === role);
-  const unjudged = session.runs
+  const unjudged = runs
     .map(({ entry }) => entry)
     .filter(isPresent)
     .filter(({ verdict }) => verdict === "unknown");
@@ -39,14 +45,15 @@ export function sessionOf(selected: Selected): Session {
     id: session.id,
     title: session.title,
     source: session.source,
+    onlyWorkflows: selection.workflows && [...selection.workflows],
     project: session.cwd ?? null,
-    version,
+    version: details.version,
     startedAt: isoTime(session.startedAt),
     durationMs: durationOf(session),
     total,
     lacksLogs: total.missingLogs > 0,
     main: groupOf(withRole("main")),
-    subagents: groupOf(withRole("subagent"), lostLaunchesOf(session)),
+    subagents: groupOf(withRole("subagent"), isWhole ? lostLaunchesOf(session) : 0),
     helpers: groupOf(withRole("helper")),
     unattributed: unattributedOf(totals),
     models: modelsOf(agents, total),
@@ -56,8 +63,8 @@ export function sessionOf(selected: Selected): Session {
     agents: agents.filter(({ role }) => role !== UNATTRIBUTED),
     workflows: workflowsOf(agents),
     findings: totals.findings.merged(),
-    unjudged: new FindingList().add(unjudged).merged(),
-    guardActions,
+    unjudged: new FindingList().add(unjudged, session.source).merged(),
+    guardActions: details.guardActions.filter(({ subjectId }) => isWhole || runs.some(({ id }) => id === subjectId)),
     advice,
     missingOutput: totals.missingOutput,
     unlogged: totals.unlogged,

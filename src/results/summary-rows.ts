@@ -23,7 +23,7 @@ export interface SummaryRow extends Spend {
   name?: string | null;
   /** For the same: an agent's id for `show`, or else a session's for `report`. */
   id?: string;
-  session?: { id: string; startedAt: string | null; project: string | null };
+  session?: { id: string; startedAt: string | null; project: string | null; source?: string };
   /** Subagents; in a row that only the main conversation or helpers can be in, those. */
   runs: number;
   /** Of what those runs cost in this row. */
@@ -50,6 +50,7 @@ const RUN_KEYS = {
   session: (_run, session) => session.id,
   agent: ({ id }) => id,
   workflow: ({ workflow }) => workflow?.id ?? null,
+  phase: ({ workflow }) => workflow?.phase ?? null,
   project: (_run, session) => session.project,
   source: (_run, session) => session.source ?? null,
   verdict: ({ check, role }) => check?.verdict ?? role,
@@ -147,8 +148,8 @@ export class RowTable {
 }
 
 function identityOf(thing: (typeof THING_GROUPINGS)[number], session: Digest, run: RunDigest): Identity {
-  const { id, title = null, cwd = null } = session;
-  const place = { id, startedAt: isoTime((thing === "agent" ? run : session).startedAt), project: cwd };
+  const { id, title = null, cwd = null, source } = session;
+  const place = { id, startedAt: isoTime((thing === "agent" ? run : session).startedAt), project: cwd, source };
   if (thing === "agent" && run.role !== "main")
     return { name: run.description ?? run.type, id: run.id, session: place };
   return { name: thing === "workflow" ? (run.workflow?.name ?? null) : title, id, session: place };

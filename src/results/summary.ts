@@ -1,10 +1,10 @@
 import { cutsOf } from "../digest/select.js";
 import { readHistory } from "../history/history.js";
-import { find } from "../history/options.js";
 import type { Targets } from "../logs/find/piped.js";
 import { findAll } from "../logs/find/targets.js";
 import type { ScopeOptions } from "./period.js";
 import { selectionOf } from "./period.js";
+import { digestsIn, findScope } from "./scope.js";
 import type { Layout, Summary } from "./summariser.js";
 import { Summariser } from "./summariser.js";
 
@@ -14,10 +14,10 @@ export interface SummaryOptions extends ScopeOptions, Layout {}
 
 /** Where the money went across sessions. With no target: every project. */
 export async function summary(targets: Targets = [], options: SummaryOptions = {}): Promise<Summary> {
-  const selection = selectionOf(options);
-  const found = await find(targets, options, findAll);
+  const { found, workflows } = await findScope(targets, options, findAll);
+  const selection = selectionOf({ ...options, workflows });
   const history = await readHistory(found, options, { depth: "advice", cuts: cutsOf(selection) });
   const summariser = new Summariser(selection, options);
-  for await (const session of history.digests()) summariser.add(session);
+  for await (const session of digestsIn(history, selection)) summariser.add(session);
   return summariser.finish(history);
 }

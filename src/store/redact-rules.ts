@@ -121,10 +121,13 @@ const costPart = like(/^[a-z-]+$/, /^miss:[a-z-]+$/, /^(tool|mcp):[\w.-]+$/);
 
 /** By `field`, `parent.field` or `parent.*`. The first part is empty at the top of a value. */
 const FIELDS: [fields: string, rule: Rule][] = [
-  ["title customTitle generatedTitle description label phase phaseTitle workflowName workflow.name", drop],
+  [
+    "title customTitle generatedTitle description label phase filters.workflow phaseTitle workflowName workflow.name",
+    drop,
+  ],
   ["logFolder branch contexts.4", drop],
   // The user's own label, given in order to be shared.
-  [".source key.source sessions.source", keep],
+  [".source key.source sessions.source session.source sources.source filters.source", keep],
 
   ["id sessionId sessionIds agentId agentIds parentId parentAgentId flaggedIds warmedBy subjectId", redactedId],
   ["callId toolUseId noticeId runId workflowRunId contexts.5 key.session key.agent key.workflow", redactedId],

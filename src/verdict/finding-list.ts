@@ -5,7 +5,7 @@ import type { Finding } from "./schema.js";
 export class FindingList {
   readonly #bySameness = new Map<string, Finding>();
 
-  add(findings: readonly Finding[]): this {
+  add(findings: readonly Finding[], source?: string): this {
     for (const finding of findings) {
       const { agentIds, extraCost, named, culprit, ...rest } = finding;
       const rungs = [named, culprit].map((rung) => (rung?.source === "call" ? [rung.value, rung.key] : rung));
@@ -16,6 +16,7 @@ export class FindingList {
       }));
       for (const id of agentIds) sum.agentIds.push(id);
       if (sum.extraCost) sum.extraCost.usd += extraCost?.usd ?? 0;
+      if (source !== undefined) addSource(sum, source, agentIds.length);
     }
     return this;
   }
@@ -26,4 +27,11 @@ export class FindingList {
       -(finding.extraCost?.usd ?? 0),
     ]);
   }
+}
+
+function addSource(finding: Finding, source: string, agents: number): void {
+  finding.sources ??= [];
+  const known = finding.sources.find((each) => each.source === source);
+  if (known) known.agents += agents;
+  else finding.sources.push({ source, agents });
 }

@@ -42,6 +42,8 @@ export const findingSchema = z.object({
   /** Present for agents that a workflow's script launched. */
   inWorkflow: z.optional(z.literal(true)),
   agentIds: z.array(z.string()),
+  /** Whose agents they are, of those in sessions that `save --source` labelled. */
+  sources: z.optional(z.array(z.object({ source: z.string(), agents: z.number() }))),
   /** What was asked for, and where. For `overridden`, the name that lost. */
   named: z.nullable(rungSchema),
   /** The setting or file that brought it about, or that may have. */

@@ -98,7 +98,12 @@ function totalColumns<Row>(spendOf: (row: Row) => Spend): Columns<Row> {
 
 export function reportCsv({ sessions, otherSessions }: Report): Iterable<string> {
   const agents = sessions.flatMap((session) =>
-    session.agents.map((agent) => ({ ...agent, sessionId: session.id, title: session.title })),
+    session.agents.map((agent) => ({
+      ...agent,
+      sessionId: session.id,
+      title: session.title,
+      sessionSource: session.source,
+    })),
   );
   type Row = (typeof agents)[number];
   return table<Row>(
@@ -129,6 +134,8 @@ export function reportCsv({ sessions, otherSessions }: Report): Iterable<string>
       phase: (row) => row.workflow?.phase,
       outcome: (row) => row.outcome,
       ...breakdownColumns<Row>((row) => row.breakdown),
+      failure: (row) => row.failure,
+      session_source: (row) => row.sessionSource,
     },
     [
       ...sessions.flatMap(({ id, otherAgents }) => restRow(otherAgents?.total, { session: id, agent: OTHERS })),
@@ -154,6 +161,7 @@ export function requestsCsv({ requests }: RequestList): Iterable<string> {
     verdict: (row) => row.verdict,
     is_first: (row) => row.isFirst,
     ...totalColumns<Spend>((row) => row),
+    source: (row) => row.source,
   });
 }
 
@@ -180,6 +188,7 @@ export function summaryCsv({ by, rows, rest }: Summary): Iterable<string> {
         name: (row: Row) => row.name,
         id: (row: Row) => row.id,
       }),
+      unmet_policy: (row) => row.unmetPolicy,
     },
     restRow(rest, { [by[0] ?? "type"]: OTHERS }),
   );
@@ -213,9 +222,14 @@ export function definitionsCsv({ agents }: Definitions): Iterable<string> {
   });
 }
 
-export function compareCsv({ sides }: Comparison): Iterable<string> {
-  const rows = sides.flatMap((side) =>
-    Object.entries(side.measures).map(([measure, spread]) => ({ side, measure, spread })),
+export function compareCsv({ sides, change }: Comparison): Iterable<string> {
+  const rows = sides.flatMap((side, index) =>
+    Object.entries(side.measures).map(([measure, spread]) => ({
+      side,
+      measure,
+      spread,
+      period: change?.periods[index],
+    })),
   );
   return table(rows, {
     side: (row) => row.side.label,
@@ -226,5 +240,6 @@ export function compareCsv({ sides }: Comparison): Iterable<string> {
     max: (row) => row.spread?.max,
     ratio: (row) => row.spread?.ratio,
     placeholder_outputs: (row) => row.side.placeholderOutputs,
+    period_cost_usd: (row) => row.period && costOf(row.period.total),
   });
 }

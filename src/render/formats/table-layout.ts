@@ -1,4 +1,4 @@
-import { flatMap, largest, smallest, sumBy } from "../../base/lists.js";
+import { distinct, flatMap, largest, smallest, sumBy } from "../../base/lists.js";
 import type { Column, Table } from "../document.js";
 import { pathsIn, widthOf } from "./wrap.js";
 
@@ -14,13 +14,14 @@ export interface Layout {
   shown: Placed[];
   /** Columns that go on a line under each row. */
   below: Placed[];
+  gap: number;
 }
 
-export function spanOf(columns: readonly { width: number }[]): number {
-  return sumBy(columns, ({ width }) => width + GAP) - GAP;
+export function spanOf(columns: readonly { width: number }[], gap = GAP): number {
+  return sumBy(columns, ({ width }) => width + gap) - gap;
 }
 
-/** Drops columns by rank until the rest can fit, then narrows the widest of those that can shrink. */
+/** Drops columns by rank until the rest can fit, then narrows those that can shrink, and last the gaps. */
 export function layOut({ columns, rows }: Table, available: number): Layout {
   const all = columns.map((column, index) => {
     const widths = [column.title, ...rows.map((row) => row.cells[index]?.text ?? "")].map(widthOf);
@@ -30,8 +31,10 @@ export function layOut({ columns, rows }: Table, available: number): Layout {
   });
   const leastOf = ({ width, shrink }: Placed): number => Math.min(width, shrink?.to ?? width);
   // A column that is only nice to have is not worth cutting or wrapping the others for.
-  const neededBy = (rank: number, column: Placed): number =>
-    column.dropRank === rank || rank > 1 ? leastOf(column) : Math.min(column.width, leastOf(column) * 2);
+  const neededBy = (rank: number, column: Placed): number => {
+    const least = column.dropRank === rank || rank > 1 ? leastOf(column) : leastOf(column) * 2;
+    return Math.min(column.width, Math.max(least, column.wants ?? 0));
+  };
 
   let shown: Placed[] = all;
   for (;;) {
@@ -39,14 +42,21 @@ export function layOut({ columns, rows }: Table, available: number): Layout {
     if (rank === null || spanOf(shown.map((column) => ({ width: neededBy(rank, column) }))) <= available) break;
     shown = shown.filter((column) => column.dropRank !== rank);
   }
+  // A wide column that gave way can leave room for narrow ones that went before it.
+  const droppedRanks = distinct(all.filter((column) => !shown.includes(column)).map(({ dropRank }) => dropRank));
+  for (const rank of droppedRanks.sort((a, b) => b - a)) {
+    const more = all.filter((column) => shown.includes(column) || column.dropRank === rank);
+    if (spanOf(more) <= available) shown = more;
+  }
+  const gap = spanOf(shown.map((column) => ({ width: leastOf(column) }))) > available ? 1 : GAP;
   for (const column of shown)
     if (column.shrink) column.width = Math.min(column.width, Math.max(available, column.shrink.to));
-  for (let excess = spanOf(shown) - available; excess > 0; excess--) {
+  for (let excess = spanOf(shown, gap) - available; excess > 0; excess--) {
     const yielding = shown.filter((column) => column.width > leastOf(column));
     const [widest] = yielding.sort((a, b) => (b.dropRank ? 1 : 0) - (a.dropRank ? 1 : 0) || b.width - a.width);
     if (widest) widest.width--;
   }
-  return { shown, below: all.filter((column) => column.dropsBelow && !shown.includes(column)) };
+  return { shown, below: all.filter((column) => column.dropsBelow && !shown.includes(column)), gap };
 }
 
 /** The last resort for a table that is still too wide: two tables that share its first column. */

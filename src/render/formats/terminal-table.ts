@@ -1,8 +1,8 @@
 import CliTable from "cli-table3";
-import wrapAnsi from "wrap-ansi";
-import { flatMap } from "../../base/lists.js";
+import { flatMap, isPresent, largest } from "../../base/lists.js";
 import type { Cell, Row, Table, Tone } from "../document.js";
 import { printable } from "../printable.js";
+import { branchesOf, cutApart } from "./cut.js";
 import { cutInTwo, GAP, type Layout, layOut, type Placed, spanOf } from "./table-layout.js";
 import { widthOf, wrapped } from "./wrap.js";
 
@@ -23,22 +23,37 @@ export function terminalTable(raw: Table, available: number, paint: Paint): stri
     rows: raw.rows.map((row) => ({ ...row, cells: row.cells.map((cell) => ({ ...cell, text: clean(cell.text) })) })),
   };
   const layout = layOut(table, available);
-  const halves = spanOf(layout.shown) > available ? cutInTwo(raw) : undefined;
+  const span = spanOf(layout.shown, layout.gap);
+  const halves = span > available ? cutInTwo(raw) : undefined;
   if (halves) return [...terminalTable(halves[0], available, paint), "", ...terminalTable(halves[1], available, paint)];
-  const rule = paint("─".repeat(spanOf(layout.shown)), "dim");
+  cutNames(table, layout, available);
+  const rule = paint("─".repeat(span), "dim");
   const head: Row = { cells: table.columns.map(({ title }) => ({ text: title, tone: "strong" })) };
   const totals = table.rows.filter((row) => row.isTotal);
   const body = (rows: readonly Row[]): string[] => bodyLines(rows, layout, available, paint);
   return [
-    ...groupLine(layout.shown, paint),
-    ...draw([head], layout.shown, paint).flat(),
+    ...groupLine(layout, paint),
+    ...draw([head], layout, paint).flat(),
     rule,
     ...body(table.rows.filter((row) => !row.isTotal)),
     ...(totals.length > 0 ? [rule, ...body(totals)] : []),
   ];
 }
 
-function groupLine(columns: readonly Placed[], paint: Paint): string[] {
+/** Changes the table's cells in place. */
+function cutNames({ rows }: Table, { shown, below }: Layout, available: number): void {
+  const indent = (largest(rows.map(({ cells }) => branchesOf(cells[0]?.text ?? "").length)) ?? 0) + GAP;
+  for (const column of [...shown, ...below].filter(({ shrink }) => shrink?.by === "cut")) {
+    const cells = rows.map((row) => row.cells[column.index]).filter(isPresent);
+    const texts = cutApart(
+      cells.map(({ text }) => text),
+      shown.includes(column) ? column.width : available - indent,
+    );
+    for (const [index, cell] of cells.entries()) cell.text = texts[index] ?? "";
+  }
+}
+
+function groupLine({ shown: columns, gap }: Layout, paint: Paint): string[] {
   const spans: Placed[][] = [];
   for (const column of columns) {
     const last = spans.at(-1);
@@ -46,37 +61,33 @@ function groupLine(columns: readonly Placed[], paint: Paint): string[] {
     else spans.push([column]);
   }
   const labels = spans.map((span) => {
-    const [group, width] = [span[0]?.group, spanOf(span)];
+    const [group, width] = [span[0]?.group, spanOf(span, gap)];
     if (!group) return " ".repeat(width);
     const label = width >= group.length + 2 ? ` ${group} ` : group;
     return paint(label.padStart((width + label.length) / 2, "─").padEnd(width, "─"), "dim");
   });
-  return columns.some((column) => column.group) ? [labels.join(" ".repeat(GAP)).trimEnd()] : [];
+  return columns.some((column) => column.group) ? [labels.join(" ".repeat(gap)).trimEnd()] : [];
 }
 
-function bodyLines(rows: readonly Row[], { shown, below }: Layout, available: number, paint: Paint): string[] {
-  return flatMap(draw(rows, shown, paint).entries(), ([index, lines]) => {
+function bodyLines(rows: readonly Row[], layout: Layout, available: number, paint: Paint): string[] {
+  return flatMap(draw(rows, layout, paint).entries(), ([index, lines]) => {
     // What goes under a row keeps the branches of a tree unbroken.
     const stem = `${stemOf(rows[index], rows[index + 1])}${" ".repeat(GAP)}`;
-    const extras = below.flatMap((column) => {
+    const extras = layout.below.flatMap((column) => {
       const { text = "", tone = "dim" } = rows[index]?.cells[column.index] ?? {};
-      const room = available - stem.length;
-      const isCut = column.shrink && widthOf(text) > room;
-      const parts = isCut ? wrapAnsi(text, room - 1, { hard: true, wordWrap: false }).split("\n") : wrapped(text, room);
-      const kept = column.shrink && parts.length > 1 ? [`${parts[0]}…`] : parts;
-      return text ? kept.map((part) => stem + paint(part, tone)) : [];
+      return text ? wrapped(text, available - stem.length).map((part) => stem + paint(part, tone)) : [];
     });
     return [...lines, ...extras];
   });
 }
 
 function stemOf(row: Row | undefined, next: Row | undefined): string {
-  const branches = (of: Row | undefined): string => /^[│├└ ]*[├└] /.exec(of?.cells[0]?.text ?? "")?.[0] ?? "";
+  const branches = (of: Row | undefined): string => branchesOf(of?.cells[0]?.text ?? "");
   return branches(next).replace(/[├└]/, "│").padEnd(branches(row).length);
 }
 
 /** The lines of each row. */
-function draw(rows: readonly Row[], columns: readonly Placed[], paint: Paint): string[][] {
+function draw(rows: readonly Row[], { shown: columns, gap }: Layout, paint: Paint): string[][] {
   const linesOf = ({ text, tone }: Cell, { width, shrink }: Placed): string[] =>
     (shrink?.by === "wrap" && widthOf(text) > width ? wrapped(text, width) : [text]).map((line) => paint(line, tone));
   const drawn: string[][] = [];
@@ -86,8 +97,8 @@ function draw(rows: readonly Row[], columns: readonly Placed[], paint: Paint): s
       .map(({ cells }) => columns.map((column) => linesOf(cells[column.index] ?? { text: "" }, column)));
     const grid = new CliTable({
       chars: NO_BORDERS,
-      style: { head: [], border: [], "padding-left": 0, "padding-right": GAP, compact: true },
-      colWidths: columns.map(({ width }) => width + GAP),
+      style: { head: [], border: [], "padding-left": 0, "padding-right": gap, compact: true },
+      colWidths: columns.map(({ width }) => width + gap),
       colAligns: columns.map(({ isNumeric }) => (isNumeric ? "right" : "left")),
     });
     grid.push(...batch.map((cells) => cells.map((lines) => lines.join("\n"))));

@@ -1,4 +1,4 @@
-import { groupBy, median, shareOf, sumBy } from "../../base/lists.js";
+import { groupBy, shareOf, sumBy } from "../../base/lists.js";
 import type { Anatomy } from "../../insight/schema.js";
 import { cacheWrites, promptSize } from "../../model/tokens.js";
 import { dearest } from "../../results/ranking.js";
@@ -27,8 +27,9 @@ import {
 } from "../words/units.js";
 
 const LISTED_TOOLS = 30;
-const LISTED_REQUESTS = 60;
-const DEAREST_REQUESTS = 5;
+/** Up to this many requests are all listed. Of more, the dearest are, and the dearest misses. */
+const FEW_REQUESTS = 8;
+const DEAREST = { requests: 5, misses: 10 };
 
 type Part = Anatomy["parts"][number];
 
@@ -107,17 +108,17 @@ export function toolsSection({ tools: { given, used, unusedTokens }, requests }:
 }
 
 export function requestsSection(agent: Agent, { requests }: AgentDetail, { listsAll }: ViewOptions): Document {
-  const typicalUsd = median(requests.map((request) => request.costUsd)) ?? 0;
-  const isAtAnEnd = (index: number): boolean =>
-    index < LISTED_REQUESTS / 2 || index >= requests.length - LISTED_REQUESTS / 2;
-  const costliest = new Set(dearest(requests, DEAREST_REQUESTS, (request) => request.costUsd).kept);
+  const misses = requests.filter((request) => request.cacheMiss);
+  const routine = requests.filter((request) => !request.cacheMiss);
+  const chosen = new Set([
+    ...dearest(misses, DEAREST.misses, (request) => request.cacheMiss?.costUsd ?? 0).kept,
+    ...dearest(routine, DEAREST.requests, (request) => request.costUsd).kept,
+  ]);
+  const listsEvery = listsAll || requests.length <= FEW_REQUESTS;
   const listed = requests.flatMap((request, index) =>
-    listsAll || request.cacheMiss || isAtAnEnd(index) || (costliest.has(request) && request.costUsd > typicalUsd * 2)
-      ? [{ ...request, number: index + 1 }]
-      : [],
+    listsEvery || chosen.has(request) ? [{ ...request, number: index + 1 }] : [],
   );
   const spansDays = moment(requests[0]?.time ?? null, "day") !== moment(requests.at(-1)?.time ?? null, "day");
-  const hasMisses = requests.some((request) => request.cacheMiss);
   const rows = table<(typeof listed)[number]>(
     [
       { title: "#", isNumeric: true, cell: ({ number }) => countCell(number) },
@@ -128,7 +129,7 @@ export function requestsSection(agent: Agent, { requests }: AgentDetail, { lists
       { title: "Read", isNumeric: true, cell: (request) => tokenCell(request.cacheRead) },
       { title: "Output", isNumeric: true, cell: outputCell },
       { title: "Cost", isNumeric: true, cell: (request) => costCell(request, decimalsFor(agent.total)) },
-      hasMisses && {
+      misses.length > 0 && {
         title: "Likely cause and estimated cost",
         dropRank: 1,
         dropsBelow: true,
@@ -143,12 +144,14 @@ export function requestsSection(agent: Agent, { requests }: AgentDetail, { lists
     listed,
   );
   const omitted = requests.length - listed.length;
-  return section("Requests", [
+  const omittedMisses = misses.length - listed.filter((request) => request.cacheMiss).length;
+  const what = misses.length > 0 ? "Cache misses and the dearest requests" : "The dearest requests";
+  return section(omitted > 0 ? what : "Requests", [
     ...(requests.length > 0 ? [rows] : []),
     ...(omitted > 0
       ? [
           note(
-            `${count(omitted, "request")} from the middle, none a cache miss, cost ${usd(agent.total.costUsd - sumBy(listed, (request) => request.costUsd))} together. --all lists them.`,
+            `${count(omitted, "other request")}, ${omittedMisses > 0 ? `${whole(omittedMisses)} of them smaller misses` : "none a cache miss"}, cost ${usd(agent.total.costUsd - sumBy(listed, (request) => request.costUsd))} together. --all lists them.`,
           ),
         ]
       : []),

@@ -1,21 +1,21 @@
+import { distinct } from "../../base/lists.js";
 import { cacheWrites } from "../../model/tokens.js";
 import { groupOf } from "../../results/groups.js";
 import type { AgentRow } from "../../results/rows.js";
 import type { Agent, AgentGroup, Session } from "../../results/schema.js";
 import { noSpend } from "../../spend/spend.js";
 import { isWrong, isWrongCheck } from "../../verdict/names.js";
-import type { Check } from "../../verdict/schema.js";
 import type { Document } from "../document.js";
 import { type Cell, type ColumnOf, note, type Table, table } from "../document.js";
 import { VERDICT_TONES } from "../words/findings.js";
 import {
   cost,
   costCell,
+  count,
   countCell,
   decimalsFor,
   durationCell,
   modelName,
-  modelNames,
   NO_TYPE,
   outputCell,
   percent,
@@ -30,13 +30,23 @@ export function typeName({ role, type }: Pick<Agent, "role" | "type">): string {
   return role === "main" || role === "unattributed" ? role : (type ?? NO_TYPE);
 }
 
-function rowName({ kind, agents: [agent] }: AgentRow): string {
-  if (kind === "rest" || !agent) return "others";
-  return kind === "workflow" ? `workflow ${agent.workflow?.name ?? agent.workflow?.id}` : typeName(agent);
+/** In a crowd or a workflow, its type would not tell one agent from the others. */
+function isNamedByTask({ workflow }: Agent, isCrowded: boolean): boolean {
+  return isCrowded || workflow !== undefined;
+}
+
+function rowName(row: AgentRow, isCrowded: boolean): string {
+  const [agent] = row.agents;
+  if (row.kind === "rest" || !agent) return "others";
+  if (row.kind === "workflow") return `workflow ${agent.workflow?.name ?? agent.workflow?.id}`;
+  if (row.kind === "phase" && agent.workflow?.phase) return `phase ${agent.workflow.phase}`;
+  return row.kind === "agent" && isNamedByTask(agent, isCrowded)
+    ? sentences(endingOf(agent), agent.description ?? typeName(agent))
+    : typeName(agent);
 }
 
 /** Each row's name behind the branches of the tree. */
-function treeLabels(rows: readonly AgentRow[]): string[] {
+function treeLabels(rows: readonly AgentRow[], isCrowded: boolean): string[] {
   const hasSiblingBelow: boolean[] = [];
   return rows
     .toReversed()
@@ -47,7 +57,7 @@ function treeLabels(rows: readonly AgentRow[]): string[] {
       );
       hasSiblingBelow.length = depth;
       if (depth > 0) hasSiblingBelow[depth - 1] = true;
-      return branches.join("") + rowName(row);
+      return branches.join("") + rowName(row, isCrowded);
     })
     .reverse();
 }
@@ -60,18 +70,24 @@ function idCell({ kind, agents: [agent], count }: AgentRow): Cell {
   };
 }
 
-/** The agent that stands for all of a row's, if they are alike. */
-function sampleOf({ kind, agents }: AgentRow): Agent | undefined {
-  return kind === "agent" || kind === "group" ? agents[0] : undefined;
+/** How it ended, if not well. */
+function endingOf({ outcome }: Agent): string | false {
+  return outcome !== undefined && outcome !== "completed" && outcome !== "unknown" && `[${outcome}]`;
 }
 
-/** Its task, and how it ended if not well. */
-function taskOf({ description, outcome }: Agent): string {
-  return sentences(outcome && outcome !== "completed" && outcome !== "unknown" && `[${outcome}]`, description);
+/** What all of a row's agents say alike, or else nothing. */
+function commonText({ agents }: AgentRow, textOf: (agent: Agent) => string): string {
+  const [only = "", ...others] = distinct(agents.map(textOf));
+  return others.length > 0 ? "" : only;
 }
 
-function expectedText(check: Check | undefined): string {
+function expectedText({ check }: Agent): string {
   return check?.expected ? `${modelName(check.expected)} (${check.source})` : "";
+}
+
+function modelText({ models, kind }: AgentRow): string {
+  const names = distinct(models.map(modelName));
+  return kind !== "agent" && names.length > 1 ? count(names.length, "model") : names.join(", ");
 }
 
 export function verdictCell({ check, role }: Agent): Cell {
@@ -80,98 +96,98 @@ export function verdictCell({ check, role }: Agent): Cell {
     : { text: role === "helper" ? "helper" : "", tone: "dim" };
 }
 
-/** For agents that are not alike: how many went wrong. */
-function mixedVerdictCell({ agents }: AgentRow): Cell {
+/** The worst that can be said of a row's models. */
+function rowVerdictCell(row: AgentRow): Cell {
+  const { agents } = row;
   const wrong = agents.filter(({ check }) => isWrongCheck(check)).length;
-  return wrong > 0 ? { text: `${whole(wrong)} wrong`, tone: "bad" } : { text: "" };
+  const unmet = agents.filter(({ policyCheck }) => policyCheck?.met === false).length;
+  const [first] = agents;
+  const isAlike = commonText(row, (agent) => verdictCell(agent).text) !== "";
+  if (wrong > 0) return first && isAlike ? verdictCell(first) : { text: `${whole(wrong)} wrong`, tone: "bad" };
+  if (unmet > 0) return { text: unmet === agents.length ? "unmet" : `${whole(unmet)} unmet`, tone: "bad" };
+  return first && isAlike
+    ? verdictCell(first)
+    : { text: agents.some(({ check }) => check) ? "mixed" : "", tone: "dim" };
 }
 
-function effortCell(row: AgentRow): Cell {
-  const [levels, effortCheck] = [row.efforts.join(", "), sampleOf(row)?.effortCheck];
-  return effortCheck && isWrong(effortCheck.verdict)
-    ? { text: `${levels} ${effortCheck.verdict}`, tone: VERDICT_TONES[effortCheck.verdict] }
-    : { text: levels, tone: effortCheck?.verdict === "match" ? "good" : undefined };
+function effortCell({ efforts, agents }: AgentRow): Cell {
+  const levels = efforts.join(", ");
+  const verdict = agents.map(({ effortCheck }) => effortCheck?.verdict).find(isWrong);
+  return verdict && agents.length === 1
+    ? { text: `${levels} ${verdict}`, tone: VERDICT_TONES[verdict] }
+    : { text: levels, tone: verdict && VERDICT_TONES[verdict] };
 }
 
-function policyCell({ agents }: AgentRow): Cell {
-  if (agents.some(({ policyCheck }) => policyCheck?.met === false)) return { text: "not met", tone: "bad" };
-  return { text: agents.some(({ policyCheck }) => policyCheck) ? "met" : "", tone: "good" };
-}
-
-export function modelTable(rows: readonly AgentRow[]): Table {
-  const labels = treeLabels(rows);
-  const any = (test: (agent: Agent) => unknown): boolean => rows.some((row) => row.agents.some(test));
-  const wrap = (to: number): ColumnOf<AgentRow>["shrink"] => ({ to, by: "wrap" });
-  const task = ({ kind, agents: [agent] }: AgentRow): string => (kind === "agent" && agent ? taskOf(agent) : "");
-  const verdict = (row: AgentRow, sample = sampleOf(row)): Cell =>
-    sample ? verdictCell(sample) : mixedVerdictCell(row);
-  return table<AgentRow>(
-    [
-      { title: "Agent", shrink: { to: 19, by: "cut" }, cell: (_, index) => labels[index] ?? "" },
-      { title: "Id", cell: idCell },
-      rows.some(task) && {
-        title: "Description",
-        dropRank: 1,
-        dropsBelow: true,
-        shrink: { to: 24, by: "cut" },
-        cell: task,
-      },
-      { title: "Expected", shrink: wrap(12), cell: (row) => expectedText(sampleOf(row)?.check) },
-      { title: "Ran", shrink: wrap(11), cell: (row) => (row.agents.length > 0 ? modelNames(row.models) : "") },
-      { title: "Verdict", cell: (row) => verdict(row) },
-      any(({ effortCheck }) => effortCheck?.verdict === "match" || isWrong(effortCheck?.verdict)) && {
-        title: "Effort",
-        shrink: wrap(10),
-        cell: effortCell,
-      },
-      any((agent) => agent.policyCheck) && { title: "Policy", cell: policyCell },
-    ],
-    rows,
-  );
-}
-
-interface SpendRow extends AgentGroup {
-  name: string;
-  id: Cell;
-  durationMs?: number | null;
-}
+/** A row of the tree, or a sum under it. */
+type Line = AgentGroup & { name: string; row?: AgentRow };
 
 /** Uncached input is a few tokens a request, unless a gateway does no caching. */
 const NOTABLE_INPUT = 0.05;
 
-export function spendTable(session: Session, rows: readonly AgentRow[]): Table {
-  const labels = treeLabels(rows);
+/** The order in which the columns that can be done without give way. */
+const RANKS = { input: 1, type: 2, expected: 3, effort: 4, task: 5, time: 6, requests: 7, output: 8, notable: 9 };
+
+export function treeTable(session: Session, rows: readonly AgentRow[], isCrowded: boolean): Table {
+  const labels = treeLabels(rows, isCrowded);
   const { total, main, subagents, helpers } = session;
   const unattributed = session.unattributed ? [groupOf([{ startup: noSpend(), work: session.unattributed }])] : [];
-  const inputRank = total.input > NOTABLE_INPUT * cacheWrites(total) ? 4 : 1;
-  const side = (group: "Startup" | "Work", key: "startup" | "work"): ColumnOf<SpendRow>[] => [
-    { title: "input", group, isNumeric: true, dropRank: inputRank, cell: (row) => tokenCell(row[key].input) },
-    { title: "write", group, isNumeric: true, cell: (row) => tokenCell(cacheWrites(row[key])) },
-    { title: "read", group, isNumeric: true, cell: (row) => tokenCell(row[key].cacheRead) },
+  const any = (test: (agent: Agent) => unknown): boolean => rows.some((row) => row.agents.some(test));
+  const ofRow = (cell: (row: AgentRow) => Cell | string) => (line: Line) => (line.row ? cell(line.row) : "");
+  const inputRank = total.input > NOTABLE_INPUT * cacheWrites(total) ? RANKS.notable : RANKS.input;
+  const side = (group: "Startup" | "Work", key: "startup" | "work"): ColumnOf<Line>[] => [
+    { title: "input", group, isNumeric: true, dropRank: inputRank, cell: (line) => tokenCell(line[key].input) },
+    { title: "write", group, isNumeric: true, cell: (line) => tokenCell(cacheWrites(line[key])) },
+    { title: "read", group, isNumeric: true, cell: (line) => tokenCell(line[key].cacheRead) },
   ];
-  return table<SpendRow>(
+  const task = ({ kind, agents: [agent] }: AgentRow): string =>
+    kind === "agent" && agent && !isNamedByTask(agent, isCrowded) ? sentences(endingOf(agent), agent.description) : "";
+  const hasWrongEffort = any(({ effortCheck }) => isWrong(effortCheck?.verdict));
+  const hasAgents = rows.length > 1 || subagents.count > 0;
+  const isMixed = subagents.count > 0 && (main.count + helpers.count > 0 || unattributed.length > 0);
+  return table<Line>(
     [
-      { title: "Agent", shrink: { to: 12, by: "cut" }, cell: (row) => row.name },
-      rows.length > 1 && { title: "Id", cell: (row) => row.id },
+      { title: "Agent", shrink: { to: 17, by: "cut" }, wants: isCrowded ? 36 : 26, cell: (line) => line.name },
+      hasAgents && { title: "Id", cell: ofRow(idCell) },
+      any((agent) => isNamedByTask(agent, isCrowded)) && {
+        title: "Type",
+        dropRank: RANKS.type,
+        cell: ofRow((row) => commonText(row, typeName)),
+      },
+      rows.some(task) && {
+        title: "Task",
+        dropRank: RANKS.task,
+        dropsBelow: true,
+        shrink: { to: 24, by: "cut" },
+        cell: ofRow(task),
+      },
+      any(expectedText) && {
+        title: "Expected",
+        dropRank: RANKS.expected,
+        cell: ofRow((row) => commonText(row, expectedText)),
+      },
+      { title: "Model", shrink: { to: 10, by: "wrap" }, wants: 12, cell: ofRow(modelText) },
+      hasAgents && { title: "Verdict", cell: ofRow(rowVerdictCell) },
+      (hasWrongEffort || any(({ effortCheck }) => effortCheck?.verdict === "match")) && {
+        title: "Effort",
+        dropRank: hasWrongEffort ? RANKS.notable : RANKS.effort,
+        cell: ofRow(effortCell),
+      },
       ...side("Startup", "startup"),
       ...side("Work", "work"),
-      { title: "Output", isNumeric: true, cell: (row) => outputCell(row.total) },
-      { title: "Reqs", isNumeric: true, dropRank: 3, cell: (row) => countCell(row.total.requests) },
-      {
-        title: "Time",
-        isNumeric: true,
-        dropRank: 2,
-        cell: (row) => (row.durationMs === undefined ? "" : durationCell(row.durationMs)),
-      },
-      { title: "Cost", isNumeric: true, cell: (row) => costCell(row.total, decimalsFor(total)) },
+      { title: "Output", isNumeric: true, dropRank: RANKS.output, cell: (line) => outputCell(line.total) },
+      { title: "Reqs", isNumeric: true, dropRank: RANKS.requests, cell: (line) => countCell(line.total.requests) },
+      { title: "Time", isNumeric: true, dropRank: RANKS.time, cell: ofRow((row) => durationCell(row.durationMs)) },
+      { title: "Cost", isNumeric: true, cell: (line) => costCell(line.total, decimalsFor(total)) },
     ],
     [
-      ...rows.map((row, index) => ({ ...row, name: labels[index] ?? "", id: idCell(row) })),
-      ...unattributed.map((group) => ({ ...group, name: "unattributed", id: { text: "" } })),
+      ...rows.map((row, index) => ({ ...row, row, name: labels[index] ?? "" })),
+      ...unattributed.map((group) => ({ ...group, name: "unattributed" })),
     ],
     [
-      ...(subagents.count > 0 ? [{ ...subagents, name: "Subagents", id: { text: "" } }] : []),
-      { ...groupOf([main, subagents, helpers, ...unattributed]), name: "Session", id: { text: "" } },
+      ...(isMixed ? [{ ...subagents, name: "Subagents" }] : []),
+      ...(hasAgents || session.unattributed
+        ? [{ ...groupOf([main, subagents, helpers, ...unattributed]), total, name: "Total" }]
+        : []),
     ],
   );
 }

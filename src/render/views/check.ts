@@ -22,7 +22,8 @@ function budgetEntries({ budgets }: CheckResult): Entry[] {
     .map((result) => {
       const fails = result.status !== "within";
       const label = fails ? "budget not met" : `budget met${result.atMost === undefined ? " on a floor" : ""}`;
-      const title = hasSeveralSessions ? `${label}: session ${shortSessionId(result.sessionId)}` : label;
+      const session = `session ${shortSessionId(result.sessionId)}${result.source ? `, from ${result.source}` : ""}`;
+      const title = hasSeveralSessions || result.source ? `${label}: ${session}` : label;
       return [{ kind: "item", title, tone: fails ? "bad" : undefined, lines: [budgetSentence(result)] }, fails];
     });
 }

@@ -4,6 +4,7 @@ import { type ColumnOf, type Document, headline, note, paragraph, table, type Vi
 import { partName } from "../words/breakdown.js";
 import { basisNotes } from "../words/notes.js";
 import { cost, count, duration, FLOOR, modelNames, moment, NOTHING, tokens, usd, whole } from "../words/units.js";
+import { changeView } from "./change.js";
 
 const MEASURE_WORDS: Record<Measure, { title: string; unit(value: number): string; holdsOutput?: boolean }> = {
   durationMs: { title: "Duration", unit: duration },
@@ -76,6 +77,17 @@ function answerOf({ sides: [first, ...others], split }: Comparison): string {
 }
 
 export function compareView(comparison: Comparison, options: ViewOptions): Document {
+  const { change, sides } = comparison;
+  const [before = 0, after = 0] = sides.map(({ runs }) => runs);
+  const lacksRuns = `No cost per run to compare: ${count(before, "subagent")} began before, and ${whole(after)} after.`;
+  return [
+    ...(change ? changeView(change, options) : []),
+    ...(sides.every(({ runs }) => runs > 0) ? runsView(comparison) : [paragraph(lacksRuns)]),
+    ...basisNotes(comparison, options),
+  ];
+}
+
+function runsView(comparison: Comparison): Document {
   const base = comparison.sides[0]?.costPerRunUsd;
   const meanText = ({ total, runs }: Side): string => cost({ ...total, costUsd: total.costUsd / runs }, 3);
   const meanRatio = ({ costPerRunUsd }: Side): number | null =>
@@ -114,6 +126,5 @@ export function compareView(comparison: Comparison, options: ViewOptions): Docum
     ),
     ...(parts.length > 0 ? [note("~ marks an estimate: the parts of the mean cost that differ most.")] : []),
     ...comparison.caveats.map((caveat) => paragraph(CAVEAT_WORDS[caveat])),
-    ...basisNotes(comparison, options),
   ];
 }

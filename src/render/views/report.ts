@@ -1,15 +1,16 @@
 import { basename } from "node:path";
 import { sortBy } from "../../base/lists.js";
 import { dearest } from "../../results/ranking.js";
-import { agentRows, MOST_LISTED, withUntypedInOne } from "../../results/rows.js";
+import type { TreeSize } from "../../results/rows.js";
+import { agentRows, MOST_LISTED, rankedRows } from "../../results/rows.js";
 import type { Report, Session } from "../../results/schema.js";
 import { isBilled, sumSpend } from "../../spend/spend.js";
 import type { Finding } from "../../verdict/schema.js";
 import type { Document, Table, ViewOptions } from "../document.js";
 import { headline, note, paragraph, section, table } from "../document.js";
 import { adviceSection } from "../words/advice.js";
-import { answerOf, isMostlyMain, subjectOf } from "../words/answer.js";
-import { breakdownTable } from "../words/breakdown.js";
+import { answerOf, subjectOf } from "../words/answer.js";
+import { breakdownSentence, breakdownTable } from "../words/breakdown.js";
 import type { ShortId } from "../words/findings.js";
 import { findingItem, startOfId } from "../words/findings.js";
 import { guardSection } from "../words/guard.js";
@@ -23,27 +24,55 @@ import {
   unloggedNotes,
 } from "../words/notes.js";
 import {
-  cost,
   costCell,
   count,
   countCell,
   decimalsFor,
   moment,
-  shortList,
   shortPath,
   shortSessionId,
   whole,
   wrongCell,
 } from "../words/units.js";
-import { byModelNotes, modelTable, spendTable } from "./agent-tables.js";
+import { byModelNotes, treeTable } from "./agent-tables.js";
 
 const MOST_SESSIONS = 3;
 const LISTED_SESSIONS = 10;
 const MOST_FINDINGS = 5;
 
-export function sessionLine({ id, title, project, startedAt, version }: Session, options: ViewOptions): string {
+/** How much of each part a session's report has room for. */
+interface Room {
+  findings: number;
+  advice: number;
+  /** Absent when every agent has a row. */
+  tree?: TreeSize;
+  hasBreakdownTable: boolean;
+}
+
+/** A crowded session takes the first room in which it fits this screen. */
+const SCREEN = { lines: 60, columns: 100 };
+const USUAL_ROOM: Room = {
+  findings: MOST_FINDINGS,
+  advice: 3,
+  tree: { flagged: 6, dearest: 5, groups: 4, workflows: 4 },
+  hasBreakdownTable: true,
+};
+const TIGHTER_ROOMS: Room[] = [
+  { findings: 3, advice: 3, tree: { flagged: 2, dearest: 4, groups: 4, workflows: 4 }, hasBreakdownTable: true },
+  { findings: 3, advice: 3, tree: { flagged: 2, dearest: 4, groups: 4, workflows: 4 }, hasBreakdownTable: false },
+  { findings: 2, advice: 2, tree: { flagged: 2, dearest: 3, groups: 3, workflows: 4 }, hasBreakdownTable: false },
+  { findings: 2, advice: 2, tree: { flagged: 1, dearest: 2, groups: 2, workflows: 3 }, hasBreakdownTable: false },
+  { findings: 2, advice: 1, tree: { flagged: 1, dearest: 1, groups: 2, workflows: 2 }, hasBreakdownTable: false },
+  { findings: 1, advice: 1, tree: { flagged: 1, dearest: 1, groups: 2, workflows: 2 }, hasBreakdownTable: false },
+  { findings: 1, advice: 1, tree: { flagged: 0, dearest: 0, groups: 1, workflows: 1 }, hasBreakdownTable: false },
+];
+
+export function sessionLine(session: Session, options: ViewOptions): string {
+  const { id, title, source, onlyWorkflows, project, startedAt, version } = session;
   const parts = [
     title && `"${title}"`,
+    onlyWorkflows && `only workflow ${onlyWorkflows.join(", ")}`,
+    source && `from ${source}`,
     project && shortPath(project, options),
     startedAt && moment(startedAt, "minute"),
     version && `Claude Code ${version}`,
@@ -61,65 +90,62 @@ export function findingSection(
   findings: readonly Finding[],
   options: ViewOptions,
   shortId?: ShortId,
+  most = MOST_FINDINGS,
 ): Document {
-  const shown = options.listsAll ? findings : findings.slice(0, MOST_FINDINGS);
+  const shown = options.listsAll ? findings : findings.slice(0, most);
   const hidden = findings.length - shown.length;
-  return section(title, [
-    ...shown.map((finding) => findingItem(finding, options, shortId)),
-    ...(hidden > 0 ? [note(`--all lists ${count(hidden, "more finding")}.`)] : []),
-  ]);
+  return section(
+    hidden > 0 ? `${title} (--all lists ${whole(hidden)} more)` : title,
+    shown.map((finding) => findingItem(finding, options, shortId)),
+  );
 }
 
-export function sessionNotes(session: Session): Document {
+/** Without `saysAll`, only those that bear on how far the total can be trusted. */
+export function sessionNotes(session: Session, saysAll = true): Document {
   return [
-    ...byModelNotes(session),
+    ...(saysAll ? byModelNotes(session) : []),
     ...floorNotes(session.total, session.missingOutput),
     ...unloggedNotes(session.unlogged),
     ...unattributedNotes(session),
-    ...clientNotes(session),
-    ...cacheNotes(session),
+    ...(saysAll || session.clientDifference ? clientNotes(session) : []),
+    ...(saysAll ? cacheNotes(session) : []),
   ];
 }
 
-function workflowNotes({ workflows = [] }: Session): Document {
-  const each = sortBy(workflows, ({ total }) => [-total.costUsd]).map(
-    ({ id, name, agents, total }) => `${name ?? id} ${cost(total)} (${count(agents, "agent")})`,
-  );
-  return each.length > 0 ? [paragraph(`${each.length > 1 ? "Workflows" : "Workflow"}: ${shortList(each, 3)}.`)] : [];
-}
-
-/** The question that a session raises most comes first: where the money went, or what its agents ran on. */
-function sessionView(session: Session, notes: Document, isRanked: boolean, options: ViewOptions): Document {
-  const { agents, total, subagents } = session;
-  const rows = agentRows(session, { listsAll: options.listsAll, isRanked });
+function sessionIn(room: Room, session: Session, isRanked: boolean, options: ViewOptions): Document {
+  const { agents, total, subagents, findings } = session;
+  const rows = isRanked ? rankedRows(session) : agentRows(session, room.tree);
   const shortId = shortIdIn(session);
-  const isGrouped = !isRanked && rows.some(({ kind }) => kind === "group" || kind === "rest");
-  const findings = findingSection("Findings", session.findings, options, shortId);
-  const models = subagents.count > 0 ? [modelTable(options.listsAll || isRanked ? rows : withUntypedInOne(rows))] : [];
-  const breakdown = breakdownTable(
-    session.breakdown,
-    total,
-    agents.some((agent) => agent.inheritsHistory && agent.role !== "helper"),
-  );
-  const advice = adviceSection(session.advice, "this session", options);
-  const spend = [
-    ...(isBilled(total) || subagents.count > 0 ? [spendTable(session, rows)] : []),
-    ...(isGrouped ? [note("× marks a group, with its summed tokens and median time. --all lists every agent.")] : []),
-  ];
-  const leadsWithMoney = !isRanked && (isMostlyMain(subjectOf(session)) || subagents.count > MOST_LISTED);
+  const isGrouped =
+    !isRanked && subagents.count > MOST_LISTED && room.tree && rows.some(({ kind }) => kind !== "agent");
+  const inheritsHistory = agents.some((agent) => agent.inheritsHistory && agent.role !== "helper");
   return [
     headline(answerOf(subjectOf(session))),
     note(sessionLine(session, options)),
-    ...endingNotes(session.endings),
-    ...workflowNotes(session),
-    ...(leadsWithMoney
-      ? [...findings, ...breakdown, ...advice, ...models, ...spend]
-      : [...models, ...findings, ...spend, ...breakdown, ...advice]),
+    ...endingNotes(session.endings, shortId),
+    ...findingSection("Findings", findings, options, shortId, room.findings),
+    ...(isBilled(total) || rows.length > 1 ? [treeTable(session, rows, subagents.count > MOST_LISTED)] : []),
+    ...(isGrouped ? [note("× marks a group. --all lists every agent, and --top <n> the dearest.")] : []),
+    ...(room.hasBreakdownTable
+      ? breakdownTable(session.breakdown, total, inheritsHistory)
+      : breakdownSentence(session.breakdown)),
+    ...adviceSection(session.advice, "this session", options, room.advice),
     ...guardSection(session.guardActions, shortId),
-    ...findingSection("Not judged", session.unjudged, options, shortId),
-    ...sessionNotes(session),
-    ...notes,
+    ...findingSection("Not judged", session.unjudged, options, shortId, Math.max(0, room.findings - findings.length)),
+    ...sessionNotes(session, options.listsAll === true),
   ];
+}
+
+function sessionView(session: Session, notes: Document, isRanked: boolean, options: ViewOptions): Document {
+  const viewIn = (room: Room): Document => [...sessionIn(room, session, isRanked, options), ...notes];
+  if (options.listsAll) return viewIn({ ...USUAL_ROOM, tree: undefined });
+  let view = viewIn(USUAL_ROOM);
+  if (isRanked || session.subagents.count <= MOST_LISTED) return view;
+  for (const room of TIGHTER_ROOMS) {
+    if ((options.heightOf?.(view, SCREEN.columns) ?? 0) <= SCREEN.lines) break;
+    view = viewIn(room);
+  }
+  return view;
 }
 
 function sessionList({ sessions, total, sort, otherSessions }: Report): Table {
@@ -140,6 +166,7 @@ function sessionList({ sessions, total, sort, otherSessions }: Report): Table {
         shrink: { to: 16, by: "cut" },
         cell: ({ title, project }) => title ?? basename(project ?? ""),
       },
+      sessions.some(({ source }) => source) && { title: "Source", cell: ({ source = "" }) => source },
       { title: "Started", dropRank: 2, cell: ({ startedAt }) => (startedAt ? moment(startedAt, "minute") : "") },
       { title: "Agents", isNumeric: true, cell: ({ tally }) => (tally ? countCell(tally.agents) : "") },
       {

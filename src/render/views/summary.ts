@@ -54,7 +54,10 @@ function keyColumns({ by }: Summary, options: ViewOptions): ColumnOf<Line>[] {
     title: grouping === "week" ? "Week from" : capitalised(grouping),
     // An id is needed whole for the next command.
     shrink:
-      grouping === "agent" || grouping === "session" ? undefined : { to: grouping === "model" ? 26 : 16, by: "wrap" },
+      grouping === "agent" || grouping === "session"
+        ? undefined
+        : { to: grouping === "model" ? 26 : 16, by: grouping === "workflow" ? "cut" : "wrap" },
+    wants: 32,
     cell: (line) => (line.label === undefined ? keyText(grouping, line, options) : index === 0 ? line.label : ""),
   }));
 }
@@ -83,7 +86,8 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
   const name = (line: Line): string => line.name ?? (thing === "agent" ? "" : basename(line.session?.project ?? ""));
   return [
     ...keyColumns(summary, options),
-    thing === "workflow" && { title: "Session", cell: ({ id = "" }) => shortSessionId(id) },
+    thing === "workflow" && { title: "Id", cell: ({ key }) => key?.workflow ?? "" },
+    thing === "workflow" && { title: "Session", dropRank: 6, cell: ({ id = "" }) => shortSessionId(id) },
     numeric("Cost", (line) => costCell(line, decimals)),
     numeric("Share", share, 9),
     (thing === "agent" || thing === "session") && {
@@ -91,6 +95,11 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
       shrink: { to: 20, by: "cut" },
       cell: name,
     },
+    !by.includes("source") &&
+      summary.rows.some(({ session }) => session?.source) && {
+        title: "Source",
+        cell: ({ session }) => session?.source ?? "",
+      },
     !!thing && { title: "Date", dropRank: 8, cell: ({ session }) => (session ? moment(session.startedAt, "day") : "") },
     thing !== "agent" &&
       numeric(
@@ -104,6 +113,12 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
       ofRuns(({ wrongModel = 0, judged = 0 }) => wrongCell(wrongModel, judged)),
       7,
     ),
+    summary.tally.unmetPolicy > 0 &&
+      numeric(
+        "Unmet",
+        ofRuns(({ unmetPolicy = 0 }) => ({ ...countCell(unmetPolicy), tone: unmetPolicy > 0 ? "bad" : "dim" })),
+        11,
+      ),
     numeric(
       "Unnamed",
       ofRuns(({ unnamedModel = 0, judged }) => (judged ? countCell(unnamedModel) : { text: NOTHING, tone: "dim" })),
@@ -187,21 +202,28 @@ export function summaryNotes(summary: Summary, options: ViewOptions): Document {
   ];
 }
 
-export function summaryView(summary: Summary, options: ViewOptions): Document {
-  const { expiring, by, sort } = summary;
-  const money = [
-    ...breakdownTable(summary.breakdown, summary.total),
-    ...adviceSection(summary.advice, "this period", options),
-  ];
-  // Whoever asks for a grouping or an order wants the table first.
-  const isAskedFor = by.join() !== "type" || sort !== undefined;
+/** Whoever asks for a grouping wants its table, and what qualifies the figures in it. */
+export function groupingView(summary: Summary, options: ViewOptions): Document {
   const rows = summaryTable(summary, options);
+  return [
+    note(periodSentence(summary)),
+    ...(rows.length > 0 ? rows : [paragraph("No request was billed.")]),
+    ...floorNotes(summary.total),
+    ...unloggedNotes(summary.unlogged),
+    ...basisNotes(summary, options),
+  ];
+}
+
+export function summaryView(summary: Summary, options: ViewOptions): Document {
+  const { expiring } = summary;
   return [
     headline(summaryAnswer(summary)),
     note(periodSentence(summary)),
     ...endingNotes(summary.endings),
-    ...(isAskedFor ? [...rows, ...money] : [...money, ...rows]),
     ...findingSection("Findings", summary.findings, options),
+    ...breakdownTable(summary.breakdown, summary.total),
+    ...adviceSection(summary.advice, "this period", options),
+    ...summaryTable(summary, options),
     ...(expiring
       ? [
           paragraph(

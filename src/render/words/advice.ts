@@ -169,16 +169,25 @@ function sessionList({ sessions, sessionCount }: Advice): string {
   return `From sessions ${named.join(", ")}${rest > 0 ? ` and ${whole(rest)} more` : ""}.`;
 }
 
-export function adviceSection(advice: readonly Advice[], scope: string, options: ViewOptions): Document {
+export function adviceSection(
+  advice: readonly Advice[],
+  scope: string,
+  options: ViewOptions,
+  most = MOST_SHOWN,
+): Document {
   const changes = advice.filter(({ kind }) => kind !== "withheld");
   const reasons = advice.filter(({ kind }) => kind === "withheld").map((each) => note(wordsOf(each)[1]));
   if (changes.length === 0) return reasons.length > 0 ? reasons : [note("Found no setting that would save much here.")];
-  const shown = options.listsAll || options.isPage ? changes : changes.slice(0, MOST_SHOWN);
+  const shown = options.listsAll || options.isPage ? changes : changes.slice(0, most);
   const hidden = changes.length - shown.length;
   const savings = shown.filter(({ savingUsd }) => savingUsd > 0).length;
-  return section(`What to change (estimates for ${scope}${savings > 1 ? "; no saving counts twice" : ""})`, [
+  const remarks = [
+    `estimates for ${scope}`,
+    savings > 1 && "no saving counts twice",
+    hidden > 0 && `--all lists ${hidden} more`,
+  ];
+  return section(`What to change (${remarks.filter(Boolean).join("; ")})`, [
     ...shown.map((each) => adviceItem(each, scope !== ONE_SESSION, options)),
-    ...(hidden > 0 ? [note(`--all lists ${hidden} more.`)] : []),
     ...reasons,
   ]);
 }

@@ -58,7 +58,7 @@ export function subjectOf(value: Report | Session): Subject {
   };
 }
 
-export function isMostlyMain({ main, total }: Subject): boolean {
+function isMostlyMain({ main, total }: Subject): boolean {
   return total.unpricedRequests === 0 && (main?.costUsd ?? 0) > total.costUsd / 2;
 }
 
@@ -69,7 +69,7 @@ function subagentSentence({ subagents, total, startupShare }: Subject, ofAll: bo
     startupShare === undefined
       ? ""
       : `, ${subagents.placeholderOutputs > 0 ? "at most " : ""}${percent(startupShare)} of it startup`;
-  return `Subagents cost ${cost(subagents)}${ofAll ? ` of ${cost(total)}` : ""}${startup}.`;
+  return `Subagents cost ${cost(subagents)}${ofAll && subagents.costUsd < total.costUsd - 1e-9 ? ` of ${cost(total)}` : ""}${startup}.`;
 }
 
 function costSentence(subject: Subject): string | undefined {
@@ -88,10 +88,13 @@ function costSentence(subject: Subject): string | undefined {
   );
 }
 
-/** The one paragraph that leads a report or a summary: whatever matters most comes first. */
+/** The one paragraph that leads a report or a summary: the verdict first, if there is one. */
 export function answerOf(subject: Subject): string {
   const { tally, advice, total } = subject;
   const parts = [verdictSentence(tally, total.requests === 0 && isBilled(total)), costSentence(subject)];
   const best = advice.find(({ savingUsd }) => savingUsd > 0);
-  return sentences(...(isMostlyMain(subject) ? parts.reverse() : parts), best && `To save most, ${adviceTitle(best)}.`);
+  return sentences(
+    ...(tally.agents === 0 && isMostlyMain(subject) ? parts.reverse() : parts),
+    best && `To save most, ${adviceTitle(best)}.`,
+  );
 }

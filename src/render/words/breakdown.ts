@@ -2,10 +2,11 @@ import { shareOf, sumBy } from "../../base/lists.js";
 import type { Breakdown } from "../../spend/breakdown.js";
 import type { Spend } from "../../spend/schema.js";
 import type { Document } from "../document.js";
-import { note, table } from "../document.js";
+import { note, paragraph, table } from "../document.js";
 import { barCell, capitalised, count, decimalsFor, percent, sentences, usd } from "./units.js";
 
 const MOST_PARTS = 7;
+const PARTS_IN_SENTENCE = 4;
 /** A smaller part is folded into the last line. */
 const SMALL_SHARE = 0.05;
 
@@ -69,6 +70,15 @@ export function breakdownCaveat(total: Spend, inheritsHistory: boolean): string 
     inheritsHistory &&
       "A fork's or a continued session's first prompt is inherited history, which fewer tools will not shrink.",
   );
+}
+
+/** For where there is no room for the table. */
+export function breakdownSentence(breakdown: Breakdown): Document {
+  const total = sumBy(Object.values(breakdown), (amount) => amount);
+  const parts = Object.entries(breakdown)
+    .slice(0, PARTS_IN_SENTENCE)
+    .map(([part, amount]) => `${usd(amount)} (${percent(shareOf(amount, total))}) on ${partName(part)}`);
+  return parts.length > 0 ? [paragraph(`What it went on (estimated): ${parts.join("; ")}.`)] : [];
 }
 
 export function breakdownTable(breakdown: Breakdown, total: Spend, inheritsHistory = false): Document {

@@ -1,9 +1,10 @@
+import { sortBy } from "../../base/lists.js";
 import { GUARD } from "../../verdict/ladder.js";
 import type { Cause, Verdict } from "../../verdict/names.js";
 import type { Finding, RungView } from "../../verdict/schema.js";
 import type { Item, Tone, ViewOptions } from "../document.js";
 import { expectationText } from "./expectation.js";
-import { count, located, modelName, modelNames, sentences, shortList, usd } from "./units.js";
+import { count, located, modelName, modelNames, sentences, shortList, usd, whole } from "./units.js";
 
 export const VERDICT_TONES: Record<Verdict, Tone | undefined> = {
   match: "good",
@@ -184,6 +185,15 @@ export type ShortId = (id: string) => string;
 
 export const startOfId: ShortId = (id) => id.slice(0, Math.max(9, id.lastIndexOf("-") + 5));
 
+const MOST_SOURCES = 5;
+
+function whoseText({ sources = [], agentIds }: Finding): string {
+  const names = sortBy(sources, ({ agents, source }) => [-agents, source]).map(({ source, agents }) =>
+    agents === agentIds.length ? source : `${source} (${whole(agents)})`,
+  );
+  return names.length > 0 ? `, from ${shortList(names, MOST_SOURCES)}` : "";
+}
+
 export function findingItem(finding: Finding, options: ViewOptions, shortId: ShortId = startOfId): Item {
   const { subject, verdict, cause, type, agentIds } = finding;
   const terms = termsOf(finding, options);
@@ -195,7 +205,7 @@ export function findingItem(finding: Finding, options: ViewOptions, shortId: Sho
   const fix = wording.fix?.(terms);
   return {
     kind: "item",
-    title: `${label}${cause ? ` (${cause})` : ""}: ${who}${ids}`,
+    title: `${label}${cause ? ` (${cause})` : ""}: ${who}${ids}${whoseText(finding)}`,
     tone: VERDICT_TONES[verdict] === "dim" ? undefined : VERDICT_TONES[verdict],
     lines: [
       sentences(

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { distinct, groupBy, shareOf, sumBy } from "../../base/lists.js";
+import { distinct, groupBy, shareOf, sortBy, sumBy } from "../../base/lists.js";
 import type { Warning } from "../../base/warning-schema.js";
 import type { MissingOutput } from "../../insight/missing-output.js";
 import type { ClientDifference } from "../../insight/schema.js";
@@ -9,6 +9,8 @@ import type { Spend, UnloggedSpend } from "../../spend/schema.js";
 import { openOutputs } from "../../spend/spend.js";
 import { type Document, note, paragraph, type ViewOptions } from "../document.js";
 import { doubtSentence } from "./expectation.js";
+import type { ShortId } from "./findings.js";
+import { startOfId } from "./findings.js";
 import { cost, count, FLOOR, percent, ROUGH, sentences, shortList, shortPath, tokens, usd, whole } from "./units.js";
 
 interface Tallied {
@@ -136,11 +138,32 @@ export function unattributedNotes({ unattributed, agents }: Session): Document {
   ];
 }
 
-export function endingNotes({ failed, killed, running, rateLimited }: Endings): Document {
-  const clause = ({ count: agents, total }: Endings["failed"], one: string, many = one): string | false =>
-    agents > 0 && `${count(agents, "agent")} ${agents === 1 ? one : many}, having cost ${cost(total)}.`;
+const LIMIT_WORDS = new Map([
+  ["five_hour", "the five-hour limit"],
+  ["seven_day", "the weekly limit"],
+  ["spend", "a spend limit"],
+  ["rate", "a rate limit"],
+  ["unknown", "an API error"],
+]);
+
+export function failureName(failure: string): string {
+  return LIMIT_WORDS.get(failure) ?? `${/^\d+$/.test(failure) ? "status" : "the error"} ${failure}`;
+}
+
+function failureList(failures: NonNullable<Endings["failures"]>, shortId: ShortId): string {
+  const each = sortBy(failures, ({ agentIds }) => [-agentIds.length]).map(({ failure, agentIds }) => {
+    const ids = shortList(agentIds.map(shortId), failures.length > 1 ? 2 : 3);
+    return `${ids} ${failure === null ? "with no error logged" : `on ${failureName(failure)}`}`;
+  });
+  return each.join("; ");
+}
+
+export function endingNotes(endings: Endings, shortId: ShortId = startOfId): Document {
+  const { failed, killed, running, rateLimited, failures } = endings;
+  const clause = ({ count: agents, total }: Endings["failed"], one: string, many = one, tail = ""): string | false =>
+    agents > 0 && `${count(agents, "agent")} ${agents === 1 ? one : many}, having cost ${cost(total)}${tail}.`;
   const text = sentences(
-    clause(failed, "failed"),
+    clause(failed, "failed", "failed", failures && `: ${failureList(failures, shortId)}`),
     clause(killed, "was killed", "were killed"),
     clause(running, "is still running", "are still running"),
     rateLimited > 0 && `${count(rateLimited, "request")} hit a rate limit.`,
