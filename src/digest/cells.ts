@@ -13,6 +13,8 @@ export interface Grid {
   cuts: readonly number[];
 }
 
+const USD_STEPS = 1e12;
+
 export type Stretch = [Request, ...Request[]];
 
 function isSameTime(a: number | undefined, b: number | undefined, { lengthMs, cuts }: Grid): boolean {
@@ -68,5 +70,16 @@ export function cellsOf(stretch: Stretch, parts: Breakdown | undefined, prices: 
     for (const cell of others.values()) cell.parts = { extras: cell.spend.costUsd };
     own.parts = { ...parts, extras: Math.max(0, parts.extras - sumBy(others.values(), ({ spend }) => spend.costUsd)) };
   }
+  for (const cell of [own, ...others.values()]) shorten(cell);
   return [own, ...others.values()];
+}
+
+const roundedUsd = (usd: number): number => Math.round(usd * USD_STEPS) / USD_STEPS;
+
+/** The last digits of a sum are noise, and parsing them would take a third of a digest's time. */
+function shorten({ spend, parts }: Cell): void {
+  spend.costUsd = roundedUsd(spend.costUsd);
+  for (const amounts of [spend.costByKind, parts ?? {}] as Record<string, number>[]) {
+    for (const name in amounts) amounts[name] = roundedUsd(amounts[name] ?? 0);
+  }
 }

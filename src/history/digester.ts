@@ -1,4 +1,4 @@
-import { fingerprint } from "../base/hash.js";
+import { crc32 } from "node:zlib";
 import { readAgentsFolder } from "../config/definitions.js";
 import type { Depth, Digest } from "../digest/digest.js";
 import { digestSession } from "../digest/digest-session.js";
@@ -7,10 +7,10 @@ import { priceList } from "../spend/price-list.js";
 import type { Cache } from "../store/cache.js";
 import { Cursors } from "../store/cursors.js";
 import type { Reading, Source } from "../store/sources.js";
-import { readSource } from "../store/sources.js";
+import { readSource, stampOfSource } from "../store/sources.js";
 import { SessionJudge } from "./judge.js";
 import type { LoadOptions } from "./options.js";
-import { cacheOf, savedFolderOf } from "./options.js";
+import { cacheOf, givenFolder, savedFolderOf } from "./options.js";
 import type { Dependency } from "./surroundings.js";
 import { Surroundings } from "./surroundings.js";
 import type { Outline } from "./survey.js";
@@ -30,21 +30,26 @@ export interface Stamped {
   isGrowing: boolean;
 }
 
-/** What is known of a source. It is what the cache holds, and what a thread hands back. */
-export interface Entry extends Outline {
+/** What is known of a source. */
+export interface Head extends Outline {
+  /** Null when it must be read again the next time. */
   stamp: number | null;
   /** On the first source of a cluster: what its digests were made from. */
   madeFrom?: { sourcesAndTerms: number; dependencies: Dependency[] };
-  /** As JSON, which takes a fraction of the memory and is only parsed when its turn comes. */
-  digests: string[];
 }
+
+/**
+ * A head, and then the digests, each as JSON. It is what the cache holds and what a thread hands back:
+ * text takes a fraction of the memory, and a digest is only parsed when its turn comes.
+ */
+export type Entry = readonly string[];
 
 /** Turns the bytes of a cluster into its digests, on whichever thread. */
 export class Digester {
   readonly surroundings: Surroundings;
   readonly prices: PriceList;
   readonly #terms: Terms;
-  readonly #termsText: string;
+  readonly #termsStamp: number;
   readonly #savedFolder: string;
   readonly #judge: SessionJudge;
   readonly #cache: Cache | undefined;
@@ -53,24 +58,23 @@ export class Digester {
     const { cellLengthMs, prices, project, configDir, trustConfig } = terms;
     this.#terms = terms;
     this.#savedFolder = savedFolderOf(terms);
-    this.#termsText = JSON.stringify([cellLengthMs, prices, project, configDir, trustConfig, this.#savedFolder]);
+    const folders = [givenFolder(project, "project"), givenFolder(configDir, "config folder")];
+    this.#termsStamp = crc32(JSON.stringify([cellLengthMs, prices, folders, trustConfig]));
     this.#cache = cacheOf(terms);
     this.surroundings = new Surroundings(terms, readAgentsFolder, true);
     this.prices = priceList(prices);
     this.#judge = new SessionJudge(terms, this.surroundings);
   }
 
+  stampOf(source: Source): number | null {
+    return this.#terms.cache ? stampOfSource(source, this.#savedFolder) : null;
+  }
+
   #sourcesAndTerms(cluster: readonly Stamped[]): number {
-    return fingerprint(this.#termsText + cluster.map(({ source, stamp }) => `${source.key} ${stamp}`).join());
+    return cluster.reduce((sum, { stamp }) => crc32(String(stamp), sum), this.#termsStamp);
   }
 
-  /** Whatever its stamp. */
-  cachedEntryOf(source: Source): Entry | undefined {
-    const [head, ...digests] = this.#cache?.read(source, this.#terms.depth) ?? [];
-    return head === undefined ? undefined : Object.assign(JSON.parse(head), { digests });
-  }
-
-  isCurrent({ madeFrom }: Entry, cluster: readonly Stamped[]): boolean {
+  isCurrent({ madeFrom }: Head, cluster: readonly Stamped[]): boolean {
     return (
       madeFrom?.sourcesAndTerms === this.#sourcesAndTerms(cluster) &&
       this.surroundings.stillHolds(madeFrom.dependencies)
@@ -87,7 +91,7 @@ export class Digester {
     return this.#judge.sessionsOf(readings).map((session) => digestSession(session, options));
   }
 
-  /** One entry for each source. They are kept, unless a file was too fresh, or may be readable the next time. */
+  /** One entry for each source. */
   async entriesOf(cluster: readonly Stamped[], read = (each: Stamped) => this.read(each)): Promise<Entry[]> {
     const readings: Reading[] = [];
     for (const each of cluster) readings.push(await read(each));
@@ -96,24 +100,17 @@ export class Digester {
       sourcesAndTerms: this.#sourcesAndTerms(cluster),
       dependencies: this.surroundings.takeDependencies(),
     };
-    // A source with no stamp, such as a pipe, may hold anything the next time.
-    const isVouchedFor = cluster.every(({ stamp }) => stamp !== null);
-    return cluster.map(({ source, stamp }, index) => {
-      const reading = readings[index] as Reading;
-      const head = {
+    return readings.map((reading, index) => {
+      const head: Head = {
         ...outlineOf(reading),
-        stamp: hasPassingFault(reading) ? null : stamp,
-        madeFrom: index === 0 ? madeFrom : undefined,
+        stamp: hasPassingFault(reading) ? null : (cluster[index]?.stamp ?? null),
       };
-      const own = index === 0 ? digests : [];
-      const kept = isVouchedFor ? head : { ...head, madeFrom: undefined };
-      const texts = [JSON.stringify(kept), ...(isVouchedFor && head.stamp !== null ? own : [])];
-      if (!source.files[0].parts) this.#cache?.write(source, this.#terms.depth, texts);
-      return { ...head, digests: own };
+      return index === 0 ? [JSON.stringify({ ...head, madeFrom }), ...digests] : [JSON.stringify(head)];
     });
   }
 }
 
+/** A file that could not be opened may be readable the next time, with the same stamp. */
 function hasPassingFault({ parts, warnings }: Reading): boolean {
   const isUnread = ({ warnings, isSaved }: Reading["parts"][number]["transcripts"][number]): boolean =>
     !isSaved && warnings.some(({ kind }) => kind === "unreadable-file");

@@ -30,12 +30,15 @@ export async function readHistory(found: Found, options: LoadOptions, request: D
   const cache = cacheOf(options);
   const entries = new Entries(
     { ...rest, env: { ...env }, depth: request.depth, cellLengthMs: cellLengthMs() },
+    cache,
     onProgress,
   );
-  const surveyed = await survey(found, new Openings(found.index, cache, false), (sources) => entries.lookAt(sources));
+  const surveyed = await survey(found, new Openings(found.index, cacheOf(options), false), (sources) =>
+    entries.lookAt(sources),
+  );
   entries.usePricesOf(surveyed.workingFolders);
   const clusters = await entries.renew(surveyed.clusters);
-  cache?.sweep(surveyed.sources);
+  cache?.sweep();
   return new History({ ...surveyed, clusters }, entries, request);
 }
 

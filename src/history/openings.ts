@@ -6,7 +6,7 @@ import { peekOpening } from "../logs/parse/peek.js";
 import type { Cache } from "../store/cache.js";
 import { stampOf } from "../store/cache.js";
 
-const KIND = "openings";
+const SHELF = { name: "openings" };
 
 /** By path. */
 type Known = Record<string, Opening & { stamp: number | null }>;
@@ -18,7 +18,7 @@ export class Openings {
   readonly #trustsGrowth: boolean;
   readonly #changedRoots = new Set<string>();
   readonly #knownIn = memoize((root: string): Known => {
-    const [text = "{}"] = this.#cache?.read({ key: root, path: root }, KIND) ?? [];
+    const [text = "{}"] = this.#cache?.read({ key: root, path: root }, SHELF) ?? [];
     return JSON.parse(text);
   });
 
@@ -36,7 +36,7 @@ export class Openings {
     const known = all[name];
     if (known?.messageKey !== undefined && this.#trustsGrowth) return known;
     const stats = statOf(path);
-    const stamp = stats && stampOf(stats);
+    const stamp = stats && stampOf([stats]);
     if (known && stamp !== null && known.stamp === stamp) return known;
     const { messageKey, time, cwd } = (isSaved ? this.#index.search.saved?.peek(path) : peekOpening(path)) ?? {};
     all[name] = { stamp, messageKey, time, cwd };
@@ -47,8 +47,9 @@ export class Openings {
   keep(): void {
     for (const root of this.#cache ? this.#changedRoots : []) {
       const present = Object.entries(this.#knownIn(root)).filter(([name]) => statOf(root + name));
-      this.#cache?.write({ key: root, path: root }, KIND, [JSON.stringify(Object.fromEntries(present))]);
+      this.#cache?.write({ key: root, path: root }, SHELF, [JSON.stringify(Object.fromEntries(present))]);
     }
     this.#changedRoots.clear();
+    this.#cache?.flush();
   }
 }

@@ -65,7 +65,7 @@ function neighboursIn(strangers: readonly Stranger[]): (part: Placed) => Strange
 
 /** For a copy of a conversation's later part, and for an agent with no call: the sessions that were open by then. */
 function mayHoldItsStart(ties: Ties, neighbours: readonly Stranger[], index: LogIndex): Stranger[] {
-  const moment = smallest([...ties.seeks.map(([, time]) => time), ties.opensMidway ? ties.startedAt : undefined]);
+  const moment = smallest([...ties.seeks.map(({ time }) => time), ties.opensMidway ? ties.startedAt : undefined]);
   if (moment === null) return [];
   const since = Math.min(moment, ties.startedAt ?? moment) - DAY_MS;
   const lastTimeOf = (path: string, isSaved: boolean): number | undefined =>
@@ -82,7 +82,7 @@ function holdingItsAgents(
   neighbours: readonly Stranger[],
   index: LogIndex,
 ): Stranger[] {
-  const keys = new Set(offers.map(([key]) => key));
+  const keys = new Set(offers.map(({ key }) => key));
   const isOffered = ({ agentName, workflowRunId }: LogFile): boolean =>
     [agentName, workflowRunId].some((name) => name !== undefined && keys.has(fingerprint(name)));
   // Listing the folders of all the sessions that had ended before this one would take longer than the rest of a hook.

@@ -19,14 +19,10 @@ import { LaunchLog, launchFolderOf } from "../store/launch-records.js";
 import type { LoadOptions } from "./options.js";
 import { ProjectRules } from "./project-rules.js";
 
-type Question =
-  | [about: "config", place: SessionPlace]
-  | [about: "expect", session: { cwd?: string; isForeign?: boolean }]
-  | [about: "project", cwd: string]
-  | [about: "records", sessionId: string];
+type Topic = "config" | "expect" | "project" | "records";
 
-/** A question as JSON, with the stamp of its answer. Null when nothing can vouch for that. */
-export type Dependency = [question: string, stamp: number | null];
+/** A question, with the stamp of its answer. That is null when nothing can vouch for it. */
+export type Dependency = [topic: Topic, subject: string, stamp: number | null];
 
 const stampOfValue = (value: unknown): number =>
   fingerprint(JSON.stringify(value ?? null, (_, field) => (field instanceof Map ? [...field] : field)));
@@ -39,19 +35,19 @@ export class Surroundings {
   readonly rules: ProjectRules;
   readonly #dataFolder: string;
   readonly #loadConfig: ConfigLoader;
-  readonly #asked = new Map<string, number | null>();
+  #asked: Dependency[] = [];
   readonly #recordFiles = lazily(() => new Set(entriesOf(launchFolderOf(this.#dataFolder)).map(({ name }) => name)));
   readonly #stampOfConfig = memoize(stampOfValue);
-  readonly #stampOf = memoize((json: string): number | null => {
-    const [about, subject] = JSON.parse(json) as Question;
-    if (about === "config") return this.#stampOfConfig(this.#loadConfig(subject));
-    if (about === "expect") return stampOfValue(this.rules.of(subject).expect);
-    if (about === "project") return stampOfValue(projectOf(subject));
-    const path =
-      this.#recordFiles().has(`${fileNameFor(subject)}.jsonl`) && new LaunchLog(this.#dataFolder, subject).path;
-    const stats = path && statOf(path);
-    return stats ? stampOf(stats) : 0;
-  });
+  readonly #stampOf: Record<Topic, (subject: string) => number | null> = {
+    config: memoize((place) => this.#stampOfConfig(this.#loadConfig(JSON.parse(place)))),
+    expect: memoize((cwd) => stampOfValue(this.rules.of({ cwd }).expect)),
+    project: memoize((cwd) => stampOfValue(projectOf(cwd))),
+    records: (sessionId) => {
+      const hasFile = this.#recordFiles().size > 0 && this.#recordFiles().has(`${fileNameFor(sessionId)}.jsonl`);
+      const stats = hasFile && statOf(new LaunchLog(this.#dataFolder, sessionId).path);
+      return stats ? stampOf([stats]) : 0;
+    },
+  };
   /** Off for a caller that keeps no digest, and so has no use for stamps. */
   readonly #takesNotes: boolean;
 
@@ -63,19 +59,17 @@ export class Surroundings {
     this.#takesNotes = takesNotes;
   }
 
-  #note(...question: Question): void {
-    if (!this.#takesNotes) return;
-    const json = JSON.stringify(question);
-    this.#asked.set(json, this.#stampOf(json));
+  #note(topic: Topic, subject: string): void {
+    if (this.#takesNotes) this.#asked.push([topic, subject, this.#stampOf[topic](subject)]);
   }
 
   configAt(place: SessionPlace): ClaudeConfig {
-    this.#note("config", place);
+    this.#note("config", JSON.stringify(place));
     return this.#loadConfig(place);
   }
 
   rulesOf(session: { cwd?: string; isForeign?: boolean }): Rules {
-    this.#note("expect", session);
+    this.#note("expect", (!session.isForeign && session.cwd) || "");
     return this.rules.of(session);
   }
 
@@ -99,12 +93,12 @@ export class Surroundings {
 
   /** What it has been asked since the last call. */
   takeDependencies(): Dependency[] {
-    const dependencies = [...this.#asked];
-    this.#asked.clear();
-    return dependencies;
+    const dependencies = new Map(this.#asked.map((each) => [each.join(), each]));
+    this.#asked = [];
+    return [...dependencies.values()];
   }
 
   stillHolds(dependencies: readonly Dependency[]): boolean {
-    return dependencies.every(([question, stamp]) => stamp !== null && this.#stampOf(question) === stamp);
+    return dependencies.every(([topic, subject, stamp]) => stamp !== null && this.#stampOf[topic](subject) === stamp);
   }
 }

@@ -39,7 +39,6 @@ export interface Survey<Known> {
   wantedIds: Set<string>;
   /** Of the wanted sessions that are this user's. */
   workingFolders: string[];
-  sources: Source[];
   warnings: Warning[];
 }
 
@@ -99,7 +98,6 @@ export async function survey<Known extends Surveyed>(
     clusters: clusters.map((cluster) => cluster.sort(byKey)).sort((a, b) => byKey(a[0] as Known, b[0] as Known)),
     wantedIds,
     workingFolders: distinct(own.map(({ cwd }) => cwd)),
-    sources: Array.from(known.values(), ({ source }) => source),
     warnings: [
       ...found.index.warnings,
       ...distinct([...faults, ...flatMap([...known.values()].filter(isAboutWanted), ({ warnings }) => warnings)]),

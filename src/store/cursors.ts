@@ -9,7 +9,7 @@ import { NO_TOKENS } from "../model/tokens.js";
 import type { Cache, Subject } from "./cache.js";
 import { stampOf } from "./cache.js";
 
-const KIND = "cursors";
+const SHELF = { name: "cursors" };
 /** Fewer bytes are parsed again sooner than their facts are written. */
 const WORTH_KEEPING_BYTES = 128 * 1024;
 
@@ -60,13 +60,13 @@ export class Cursors {
     this.#cache = cache;
     this.#subject = subject;
     this.#trustsGrowth = trustsGrowth;
-    const known = cache.read(subject, KIND).map((text) => ({ entry: JSON.parse(text) as Entry, text }));
+    const known = cache.read(subject, SHELF).map((text) => ({ entry: JSON.parse(text) as Entry, text }));
     this.#known = new Map(known.map((each) => [each.entry.path, each]));
   }
 
   #holds({ stamp, position }: Entry, descriptor: number, stats: Stats): boolean {
     if (position.offset > stats.size) return false;
-    if (stamp !== null && stamp === stampOf(stats)) return true;
+    if (stamp !== null && stamp === stampOf([stats])) return true;
     return this.#trustsGrowth ? endsAsBefore(descriptor, position) : isUnchangedUpTo(descriptor, position);
   }
 
@@ -81,7 +81,7 @@ export class Cursors {
     if (from.offset === stats.size) return state.facts;
 
     // What was only trusted must not pass for checked in a later run.
-    const stamp = known && this.#trustsGrowth ? null : stampOf(stats);
+    const stamp = known && this.#trustsGrowth ? null : stampOf([stats]);
     readOn(descriptor, stats, state, from, (position) => {
       const textNow = (): string => {
         const { requests, ...facts } = state.facts;
@@ -99,6 +99,7 @@ export class Cursors {
   keep(): void {
     if (this.#newBytes < WORTH_KEEPING_BYTES) return;
     const lines = Array.from(this.#texts.values(), (textOf) => textOf());
-    this.#cache.write(this.#subject, KIND, lines);
+    this.#cache.write(this.#subject, SHELF, lines);
+    this.#cache.flush();
   }
 }

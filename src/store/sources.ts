@@ -1,6 +1,7 @@
+import type { Stats } from "node:fs";
 import { dirname, sep } from "node:path";
+import { crc32 } from "node:zlib";
 import { statOf } from "../base/files.js";
-import { fingerprint } from "../base/hash.js";
 import { groupBy } from "../base/lists.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { LogFile } from "../logs/find/log-file.js";
@@ -61,18 +62,17 @@ export function sourcesOf(files: readonly LogFile[]): Source[] {
 }
 
 /** Changes whenever one of its files does. Null while one of them is too fresh to vouch for. */
-export function stampOfSource({ key, files }: Source): number | null {
-  let all = "";
-  for (const { kind, folder, path, metaPath, parts } of files) {
-    if (parts) return null;
-    // A stream is judged by the config folder of the moment.
-    if (kind === "stream") all += folder;
+export function stampOfSource({ files }: Source, terms: string): number | null {
+  const all: Stats[] = [];
+  let names = terms;
+  for (const { path, metaPath, parts } of files) {
     for (const each of metaPath ? [path, metaPath] : [path]) {
-      const stats = statOf(each);
-      const stamp = stats && stampOf(stats);
-      if (stamp === null) return null;
-      all += each.slice(key.length) + stamp;
+      const stats = parts ? null : statOf(each);
+      if (!stats) return null;
+      all.push(stats);
     }
+    names += path;
   }
-  return fingerprint(all);
+  // A stream's folder follows the config folder of the moment.
+  return stampOf(all, crc32(names + files[0].folder));
 }

@@ -4,7 +4,7 @@ import { reasonOf } from "../../base/errors.js";
 import { foldersUpwards, isFolder, realPathOf } from "../../base/files.js";
 import { entriesOf, walk } from "../../base/folders.js";
 import { uuidAtStartOf } from "../../base/ids.js";
-import { distinct, entryOf, flatMap, groupBy, memoize } from "../../base/lists.js";
+import { distinct, entryOf, flatMap, groupBy, isPresent, memoize } from "../../base/lists.js";
 import { RECORD_SUFFIX } from "../../base/own-folders.js";
 import { warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
@@ -41,9 +41,11 @@ const NEVER_LOGS = ["node_modules", ".git"];
 /** The names under which a job's streams are kept, beside those of logs. */
 const JSON_NAME = /(?<!\.meta)\.(nd)?json(\.gz)?$/;
 
+const isInProjects = memoize((folder: string): boolean => projectsFolderOf(folder) !== null);
+
 /** It lies where Claude Code writes, under a name that Claude Code gives. */
 function isClaudeCodes({ folder, sessionName = "", agentName }: LogFile): boolean {
-  return projectsFolderOf(folder) !== null && (agentName ?? uuidAtStartOf(sessionName)) !== undefined;
+  return isInProjects(folder) && (agentName ?? uuidAtStartOf(sessionName)) !== undefined;
 }
 
 /** What lies where. It lists each folder once, so that any number of targets costs no more than their parent. */
@@ -132,17 +134,22 @@ export class LogIndex {
       const isConfigFolder = names.has("projects") && (folder.endsWith(".claude") || names.has("history.jsonl"));
       return entries.filter(({ name }) => (isConfigFolder ? name === "projects" : !NEVER_LOGS.includes(name)));
     };
-    // Claude Code links `tasks/<id>.output` to a background agent's transcript.
     const wants = (name: string): boolean => isLogName(name) || name.endsWith(".output") || JSON_NAME.test(name);
-    const paths = walk(root, { list, wants });
+    return walk(root, { list, wants })
+      .map((path) => this.#fileFoundAt(path))
+      .filter(isPresent);
+  }
+
+  #fileFoundAt(path: string): LogFile | undefined {
+    const name = path.slice(path.lastIndexOf(sep) + 1);
+    if (isLogName(name)) return this.fileAt(path);
+    if (name.endsWith(".output")) {
+      // Claude Code links `tasks/<id>.output` to a background agent's transcript.
+      const target = realPathOf(path);
+      return isLogName(basename(target)) ? this.fileAt(target) : undefined;
+    }
     // A tool's result can be what some other run printed.
-    const isStream = (path: string): boolean =>
-      JSON_NAME.test(path) && !isLogName(basename(path)) && !path.includes("tool-results") && holdsEvents(path);
-    return paths
-      .map((path) => (path.endsWith(".output") ? realPathOf(path) : path))
-      .filter((path) => !path.endsWith(".output") && isLogName(basename(path)))
-      .map((path) => this.fileAt(path))
-      .concat(paths.filter(isStream).map((path) => this.streamAt(path)));
+    return !path.includes("tool-results") && holdsEvents(path) ? this.streamAt(path) : undefined;
   }
 
   savedFiles(): LogFile[] {

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { entryOf, flatMap, groupBy, sumBy } from "../../base/lists.js";
+import { entryOf, flatMap, sumBy } from "../../base/lists.js";
 import { UnionFind } from "../../base/union-find.js";
 import type { Ties } from "./ties.js";
 
@@ -17,18 +17,21 @@ export function clustersOf<Holder extends Tied>(holders: readonly Holder[]): Hol
   if (holders.length === 1) return [[...holders]];
   const parts = flatMap(holders, (holder) => holder.ties.map((ties) => ({ holder, ties })));
   const clusters = new UnionFind<Holder>();
-  for (const [a, b] of [...bySession(parts), ...byMessage(parts), ...byLaunch(parts)]) clusters.unite(a, b);
+  uniteBySession(parts, clusters);
+  uniteByMessage(parts, clusters);
+  uniteByLaunch(parts, clusters);
   return clusters.groupsOf(holders);
 }
 
-function* bySession<Holder>(parts: readonly Part<Holder>[]): Generator<[Holder, Holder]> {
-  const holders = new Map(parts.map(({ holder, ties }) => [ties.id, holder]));
-  for (const { holder, ties } of parts) {
-    for (const id of [ties.id, ...ties.origins]) {
-      const other = holders.get(id);
-      if (other && other !== holder) yield [holder, other];
-    }
-  }
+function uniteBySession<Holder>(parts: readonly Part<Holder>[], clusters: UnionFind<Holder>): void {
+  const holders = new Map<string, Holder>();
+  for (const { holder, ties } of parts)
+    clusters.unite(
+      holder,
+      entryOf(holders, ties.id, () => holder),
+    );
+  for (const { holder, ties } of parts)
+    for (const id of ties.origins) clusters.unite(holder, holders.get(id) ?? holder);
 }
 
 /** Sorting finds the few keys that repeat much sooner than a map of them all would. */
@@ -40,35 +43,50 @@ function repeatedIn(lists: readonly (readonly number[])[]): Set<number> {
     filled += list.length;
   }
   keys.sort();
-  return new Set(keys.filter((key, index) => key === keys[index + 1]));
+  const repeated = new Set<number>();
+  for (let at = 1; at < keys.length; at++) if (keys[at] === keys[at - 1]) repeated.add(keys[at] ?? 0);
+  return repeated;
 }
 
-function* byMessage<Holder>(parts: readonly Part<Holder>[]): Generator<[Holder, Holder]> {
+function uniteByMessage<Holder>(parts: readonly Part<Holder>[], clusters: UnionFind<Holder>): void {
   const repeated = repeatedIn(parts.map(({ ties }) => ties.messages));
   const firstHolders = new Map<number, Holder>();
-  for (const { holder, ties } of parts) {
-    const shared = ties.messages.filter((key) => repeated.has(key));
-    for (const other of new Set(shared.map((key) => entryOf(firstHolders, key, () => holder)))) yield [holder, other];
+  for (const { holder, ties } of repeated.size > 0 ? parts : []) {
+    for (const key of ties.messages)
+      if (repeated.has(key))
+        clusters.unite(
+          holder,
+          entryOf(firstHolders, key, () => holder),
+        );
   }
 }
 
+interface Offer<Holder> {
+  part: Part<Holder>;
+  time: number;
+}
+
+/** By key, the earliest first. */
+function offersSoughtIn<Holder>(parts: readonly Part<Holder>[]): Map<number, Offer<Holder>[]> {
+  const offers = new Map<number, Offer<Holder>[]>();
+  for (const { ties } of parts) for (const { key } of ties.seeks) offers.set(key, []);
+  for (const part of parts) for (const { key, time } of part.ties.offers) offers.get(key)?.push({ part, time });
+  for (const each of offers.values()) each.sort((a, b) => a.time - b.time);
+  return offers;
+}
+
 /** A copied project repeats its agents' ids, so a launch in the same log folder hides those in any other. */
-function* byLaunch<Holder>(parts: readonly Part<Holder>[]): Generator<[Holder, Holder]> {
-  const sought = new Set(flatMap(parts, ({ ties }) => ties.seeks.map(([key]) => key)));
-  const offered = flatMap(parts, (part) =>
-    part.ties.offers
-      .filter((offer) => sought.has(offer[0]))
-      .map(([key, time]) => ({ part, key, time, folder: basename(part.ties.folder) })),
-  );
-  const byKey = groupBy(offered, ({ key }) => key);
-  const byFolderAndKey = groupBy(offered, ({ key, folder }) => `${key} ${folder}`);
+function uniteByLaunch<Holder>(parts: readonly Part<Holder>[], clusters: UnionFind<Holder>): void {
+  const offers = offersSoughtIn(parts);
   for (const seeker of parts) {
-    for (const [key, time] of seeker.ties.seeks) {
-      const fits = (offer: (typeof offered)[number]): boolean => offer.part !== seeker && offer.time < time;
-      const near = byFolderAndKey.get(`${key} ${basename(seeker.ties.folder)}`)?.filter(fits) ?? [];
-      for (const { part } of near.length > 0 ? near : (byKey.get(key)?.filter(fits) ?? [])) {
-        yield [seeker.holder, part.holder];
+    for (const { key, time } of seeker.ties.seeks) {
+      const earlier: Part<Holder>[] = [];
+      for (const offer of offers.get(key) ?? []) {
+        if (offer.time >= time) break;
+        if (offer.part !== seeker) earlier.push(offer.part);
       }
+      const near = earlier.filter(({ ties }) => basename(ties.folder) === basename(seeker.ties.folder));
+      for (const { holder } of near.length > 0 ? near : earlier) clusters.unite(seeker.holder, holder);
     }
   }
 }

@@ -12,7 +12,10 @@ export const CALL_LAG_MS = 60_000;
 const SHORTEST_UNIQUE_ID = 12;
 
 /** The key of an agent, a call or a workflow run, and when it was first seen. */
-export type Mention = [key: number, time: number];
+export interface Mention {
+  key: number;
+  time: number;
+}
 
 /** What ties a part of a session to others. Small, so that it can be kept while the part itself is let go. */
 export interface Ties {
@@ -82,7 +85,7 @@ export function tiesOf({ id, folder, transcripts, workflows }: SessionPart): Tie
   }
 
   const mentions = (times: Map<string, number>): Mention[] =>
-    Array.from(times, ([name, time]) => [fingerprint(name), time]);
+    Array.from(times, ([name, time]) => ({ key: fingerprint(name), time }));
   return {
     id,
     folder,
@@ -90,7 +93,7 @@ export function tiesOf({ id, folder, transcripts, workflows }: SessionPart): Tie
     startedAt,
     opensMidway: (main && opensMidway(main)) || undefined,
     origins: distinct(requests.map(({ madeIn }) => madeIn)).filter((origin) => origin !== id),
-    messages: flatMap(transcripts, messageKeysOf),
+    messages: distinct(flatMap(transcripts, messageKeysOf)),
     offers: mentions(offers),
     seeks: mentions(seeks),
   };
