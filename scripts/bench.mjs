@@ -68,7 +68,13 @@ const PARTS = {
       { name: CCUSAGE, command: [ccusage, "claude", "session", "--offline", "--json"] },
       { name: "summary, --no-cache", command: summary("--no-cache") },
       { name: "summary, first run", command: summary(), before: () => rmSync(cache, { recursive: true, force: true }) },
+      { name: "summary, seen before", command: summary() },
       { name: "summary, seen before, one session grown", command: summary(), before: grow(main) },
+      {
+        name: "the same with --since 7d --by day",
+        command: summary("--since", "7d", "--by", "day"),
+        before: grow(main),
+      },
     ];
     await compare(
       jobs.map((job) => ({ ...job, hasPeak: true })),
@@ -165,7 +171,7 @@ const PARTS = {
     await run({ command: subcost("save", "--to", seeds) });
     const texts = filesIn(seeds).map(({ path }) => readFileSync(path, "utf8"));
     const job = (count) => ({
-      name: `summary on ${count} saved sessions`,
+      name: `summary on ${count} saved sessions, seen before`,
       command: subcost("summary", generate.saved(join(home, `team-${count}`), texts, count), "--json"),
       hasPeak: true,
     });

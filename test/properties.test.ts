@@ -5,10 +5,10 @@ import { expect, test } from "vitest";
 import { summary } from "../src/index.js";
 import { initialState } from "../src/logs/parse/facts.js";
 import { LineSplitter } from "../src/logs/parse/lines.js";
-import { packFacts, unpackFacts } from "../src/logs/parse/packed.js";
 import { TranscriptReader } from "../src/logs/parse/reader.js";
 import { assembleSessions } from "../src/logs/session/assemble.js";
 import { mergeParts } from "../src/logs/session/merge.js";
+import { packFacts, unpackFacts } from "../src/store/saved-facts.js";
 import { NO_TIME_LIMIT, runs, sessionOf, sessionPlan } from "./support/arbitrary.js";
 import { Home, nearly, reader } from "./support/home.js";
 

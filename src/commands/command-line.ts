@@ -1,3 +1,5 @@
+import { parseArgs } from "node:util";
+
 export const COMMANDS = [
   "report",
   "check",
@@ -30,13 +32,12 @@ export const SWITCHES = [
 
 /** Moves a command that stands behind its flags to the front. */
 export function withCommandFirst(args: readonly string[]): string[] {
-  const isValue = (index: number): boolean => {
-    const before = args[index - 1] ?? "";
-    return /^--?[^=]+$/.test(before) && !SWITCHES.includes(before);
-  };
+  if (!args[0]?.startsWith("-")) return [...args];
+  const valueFlags = args.filter((arg) => arg.startsWith("-") && !SWITCHES.includes(arg));
+  const options = Object.fromEntries(valueFlags.map((flag) => [flag.replace(/^--?/, ""), { type: "string" as const }]));
+  const { tokens } = parseArgs({ args: [...args], options, strict: false, tokens: true });
+  const command = tokens.find((token) => token.kind === "positional" && COMMANDS.includes(token.value));
   // Whatever is wrong with the flags before `hook`, exit code 2 would block Claude Code.
-  const at = args.findIndex(
-    (arg, index) => COMMANDS.includes(arg) && (!isValue(index) || (arg === "hook" && index === args.length - 1)),
-  );
-  return args[0]?.startsWith("-") && at > 0 ? [args[at] ?? "", ...args.toSpliced(at, 1)] : [...args];
+  const at = command?.index ?? (args.at(-1) === "hook" ? args.length - 1 : undefined);
+  return at === undefined ? [...args] : [args[at] ?? "", ...args.toSpliced(at, 1)];
 }

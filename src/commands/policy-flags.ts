@@ -1,3 +1,4 @@
+import { parseArgs } from "node:util";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { nearestOf } from "../base/spelling.js";
 import type { Policy } from "../config/policy.js";
@@ -95,14 +96,21 @@ export const HOOK_FLAGS: FlagSpec[] = [...VERDICT_FLAGS, ...BUDGET_FLAGS, ...GUA
 
 /** Reads a hook's or the status line's flags. */
 export function parseFlags(args: readonly string[], specs: readonly FlagSpec[]): CommonFlags {
+  const specsByFlag = new Map(specs.map((spec) => [spec.usage.split(" ")[0], spec]));
+  const takesValue = ({ usage }: FlagSpec): boolean => usage.includes("<");
+  const options = Object.fromEntries(
+    Array.from(specsByFlag, ([flag, spec]) => [flag?.slice(2), { type: takesValue(spec) ? "string" : "boolean" }]),
+  );
   const flags: Record<string, unknown> = {};
-  const rest = args.flatMap((arg) => /^(--[\w-]+)=(.*)$/s.exec(arg)?.slice(1) ?? [arg]);
-  for (let flag = rest.shift(); flag !== undefined; flag = rest.shift()) {
-    const spec = specs.find(({ usage }) => usage.split(" ")[0] === flag);
-    if (!spec) throw new SubcostError(`There is no flag ${flag}.`);
+  for (const token of parseArgs({ args: [...args], options, strict: false, tokens: true }).tokens) {
+    const flag = token.kind === "option" ? token.rawName : (args[token.index] ?? "");
+    const spec = specsByFlag.get(flag);
+    if (!spec || token.kind !== "option") throw new SubcostError(`There is no flag ${flag}.`);
+    if (takesValue(spec) !== (token.value !== undefined)) {
+      throw new SubcostError(`${flag} ${takesValue(spec) ? "needs a" : "takes no"} value.`);
+    }
     const key = flag.replace(/^--(no-)?/, "").replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
-    const value = spec.usage.includes("<") ? rest.shift() : !flag.startsWith("--no-");
-    if (value === undefined) throw new SubcostError(`${flag} needs a value.`);
+    const value = token.value ?? !flag.startsWith("--no-");
     try {
       flags[key] = spec.parse && typeof value === "string" ? spec.parse(value, flags[key] as never) : value;
     } catch (error) {

@@ -44,8 +44,11 @@ export async function loadSessions(
   const savedFolder = savedFolderOf(options);
   const surroundings = new Surroundings(options, readDefinitions);
   const judge = new SessionJudge(options, surroundings);
-  const read = (source: Source): Promise<Reading> =>
-    readSource(source, { savedFolder, cursors: cache && isLive ? new Cursors(cache, source, true) : undefined });
+  const read = (source: Source): Promise<Reading> => {
+    const cursors = cache && new Cursors(cache, source, isLive);
+    // A session that a hook has followed is saved from its cursors too, since `SessionEnd` has little time.
+    return readSource(source, { savedFolder, cursors: isLive || cursors?.areKnown ? cursors : undefined });
+  };
 
   let heldRequests = 0;
   const look = async (sources: Source[]): Promise<(Surveyed & { reading?: Reading })[]> => {

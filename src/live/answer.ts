@@ -47,9 +47,16 @@ export function untold(
   // A fan-out that only earns warnings would otherwise earn one for each agent.
   const sameness = ({ rule, type }: GuardAction): string =>
     `warning ${context.event.turnId} ${rule} ${rule === "expect" ? type : ""}`;
-  return fresh.filter(
-    (action) => action.action !== "warned" || launchLogOf(context).takeOnce([sameness(action)]).length > 0,
+  const warnings = groupBy(
+    fresh.filter(({ action }) => action === "warned"),
+    sameness,
   );
+  const firstOfTheirKind = new Set(
+    launchLogOf(context)
+      .takeOnce([...warnings.keys()])
+      .map((key) => warnings.get(key)?.[0]),
+  );
+  return fresh.filter((action) => action.action !== "warned" || firstOfTheirKind.has(action));
 }
 
 export function recorded(decision: Decision | undefined, context: LiveContext): HookAnswer {

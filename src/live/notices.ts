@@ -14,6 +14,8 @@ import { launchLogOf, sessionWithAgents } from "./context.js";
 /** Claude Code can fire the event before it has written the agent's last lines. */
 const PATIENCE = { tries: 5, pauseMs: 100 };
 
+const BUDGET_KEY = "budget ";
+
 export interface HookNotice {
   /** The subagents that ended in the turn. Only when the main conversation stops. */
   spend?: AgentGroup;
@@ -66,15 +68,21 @@ export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | u
     budget !== "maxAgentCost" &&
     !!session.log.guardActions?.some((action) => action.rule === budget && action.limit === limit);
   // An agent can pass a budget while it runs. That is said once, and not at every turn's end.
-  const isNews = (key: string): boolean =>
-    context.event.name === "StopFailure" || launches.takeOnce([`budget ${key}`]).length > 0;
+  const newsAmong = (keys: string[]): string[] =>
+    context.event.name === "StopFailure"
+      ? keys
+      : launches.takeOnce(keys.map((key) => BUDGET_KEY + key)).map((key) => key.slice(BUDGET_KEY.length));
   const budgets = budgetsOver(session, context.options, ({ budget, agentIds }) =>
-    agentIds.filter((id) => (budget === "maxAgentCost" ? !stopped.has(id) && isNews(id) : ended.has(id))),
+    budget === "maxAgentCost"
+      ? newsAmong(agentIds.filter((id) => !stopped.has(id)))
+      : agentIds.filter((id) => ended.has(id)),
   )
     .filter((result) => !isTold(result))
     .filter(
       ({ budget, limit }) =>
-        (budget === "maxCost" && isNews(`maxCost ${limit}`)) || budget === "maxAgentCost" || runs.length > 0,
+        (budget === "maxCost" && newsAmong([`maxCost ${limit}`]).length > 0) ||
+        budget === "maxAgentCost" ||
+        runs.length > 0,
     );
 
   const spend = groupOf(runs.map((run) => aggregate(run.log, session.prices)));

@@ -64,6 +64,10 @@ export class Cursors {
     this.#known = new Map(known.map((each) => [each.entry.path, each]));
   }
 
+  get areKnown(): boolean {
+    return this.#known.size > 0;
+  }
+
   #holds({ stamp, position }: Entry, descriptor: number, stats: Stats): boolean {
     if (position.offset > stats.size) return false;
     if (stamp !== null && stamp === stampOf([stats])) return true;

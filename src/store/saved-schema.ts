@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import { warningSchema } from "../base/warning-schema.js";
-import type { PackedFacts } from "../logs/parse/packed.js";
 import { metaSchema, workflowSchema } from "../logs/parse/side-files.js";
 import { guardActionSchema } from "../model/guard-schema.js";
 import { OUTCOMES } from "../model/session.js";
 import { evidenceSchema } from "./evidence-schema.js";
+import type { SavedFacts } from "./saved-facts.js";
 
 // Version 1 of a saved session. Users keep these files for good: a field may be added as optional, and none may change.
 
@@ -167,7 +167,7 @@ const facts = z.object({
     z.tuple([z.enum(["system", "tool", "mcpTool", "instructions", "listing", "task"]), z.string(), count]),
   ),
   lateHandBacks: z.array(handBack),
-}) satisfies z.ZodMiniType<PackedFacts>;
+}) satisfies z.ZodMiniType<SavedFacts>;
 
 const verdict = z.object({ verdict: z.string(), expected: maybe, source: maybe, cause: maybe });
 

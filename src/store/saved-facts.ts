@@ -1,9 +1,9 @@
-import { entryOf } from "../../base/lists.js";
-import type { HandBackSize, Request, RequestSizes } from "../../model/request.js";
-import { NO_SIZES, newRequest } from "../../model/request.js";
-import type { PartKind } from "../../model/session.js";
-import type { FileFacts } from "./facts.js";
-import { newFacts } from "./facts.js";
+import { entryOf } from "../base/lists.js";
+import type { FileFacts } from "../logs/parse/facts.js";
+import { newFacts } from "../logs/parse/facts.js";
+import type { HandBackSize, Request, RequestSizes } from "../model/request.js";
+import { NO_SIZES, newRequest } from "../model/request.js";
+import type { PartKind } from "../model/session.js";
 
 /** What neighbouring requests mostly share. */
 type Context = [
@@ -29,7 +29,7 @@ export type RareFields = Pick<
 > &
   Partial<Pick<RequestSizes, "handBacks" | "resultChars">>;
 
-type PackedRequest = [
+type SavedRequest = [
   messageId: string,
   context: number,
   time: number | null,
@@ -45,11 +45,11 @@ type PackedRequest = [
   rare?: RareFields,
 ];
 
-/** Facts as compact JSON: for the cache, between threads, and in a saved session, whose format it is part of. */
-export type PackedFacts = Omit<FileFacts, "requests" | "sizes"> & {
+/** Facts as a saved session holds them. */
+export type SavedFacts = Omit<FileFacts, "requests" | "sizes"> & {
   contexts: Context[];
   toolLists: (readonly string[])[];
-  requests: PackedRequest[];
+  requests: SavedRequest[];
   promptParts: [kind: PartKind, name: string, chars: number][];
   lateHandBacks: HandBackSize[];
 };
@@ -66,39 +66,17 @@ function numbering<List extends readonly (string | null)[]>(lists: List[]): (lis
   };
 }
 
-export function packFacts(facts: FileFacts): PackedFacts {
-  const { pack, rest } = packerOf(facts);
-  return { ...rest, requests: facts.requests.map(pack) };
-}
-
-const ROWS_AT_ONCE = 2000;
-
-/** `packFacts` as JSON, without holding every row at once. */
-export function packedJson(facts: FileFacts): string {
-  const { pack, rest } = packerOf(facts);
-  const pieces = ['{"requests":['];
-  for (let at = 0; at < facts.requests.length; at += ROWS_AT_ONCE) {
-    const rows = JSON.stringify(facts.requests.slice(at, at + ROWS_AT_ONCE).map(pack));
-    pieces.push(at > 0 ? "," : "", rows.slice(1, -1));
-  }
-  return [...pieces, "],", JSON.stringify(rest).slice(1)].join("");
-}
-
-/** `rest` is whole once every request has been packed. */
-function packerOf({ requests: _, sizes, ...others }: FileFacts): {
-  pack(request: Request): PackedRequest;
-  rest: Omit<PackedFacts, "requests">;
-} {
+export function packFacts({ requests, sizes, ...others }: FileFacts): SavedFacts {
   const [contexts, toolLists]: [Context[], (readonly string[])[]] = [[], []];
   const [contextNumber, toolsNumber] = [numbering(contexts), numbering(toolLists)];
-  const pack = (request: Request): PackedRequest => {
+  const pack = (request: Request): SavedRequest => {
     const { model, requestedModel = null, effort = null, version = null, gitBranch = null, madeIn = null } = request;
     const { time, endTime, tokens, billing, calls, lineIds, inherited, lacksUsage, inSkillTurn, afterCompaction } =
       request;
     const handBacks = request.sizes.handBacks.length > 0 ? request.sizes.handBacks : undefined;
     const { isStandIn, remainder } = request;
     const { resultChars } = request.sizes;
-    const packed: PackedRequest = [
+    const packed: SavedRequest = [
       request.messageId,
       contextNumber([model, requestedModel, effort, version, gitBranch, madeIn]),
       time ?? null,
@@ -140,25 +118,23 @@ function packerOf({ requests: _, sizes, ...others }: FileFacts): {
     }
     return packed;
   };
-  const promptParts = sizes.promptParts.map(({ kind, name, chars }): PackedFacts["promptParts"][number] => [
+  const promptParts = sizes.promptParts.map(({ kind, name, chars }): SavedFacts["promptParts"][number] => [
     kind,
     name,
     chars,
   ]);
-  return {
-    pack,
-    rest: Object.assign(others, { contexts, toolLists, promptParts, lateHandBacks: sizes.lateHandBacks }),
-  };
+  const rows = requests.map(pack);
+  return { ...others, contexts, toolLists, promptParts, lateHandBacks: sizes.lateHandBacks, requests: rows };
 }
 
-export function unpackFacts(packed: PackedFacts): FileFacts {
+export function unpackFacts(packed: SavedFacts): FileFacts {
   const promptParts = packed.promptParts.map((part) => ({ kind: part[0], name: part[1], chars: part[2] }));
   const requests = packed.requests.map((request) => unpackRequest(request, packed));
   return newFacts(packed, requests, { promptParts, lateHandBacks: packed.lateHandBacks });
 }
 
-// By index: destructuring an array is slow until V8 has optimised it, and a hook has ended by then.
-function unpackRequest(row: PackedRequest, { contexts, toolLists }: PackedFacts): Request {
+// By index: destructuring an array is slow until V8 has optimised it.
+function unpackRequest(row: SavedRequest, { contexts, toolLists }: SavedFacts): Request {
   const context = contexts[row[1]] as Context;
   const tokens = { input: row[4], cacheWrite5m: row[5], cacheWrite1h: row[6], cacheRead: row[7], output: row[8] };
   const request = newRequest(row[0], context[0], tokens, row[9] === null);
