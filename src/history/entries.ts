@@ -85,7 +85,10 @@ export class Entries {
     changed.sort((a, b) => (a.source.key < b.source.key ? -1 : 1));
     const guesses = groupBy(
       changed,
-      ({ source }) => source.files[0].sessionName ?? peekSessionId(source.path) ?? source.key,
+      ({ source }) =>
+        source.files[0].sessionName ??
+        (source.files[0].kind === "transcript" ? peekSessionId(source.path) : undefined) ??
+        source.key,
     );
     return current.concat((await this.#digest([...guesses.values()])).flat());
   }

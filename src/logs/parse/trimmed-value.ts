@@ -75,8 +75,7 @@ export class TrimmedValue {
     const depth = this.#entries.length;
     const earlier = this.#entries[depth - 1] ?? 0;
     if (depth > 0) this.#entries[depth - 1] = earlier + 1;
-    const isUsage = this.#assembler.path[1] === "usage";
-    const deepest = this.#isFull() && !isUsage ? KEPT_WHEN_FULL.depth : KEPT.depth;
+    const deepest = this.#isFull() && this.#assembler.path[1] !== "usage" ? KEPT_WHEN_FULL.depth : KEPT.depth;
     const keeps = depth <= deepest && earlier < KEPT.entries;
     if (keeps) this.#values++;
     return keeps;
