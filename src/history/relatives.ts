@@ -1,8 +1,8 @@
-import { basename } from "node:path";
-import { statOf } from "../base/files.js";
+import { basename, dirname, join } from "node:path";
+import { isFolder, statOf } from "../base/files.js";
 import { fingerprint } from "../base/hash.js";
 import { logFolderNameOf } from "../base/ids.js";
-import { distinct, flatMap, groupBy, smallest } from "../base/lists.js";
+import { distinct, flatMap, groupBy, memoize, smallest } from "../base/lists.js";
 import { DAY_MS } from "../digest/local-time.js";
 import type { LogFile } from "../logs/find/log-file.js";
 import type { LogIndex, NamedSession } from "../logs/find/log-index.js";
@@ -50,16 +50,19 @@ export function relativesOf(parts: readonly Placed[], index: LogIndex, openings:
   ];
 }
 
-/** The sessions that lie or began where a part lies or began: `/cd` and worktrees move a log. */
+/** The sessions that lie or began in a log folder where a part lies or began: `/cd` and worktrees move a log. */
 function neighboursIn(strangers: readonly Stranger[]): (part: Placed) => Stranger[] {
-  const byFolder = groupBy(strangers, ({ folder }) => folder);
-  const byCwd = groupBy(strangers, ({ opening }) => opening.cwd);
+  const nameOfFirstFolder = memoize((cwd: string | undefined) => cwd && logFolderNameOf(cwd));
+  const byFolder = [...groupBy(strangers, ({ folder }) => folder)];
+  const byFirstFolder = groupBy(strangers, ({ opening }) => nameOfFirstFolder(opening.cwd));
+  const around = memoize((name: string): Stranger[] => [
+    ...flatMap(byFolder, ([folder, group]) => (basename(folder) === name ? group : [])),
+    ...(byFirstFolder.get(name) ?? []),
+  ]);
   return ({ ties, folder }) => {
-    const names = distinct([basename(folder), ties.cwd && logFolderNameOf(ties.cwd)]);
-    const lyingThere = flatMap(byFolder, ([each, group]) => (names.includes(basename(each)) ? group : []));
-    const begunThere = flatMap(byCwd, ([cwd, group]) => (cwd && names.includes(logFolderNameOf(cwd)) ? group : []));
-    // One that began at the same moment is a copy, which its first request tells, or has nothing to do with it.
-    return distinct([...lyingThere, ...begunThere.filter(({ opening }) => opening.time !== ties.startedAt)]);
+    const first = nameOfFirstFolder(ties.cwd);
+    const hasMoved = first && isFolder(join(dirname(folder), first));
+    return distinct(flatMap(distinct([basename(folder), hasMoved ? first : undefined]), around));
   };
 }
 
