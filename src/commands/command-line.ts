@@ -7,6 +7,7 @@ export const COMMANDS = [
   "agents",
   "summary",
   "compare",
+  "limits",
   "save",
   "guard",
   "hook",

@@ -3,6 +3,7 @@ import { adviceSumsOf } from "../insight/advice/advise.js";
 import { startupTokens } from "../insight/anatomy.js";
 import type { PricedRun } from "../insight/priced-run.js";
 import { newestBuild } from "../model/builds.js";
+import { firstAndHighest } from "../model/limits.js";
 import type { AgentLog } from "../model/session.js";
 import { UNATTRIBUTED } from "../model/session.js";
 import { promptSize } from "../model/tokens.js";
@@ -31,11 +32,16 @@ const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length >
 
 const saysAgents = (depth: Depth): boolean => depth === "agents" || depth === "requests";
 
+/** The status line's readings can be all that is left of a session. */
+function hasOnlyReadings({ log: { limitReadings, agents } }: DigestInput): boolean {
+  return limitReadings.length > 0 && agents.every((agent) => agent.startedAt === undefined && !agent.requests[0]);
+}
+
 export function digestSession(session: DigestInput, options: DigestOptions): Digest {
   const { prices, depth, grid } = options;
   const { log } = session;
   const priced: PricedRun[] = [];
-  const runs = session.runs.map((run) => {
+  const runs = (hasOnlyReadings(session) ? [] : session.runs).map((run) => {
     const stretches = stretchesOf(run.log.requests, grid);
     const explanation = depth === "spend" ? undefined : explainStretches(stretches, prices);
     if (explanation) priced.push({ ...run, spend: explanation.spend, explanation });
@@ -55,7 +61,7 @@ export function digestSession(session: DigestInput, options: DigestOptions): Dig
     remaps: unlessEmpty([...session.settings.remaps]),
     runs,
     cohorts: depth === "spend" ? undefined : adviceSumsOf(priced, prices),
-    limitReadings: unlessEmpty(log.limitReadings),
+    limitReadings: unlessEmpty(firstAndHighest(log.limitReadings)),
     warnings: log.warnings,
     setUpWarnings: session.setUpWarnings,
     details: saysAgents(depth) ? detailsOf(session, priced, prices, depth === "requests") : undefined,

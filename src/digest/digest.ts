@@ -1,5 +1,7 @@
 import type { Warning } from "../base/warning-schema.js";
 import type { Cohort } from "../insight/advice/advise.js";
+import type { WindowShare } from "../insight/limits/schema.js";
+import type { PointWorth } from "../insight/limits/worth.js";
 import type { MissingOutput } from "../insight/missing-output.js";
 import type { ClientDifference, WhatIf } from "../insight/schema.js";
 import type { GuardAction } from "../model/guard.js";
@@ -95,7 +97,11 @@ export interface Digest {
   /** In launch order, each under its parent. */
   runs: RunDigest[];
   cohorts?: Cohort[];
+  /** Of each window, only the first and the highest. */
   limitReadings?: LimitReading[];
+  /** These two depend on the account's other sessions, so they are never cached: `addWindowShares` sets them. */
+  windowShare?: WindowShare;
+  pointWorth?: PointWorth[];
   warnings: Warning[];
   /** About the config and the records that it was judged by. Many sessions can share one. */
   setUpWarnings: Warning[];

@@ -1,10 +1,11 @@
-import { sumBy } from "../base/lists.js";
+import { sortBy, sumBy } from "../base/lists.js";
 import { missingLogsIn, unseenAgents, warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { AdviceSums } from "../insight/advice/sums.js";
 import { addAdviceSums, noAdviceSums } from "../insight/advice/sums.js";
 import type { MissingOutput } from "../insight/missing-output.js";
 import { sumMissingOutput } from "../insight/missing-output.js";
+import type { LimitHit } from "../model/limits.js";
 import type { Spend, UnloggedSpend } from "../spend/schema.js";
 import { addSpend, isBilled, noSpend, sumSpend } from "../spend/spend.js";
 import { sumUnlogged } from "../spend/unlogged.js";
@@ -12,6 +13,7 @@ import { FindingList } from "../verdict/finding-list.js";
 import type { Finding } from "../verdict/schema.js";
 import type { Cell, RunDigest } from "./digest.js";
 import { hasFinding } from "./digest.js";
+import { isoTime } from "./local-time.js";
 import type { RunSums } from "./run-sums.js";
 import { addRun, noRunSums } from "./run-sums.js";
 import type { Endings, Tally } from "./schema.js";
@@ -111,7 +113,7 @@ export function findingsOf({ run, cells }: Slice): Finding[] {
 
 function addEnding(endings: Endings, { run, spend }: Slice, { selection }: Selected): void {
   const { id, outcome, limitHits, failure = null } = run;
-  if (limitHits) endings.rateLimited += limitHits.filter(({ time }) => isInPeriod(time, selection)).length;
+  for (const hit of limitHits ?? []) if (isInPeriod(hit.time, selection)) addHit(endings, hit);
   if (outcome !== "failed" && outcome !== "killed" && outcome !== "running") return;
   endings[outcome].count++;
   addSpend(endings[outcome].total, spend);
@@ -120,6 +122,17 @@ function addEnding(endings: Endings, { run, spend }: Slice, { selection }: Selec
   const alike = endings.failures.find((each) => each.failure === failure);
   if (alike) alike.agentIds.push(id);
   else endings.failures.push({ failure, agentIds: [id] });
+}
+
+function addHit(endings: Endings, { kind, time }: LimitHit): void {
+  const { limitHits = [] } = endings;
+  const { count = 0, lastAt = null } = limitHits.find((each) => each.kind === kind) ?? {};
+  const latest = Math.max(time, lastAt ? Date.parse(lastAt) : 0);
+  const others = limitHits.filter((each) => each.kind !== kind);
+  endings.rateLimited++;
+  endings.limitHits = sortBy([...others, { kind, count: count + 1, lastAt: isoTime(latest || null) }], (each) => [
+    each.kind,
+  ]);
 }
 
 /** Advice on runs that are chosen in part counts by their share of the cost. */

@@ -18,6 +18,8 @@ export const endingsSchema = z.object({
   killed: countedSpend,
   running: countedSpend,
   rateLimited: z.number(),
+  /** The same requests, by the kind of limit. */
+  limitHits: z.optional(z.array(z.object({ kind: z.string(), count: z.number(), lastAt: time }))),
   /** The failed agents, by the error that they died on. It is null where none is logged. */
   failures: z.optional(z.array(z.object({ failure: text, agentIds: z.array(z.string()) }))),
 });
@@ -73,6 +75,8 @@ export const agentSchema = z.object({
   policyCheck: z.optional(policyCheckSchema),
   anatomy: z.optional(anatomySchema),
   handBack: z.optional(handBackSchema),
+  /** Estimated: the points that it took of the five-hour window. Only with readings. */
+  windowPoints: z.optional(z.number()),
   detail: z.optional(detailSchema),
 });
 

@@ -7,6 +7,7 @@ import { EXIT } from "../commands/exit-codes.js";
 import { withExamples } from "../commands/flags.js";
 import { guardCommand } from "../commands/guard.js";
 import { hookCommand, statusLineCommand } from "../commands/hook.js";
+import { limitsCommand } from "../commands/limits.js";
 import { reportCommand } from "../commands/report.js";
 import { saveCommand } from "../commands/save.js";
 import { showCommand } from "../commands/show.js";
@@ -27,6 +28,7 @@ export async function run(args: string[]): Promise<void> {
     agentsCommand,
     summaryCommand,
     compareCommand,
+    limitsCommand,
     saveCommand,
     guardCommand,
     hookCommand,

@@ -64,9 +64,9 @@ export class History {
     return this.#entries.digester.surroundings.rules.of(session);
   }
 
-  async #fromRequests(cluster: readonly Known[], depth: Depth): Promise<Digest[]> {
+  async #fromRequests(cluster: readonly Known[], depth: Depth, cuts = this.#request.cuts): Promise<Digest[]> {
     const readings = await Promise.all(cluster.map((each) => this.#entries.read(each)));
-    return this.#entries.digester.digestsOf(readings, depth, this.#request.cuts);
+    return this.#entries.digester.digestsOf(readings, depth, cuts);
   }
 
   /** Parsed as they are asked for, so that a caller which adds them up never holds them all. Call it once. */
@@ -93,8 +93,8 @@ export class History {
   }
 
   /** A session that `digests` has given, read again for more than the cache holds. */
-  async deepen(session: Digest, depth: Depth): Promise<Digest> {
-    const all = await this.#fromRequests(this.#clusterOf.get(session.id) ?? [], depth);
+  async deepen(session: Digest, depth: Depth, cuts?: readonly number[]): Promise<Digest> {
+    const all = await this.#fromRequests(this.#clusterOf.get(session.id) ?? [], depth, cuts);
     const deeper = all.find(({ id }) => id === session.id);
     if (!deeper) throw new SubcostError(`The logs of session ${session.id} went away while they were being read.`);
     return asOf(Date.now(), deeper);

@@ -98,6 +98,9 @@ const withheldSchema = z.object({
   stakeUsd: z.number(),
 });
 
+/** Of the five-hour window, where readings show what a point is worth on each model. It can be negative. */
+const savingPoints = z.optional(z.number());
+
 export const adviceSchema = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("model"),
@@ -106,6 +109,7 @@ export const adviceSchema = z.discriminatedUnion("kind", [
     ran: z.array(z.string()),
     costUsd: z.number(),
     suggested: z.string(),
+    savingPoints,
     options: z.array(z.object({ name: z.string(), model: z.string(), costUsd: z.number() })),
   }),
   z.object({ kind: z.literal("cache-lifetime"), ...common, lifetime: z.enum(["5m", "1h"]), costUsd: z.number() }),
@@ -144,6 +148,7 @@ export const adviceSchema = z.discriminatedUnion("kind", [
     /** What the earlier kinds leave of the main conversation's cost. */
     costUsd: z.number(),
     suggested: z.string(),
+    savingPoints,
     model: z.string(),
   }),
   /** Its `savingUsd` is 0: none is guessed. */

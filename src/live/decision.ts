@@ -1,7 +1,10 @@
-import { sumBy } from "../base/lists.js";
+import { groupBy, sumBy } from "../base/lists.js";
+import type { Policy } from "../config/policy.js";
 import type { GuardAction } from "../model/guard.js";
+import { isSameReset } from "../model/limits.js";
 import { subagentsOf } from "../results/budgets.js";
 import type { Breach } from "./breaches.js";
+import { breachOfLimit } from "./breaches.js";
 import type { LiveContext, LiveSession } from "./context.js";
 
 /** Why no model in the call would meet the expectation. */
@@ -26,4 +29,13 @@ export function actionOn(
 
 export function subagentCostOf({ digest }: LiveSession): number {
   return sumBy(subagentsOf(digest), ({ spend }) => spend.costUsd);
+}
+
+/** By the status line's readings. Of each kind only the latest window counts, since one can be reset early. */
+export function limitBreach({ log }: LiveSession, policy: Policy): Breach | undefined {
+  const current = [...groupBy(log.limitReadings, ({ kind }) => kind).values()].flatMap((readings) => {
+    const latest = readings.at(-1)?.resetsAt ?? 0;
+    return readings.filter(({ resetsAt }) => resetsAt !== null && isSameReset(resetsAt, latest));
+  });
+  return breachOfLimit(policy, current, Date.now());
 }

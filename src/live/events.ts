@@ -39,7 +39,7 @@ function caveatsOf(context: LiveContext): Pick<HookAnswer, "doubts" | "unwritabl
   return { doubts, unwritable: cannotCount ? launches.path : undefined };
 }
 
-/** A hook that stands outside sees neither every launch nor any limit. */
+/** A hook that stands outside does not see every launch, and sees limits only through the status line. */
 function gapsOf(context: LiveContext): Gap[] {
   const { event, options } = context;
   const { expect = {}, maxCost, maxAgentCost, maxAgents, maxLimitPercent } = options;
@@ -62,7 +62,10 @@ async function earlyCorrection(context: LiveContext): Promise<Decision | undefin
   const { event, options } = context;
   const { model, subagent_type: type = "general-purpose" } = event.tool?.input ?? {};
   if (options.enforce !== "fix" || !isLaunch(event) || model || BUILT_INS.has(type)) return undefined;
-  const decision = await guardLaunch({ ...context, options: { ...options, maxCost: undefined, maxAgents: undefined } });
+  const decision = await guardLaunch({
+    ...context,
+    options: { ...options, maxCost: undefined, maxAgents: undefined, maxLimitPercent: undefined },
+  });
   return decision?.updatedInput && decision;
 }
 

@@ -12,7 +12,7 @@ import { breachOfCost, breachOfCount, isEnforcing } from "./breaches.js";
 import type { LiveContext, LiveSession } from "./context.js";
 import { sessionWithAgents } from "./context.js";
 import type { Decision } from "./decision.js";
-import { actionOn, subagentCostOf } from "./decision.js";
+import { actionOn, limitBreach, subagentCostOf } from "./decision.js";
 
 /** These deliver what the agent has already been paid for. */
 const HAND_BACK_TOOLS = ["SubagentHandback", "StructuredOutput"];
@@ -24,7 +24,10 @@ export async function guardAgent(context: LiveContext): Promise<Decision | undef
   if (!agentId || !agentType || !tool || HAND_BACK_TOOLS.includes(tool.name) || !isEnforcing(options)) return undefined;
   const session = await sessionWithAgents(context);
   const run = session?.runs.find(({ log }) => log.role === "subagent" && idsOf(log).includes(agentId));
-  const breach = session && run && (workflowBreach(run, session, context) ?? costBreach(run, session, options));
+  const breach =
+    session &&
+    run &&
+    (workflowBreach(run, session, context) ?? costBreach(run, session, options) ?? limitBreach(session, options));
   return breach && { action: actionOn(breach, { action: "ended", subjectId: run.log.id, type: agentType }, context) };
 }
 

@@ -16,12 +16,12 @@ import { breachOfCount, breachOfLaunch, isEnforcing } from "./breaches.js";
 import type { LiveContext, LiveSession } from "./context.js";
 import { evidenceNow, launchLogOf, liveSession } from "./context.js";
 import type { Decision, Obstacle } from "./decision.js";
-import { actionOn, subagentCostOf } from "./decision.js";
+import { actionOn, limitBreach, subagentCostOf } from "./decision.js";
 
 /** Holds an `Agent` call against the policy, before anything is spent. */
 export async function guardLaunch(context: LiveContext): Promise<Decision | undefined> {
   const { event, options } = context;
-  const { maxCost, maxAgents } = options;
+  const { maxCost, maxAgents, maxLimitPercent } = options;
   const type = event.tool?.input.subagent_type || "general-purpose";
   const act = (action: GuardAction["action"], breach: Breach): GuardAction =>
     actionOn(
@@ -31,12 +31,12 @@ export async function guardLaunch(context: LiveContext): Promise<Decision | unde
     );
   const hasExpectation = expectedOf(type, expectationsOf(options)) !== undefined;
   const needsLogs =
-    maxCost !== undefined || maxAgents !== undefined || (hasExpectation && (!!event.agentId || !event.model));
+    (maxCost ?? maxAgents ?? maxLimitPercent) !== undefined || (hasExpectation && (!!event.agentId || !event.model));
   const session = needsLogs ? await liveSession(context) : undefined;
 
   const spent = session && maxCost !== undefined ? subagentCostOf(session) : 0;
-  const overCost = breachOfLaunch(options, spent);
-  const first = overCost ? { action: act("refused", overCost) } : onModel(type, session, context, act);
+  const overBudget = breachOfLaunch(options, spent) ?? (session && limitBreach(session, options));
+  const first = overBudget ? { action: act("refused", overBudget) } : onModel(type, session, context, act);
   if (first?.action.action === "refused" || maxAgents === undefined) return first;
   const overCount = breachOfCount(options, claimPlace(session, context));
   return overCount && first?.action.action !== "warned" ? { action: act("refused", overCount) } : first;

@@ -6,13 +6,14 @@ import { breachOfCost, breachOfLaunch, isEnforcing } from "./breaches.js";
 import type { LiveContext } from "./context.js";
 import { sessionWithAgents } from "./context.js";
 import type { Decision } from "./decision.js";
-import { actionOn, subagentCostOf } from "./decision.js";
+import { actionOn, limitBreach, subagentCostOf } from "./decision.js";
 
 /** Holds a message that would wake an agent against the budgets. One to a running agent may be the order to stop. */
 export async function guardResume(context: LiveContext): Promise<Decision | undefined> {
   const { event, options } = context;
   const to = event.tool?.name === "SendMessage" ? event.tool.input.to : undefined;
-  const session = to && (options.maxCost ?? options.maxAgentCost) !== undefined && (await sessionWithAgents(context));
+  const hasBudget = (options.maxCost ?? options.maxAgentCost ?? options.maxLimitPercent) !== undefined;
+  const session = to && hasBudget && (await sessionWithAgents(context));
   if (!session) return undefined;
   const calls = flatMap(session.log.agents, ({ requests }) => flatMap(requests, (request) => request.calls ?? []));
   const namedBy = calls.findLast(({ name }) => name === to)?.id;
@@ -23,7 +24,9 @@ export async function guardResume(context: LiveContext): Promise<Decision | unde
   if (!log || log.outcome === "running") return undefined;
   const all = subagentCostOf(session);
   const breach =
-    breachOfCost(options, spendOf(log.requests, session.prices).costUsd, all) ?? breachOfLaunch(options, all);
+    breachOfCost(options, spendOf(log.requests, session.prices).costUsd, all) ??
+    breachOfLaunch(options, all) ??
+    limitBreach(session, options);
   const action = isEnforcing(options) ? "refused" : "warned";
   return (
     breach && { action: actionOn(breach, { action, subjectId: event.tool?.callId ?? "", type: log.type }, context) }

@@ -3,6 +3,14 @@ import * as z from "zod/mini";
 import { parseObject } from "../base/json.js";
 import { lenient, text } from "../base/lenient.js";
 import { stemOf } from "../logs/find/log-file.js";
+import type { LimitReading } from "../model/limits.js";
+
+const LATEST_SECOND = 1e11;
+
+const windowSchema = z.object({
+  used_percentage: z.number().check(z.gte(0)),
+  resets_at: z.number().check(z.gt(0), z.lt(LATEST_SECOND)),
+});
 
 const eventSchema = z.object({
   // The status line's input has none.
@@ -18,6 +26,8 @@ const eventSchema = z.object({
   tool_input: lenient(z.looseObject({ subagent_type: text, model: text, to: text })),
   tool_response: lenient(z.object({ agentId: text })),
   background_tasks: lenient(z.array(z.object({ id: text, status: text }))),
+  // Only the status line's input has these.
+  rate_limits: lenient(z.record(z.string(), lenient(windowSchema))),
 });
 
 const ENDED = ["completed", "failed", "killed", "stopped"];
@@ -42,6 +52,8 @@ export interface HookEvent {
   };
   /** Background work that has not ended. */
   runningIds: string[];
+  /** A subscription's windows. */
+  limits: Omit<LimitReading, "time">[];
   /** The plugin's module holds the same policy in this session, so the hook leaves the guarding to it. */
   standsAside?: boolean;
 }
@@ -62,6 +74,12 @@ export function parseHookEvent(json: string): HookEvent | undefined {
     tool: name ? { name, callId, input, resultAgentId: result?.agentId } : undefined,
     runningIds: (event.background_tasks ?? []).flatMap(({ id, status = "" }) =>
       id && !ENDED.includes(status) ? [id] : [],
+    ),
+    limits: Object.entries(event.rate_limits ?? {}).flatMap(([kind, window]) =>
+      // 0.14 * 100 is 14.000000000000002.
+      window
+        ? [{ kind, percent: Math.round(window.used_percentage * 100) / 100, resetsAt: window.resets_at * 1000 }]
+        : [],
     ),
   };
 }

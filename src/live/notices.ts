@@ -10,6 +10,7 @@ import type { Finding } from "../verdict/schema.js";
 import type { Run } from "../verdict/session-record.js";
 import type { LiveContext, LiveSession } from "./context.js";
 import { launchLogOf, sessionWithAgents } from "./context.js";
+import { pointsTakenBy } from "./window.js";
 
 /** Claude Code can fire the event before it has written the agent's last lines. */
 const PATIENCE = { tries: 5, pauseMs: 100 };
@@ -19,6 +20,8 @@ const BUDGET_KEY = "budget ";
 export interface HookNotice {
   /** The subagents that ended in the turn. Only when the main conversation stops. */
   spend?: AgentGroup;
+  /** What they took of the five-hour window, where there are readings. */
+  windowPoints?: number;
   findings: Finding[];
   budgets: BudgetResult[];
 }
@@ -86,7 +89,8 @@ export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | u
     );
 
   const spend = groupOf(runs.map((run) => aggregate(run.log, session.prices)));
-  return { spend: runs.length > 0 ? spend : undefined, findings: findingsAbout(runs, session), budgets };
+  const windowPoints = runs.length > 0 ? await pointsTakenBy([...ended], session, context) : undefined;
+  return { spend: runs.length > 0 ? spend : undefined, windowPoints, findings: findingsAbout(runs, session), budgets };
 }
 
 export async function noticeOfAgent(context: LiveContext): Promise<HookNotice | undefined> {

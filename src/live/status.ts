@@ -28,6 +28,8 @@ export interface Status {
   /** Subagents: those that are running first, and then the dearest. */
   agents: AgentStatus[];
   subagents: Spend;
+  /** The five-hour window that is open, and the points that the subagents took of it. */
+  window?: { usedPercent: number; points?: number };
 }
 
 export interface WatchStatus extends Status {

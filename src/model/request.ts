@@ -99,6 +99,8 @@ export interface Request {
   /** It lies between a call of an inline skill and the next prompt, where the skill may have chosen the model. */
   inSkillTurn?: boolean;
   afterCompaction?: boolean;
+  /** When the plugin's module saw it end, and read the limits. A log's last line comes earlier. */
+  finishedAt?: number;
   /** A stream left the reply out. This is what other events say of it, and its model is the likely one. */
   isStandIn?: boolean;
   /** It is no one reply, but all of a model's unattributed tokens. */

@@ -1,4 +1,5 @@
 import { expectedOf } from "../config/policy.js";
+import { FIVE_HOUR } from "../model/limits.js";
 import { aliasOf, claudeModelOf, meets } from "../model/model-names.js";
 import { withoutControls } from "../render/controls.js";
 import type { WrongModel } from "../render/words/status.js";
@@ -25,11 +26,13 @@ export class AgentStatus {
     if (shouldBe) this.#wrong.set(agentId, { type, models: [model], shouldBe });
   }
 
-  async show(host: Host, { agents, spend }: Tally): Promise<void> {
+  async show(host: Host, { agents, spend, readings }: Tally): Promise<void> {
     this.#isShownBySetting ??= /subcost.*statusline/.test((await host.settings.read()).statusLine?.command ?? "");
     if (this.#isShownBySetting) return;
     const [wrong] = this.#wrong.values();
     const counts = { running: this.running.size, done: agents.size - this.running.size };
-    host.ui.status(withoutControls(statusText({ ...counts, spend, wrong, wrongCount: this.#wrong.size })));
+    const reading = readings.find(({ kind, resetsAt }) => kind === FIVE_HOUR && (resetsAt ?? 0) > Date.now());
+    const window = reading && { usedPercent: reading.percent };
+    host.ui.status(withoutControls(statusText({ ...counts, spend, wrong, wrongCount: this.#wrong.size, window })));
   }
 }

@@ -15,6 +15,7 @@ export interface AgentSearch extends LoadOptions {
 }
 
 export interface FoundAgent {
+  found: Found;
   history: History;
   session: Digest;
   run: RunDigest;
@@ -61,7 +62,7 @@ async function searchIn(found: Found, prefix: string, options: LoadOptions): Pro
   const best = new Map<string, FoundAgent>();
   for await (const session of history.digests()) {
     for (const run of session.runs.filter((each) => idsOfRun(each).some(fits))) {
-      const rivals = distinct([best.get(run.id), { history, session, run }]);
+      const rivals = distinct([best.get(run.id), { found, history, session, run }]);
       best.set(run.id, sortBy(rivals, (each) => rankOf(each.run))[0] as FoundAgent);
     }
   }

@@ -6,6 +6,7 @@ import { select } from "../digest/select.js";
 import { readHistory } from "../history/history.js";
 import type { LoadOptions } from "../history/options.js";
 import { adviceFrom } from "../insight/advice/advise.js";
+import { withSavingPoints } from "../insight/limits/worth.js";
 import type { Targets } from "../logs/find/piped.js";
 import { findLatest } from "../logs/find/targets.js";
 import { breakdownOf } from "../spend/breakdown.js";
@@ -17,6 +18,7 @@ import { ranked, sortKeyOf } from "./ranking.js";
 import type { AgentGroup, Report, Session } from "./schema.js";
 import { findScope } from "./scope.js";
 import { sessionOf } from "./session.js";
+import { addWindowShares } from "./window-share.js";
 
 export interface ReportOptions extends LoadOptions, RankOptions {
   /** Adds each agent's ladders, tools and requests. */
@@ -31,6 +33,7 @@ export async function report(targets: Targets = [], options: ReportOptions = {})
   for await (const digest of history.digests()) {
     digests.push(options.detail ? await history.deepen(digest, "requests") : digest);
   }
+  const worth = await addWindowShares(digests, { found, prices: history.prices }, options);
   const inOrder = sortBy(digests, ({ startedAt = 0, id }) => [startedAt, id])
     .map((digest) => select(digest, { workflows }))
     .filter(({ slices }) => !workflows || slices.length > 0);
@@ -50,7 +53,7 @@ export async function report(targets: Targets = [], options: ReportOptions = {})
     breakdown: breakdownOf(totals.parts),
     tally: totals.tally,
     endings: totals.endings,
-    advice: adviceFrom(totals.advice, total.costUsd),
+    advice: withSavingPoints(adviceFrom(totals.advice, total.costUsd), worth),
     missingOutput: totals.missingOutput,
     unlogged: totals.unlogged,
     ...rankedSessions(sessions, options),

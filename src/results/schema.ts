@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { warningSchema } from "../base/warning-schema.js";
 import { agentSchema, breakdown, countedSpend, endingsSchema, tallySchema, text, time } from "../digest/schema.js";
+import { windowShareSchema } from "../insight/limits/schema.js";
 import { adviceSchema, clientDifferenceSchema, whatIfSchema } from "../insight/schema.js";
 import { guardActionSchema } from "../model/guard-schema.js";
 import { spendSchema, unloggedSchema } from "../spend/schema.js";
@@ -56,6 +57,7 @@ const sessionSchema = z.object({
   missingOutput,
   unlogged: z.optional(unloggedSchema),
   whatIf: z.optional(whatIfSchema),
+  windowShare: z.optional(windowShareSchema),
   clientCostUsd: z.optional(z.number()),
   clientDifference: z.optional(clientDifferenceSchema),
 });

@@ -1,10 +1,11 @@
-import { flatMap, groupBy, isPresent, shareOf, sortBy } from "../base/lists.js";
+import { flatMap, groupBy, isPresent, shareOf, sortBy, sumBy } from "../base/lists.js";
 import type { Digest, RunDigest, SessionDetails } from "../digest/digest.js";
 import { fold, noTotals, totalOf, unattributedOf } from "../digest/fold.js";
 import { durationOf, isoTime } from "../digest/local-time.js";
 import type { Selected } from "../digest/select.js";
 import { isFiltered } from "../digest/select.js";
 import { adviceFrom } from "../insight/advice/advise.js";
+import { withSavingPoints } from "../insight/limits/worth.js";
 import type { Advice, WhatIf } from "../insight/schema.js";
 import { UNATTRIBUTED } from "../model/session.js";
 import { allTokens } from "../model/tokens.js";
@@ -35,7 +36,7 @@ export function sessionOf(selected: Selected): Session {
   const { whatIf, clientCostUsd, clientDifference }: Partial<SessionDetails> = isWhole ? details : {};
   const totals = fold(noTotals(), selected);
   const total = totalOf(totals);
-  const advice = adviceFrom(totals.advice, total.costUsd);
+  const advice = withSavingPoints(adviceFrom(totals.advice, total.costUsd), session.pointWorth);
   const withRole = (role: Agent["role"]): Agent[] => agents.filter((agent) => agent.role === role);
   const unjudged = runs
     .map(({ entry }) => entry)
@@ -69,9 +70,17 @@ export function sessionOf(selected: Selected): Session {
     missingOutput: totals.missingOutput,
     unlogged: totals.unlogged,
     whatIf: whatIf && { ...whatIf, hourExtraUsd: hourExtraOf(whatIf, advice) },
+    windowShare: isWhole ? session.windowShare : shareOfSome(session.windowShare, agents),
     clientCostUsd,
     clientDifference,
   };
+}
+
+/** Of some subagents alone, such as a workflow's. */
+function shareOfSome(whole: Session["windowShare"], agents: readonly Agent[]): Session["windowShare"] {
+  const known = agents.map(({ windowPoints }) => windowPoints).filter(isPresent);
+  const points = sumBy(known, Number);
+  return whole && known.length > 0 ? { ...whole, points, subagentPoints: points } : undefined;
 }
 
 /** What one hour would have added, when the answer is surely to keep five minutes. */

@@ -7,6 +7,7 @@ import type { AgentSearch } from "./find-agent.js";
 import { findAgent, idsOfRun } from "./find-agent.js";
 import type { Agent, AgentDetail, Basis, Session } from "./schema.js";
 import { detailsIn } from "./session.js";
+import { addWindowShares } from "./window-share.js";
 
 export interface Show extends Basis, Pick<Session, "project" | "missingOutput" | "guardActions"> {
   kind: "show";
@@ -21,6 +22,7 @@ export interface Show extends Basis, Pick<Session, "project" | "missingOutput" |
 export async function show(id: string, options: AgentSearch = {}): Promise<Show> {
   const found = await findAgent(id, options);
   const session = await found.history.deepen(found.session, "requests");
+  await addWindowShares([session], { found: found.found, prices: found.history.prices }, options);
   const { agents, guardActions } = detailsIn(session);
   const run = session.runs.find((each) => each.id === found.run.id) ?? found.run;
   const agent = agents.find((each) => each.id === run.id) as Show["agent"];

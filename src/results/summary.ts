@@ -1,12 +1,15 @@
 import { cutsOf } from "../digest/select.js";
 import { readHistory } from "../history/history.js";
+import { isAboutModel, withSavingPoints } from "../insight/limits/worth.js";
 import type { Targets } from "../logs/find/piped.js";
 import { findAll } from "../logs/find/targets.js";
+import type { LimitReading } from "../model/limits.js";
 import type { ScopeOptions } from "./period.js";
 import { selectionOf } from "./period.js";
 import { digestsIn, findScope } from "./scope.js";
 import type { Layout, Summary } from "./summariser.js";
 import { Summariser } from "./summariser.js";
+import { fiveHourReadingsOf, recentPointWorth } from "./window-share.js";
 
 export type { Summary };
 
@@ -18,6 +21,12 @@ export async function summary(targets: Targets = [], options: SummaryOptions = {
   const selection = selectionOf({ ...options, workflows });
   const history = await readHistory(found, options, { depth: "advice", cuts: cutsOf(selection) });
   const summariser = new Summariser(selection, options);
-  for await (const session of digestsIn(history, selection)) summariser.add(session);
-  return summariser.finish(history);
+  const readings: LimitReading[] = [];
+  for await (const session of digestsIn(history, selection)) {
+    if (summariser.add(session).slices.length > 0) readings.push(...fiveHourReadingsOf(session));
+  }
+  const summary = summariser.finish(history);
+  if (!summary.advice.some(isAboutModel)) return summary;
+  const worth = await recentPointWorth(readings, { found, prices: history.prices }, options);
+  return { ...summary, advice: withSavingPoints(summary.advice, worth) };
 }

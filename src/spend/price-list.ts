@@ -18,6 +18,8 @@ export interface PriceList {
   tariffOf(model: string, time: number | undefined): Tariff | undefined;
   multiplier: number;
   isCustom: boolean;
+  /** Two lists with the same key give the same prices. */
+  key: string;
 }
 
 export function priceList(overrides: PriceOverrides = {}): PriceList {
@@ -43,7 +45,13 @@ export function priceList(overrides: PriceOverrides = {}): PriceList {
     return history[at];
   };
   const multiplier = overrides.multiplier ?? 1;
-  return { priceOf, tariffOf, multiplier, isCustom: custom.size > 0 || multiplier !== 1 };
+  return {
+    priceOf,
+    tariffOf,
+    multiplier,
+    isCustom: custom.size > 0 || multiplier !== 1,
+    key: JSON.stringify(overrides),
+  };
 }
 
 /** Oldest first, ending with today's. */

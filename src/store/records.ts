@@ -15,6 +15,9 @@ import { recordLineSchema } from "../logs/record/schema.js";
 import { transcriptsOf } from "../logs/record/transcripts.js";
 import type { SessionPart } from "../logs/session/transcript.js";
 
+/** The one file of a record that the status line writes, and not the module. */
+export const STATUS_FILE = `status${RECORD_SUFFIX}`;
+
 const schema = compiledWhenHot(recordLineSchema);
 
 function linesIn(path: string, warnings: Warning[] = []): RecordLine[] {
@@ -41,14 +44,14 @@ export function readRecord(files: readonly [LogFile, ...LogFile[]]): { parts: Se
   const transcripts = transcriptsOf(lines, id, dirname(path));
   transcripts[0]?.warnings.push(...warnings);
   return {
-    parts: [{ id, folder: lines.find(isStart)?.logFolder ?? folder, transcripts, workflows: [] }],
+    parts: [{ id, folder: lines.find((line) => "logFolder" in line)?.logFolder ?? folder, transcripts, workflows: [] }],
     warnings: [],
   };
 }
 
 /** Where and when one file of a record was written. Only a process's first file says where. */
 export function peekRecord(path: string): { cwd?: string; endedAt?: number } {
-  const lines = linesIn(path);
+  const lines = linesIn(path).filter(({ kind }) => kind !== "reading");
   return { cwd: lines.find(isStart)?.cwd, endedAt: largest(lines.map(({ time }) => time)) ?? undefined };
 }
 
@@ -65,5 +68,6 @@ export function latestStart(recordsFolder: string, accepts: (cwd: string) => boo
 }
 
 export function isRecorded(recordsFolder: string, sessionId: string): boolean {
-  return entriesOf(recordsFolder).some(({ name }) => statOf(join(recordsFolder, name, fileNameFor(sessionId))));
+  const filesIn = (project: string) => entriesOf(join(recordsFolder, project, fileNameFor(sessionId)));
+  return entriesOf(recordsFolder).some((project) => filesIn(project.name).some(({ name }) => name !== STATUS_FILE));
 }

@@ -88,15 +88,16 @@ function inProject(files: LogFile[], index: LogIndex): Found {
   );
 }
 
+/** What was saved from another config folder that is still in use belongs to that one. */
+export function isOfConfigFolder(logFolder: string | undefined, { search }: LogIndex): boolean {
+  const projects = logFolder && projectsFolderOf(logFolder);
+  if (!projects) return true;
+  return realPathOf(dirname(projects)) === realPathOf(dirname(search.projectsFolder)) || !isFolder(dirname(projects));
+}
+
 export function findAll(index: LogIndex): Found {
   const { projectsFolder } = index.search;
-  // What was saved from another config folder that is still in use belongs to that one.
-  const accepts = (logFolder: string | undefined): boolean => {
-    const projects = logFolder && projectsFolderOf(logFolder);
-    return (
-      !projects || realPathOf(dirname(projects)) === realPathOf(dirname(projectsFolder)) || !isFolder(dirname(projects))
-    );
-  };
+  const accepts = (logFolder: string | undefined): boolean => isOfConfigFolder(logFolder, index);
   const files = index.filesUnder(projectsFolder);
   const saved = { files: index.savedFiles(), accepts: memoize(accepts) };
   return { index, files, saved, ifNothing: unlistable(index) ?? noLogsAtAll(projectsFolder) };

@@ -59,6 +59,7 @@ export function reconcile(logged: readonly Request[], recorded: readonly Request
 
 function settledBy(logged: Request, recorded: Request): Request {
   const settled = { ...logged, requestedModel: recorded.requestedModel ?? logged.requestedModel };
+  settled.finishedAt = recorded.endTime;
   if (!recorded.final || (logged.final && !logged.lacksUsage)) return settled;
   const knowsPrompt = !hasEstimatedPrompt(logged) && promptSize(logged.tokens) === promptSize(recorded.tokens);
   settled.tokens = knowsPrompt ? { ...logged.tokens, output: recorded.tokens.output } : recorded.tokens;

@@ -4,6 +4,7 @@ import { guardActionSchema } from "../../model/guard-schema.js";
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
 const count = z.int().check(z.gte(0));
+const limits = z.array(z.object({ kind: z.string(), percent: z.number(), resetsAt: z.nullable(z.number()) }));
 
 /** `id` is unique in the session, so that two copies of a record can be joined. `time` is in milliseconds. */
 const header = { version: z.literal(1), id: z.string(), time: z.number() };
@@ -66,7 +67,7 @@ const requestLine = z.object({
   /** The name of each tool that it called. */
   tools: z.optional(z.array(z.string())),
   /** A subscription's windows after it. */
-  limits: z.optional(z.array(z.object({ kind: z.string(), percent: z.number(), resetsAt: z.nullable(z.number()) }))),
+  limits: z.optional(limits),
   /** Claude Code's own total for the session after it. */
   clientCostUsd: z.optional(z.number()),
 });
@@ -80,10 +81,21 @@ const endLine = z.object({
 
 const actionLine = z.object({ ...header, kind: z.literal("action"), ...guardActionSchema.shape });
 
-/** A line of what the plugin's module records. It is a stored format. */
-export const recordLineSchema = z.discriminatedUnion("kind", [startLine, agentLine, requestLine, endLine, actionLine]);
+/** A subscription's windows, as the status line was told them. */
+const readingLine = z.object({ ...header, kind: z.literal("reading"), limits, logFolder: z.string() });
+
+/** A line of what the plugin's module and the status line record. It is a stored format. */
+export const recordLineSchema = z.discriminatedUnion("kind", [
+  startLine,
+  agentLine,
+  requestLine,
+  endLine,
+  actionLine,
+  readingLine,
+]);
 
 export type RecordLine = z.infer<typeof recordLineSchema>;
 export type AgentLine = z.infer<typeof agentLine>;
 export type RequestLine = z.infer<typeof requestLine>;
+export type ReadingLine = z.infer<typeof readingLine>;
 export type StartLine = z.infer<typeof startLine>;

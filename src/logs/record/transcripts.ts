@@ -30,7 +30,7 @@ export function transcriptsOf(written: readonly RecordLine[], sessionId: string,
   return [...new Set(["main", ...agents.keys(), ...requestsByOwner.keys()])].map((agentId): Transcript => {
     const own: RequestLine[] = requestsByOwner.get(agentId) ?? [];
     const [agent, ending] = [agents.get(agentId)?.[0], endings.get(agentId)];
-    const startedAt = (agentId === "main" ? lines[0] : (agent ?? own[0]))?.time;
+    const startedAt = (agentId === "main" ? lines.find(({ kind }) => kind !== "reading") : (agent ?? own[0]))?.time;
     const facts: FileFacts = {
       ...noFacts(),
       requests: own.map((line) => {
@@ -51,7 +51,7 @@ export function transcriptsOf(written: readonly RecordLine[], sessionId: string,
         ...facts.recorded,
         guardActions: ofKind("action").map((line) => guardActionSchema.parse(line)),
       };
-      facts.limitReadings = readingsIn(requests);
+      facts.limitReadings = readingsIn(lines);
       // Whether a resumed process goes on from the earlier total depends on its build.
       facts.clientTotal = starts.length === 1 ? clientTotalOf(requests) : undefined;
     }
@@ -81,8 +81,12 @@ function firstAfterCompactions(requests: readonly RequestLine[]): Set<RequestLin
   return new Set(flatMap(loops, (loop) => loop.filter((line, at) => !line.isCompaction && loop[at - 1]?.isCompaction)));
 }
 
-function readingsIn(requests: readonly RequestLine[]): LimitReading[] {
-  return flatMap(requests, ({ endTime, limits = [] }) => limits.map((limit) => ({ time: endTime, ...limit })));
+function readingsIn(lines: readonly RecordLine[]): LimitReading[] {
+  return flatMap(lines, (line) => {
+    if (line.kind !== "request" && line.kind !== "reading") return [];
+    const time = line.kind === "request" ? line.endTime : line.time;
+    return (line.limits ?? []).map((limit) => ({ time, ...limit }));
+  });
 }
 
 function clientTotalOf(requests: readonly RequestLine[]): ClientTotal | undefined {

@@ -1,7 +1,7 @@
 import { flatMap, isPresent, sortBy } from "../../base/lists.js";
 import { missingLogsIn, warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
-import type { LimitReading } from "../../model/limits.js";
+import { distinctReadings } from "../../model/limits.js";
 import type { Request } from "../../model/request.js";
 import { withTokens } from "../../model/request.js";
 import type { AgentLog, Rewrite, SessionLog, Unlogged } from "../../model/session.js";
@@ -21,7 +21,7 @@ import type { Ownership } from "./ownership.js";
 import { findOwners, isFork } from "./ownership.js";
 import { billedTotalOf, withPrintedOnce } from "./printed.js";
 import { withRecordedLaunch, withRecordedOnce } from "./recorded.js";
-import type { SessionPart, Transcript } from "./transcript.js";
+import type { SessionPart } from "./transcript.js";
 import { warningsOf } from "./transcript.js";
 import { inTreeOrder } from "./tree.js";
 import { unloggedByAgent } from "./unlogged.js";
@@ -108,19 +108,13 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     saved: part.saved,
     clientTotal: main?.last.facts.clientTotal ?? billedTotalOf(transcripts),
     guardActions: flatMap(transcripts, ({ facts }) => facts.recorded?.guardActions ?? []),
-    limitReadings: limitReadingsIn(transcripts),
+    limitReadings: distinctReadings(flatMap(transcripts, ({ facts }) => facts.limitReadings ?? [])),
     warnings: [
       ...flatMap(warnings.values(), (own) => own),
       ...missingTranscripts(sites, links, byId),
       ...loops.map((agent) => warning("parent-loop", agent.file, agent.id)),
     ],
   };
-}
-
-function limitReadingsIn(transcripts: readonly Transcript[]): LimitReading[] {
-  const readings = flatMap(transcripts, ({ facts }) => facts.limitReadings ?? []);
-  const once = new Map(readings.map((each) => [`${each.time} ${each.kind} ${each.percent}`, each]));
-  return sortBy([...once.values()], ({ time }) => [time]);
 }
 
 function roleOf({ id, helperType }: Joined): AgentLog["role"] {

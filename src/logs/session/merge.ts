@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { distinct, flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
+import { distinctReadings } from "../../model/limits.js";
 import type { Request } from "../../model/request.js";
 import { outranks, sizeKey } from "../../model/request.js";
 import type { WorkflowRun } from "../parse/side-files.js";
@@ -107,6 +108,7 @@ function covers(whole: Transcript, part: Transcript): boolean {
 /** With what only the shorter copy still has. */
 function completed(whole: Transcript, copy: Transcript): Transcript {
   const [plainer, other] = whole.isRedacted && !copy.isRedacted ? [copy, whole] : [whole, copy];
+  const readings = flatMap([whole, copy], ({ facts }) => facts.limitReadings ?? []);
   return {
     ...whole,
     meta: plainer.meta ?? other.meta,
@@ -114,6 +116,7 @@ function completed(whole: Transcript, copy: Transcript): Transcript {
     facts: {
       ...whole.facts,
       cwd: plainer.facts.cwd ?? other.facts.cwd,
+      limitReadings: readings.length > 0 ? distinctReadings(readings) : undefined,
       generatedTitle: plainer.facts.generatedTitle ?? other.facts.generatedTitle,
       customTitle: plainer.facts.customTitle ?? other.facts.customTitle,
     },

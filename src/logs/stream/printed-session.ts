@@ -219,7 +219,10 @@ export class PrintedSession {
       // 0.14 * 100 is 14.000000000000002.
       const percent = Math.round(window.utilization * 10_000) / 100;
       const resetsAt = window.resetsAt === undefined ? null : window.resetsAt * 1000;
-      this.#undated.push((time) => this.#readings.push({ time, kind, percent, resetsAt }));
+      const add = (time: number): void => void this.#readings.push({ time, kind, percent, resetsAt });
+      // It follows the reply that brought it. The next time may be the next reply's, which it does not hold yet.
+      if (this.#time !== undefined && this.#undated.length === 0) add(this.#time);
+      else this.#undated.push(add);
     }
   }
 

@@ -9,7 +9,8 @@ import { budgetSentence } from "../words/budgets.js";
 import { doubtSentence } from "../words/expectation.js";
 import { findingItem } from "../words/findings.js";
 import { actionSentence, gapsSentence, notGuardingSentence, reasonForClaude, userSentence } from "../words/guard.js";
-import { cost, count, percent } from "../words/units.js";
+import { agentShareSentence } from "../words/limits.js";
+import { cost, count, percent, sentences } from "../words/units.js";
 
 const MOST_FINDINGS = 5;
 
@@ -20,11 +21,11 @@ function spendLine({ count: agents, total, startupShare }: NonNullable<HookNotic
   return `${count(agents, "subagent")} ended, having cost ${spent}.`;
 }
 
-function noticeLines({ spend, findings, budgets }: HookNotice, options: ViewOptions): string[] {
+function noticeLines({ spend, windowPoints, findings, budgets }: HookNotice, options: ViewOptions): string[] {
   const items = findings.slice(0, MOST_FINDINGS).map((finding) => findingItem(finding, options));
   const hidden = findings.length - items.length;
   return [
-    ...(spend ? [spendLine(spend)] : []),
+    ...(spend ? [sentences(spendLine(spend), agentShareSentence(windowPoints, "That"))] : []),
     ...items.map(({ title, lines }) => `${title}. ${lines.join(" ")}`),
     ...(hidden > 0 ? [`Run subcost for ${count(hidden, "more finding")}.`] : []),
     ...budgets.map(budgetSentence),

@@ -7,6 +7,7 @@ import { type Document, headline, note, paragraph, section, table, type ViewOpti
 import { breakdownTable } from "../words/breakdown.js";
 import { findingItem, placeOf, startOfId } from "../words/findings.js";
 import { guardSection } from "../words/guard.js";
+import { agentShareSentence } from "../words/limits.js";
 import { basisNotes, floorNotes } from "../words/notes.js";
 import {
   cost,
@@ -104,7 +105,12 @@ export function agentAnswer(agent: Agent): string {
     total.requests > 0
       ? `${ran}, made ${count(total.requests, "request")} in ${duration(agent.durationMs)}, ${spent}.`
       : "has no request in its log.";
-  return sentences(typeName(agent), agent.description && `"${agent.description}"`, did);
+  return sentences(
+    typeName(agent),
+    agent.description && `"${agent.description}"`,
+    did,
+    agentShareSentence(agent.windowPoints),
+  );
 }
 
 export function agentFacts({ workflow, outcome, startedAt, version }: Agent, names: readonly string[]): string {

@@ -3,10 +3,17 @@ import { printable } from "../printable.js";
 import type { Glance } from "../words/status.js";
 import { countsText, statusText } from "../words/status.js";
 
-function glanceAt({ agents, subagents }: Status): Glance {
+function glanceAt({ agents, subagents, window }: Status): Glance {
   const running = agents.filter(({ outcome }) => outcome === "running").length;
   const wrong = agents.filter((agent) => agent.shouldBe);
-  return { running, done: agents.length - running, spend: subagents, wrong: wrong[0], wrongCount: wrong.length };
+  return {
+    running,
+    done: agents.length - running,
+    spend: subagents,
+    wrong: wrong[0],
+    wrongCount: wrong.length,
+    window,
+  };
 }
 
 export function countsOf(status: Status): string {

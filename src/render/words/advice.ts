@@ -1,7 +1,9 @@
 import { distinct, groupBy } from "../../base/lists.js";
+import { isAboutModel } from "../../insight/limits/worth.js";
 import type { Advice, Fix, Withheld } from "../../insight/schema.js";
 import { type Document, type Item, note, section, type ViewOptions } from "../document.js";
 import { partName } from "./breakdown.js";
+import { savingInPoints } from "./limits.js";
 import {
   capitalised,
   count,
@@ -150,7 +152,8 @@ function fileOf(fix: Fix, options: ViewOptions): string {
 
 function adviceItem(advice: Advice, namesSessions: boolean, options: ViewOptions): Item {
   const [what, evidence] = wordsOf(advice);
-  const saving = `Save ${isUpperBound(advice) ? "up to" : "about"} ${usd(advice.savingUsd)}`;
+  const inPoints = isAboutModel(advice) ? savingInPoints(advice.savingPoints) : "";
+  const saving = `Save ${isUpperBound(advice) ? "up to" : "about"} ${usd(advice.savingUsd)}${inPoints}`;
   const { lines, code } = editsOf(advice, options);
   const title = advice.savingUsd > 0 ? `${saving}: ${what}` : capitalised(what);
   if (!namesSessions) return { kind: "item", title, lines: [evidence, ...lines], code };

@@ -5,6 +5,7 @@ import type { Spend } from "../../spend/schema.js";
 import { isBilled, isUnpriced } from "../../spend/spend.js";
 import { adviceTitle } from "./advice.js";
 import { partName } from "./breakdown.js";
+import { shareSentence } from "./limits.js";
 import { cost, count, percent, sentences, usd, whole } from "./units.js";
 
 function verdictSentence(tally: Tally, namesNoAgents: boolean): string {
@@ -47,6 +48,7 @@ export interface Subject {
   startupShare?: number;
   breakdown: Breakdown;
   advice: readonly Advice[];
+  windowShare?: Session["windowShare"];
 }
 
 export function subjectOf(value: Report | Session): Subject {
@@ -95,6 +97,7 @@ export function answerOf(subject: Subject): string {
   const best = advice.find(({ savingUsd }) => savingUsd > 0);
   return sentences(
     ...(tally.agents === 0 && isMostlyMain(subject) ? parts.reverse() : parts),
+    shareSentence(subject.windowShare),
     best && `To save most, ${adviceTitle(best)}.`,
   );
 }

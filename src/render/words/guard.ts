@@ -9,6 +9,7 @@ import { paragraph, section } from "../document.js";
 import { expectationText } from "./expectation.js";
 import type { ShortId } from "./findings.js";
 import { startOfId } from "./findings.js";
+import { kindName } from "./limits.js";
 import { count, located, modelName, sentences, usd, whole } from "./units.js";
 
 const FLAGS: Record<GuardAction["rule"], string> = {
@@ -18,8 +19,6 @@ const FLAGS: Record<GuardAction["rule"], string> = {
   maxAgentCost: "--max-agent-cost",
   maxLimitPercent: "--max-limit-percent",
 };
-
-const WINDOW_NAMES: Record<string, string> = { five_hour: "five-hour window", seven_day: "weekly window" };
 
 /** What the policy says against it. */
 function breachOf({ rule, limit, actual, model = "", action, window = "" }: GuardAction): string {
@@ -33,7 +32,7 @@ function breachOf({ rule, limit, actual, model = "", action, window = "" }: Guar
     case "maxAgentCost":
       return `it had cost ${usd(actual ?? 0)}, against a budget of $${limit} for one agent`;
     case "maxLimitPercent":
-      return `your ${WINDOW_NAMES[window] ?? window.replaceAll("_", " ")} was at ${actual}%, and subagents stop at ${limit}%`;
+      return `your ${kindName(window)} window was at ${actual}%, and subagents stop at ${limit}%`;
   }
 }
 
@@ -80,7 +79,7 @@ const GAP_WORDS: Record<Gap, string> = {
   models: "Workflows, forked skills, resumes and types from --agents can run on any model.",
   budgets:
     "A budget refuses launches, but ends a running agent only with the hook on every tool call, and not at all without a transcript.",
-  limits: "maxLimitPercent is not held.",
+  limits: "maxLimitPercent is not held unless `subcost statusline` is the status line, which takes the readings.",
 };
 
 export function gapsSentence(gaps: readonly Gap[]): string {

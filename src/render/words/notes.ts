@@ -11,6 +11,7 @@ import { type Document, note, paragraph, type ViewOptions } from "../document.js
 import { doubtSentence } from "./expectation.js";
 import type { ShortId } from "./findings.js";
 import { startOfId } from "./findings.js";
+import { hitSentences, isLimitKind, limitName } from "./limits.js";
 import { cost, count, FLOOR, percent, ROUGH, sentences, shortList, shortPath, tokens, usd, whole } from "./units.js";
 
 interface Tallied {
@@ -138,16 +139,10 @@ export function unattributedNotes({ unattributed, agents }: Session): Document {
   ];
 }
 
-const LIMIT_WORDS = new Map([
-  ["five_hour", "the five-hour limit"],
-  ["seven_day", "the weekly limit"],
-  ["spend", "a spend limit"],
-  ["rate", "a rate limit"],
-  ["unknown", "an API error"],
-]);
-
 export function failureName(failure: string): string {
-  return LIMIT_WORDS.get(failure) ?? `${/^\d+$/.test(failure) ? "status" : "the error"} ${failure}`;
+  if (failure === "unknown") return "an API error";
+  if (isLimitKind(failure)) return limitName(failure);
+  return `${/^\d+$/.test(failure) ? "status" : "the error"} ${failure}`;
 }
 
 function failureList(failures: NonNullable<Endings["failures"]>, shortId: ShortId): string {
@@ -159,14 +154,14 @@ function failureList(failures: NonNullable<Endings["failures"]>, shortId: ShortI
 }
 
 export function endingNotes(endings: Endings, shortId: ShortId = startOfId): Document {
-  const { failed, killed, running, rateLimited, failures } = endings;
+  const { failed, killed, running, limitHits, failures } = endings;
   const clause = ({ count: agents, total }: Endings["failed"], one: string, many = one, tail = ""): string | false =>
     agents > 0 && `${count(agents, "agent")} ${agents === 1 ? one : many}, having cost ${cost(total)}${tail}.`;
   const text = sentences(
     clause(failed, "failed", "failed", failures && `: ${failureList(failures, shortId)}`),
     clause(killed, "was killed", "were killed"),
     clause(running, "is still running", "are still running"),
-    rateLimited > 0 && `${count(rateLimited, "request")} hit a rate limit.`,
+    ...hitSentences(limitHits),
   );
   return text ? [paragraph(text)] : [];
 }

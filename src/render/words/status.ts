@@ -1,5 +1,6 @@
 import type { Spend } from "../../spend/schema.js";
 import { expectationText } from "./expectation.js";
+import { roughPoints } from "./limits.js";
 import { cost, modelNames, sentences, whole } from "./units.js";
 
 export interface WrongModel {
@@ -16,13 +17,20 @@ export interface Glance {
   /** The first of `wrongCount` agents. */
   wrong?: WrongModel;
   wrongCount: number;
+  /** The module sees no other session, and so cannot tell `points`. */
+  window?: { usedPercent: number; points?: number };
 }
 
 export function countsText(running: number, done: number): string {
   return [running > 0 && `${whole(running)} running`, done > 0 && `${whole(done)} done`].filter(Boolean).join(", ");
 }
 
-export function statusText({ running, done, spend, wrong, wrongCount }: Glance): string {
+function windowText({ usedPercent, points }: NonNullable<Glance["window"]>): string {
+  const level = `5h window at ${whole(usedPercent)}%`;
+  return points === undefined ? level : `${level}, ${roughPoints(points)} by agents`;
+}
+
+export function statusText({ running, done, spend, wrong, wrongCount, window }: Glance): string {
   const parts = [
     `agents: ${countsText(running, done)}`,
     cost(spend),
@@ -31,6 +39,7 @@ export function statusText({ running, done, spend, wrong, wrongCount }: Glance):
         `wrong model: ${wrong.type ?? "one"} on ${modelNames(wrong.models)}, not ${expectationText(wrong.shouldBe ?? "")}`,
         wrongCount > 1 && `(+${wrongCount - 1})`,
       ),
+    window && windowText(window),
   ];
   return parts.filter(Boolean).join(" · ");
 }

@@ -1,0 +1,176 @@
+import { entryOf, groupBy, shareOf, sumBy } from "../../base/lists.js";
+import { isSameReset, modelOfKind } from "../../model/limits.js";
+import { meets } from "../../model/model-names.js";
+import type { Activity } from "./activity.js";
+import type { LimitWindow } from "./windows.js";
+import type { Yield } from "./worth.js";
+import { addYield, LEAST_POINTS } from "./worth.js";
+
+/** Readings come in whole percents, so this much can be used and not show. */
+const HIDDEN_POINTS = 1;
+/** Nothing ran here for so long that the account may well have been used elsewhere. */
+const PAUSE_MS = 10 * 60_000;
+/** After a pause, a rise of more than this many times the usual for its requests is not theirs alone. */
+const MOST_TIMES_USUAL = 3;
+const NEARLY_ALL = 0.9;
+
+/** A window's use, in points. The agents' and `elsewhere` add up to `used`. */
+export interface Shares {
+  used: number;
+  elsewhere: number;
+  readAt: number;
+  /** By session and agent. An agent none of whose requests lie between two readings is absent. */
+  points: Map<string, Map<string, number>>;
+  /** By model: the rises that it made nearly alone. */
+  yields: Map<string, Yield>;
+}
+
+interface Use {
+  time: number;
+  usd: number;
+  isPriced: boolean;
+  model: string;
+  agentId: string;
+  sessionId: string;
+}
+
+/** From one reading to the next that is no lower. */
+interface Step {
+  rise: number;
+  uses: Use[];
+  hasPause: boolean;
+}
+
+/** Shares each rise of a window's highest reading among the requests that made it. Undefined with no readings. */
+export function shareOut(
+  window: Pick<LimitWindow, "kind" | "resetsAt">,
+  activities: readonly Activity[],
+): Shares | undefined {
+  const readings = readingsOf(window, activities);
+  const [[firstAt, first] = [], [readAt, used] = []] = [readings[0], readings.at(-1)];
+  if (firstAt === undefined || first === undefined || readAt === undefined || used === undefined) return undefined;
+  const steps = stepsOf(readings, usesBetween(firstAt, readAt, window.kind, activities));
+  const rateOf = ratesIn(steps.filter(({ hasPause }) => !hasPause));
+  const shares: Shares = { used, elsewhere: first, readAt, points: new Map(), yields: new Map() };
+
+  // The requests that a reading has followed without rising.
+  let unseen: Use[] = [];
+  for (const step of steps) {
+    const { rise, uses } = step;
+    if (rise === 0 || uses.length === 0) {
+      shares.elsewhere += rise;
+      for (const use of uses) unseen.push(use);
+      continue;
+    }
+    const expectedOf = (some: readonly Use[]): number => sumBy(some, ({ model, usd }) => usd * rateOf.model(model));
+    const [before, now] = [expectedOf(unseen), expectedOf(uses)];
+    const isTooMuch = step.hasPause && rateOf.isKnown && rise > HIDDEN_POINTS + MOST_TIMES_USUAL * now;
+    const own = isTooMuch ? Math.min(rise, before + now) : rise;
+    const late = Math.min(HIDDEN_POINTS, own * shareOf(before, before + now));
+    credit(shares, unseen, late);
+    credit(shares, uses, own - late);
+    shares.elsewhere += rise - own;
+    if (!isTooMuch) noteYield(shares.yields, unseen.concat(uses), own);
+    unseen = [];
+  }
+  credit(shares, unseen, 0);
+  return shares;
+}
+
+/** In order of time, without those that are lower than an earlier one. */
+function readingsOf(
+  { kind, resetsAt }: Pick<LimitWindow, "kind" | "resetsAt">,
+  activities: readonly Activity[],
+): [time: number, percent: number][] {
+  const all = activities
+    .flatMap(({ series }) => series)
+    .filter((each) => each.kind === kind && resetsAt !== null && isSameReset(each.resetsAt, resetsAt))
+    .flatMap(({ readings }) => readings)
+    .sort((a, b) => a[0] - b[0] || b[1] - a[1]);
+  let highest = 0;
+  return all.filter(([, percent]) => {
+    highest = Math.max(highest, percent);
+    return percent === highest;
+  });
+}
+
+function usesBetween(after: number, upTo: number, kind: string, activities: readonly Activity[]): Use[] {
+  const only = modelOfKind(kind);
+  const uses: Use[] = [];
+  for (const { sessionId, timelines } of activities) {
+    for (const { agentId, model, requests } of timelines) {
+      if (only && !meets(model, only)) continue;
+      for (const [time, usd] of requests) {
+        if (time > after && time <= upTo)
+          uses.push({ time, usd: usd ?? 0, isPriced: usd !== null, model, agentId, sessionId });
+      }
+    }
+  }
+  // A request with no price counts as an average one.
+  const priced = uses.filter(({ isPriced }) => isPriced);
+  const usualUsd = shareOf(
+    sumBy(priced, ({ usd }) => usd),
+    priced.length,
+  );
+  for (const use of uses) if (!use.isPriced) use.usd = usualUsd || 1;
+  return uses.sort((a, b) => a.time - b.time);
+}
+
+function stepsOf(readings: readonly [number, number][], uses: readonly Use[]): Step[] {
+  let taken = 0;
+  let lastEnd = readings[0]?.[0] ?? 0;
+  return readings.slice(1).map(([time, percent], index) => {
+    const step: Step = { rise: percent - (readings[index]?.[1] ?? 0), uses: [], hasPause: false };
+    for (let use = uses[taken]; use && use.time <= time; use = uses[++taken]) {
+      step.hasPause ||= use.time - lastEnd > PAUSE_MS;
+      step.uses.push(use);
+      lastEnd = use.time;
+    }
+    step.hasPause ||= time - lastEnd > PAUSE_MS;
+    return step;
+  });
+}
+
+/** Points for a dollar, as this window has shown them. A model that has shown little is taken to be like the rest. */
+function ratesIn(steps: readonly Step[]): { isKnown: boolean; model(model: string): number } {
+  const all: Yield = { points: 0, usd: 0 };
+  const byModel = new Map<string, Yield>();
+  for (const { rise, uses } of steps) {
+    const usd = usdOf(uses);
+    if (usd === 0) continue;
+    all.points += rise;
+    all.usd += usd;
+    for (const use of uses) addYield(byModel, use.model, { points: (rise * use.usd) / usd, usd: use.usd });
+  }
+  const usual = shareOf(all.points, all.usd) || 1;
+  return {
+    isKnown: all.points >= LEAST_POINTS / 2,
+    model(model) {
+      const { points = 0, usd = 0 } = byModel.get(model) ?? {};
+      return (points + HIDDEN_POINTS) / (usd + HIDDEN_POINTS / usual);
+    },
+  };
+}
+
+function usdOf(uses: readonly Use[]): number {
+  return sumBy(uses, ({ usd }) => usd);
+}
+
+/** By list cost. */
+function credit({ points }: Shares, uses: readonly Use[], amount: number): void {
+  const whole = usdOf(uses);
+  for (const { sessionId, agentId, usd } of uses) {
+    const agents = entryOf(points, sessionId, () => new Map<string, number>());
+    agents.set(agentId, (agents.get(agentId) ?? 0) + amount * (whole > 0 ? usd / whole : 1 / uses.length));
+  }
+}
+
+/** A model must have made nearly all the requests too, since a plan may weigh a cheap one as it does a dear one. */
+function noteYield(yields: Shares["yields"], uses: readonly Use[], points: number): void {
+  if (!uses.every(({ isPriced }) => isPriced)) return;
+  const usd = usdOf(uses);
+  for (const [model, own] of groupBy(uses, (use) => use.model)) {
+    if (usd > 0 && usdOf(own) >= NEARLY_ALL * usd && own.length >= NEARLY_ALL * uses.length)
+      addYield(yields, model, { points, usd });
+  }
+}

@@ -1,0 +1,185 @@
+import { basename } from "node:path";
+import { distinct, flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
+import { lengthOf } from "../../insight/limits/windows.js";
+import { FIVE_HOUR, PLAIN_RATE } from "../../model/limits.js";
+import type { Limits, Window, WindowAgent } from "../../results/limits.js";
+import type { Spend } from "../../spend/schema.js";
+import { sumSpend } from "../../spend/spend.js";
+import type { Document, ViewOptions } from "../document.js";
+import { headline, note, paragraph, section, table } from "../document.js";
+import { startOfId } from "../words/findings.js";
+import { hitSentences, kindName, limitName, pointsCell, pointsText, worthSentence } from "../words/limits.js";
+import { basisNotes, floorNotes } from "../words/notes.js";
+import {
+  capitalised,
+  cost,
+  costCell,
+  count,
+  decimalsFor,
+  modelNames,
+  moment,
+  NO_TYPE,
+  sentences,
+  shortSessionId,
+  whole,
+} from "../words/units.js";
+
+const MOST_ROWS = 5;
+
+/** An agent, or all of a workflow's, or a sum under them. */
+interface Line {
+  name: string;
+  percent: number | null;
+  total?: Spend;
+  agents?: readonly WindowAgent[];
+}
+
+function nameOf({ role, workflow, type, id }: WindowAgent): string {
+  if (workflow) return `workflow ${workflow.name ?? workflow.id}`;
+  if (role === "main") return "main conversation";
+  return role === "unattributed" ? role : `${type ?? NO_TYPE} ${startOfId(id)}`;
+}
+
+function sumOf(name: string, agents: readonly WindowAgent[]): Line & { total: Spend } {
+  const percents = agents.map(({ percent }) => percent).filter(isPresent);
+  const percent = percents.length > 0 ? sumBy(percents, Number) : null;
+  return { name, percent, total: sumSpend(agents, ({ total }) => total) };
+}
+
+function linesOf({ agents }: Window): Required<Line>[] {
+  const groups = groupBy(agents, ({ sessionId, workflow, id }) => `${sessionId} ${workflow?.id ?? id}`);
+  const lines = [...groups.values()].map((own) => ({ ...sumOf(nameOf(own[0]), own), agents: own }));
+  return sortBy(lines, ({ percent, total }) => [-(percent ?? 0), -total.costUsd]);
+}
+
+/** The clock alone where that is today. */
+function when(iso: string): string {
+  const [day, today] = [iso, new Date().toISOString()].map((each) => moment(each, "day"));
+  return day === today ? `at ${moment(iso, "clock").slice(0, 5)}` : `on ${moment(iso, "minute")}`;
+}
+
+function stateSentence({ kind, isCurrent, usedPercent, resetsAt, hitAt, to, total }: Window): string {
+  const name = `${kindName(kind)} window`;
+  const reset = resetsAt && `${Date.parse(resetsAt) > Date.now() ? "resets" : "was reset"} ${when(resetsAt)}`;
+  if (hitAt) return sentences(`You hit ${limitName(kind)} ${when(hitAt)}.`, reset && `It ${reset}.`);
+  if (usedPercent !== null) return `Your ${name} ${isCurrent ? "is at" : "reached"} ${usedPercent}% and ${reset}.`;
+  const span = kind === FIVE_HOUR ? "five hours" : "seven days";
+  const period = isCurrent ? `the last ${span}` : `the ${span} up to ${moment(to, "minute")}`;
+  return total.requests > 0
+    ? `In ${period}, you used ${cost(total)} at list prices.`
+    : `Nothing ran here in ${period}.`;
+}
+
+function largestSentence(window: Window): string | undefined {
+  const { kind, hitAt, resetsAt, total, elsewherePercent, usedPercent } = window;
+  const [first] = linesOf(window);
+  const elsewhere =
+    (elsewherePercent ?? 0) > (usedPercent ?? 0) / 2 &&
+    `${capitalised(pointsText(elsewherePercent ?? 0))} went elsewhere.`;
+  const [agent] = first?.agents ?? [];
+  if (!first || !agent) return elsewhere || (hitAt ? "Nothing ran here before it." : undefined);
+  const who = agent.workflow
+    ? capitalised(first.name)
+    : agent.role === "main"
+      ? `The main conversation of session ${shortSessionId(agent.sessionId)}`
+      : `Agent ${first.name}`;
+  if (first.percent) return sentences(`${who} took ${pointsText(first.percent)} of it.`, elsewhere);
+  if (usedPercent === null && !hitAt) return `${who} cost ${cost(first.total)} of it.`;
+  const span =
+    resetsAt && lengthOf(kind) ? "in that window" : hitAt ? "in the five hours before" : "since its first reading";
+  return `${who} cost ${cost(first.total)} of the ${cost(total)} used here ${span}.`;
+}
+
+function windowTable(window: Window, { listsAll }: ViewOptions): Document {
+  const { total, usedPercent, elsewherePercent } = window;
+  const all = linesOf(window);
+  if (all.length === 0) return [];
+  const kept = listsAll || all.length <= MOST_ROWS + 1 ? all : all.slice(0, MOST_ROWS);
+  const rest = all.slice(kept.length);
+  const lines: Line[] = [
+    ...kept,
+    ...(rest.length > 0
+      ? [
+          sumOf(
+            `${whole(rest.length)} more`,
+            flatMap(rest, ({ agents }) => agents),
+          ),
+        ]
+      : []),
+    ...(elsewherePercent ? [{ name: "elsewhere", percent: elsewherePercent }] : []),
+  ];
+  const taskOf = ({ agents = [] }: Line): string => {
+    const [agent] = agents;
+    if (agent?.workflow) return count(agents.length, "agent");
+    return agent?.description ?? agent?.sessionTitle ?? basename(agent?.project ?? "");
+  };
+  const decimals = decimalsFor(total);
+  return [
+    table<Line>(
+      [
+        { title: "Used by", shrink: { to: 20, by: "wrap" }, cell: ({ name }) => name },
+        usedPercent !== null && {
+          title: "Points",
+          isNumeric: true,
+          cell: ({ percent }, index) => (index < lines.length ? pointsCell(percent) : whole(percent ?? 0)),
+        },
+        { title: "Cost", isNumeric: true, cell: (line) => (line.total ? costCell(line.total, decimals) : "") },
+        { title: "Session", cell: ({ agents }) => shortSessionId(agents?.[0]?.sessionId ?? "") },
+        {
+          title: "Model",
+          dropRank: 1,
+          cell: ({ agents }) => (agents ? modelNames(distinct(flatMap(agents, ({ models }) => models))) : ""),
+        },
+        { title: "Task, title or project", dropRank: 2, shrink: { to: 14, by: "cut" }, cell: taskOf },
+      ],
+      lines,
+      [{ name: "Total", percent: usedPercent, total }],
+    ),
+  ];
+}
+
+function titleOf({ kind, hitAt, resetsAt, isCurrent, from, to }: Window): string {
+  if (!hitAt && !resetsAt) return `${isCurrent ? "The last " : ""}${kind === FIVE_HOUR ? "five hours" : "seven days"}`;
+  const name = `${kindName(kind)} ${hitAt ? "limit" : "window"}`;
+  return `${name}, ${moment(from, "dayAndClock")} to ${moment(resetsAt && lengthOf(kind) ? resetsAt : to, "dayAndClock")}`;
+}
+
+function windowBlocks(window: Window, options: ViewOptions): Document {
+  const died = window.hitAt ? window.agents.filter(({ failure }) => failure === window.kind).length : 0;
+  const isStale = window.isCurrent && !window.hitAt && window.readAt;
+  const remarks = sentences(
+    died > 0 && `${count(died, "agent")} died on it.`,
+    isStale && `Last read ${when(isStale)}.`,
+  );
+  return [...windowTable(window, options), ...(remarks ? [note(remarks)] : [])];
+}
+
+const answerOf = (window: Window): string => sentences(stateSentence(window), largestSentence(window));
+
+export function limitsView(limits: Limits, options: ViewOptions): Document {
+  const { windows, pointWorth, limitHits } = limits;
+  const [first, ...others] = windows;
+  if (!first) return [];
+  const latestHit = first.hitAt ? undefined : others.find(({ hitAt }) => hitAt);
+  const hasReadings = windows.some(({ usedPercent }) => usedPercent !== null);
+  const remarks = sentences(
+    worthSentence(pointWorth),
+    ...hitSentences(limitHits.filter(({ kind }) => kind === PLAIN_RATE)),
+  );
+  const largest = sortBy(windows, ({ total }) => [-total.requests])[0] ?? first;
+  return [
+    headline(sentences(answerOf(first), latestHit && stateSentence(latestHit))),
+    ...windowBlocks(first, options),
+    ...others.flatMap((window) =>
+      section(capitalised(titleOf(window)), [paragraph(answerOf(window)), ...windowBlocks(window, options)]),
+    ),
+    ...(remarks ? [paragraph(remarks)] : []),
+    note(
+      hasReadings
+        ? "A point is 1% of a window, and every share is an estimate. Elsewhere is what was used before the first reading, or while nothing ran here. Use elsewhere at the same time cannot be told apart."
+        : "Logs hold no percentages, and these windows have no readings. On a subscription, subcost's plugin or status line records them, and this then says how much of a window each agent took.",
+    ),
+    ...floorNotes(largest.total),
+    ...basisNotes(limits, options),
+  ];
+}

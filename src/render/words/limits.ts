@@ -1,0 +1,69 @@
+import type { PointWorth } from "../../insight/limits/worth.js";
+import { FIVE_HOUR, modelOfKind, SEVEN_DAY } from "../../model/limits.js";
+import type { Endings, Session } from "../../results/schema.js";
+import type { Cell } from "../document.js";
+import { capitalised, count, modelName, moment, NOTHING, ROUGH, usd, whole } from "./units.js";
+
+const LIMIT_NAMES = new Map([
+  [FIVE_HOUR, "five-hour"],
+  [SEVEN_DAY, "weekly"],
+]);
+
+/** `five-hour`, `weekly Opus`, `spend`, or else Claude Code's own word. */
+export function kindName(kind: string): string {
+  const model = modelOfKind(kind);
+  const name = LIMIT_NAMES.get(model ? kind.slice(0, -model.length - 1) : kind);
+  if (name) return model ? `${name} ${capitalised(model)}` : name;
+  return kind === "unknown" ? "rate or usage" : kind.replaceAll("_", " ");
+}
+
+export function isLimitKind(word: string): boolean {
+  return ["rate", "spend"].includes(word) || [...LIMIT_NAMES.keys()].some((kind) => word.startsWith(kind));
+}
+
+export function limitName(kind: string): string {
+  return `${["rate", "spend", "unknown"].includes(kind) ? "a" : "the"} ${kindName(kind)} limit`;
+}
+
+/** Readings are whole percents, so a share has no decimals either. */
+export function pointsText(points: number): string {
+  return points < 0.5 ? "under 1 point" : `about ${count(Math.round(points), "point")}`;
+}
+
+export function roughPoints(points: number): string {
+  return points < 0.5 ? "<1" : `${ROUGH}${whole(points)}`;
+}
+
+export function pointsCell(points: number | null | undefined): Cell {
+  if (points === null || points === undefined) return { text: NOTHING, tone: "dim" };
+  return { text: roughPoints(points), value: points };
+}
+
+export function shareSentence(share: Session["windowShare"]): string | undefined {
+  if (!share) return undefined;
+  const { points, subagentPoints, windows } = share;
+  const of = windows === 1 ? "your five-hour window" : `${whole(windows)} five-hour windows`;
+  return `It took ${pointsText(points)} of ${of}${subagentPoints >= 0.5 ? `, ${whole(subagentPoints)} by subagents` : ""}.`;
+}
+
+export function agentShareSentence(points: number | undefined, who = "It"): string | undefined {
+  return points === undefined ? undefined : `${who} took ${pointsText(points)} of your five-hour window.`;
+}
+
+/** It follows the saving in dollars. */
+export function savingInPoints(points: number | undefined): string {
+  if (points === undefined) return "";
+  return points < 0.5 ? ", but none of your five-hour window" : `, or ${count(Math.round(points), "five-hour point")}`;
+}
+
+export function worthSentence(worth: readonly PointWorth[]): string | undefined {
+  const each = worth.map((one) => `${usd(one.usd)} of ${modelName(one.model)}`);
+  return each.length > 0 ? `1% of your five-hour window was about ${each.join(", or ")}.` : undefined;
+}
+
+export function hitSentences(hits: Endings["limitHits"] = []): string[] {
+  return hits.map(({ kind, count: requests, lastAt }) => {
+    const when = lastAt === null ? "" : `${requests > 1 ? ", last" : ""} on ${moment(lastAt, "minute")}`;
+    return `${count(requests, "request")} hit ${limitName(kind)}${when}.`;
+  });
+}

@@ -1,0 +1,209 @@
+import { cpSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { Home, unwrapped } from "./support/home.js";
+import { HAIKU, OPUS, SONNET, START } from "./support/logs.js";
+
+const HOUR = 3_600_000;
+const RESET = START + 2 * HOUR;
+const THAT_DAY = ["--since", "2025-12-01", "--until", "2025-12-01"];
+const iso = (time) => new Date(time).toISOString();
+
+function refuse(transcript, text, quotaLimits) {
+  const message = { id: "refusal", role: "assistant", model: "<synthetic>", content: [{ type: "text", text }] };
+  transcript.add({ type: "assistant", isApiErrorMessage: true, error: "rate_limit", message, quotaLimits });
+}
+
+/** Readings as the status line would have kept them, each a time and a percent. */
+function writeReadings(home, session, readings, resetsAt = RESET) {
+  const lines = readings.map(([time, percent, reset = resetsAt], index) => {
+    const limits = [{ kind: "five_hour", percent, resetsAt: reset }];
+    return `${JSON.stringify({ version: 1, id: `r${index}`, time: time + 1, kind: "reading", logFolder: home.logs, limits })}\n`;
+  });
+  home.write({ [`data/subcost/records/shop/${session.id}/status.record.jsonl`]: lines.join("") }, new Date());
+}
+
+/** From 10%, an agent on Opus takes 30 points, and then one on Sonnet 12. */
+function subscriber(time = START, resetsAt = RESET) {
+  const home = new Home();
+  const session = home.session({ time });
+  const readings = [];
+  const work = (model, before, after) => (transcript) => {
+    readings.push([transcript.time, before]);
+    readings.push([transcript.reply(model, { input: 100_000, output: 100_000 }).time, after]);
+  };
+  const dear = session.launch({ id: "a1", ran: work(OPUS, 10, 40) });
+  session.launch({ id: "a2", call: { model: "sonnet" }, ran: work(SONNET, 40, 52) });
+  writeReadings(home.save(session), session, readings, resetsAt);
+  return { home, session, dear, readings };
+}
+
+const sharesIn = ({ agents }) => Object.fromEntries(agents.map(({ id, percent }) => [id, Math.round(percent)]));
+const fiveHours = (home, flags = THAT_DAY) =>
+  home.json(["limits", ...flags]).windows.find(({ kind }) => kind === "five_hour");
+
+describe("with no readings", () => {
+  test("a hit names its window, to the minute, and the agent that died on it", () => {
+    const home = new Home();
+    const session = home.session({ time: START - 3 * HOUR });
+    session.main.reply(OPUS).wait(40).reply(OPUS).wait(140);
+    const resetsAt = (RESET + HOUR / 2) / 1000;
+    const ran = (agent) =>
+      refuse(agent.reply(OPUS, { input: 100_000 }), "Limit", { rateLimitType: "five_hour", resetsAt });
+    session.launch({ id: "a1", ran, result: { status: "failed" } });
+    expect(fiveHours(home.save(session))).toMatchObject({
+      resetsAt: "2025-12-01T12:30:00.000Z",
+      usedPercent: null,
+      total: { requests: 3 },
+      agents: [{ id: "a1", percent: null, failure: "five_hour" }, { id: "main" }],
+    });
+    const text = unwrapped(home.run(["limits", ...THAT_DAY]).stdout);
+    expect(text).toMatch(
+      /^You hit the five-hour limit on 2025-12-01 10:00\. It was reset on 2025-12-01 12:30\. Agent general-purpose a1 cost/,
+    );
+    expect(text).toMatch(/1 agent died on it.*plugin or status line records them/);
+    for (const command of ["report", "summary"])
+      expect(unwrapped(home.run([command]).stdout)).toContain("1 request hit the five-hour limit on 2025-12-01 10:00.");
+  });
+
+  test("with no hit either, it shows the last five hours and seven days", () => {
+    const home = new Home();
+    const session = home.session({ time: Date.now() - 8 * 24 * HOUR });
+    for (const hoursAgo of [170, 160, 5.05, 4.95]) {
+      session.main.time = Date.now() - hoursAgo * HOUR;
+      session.main.reply(HAIKU);
+    }
+    const { windows } = home.save(session).json(["limits"]);
+    expect(windows.map(({ kind, total }) => [kind, total.requests])).toEqual([
+      ["five_hour", 1],
+      ["seven_day", 3],
+    ]);
+    expect(home.run(["limits", "--format", "markdown"]).stdout).toContain("In the last five hours, you used");
+    expect(home.run(["report", "--json"]).stdout).not.toMatch(/windowShare|windowPoints|limitHits/);
+  });
+});
+
+describe("with readings", () => {
+  test("a session has one share in every command, beside another project's that has no readings", () => {
+    const { home, session, dear } = subscriber();
+    const other = home.session({ cwd: join(home.path, "depot"), time: dear.transcript.time - 2500 });
+    other.main.reply(OPUS, { input: 50_000, output: 50_000 });
+    home.save(other, join(home.projects, "depot"));
+    const window = fiveHours(home);
+    expect(window).toMatchObject({ usedPercent: 52, elsewherePercent: 10 });
+    const percentOf = (sessionId, id) =>
+      window.agents.find((each) => each.sessionId === sessionId && each.id === id).percent;
+    expect(percentOf(other.id, "main")).toBeCloseTo(10);
+    expect(percentOf(session.id, "a1")).toBeCloseTo(20);
+
+    const [{ agents, windowShare }] = home.json(["report", session.id]).sessions;
+    expect(windowShare.points).toBeCloseTo(32);
+    expect(agents.map(({ id, windowPoints }) => windowPoints - percentOf(session.id, id))).toEqual([0, 0, 0]);
+    expect(unwrapped(home.run(["report", session.id]).stdout)).toContain(
+      "It took about 32 points of your five-hour window",
+    );
+    expect(unwrapped(home.run(["show", "a1"]).stdout)).toContain("about 20 points of your five-hour window");
+    const input = JSON.stringify({ hook_event_name: "Stop", transcript_path: join(home.logs, `${session.id}.jsonl`) });
+    expect(home.run(["hook"], { input }).stdout).toContain("That took about 32 points of your five-hour window.");
+  });
+
+  test("a point's worth on each model prices the advice", () => {
+    const { home } = subscriber();
+    const [opus, sonnet] = home.json(["limits", ...THAT_DAY]).pointWorth;
+    expect([opus.model, opus.points]).toEqual([OPUS, 30]);
+    expect(sonnet).toBeUndefined();
+
+    const session = home.session({ time: START + HOUR, model: SONNET });
+    const from = session.main.time;
+    const { time } = session.main.reply(SONNET, { input: 100_000, output: 100_000 });
+    writeReadings(home.save(session), session, [
+      [from, 60],
+      [time, 72],
+    ]);
+    for (const args of [["summary"], ["report", home.projects]])
+      expect(home.json(args).advice.find(({ kind }) => kind === "model").savingPoints).toBeCloseTo(18, 0);
+    expect(unwrapped(home.run(["summary"]).stdout)).toMatch(/Save about \$[\d.]+, or 18 five-hour points/);
+  });
+
+  test("a reset in mid-run makes two windows", () => {
+    const { home, session, readings } = subscriber();
+    const next = RESET + HOUR;
+    writeReadings(home, session, [readings[0], readings[1], [readings[2][0], 0, next], [readings[3][0], 12, next]]);
+    const { windows } = home.json(["limits", ...THAT_DAY]);
+    expect(windows.map((window) => [window.resetsAt, window.usedPercent])).toEqual([
+      [iso(next), 12],
+      [iso(RESET), 40],
+    ]);
+    expect(home.json(["report"]).sessions[0].windowShare).toMatchObject({ points: 42, windows: 2 });
+  });
+
+  test.each([-7, 7])("a clock that is %i hours off changes no share", (hours) => {
+    const { home } = subscriber(START + hours * HOUR);
+    expect(sharesIn(fiveHours(home))).toEqual({ a1: 30, a2: 12, main: 0 });
+  });
+
+  test("they outlive the logs, and a teammate's count for nothing", () => {
+    const { home } = subscriber();
+    const before = fiveHours(home);
+    const { home: theirs } = subscriber();
+    theirs.run(["save", "--to", join(theirs.path, "team"), "--source", "kim"]);
+    const team = join(theirs.path, "team");
+    expect(fiveHours(home, [team, ...THAT_DAY])).toEqual(before);
+    expect(home.json(["report", team]).sessions[0].windowShare).toBeUndefined();
+
+    const kept = join(home.path, "kept");
+    cpSync(home.logs, kept, { recursive: true });
+    rmSync(home.logs, { recursive: true });
+    expect(fiveHours(home)).toMatchObject({ usedPercent: 52, elsewherePercent: 52, agents: [] });
+    expect(home.json(["summary"]).sessions).toBe(0);
+
+    cpSync(kept, home.logs, { recursive: true });
+    home.run(["save"]);
+    for (const folder of [home.logs, join(home.path, "data/subcost/records")]) rmSync(folder, { recursive: true });
+    expect(fiveHours(home)).toEqual(before);
+  });
+});
+
+describe("the status line", () => {
+  const resetsAt = Math.round(Date.now() / 1000) + 3600;
+  const eventOf = (home, session, more) =>
+    JSON.stringify({ transcript_path: join(home.logs, `${session.id}.jsonl`), cwd: home.project, ...more });
+  const tell = (home, session, used, resets = resetsAt) => {
+    const limits = { five_hour: { used_percentage: used, resets_at: resets }, seven_day: null };
+    return home.run(["statusline"], { input: eventOf(home, session, { rate_limits: limits }) }).stdout;
+  };
+
+  test("keeps a reading once, and shows what the agents took", () => {
+    const { home, session } = subscriber(Date.now() - HOUR, resetsAt * 1000);
+    expect(tell(home, session, 57)).toContain("5h window at 57%, ~42 by agents");
+    const kept = () => home.filesIn("data").map((path) => readFileSync(path, "utf8"));
+    const before = kept();
+    for (const used of [57, 57, "many", -1]) tell(home, session, used);
+    expect(kept()).toEqual(before);
+    expect(fiveHours(home, [])).toMatchObject({ usedPercent: 57, elsewherePercent: 15, isCurrent: true });
+    expect(unwrapped(home.run(["limits"]).stdout)).toMatch(
+      /^Your five-hour window is at 57% and resets .*\. Agent general-purpose a1 took about 30 points of it\./,
+    );
+  });
+
+  test("lets the command hooks hold maxLimitPercent, until the window is reset", () => {
+    const home = new Home().write({ "shop/subcost.config.json": { enforce: "deny", maxLimitPercent: 80 } });
+    const session = home.session();
+    const { id } = session.launch();
+    home.save(session);
+    const answerTo = (more) =>
+      home.run(["hook"], { input: eventOf(home, session, { hook_event_name: "PreToolUse", ...more }) }).stdout;
+    const answers = () => [
+      answerTo({ tool_name: "Agent", tool_use_id: "call", tool_input: {} }),
+      answerTo({ tool_name: "Read", agent_id: id, agent_type: "general-purpose" }),
+      answerTo({ tool_name: "SendMessage", tool_use_id: "wake", tool_input: { to: id } }),
+    ];
+    tell(home, session, 79);
+    expect(answers()).toEqual(["", "", ""]);
+    tell(home, session, 80);
+    expect(answers()).toEqual(Array(3).fill(expect.stringMatching(/"deny".*five-hour window was at 80%/s)));
+    expect(answerTo({ tool_name: "Read" })).toBe("");
+    tell(home, session, 1, resetsAt + 7200);
+    expect(answers()).toEqual(["", "", ""]);
+  });
+});
