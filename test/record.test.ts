@@ -110,6 +110,24 @@ describe("a run with no transcript", () => {
     expect(home.json(["summary"]).total.requests).toBe(4);
   });
 
+  test("has the turn's message once, with no word of a budget that the module spoke of", async () => {
+    const engine = await run({ enforce: "deny", maxCost: 1 });
+    const { home, env } = engine;
+    await engine.spawn("late");
+    const event = { hook_event_name: "Stop", transcript_path: join(home.logs, "s.jsonl"), cwd: home.project };
+    const stop = () => home.run(["hook"], { input: JSON.stringify(event), env }).stdout;
+    expect(JSON.parse(stop()).systemMessage).toMatch(/^subcost: 2 subagents ended[^\n]*$/);
+    expect(stop()).toBe("");
+  });
+
+  test("shows as killed an agent that its workflow's file calls done", async () => {
+    const engine = await run({ enforce: "deny", maxAgentCost: 1 });
+    await engine.run(await engine.spawn("a3", { workflow: { runId: "wf_1" } }), 2, { output: 100_000 });
+    const workflow = { runId: "wf_1", status: "completed", workflowProgress: [{ agentId: "a3", state: "done" }] };
+    engine.home.write({ [join(engine.home.logs, "s/workflows/wf_1.json")]: workflow });
+    expect((await engine.home.agent("a3")).outcome).toBe("killed");
+  });
+
   test("says so when a line is torn, or cache lifetimes are not known", async () => {
     const engine = await run();
     await engine.step({}, { write: 5, hasLifetimes: false });

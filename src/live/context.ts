@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { statOf } from "../base/files.js";
 import { sortBy } from "../base/lists.js";
 import type { DefinitionReader } from "../config/claude-config.js";
 import { configFolderOf, configLoader } from "../config/claude-config.js";
@@ -66,16 +67,14 @@ export async function readLive(
 
 /** Undefined until a subagent has run: there is nothing to count, so nothing is read. Only a record has to be read to tell. */
 export function sessionWithAgents(context: LiveContext): Promise<LiveSession | undefined> {
-  return liveSession(
-    context,
-    (file, _, all) => file.agentName !== undefined || all.every(({ kind }) => kind === "record"),
-  );
+  const isOnlyWitness = ({ kind }: LogFile): boolean => kind === "record" && !statOf(context.event.transcriptPath);
+  return liveSession(context, (file) => file.agentName !== undefined || isOnlyWitness(file));
 }
 
 /** The event's session, if one of its files is `needed`. Inside an agent, it is the session that the agent belongs to. */
 export async function liveSession(
   { event, options, readDefinitions }: LiveContext,
-  needed: (file: LogFile, index: number, all: LogFile[]) => boolean = () => true,
+  needed: (file: LogFile) => boolean = () => true,
 ): Promise<LiveSession | undefined> {
   const found = findLive(event.sessionId, dirname(event.transcriptPath), options);
   if (!found.files.some(needed)) return undefined;

@@ -38,6 +38,10 @@ export function withRecordedOnce(parts: readonly SessionPart[]): readonly Sessio
       }
     }
   }
+  for (const { transcripts } of copies) {
+    const unsure = transcripts.find(({ facts }) => facts.hasNoLog && facts.recorded?.lacksLifetimes);
+    if (unsure) unsure.warnings = [...unsure.warnings, warning("unknown-lifetimes", unsure.path, unsure.facts.version)];
+  }
   return copies;
 }
 
@@ -57,21 +61,31 @@ function fold(record: Transcript, logs: readonly Transcript[]): void {
   facts.recorded = { ...recorded, ...facts.recorded };
   facts.limitReadings = [...(facts.limitReadings ?? []), ...limitReadings];
   facts.notices = [...(facts.notices ?? []), ...notices];
-  // Claude Code takes the guard's last word for the agent's own, and says "completed".
-  if (notices[0]?.outcome === "killed" && (notices[0].time ?? 0) >= lastTimeOf(last)) facts.cutShortBy = "hook";
+  if (wasKilled(record, last)) facts.cutShortBy = "hook";
   last.meta ??= metaOf(recorded);
   last.warnings = [...last.warnings, ...record.warnings];
 }
 
+/** Claude Code takes the guard's last word for the agent's own, and says "completed". */
+function wasKilled({ facts }: Transcript, log: Transcript): boolean {
+  const [ending] = facts.notices ?? [];
+  return ending?.outcome === "killed" && (ending.time ?? 0) >= lastTimeOf(log);
+}
+
 function inPlaceOfLog(record: Transcript): Transcript {
-  const { facts, path, warnings } = record;
+  const { facts } = record;
   const { recorded } = facts;
   return {
     ...record,
-    facts: { ...facts, skill: recorded?.skill, isFork: recorded?.launch?.isFork, hasNoLog: true },
+    facts: {
+      ...facts,
+      skill: recorded?.skill,
+      isFork: recorded?.launch?.isFork,
+      hasNoLog: true,
+      cutShortBy: wasKilled(record, record) ? "hook" : undefined,
+    },
     meta: metaOf(recorded),
     workflowRunId: recorded?.launch?.workflowRunId,
-    warnings: recorded?.lacksLifetimes ? [...warnings, warning("unknown-lifetimes", path, facts.version)] : warnings,
   };
 }
 
