@@ -27,6 +27,7 @@ function hostOf($) {
     settings: { read: () => $.settings.read() },
     ui: { log: (text) => $.ui.log(text), status: (text) => $.ui.status(text) },
     announce: (sessionId) => $.env.set("SUBCOST_MODULE", sessionId),
+    announceModel: (model) => $.env.set("SUBCOST_MAIN_MODEL", model),
     muteSummaries: (isMuted) => $.env.set("CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES", isMuted ? "1" : undefined),
     async runHook(event) {
       const argv = ["node", `${$.plugin.root}/dist/cli.cjs`, "hook"];

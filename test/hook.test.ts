@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -127,7 +127,9 @@ test("--print-settings covers every event and the status line, and every tool ca
 
   const plugin = (path) => readFileSync(join(ROOT, path), "utf8");
   const asInstalled = plugin("plugin/hooks.json").replace(/node \S+cli\.cjs\S+/g, "subcost");
-  expect(JSON.parse(asInstalled)).toEqual({ hooks });
+  const { SessionStart: _, PreToolUse, ...others } = JSON.parse(asInstalled.replaceAll(" || exit 0", "")).hooks;
+  expect({ ...others, PreToolUse: hooks.PreToolUse }).toEqual(hooks);
+  expect(PreToolUse).toEqual([{ matcher: "Agent|Task|SendMessage", ...entry }]);
   expect(JSON.parse(plugin(".claude-plugin/plugin.json")).version).toBe(JSON.parse(plugin("package.json")).version);
 });
 
@@ -167,3 +169,22 @@ test.each([["--trust-config"], ["--max-agents", "0"], ["--bogus"], ["--max-cost"
     });
   },
 );
+
+test("with no Node, the plugin's hooks say so at the start, and fail at no turn", () => {
+  const { hooks } = JSON.parse(readFileSync(join(ROOT, "plugin/hooks.json"), "utf8"));
+  const env = { PATH: new Home().path, CLAUDE_PLUGIN_ROOT: ROOT };
+  for (const [
+    name,
+    [
+      {
+        hooks: [{ command }],
+      },
+    ],
+  ] of Object.entries(hooks)) {
+    const { status, stdout } = spawnSync("/bin/sh", ["-c", command], { env, encoding: "utf8" });
+    expect(status, name).toBe(0);
+    expect(stdout && JSON.parse(stdout).systemMessage, name).toMatch(
+      name === "SessionStart" ? /Node is not on the PATH/ : /^$/,
+    );
+  }
+});

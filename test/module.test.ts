@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -349,6 +349,15 @@ describe("the command hooks", () => {
     const env = { [MODULE_VARIABLE]: "s" };
     expect(JSON.parse(launch("reader", { env })).hookSpecificOutput.updatedInput.model).toBe("sonnet");
     expect(launch("Explore", { env })).toBe("");
+  });
+
+  test("learn the main model from the module, on a build that does not tell them", async () => {
+    const { home, fire } = hooked({ enforce: "fix", expect: NO_OPUS });
+    const engine = await new Engine(home).start();
+    await engine.step();
+    home.filesIn("data/subcost/records").forEach((path) => void rmSync(path));
+    const call = { tool_name: "Agent", tool_use_id: "c", tool_input: { subagent_type: "reader" } };
+    expect(fire("PreToolUse", call, { env: engine.env })).toContain('"model": "sonnet"');
   });
 
   test("say once what they cannot hold", () => {

@@ -15,7 +15,7 @@ import type { LiveContext } from "../live/context.js";
 import { launchLogOf } from "../live/context.js";
 import type { HookEvent } from "../live/hook-event.js";
 import { parseHookEvent } from "../live/hook-event.js";
-import { MODULE_VARIABLE } from "../model/guard.js";
+import { MAIN_MODEL_VARIABLE, MODULE_VARIABLE } from "../model/guard.js";
 import { toJson } from "../render/formats/json.js";
 import { hookOutput } from "../render/views/hook.js";
 import { placesFrom, rulesFrom } from "./options.js";
@@ -74,6 +74,7 @@ export async function runHook(
   try {
     flags = parseFlags(args, HOOK_FLAGS);
     event.standsAside = process.env[MODULE_VARIABLE] === event.sessionId && !hasOwnPolicy(flags);
+    if (event.standsAside && !event.agentId) event.model ??= process.env[MAIN_MODEL_VARIABLE];
     result = await answer(liveContextOf(event, flags, readDefinitions));
   } catch (error) {
     // Verdicts and records need no policy, so they go on without it.

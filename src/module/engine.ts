@@ -100,6 +100,8 @@ export interface Host {
   variables(): Promise<Record<string, string | undefined>>;
   /** Tells the command hooks which session the module guards. */
   announce(sessionId: string | undefined): Promise<void>;
+  /** Early builds do not tell a command hook the main conversation's model. */
+  announceModel(model: string): Promise<void>;
   /** Turns off the short requests by which Claude Code labels an agent's progress, or lets them be. */
   muteSummaries(isMuted: boolean): Promise<void>;
   /** Gives an event to the plugin's command hook, and returns what that prints. */

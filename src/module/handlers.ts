@@ -85,6 +85,7 @@ export function newHandlers(): Handlers {
       if (order?.refusal) return yield* answerWith(order.refusal, step);
 
       if (order) await sessions.safely(host, () => session.showStatus(host));
+      if (!step.agentId) await sessions.safely(host, () => host.announceModel(step.model));
       session.noteRequest(step, order?.moveTo);
       if (order?.moveTo) await sessions.safely(host, () => sessions.summaries.muteFor(host, step.agentId));
       const time = Date.now();

@@ -28,14 +28,15 @@ export function withRecordedOnce(parts: readonly SessionPart[]): readonly Sessio
       }
     }
   }
-  for (const [index, { transcripts }] of parts.entries()) {
-    for (const record of transcripts.filter(isRecord)) {
-      const logs = entryOf(logsByKey, `${record.sessionId} ${record.agentId}`, () => []);
-      if (logs.length > 0) fold(record, logs);
-      else {
-        logs.push(inPlaceOfLog(record));
-        copies[index]?.transcripts.push(...logs);
-      }
+  const records = flatMap(parts.entries(), ([index, { transcripts }]) =>
+    transcripts.filter(isRecord).map((record) => ({ record, home: copies[index] })),
+  );
+  for (const { record, home } of sortBy(records, ({ record }) => [record.facts.startedAt ?? 0])) {
+    const logs = entryOf(logsByKey, `${record.sessionId} ${record.agentId}`, () => []);
+    if (logs.length > 0) fold(record, logs);
+    else {
+      logs.push(inPlaceOfLog(record));
+      home?.transcripts.push(...logs);
     }
   }
   for (const { transcripts } of copies) {
@@ -58,7 +59,10 @@ function fold(record: Transcript, logs: readonly Transcript[]): void {
   const { facts } = last;
   const { recorded, notices = [], limitReadings = [] } = record.facts;
   if (unlogged.length > 0) facts.requests = sortBy([...facts.requests, ...unlogged], ({ time = 0 }) => [time]);
-  facts.recorded = { ...recorded, ...facts.recorded };
+  // An agent that is resumed under another session's id has a second record.
+  const earlier = facts.recorded ?? recorded;
+  const changedAt = !earlier?.movedTo === !recorded?.movedTo ? recorded?.moveChangedAt : record.facts.startedAt;
+  facts.recorded = { ...earlier, moveChangedAt: earlier?.moveChangedAt ?? changedAt };
   facts.limitReadings = [...(facts.limitReadings ?? []), ...limitReadings];
   facts.notices = [...(facts.notices ?? []), ...notices];
   if (wasKilled(record, last)) facts.cutShortBy = "hook";
