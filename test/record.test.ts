@@ -69,6 +69,11 @@ test("version 1 of the record is read for good", () => {
   expect(unwrapped(home.run(["report", "old"]).stdout)).toMatch(/Corrected the model .* Ended reviewer/);
 });
 
+test.each(["", "[1]\n"])("a record that holds only %j is refused, and not reported as $0", (text) => {
+  const home = new Home().write({ "data/subcost/records/p/s/w-0.record.jsonl": text });
+  expect(home.run(["check", "s"])).toMatchObject({ status: 2, stderr: expect.stringContaining("Cannot read") });
+});
+
 describe("a run with no transcript", () => {
   async function run(policy = FIX, options = {}) {
     const engine = await new Engine(

@@ -23,6 +23,7 @@ const schema = compiledWhenHot(recordLineSchema);
 function linesIn(path: string, warnings: Warning[] = []): RecordLine[] {
   try {
     const written = (readSmallFile(path)?.text ?? "").split("\n").filter((line) => line.trim());
+    if (written.length === 0) throw new Error("it is empty");
     const lines = written.map((line) => schema().safeParse(parseObject(line)).data).filter(isPresent);
     if (lines.length < written.length)
       warnings.push(warning("unreadable-lines", path, null, written.length - lines.length));
@@ -40,7 +41,6 @@ export function readRecord(files: readonly [LogFile, ...LogFile[]]): { parts: Se
   const [{ path, folder, sessionName: id = "" }] = files;
   const warnings: Warning[] = [];
   const lines = flatMap(files, (file) => linesIn(file.path, warnings));
-  if (lines.length === 0) return { parts: [], warnings };
   const transcripts = transcriptsOf(lines, id, dirname(path));
   transcripts[0]?.warnings.push(...warnings);
   return {
