@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { check } from "../src/index.js";
+import { StreamReader } from "../src/logs/stream/reader.js";
+import { CORRECTED_LAUNCH } from "../src/model/guard.js";
+import { isFloor } from "../src/spend/spend.js";
 import { Run, tokensIn } from "./support/events.js";
 import { Home, nearly, unwrapped } from "./support/home.js";
 import { HAIKU, OPUS, SONNET, Transcript, usage } from "./support/logs.js";
@@ -103,6 +106,14 @@ describe("agents", () => {
     expect(JSON.stringify(report)).not.toContain("SECRET");
   });
 
+  test("that the guard corrected raise no alarm", async () => {
+    const run = new Run().agent("a1", { model: "sonnet", asked: HAIKU });
+    const outcomeOf = async () => (await check(run.events, { env: new Home().env })).outcome;
+    expect(await outcomeOf()).toBe("failed");
+    run.add({ type: "system", subtype: "ui_log", text: `${CORRECTED_LAUNCH}general-purpose: it would run on sonnet.` });
+    expect(await outcomeOf()).toBe("passed");
+  });
+
   test("of an older build are found by their calls, and dated by the events that have a time", async () => {
     const omits = ["agent_id", "subagent_type", "request_id", "result_index", "model_usage_since_last_result"];
     const run = new Run({ build: "2.1.100", omits })
@@ -125,6 +136,25 @@ test("partial messages give the main conversation's output", async () => {
   const { agents, session } = await reportOn({ "run.jsonl": run.result().text });
   expect(agents.main.total).toMatchObject({ requests: 1, cacheWrite5m: 800, output: 700, placeholderOutputs: 0 });
   expect(session.unattributed).toBeUndefined();
+});
+
+test("a rate limit event is a reading of each window", () => {
+  const unifiedWindows = { five_hour: { utilization: 0.14, resetsAt: 1_800_000_000 }, seven_day: { utilization: 0.4 } };
+  const run = new Run().add({ type: "rate_limit_event", rate_limit_info: { unifiedWindows } });
+  const reader = new StreamReader({ path: "run.jsonl", folder: "logs" });
+  for (const event of run.events) reader.add(event);
+  expect(reader.finish()[0].transcripts[0].facts.limitReadings).toEqual([
+    { time: run.time, kind: "five_hour", percent: 14, resetsAt: 1_800_000_000_000 },
+    { time: run.time, kind: "seven_day", percent: 40, resetsAt: null },
+  ]);
+});
+
+test("unattributed spend has a row in the summary and in CSV, so that both add up", () => {
+  const [home, run] = [new Home(), fanOut().result()];
+  expect(printed(home, ["summary", "-"], run)).toMatch(/ unattributed \$\d/);
+  const [head, ...rows] = home.run(["report", "-", "--format", "csv"], { input: run.text }).stdout.trim().split("\n");
+  const at = head.split(",").indexOf("output");
+  expect(rows.reduce((sum, row) => sum + Number(row.split(",")[at]), 0)).toBe(run.tokens[3]);
 });
 
 describe("the same run", () => {
@@ -242,6 +272,21 @@ describe("less than a whole stream", () => {
     expect(kinds).toContain("no-result");
   });
 
+  test("is never above the bill, and never exact without it, wherever it is cut", async () => {
+    const run = fanOut().result();
+    const home = new Home();
+    for (let kept = 1; kept < run.events.length; kept++) {
+      const { total } = await home.report({}, run.events.slice(0, kept));
+      expect(isFloor(total)).toBe(true);
+      expect(tokensIn(total).every((count, index) => count <= run.tokens[index])).toBe(true);
+    }
+  });
+
+  test("is a floor when the result holds less than its events", async () => {
+    const text = fanOut().result().text.replaceAll("outputTokens", "renamed");
+    expect(isFloor((await reportOn({ "run.jsonl": text })).total)).toBe(true);
+  });
+
   test("gives the totals by model from a result alone, and passes no check on agents that it does not name", () => {
     const home = new Home();
     const run = fanOut().result({ subagent_stats: { spawned: 3 } });
@@ -266,6 +311,7 @@ describe("less than a whole stream", () => {
         stderr: expect.stringContaining("stream-json"),
       });
     }
+    expect(home.write({ "shop/run.jsonl": "" }).run(["check", "run.jsonl"]).status).toBe(2);
     expect(home.run(["report"]).stderr).toContain("--no-session-persistence");
   });
 });

@@ -125,12 +125,11 @@ interface Target {
 function findTarget(target: string, index: LogIndex): Target {
   const path = resolve(target);
   const stats = target ? statOf(path) : null;
-  if (stats?.isFile() && holdsEvents(path)) {
-    const ifNothing = new SubcostError(`Found no events of a headless run in ${path}.`);
-    return { files: [index.streamAt(path)], ifNothing };
-  }
+  // A run that fails to start leaves an empty file, which must not pass for one with no subagents.
+  const ifBlank = stats?.isFile() ? new SubcostError(`Found no Claude Code logs or events in ${path}.`) : undefined;
+  if (stats?.isFile() && holdsEvents(path)) return { files: [index.streamAt(path)], ifNothing: ifBlank };
   const files = target ? sessionAt(stats?.isFile() && !isLogName(basename(path)) ? realPathOf(path) : path, index) : [];
-  if (files.length > 0) return { files };
+  if (files.length > 0) return { files, ifNothing: ifBlank };
   if (!stats && ID.test(target)) return { files: sessionWithId(target, index) };
   const latest = stats?.isDirectory() && !holdsLogs(path, index) ? latestOfFolder(index, path) : [];
   if (latest.length > 0) return { files: latest };

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { anything, compiledWhenHot, flag, lenient, text } from "../../base/lenient.js";
+import { anything, compiledWhenHot, lenient, text } from "../../base/lenient.js";
 
 const LATEST_SECOND = 8.64e12;
 const amount = lenient(z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER)));
@@ -61,6 +61,9 @@ export const taskSchema = compiledWhenHot(
 
 export const compactionSchema = z.object({ compact_metadata: lenient(z.object({ pre_tokens: amount })) });
 
+/** What a plugin or a hook shows the user. */
+export const messageSchema = z.object({ text, content: text });
+
 export const callResultSchema = z.object({ totalToolUseCount: amount });
 
 const usageFields = lenient(z.record(z.string(), z.unknown()));
@@ -84,7 +87,6 @@ const window = z.object({ utilization: amount, resetsAt: seconds });
 export const rateLimitSchema = z.object({
   rate_limit_info: lenient(
     z.extend(window, {
-      status: text,
       rateLimitType: text,
       unifiedWindows: lenient(z.record(z.string(), lenient(window))),
     }),
@@ -105,7 +107,6 @@ const modelUsage = z.record(
 );
 
 export const resultSchema = z.object({
-  is_error: flag,
   result_index: amount,
   usage: anything,
   modelUsage: lenient(modelUsage),

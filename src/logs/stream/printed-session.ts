@@ -7,11 +7,13 @@ import { blocksOf, lineOf, timeOf } from "../parse/line-schema.js";
 import { outcomeOfStatus } from "../parse/notifications.js";
 import type { WorkflowRun } from "../parse/side-files.js";
 import type { SessionPart, Transcript } from "../session/transcript.js";
+import { rewritesOf, typeCorrectedIn } from "./corrections.js";
 import type { Init, StreamEvent, Task } from "./event-schema.js";
 import {
   callResultSchema,
   compactionSchema,
   initSchema,
+  messageSchema,
   partialSchema,
   rateLimitSchema,
   resultSchema,
@@ -40,6 +42,7 @@ export class PrintedSession {
   readonly #known = new Map<string | undefined, PrintedAgent>();
   readonly #calls = new Map<string | undefined, Call>();
   readonly #workflows = new Map<string, Workflow>();
+  readonly #correctedTypes = new Set<string>();
   readonly #readings: LimitReading[] = [];
   /** Older builds date few events. The others take the next time that is printed. */
   #undated: ((time: number) => void)[] = [];
@@ -62,6 +65,7 @@ export class PrintedSession {
     else if (type === "result") this.#addResult(event, value);
     else if (subtype === "init") this.#addInit(initSchema.parse(value));
     else if (subtype === "compact_boundary") this.#addCompaction(event, value);
+    else if (subtype === "ui_log" || subtype === "informational") this.#addMessage(value);
     else if (subtype === "task_started") this.#addStart(taskSchema().parse(value));
     else if (subtype === "task_progress") this.#addProgress(taskSchema().parse(value));
     else if (subtype === "task_notification") this.#addEnd(taskSchema().parse(value));
@@ -157,6 +161,12 @@ export class PrintedSession {
     this.#speakerOf(event).add(event, this.#init, { compactMetadata: { preTokens } });
   }
 
+  #addMessage(value: object): void {
+    const { text, content } = messageSchema.parse(value);
+    const type = typeCorrectedIn(text ?? content);
+    if (type) this.#correctedTypes.add(type);
+  }
+
   #addStart(task: Task): void {
     const call = this.#calls.get(task.tool_use_id);
     if (task.task_type === "local_workflow" && task.task_id) {
@@ -249,6 +259,7 @@ export class PrintedSession {
     const hasEvents = this.#init !== undefined || main.requests.length > 0 || this.#agents.length > 1;
     const agents = (hasEvents ? this.#agents : []).map((agent) => this.#transcriptOf(agent, path, runIds.get(agent)));
     const bills = runs.map((run) => billOf(run, this.#id, path));
+    if (this.#correctedTypes.size > 0) main.rewrites = rewritesOf(this.#agents, this.#correctedTypes);
     if (this.#readings.length > 0) main.limitReadings = this.#readings;
     if (runs.some(({ carriedOver }) => carriedOver.size > 0)) main.opensMidway = true;
     if (this.#runs.isCutOff) (agents[0] ?? bills[0])?.warnings.push(warning("no-result", path));

@@ -18,6 +18,8 @@ interface Account {
   left: Tokens;
   webSearches: number;
   replies: Reply[];
+  /** The result holds less than its replies do, so it vouches for none of them. */
+  isShort?: boolean;
 }
 
 /** What a run's result holds beyond its replies, as the transcript of no agent. */
@@ -90,21 +92,23 @@ function book(reply: Reply, accounts: readonly Account[]): void {
   if (!account) return;
   account.replies.push(reply);
   account.webSearches -= request.billing?.webSearches ?? 0;
-  takeOff(request.tokens, [account, ...accounts]);
+  const lacking = takeOff(request.tokens, [account, ...accounts]);
+  if (allTokens(lacking) > 0) account.isShort = true;
   for (const { type, model, tokens } of request.billing?.iterations ?? []) {
     if (type === "advisor_message") takeOff(tokens, named(model));
   }
 }
 
-/** What the first account lacks comes off the next, so that the sum stays the result's. */
-function takeOff(tokens: Tokens, accounts: readonly Account[]): void {
+/** What the first account lacks comes off the next, so that the sum stays the result's. Returns what all lack. */
+function takeOff(tokens: Tokens, accounts: readonly Account[]): Tokens {
   let owed = tokens;
   for (const account of accounts) {
-    if (allTokens(owed) === 0) return;
+    if (allTokens(owed) === 0) break;
     const before = account.left;
     account.left = without(before, owed);
     owed = without(owed, before);
   }
+  return owed;
 }
 
 function remaindersOf(accounts: readonly Account[], run: Run): Request[] {
@@ -113,7 +117,7 @@ function remaindersOf(accounts: readonly Account[], run: Run): Request[] {
   const [mains] = sortBy(run.hasEvents ? mainAccounts : [], ({ left }) => [-left.output]);
   return accounts.flatMap((account) => {
     const requests = account.replies.map(({ request }) => request);
-    const settles = requests.filter(({ final }) => !final).length;
+    const settles = account.isShort ? 0 : requests.filter(({ final }) => !final).length;
     if (allTokens(account.left) + settles === 0 && account.webSearches <= 0) return [];
     // The rest of a reply costs what its start did, on the model that answered.
     const model = sharedBy(requests, (request) => request.model) ?? account.model;

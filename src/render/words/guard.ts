@@ -3,6 +3,7 @@ import type { Gap } from "../../live/answer.js";
 import type { Decision, Obstacle } from "../../live/decision.js";
 import { FIRST_BUILD } from "../../model/builds.js";
 import type { GuardAction } from "../../model/guard.js";
+import { CORRECTED_LAUNCH } from "../../model/guard.js";
 import { GUARD_SIGNATURE } from "../../model/session.js";
 import type { Document, ViewOptions } from "../document.js";
 import { paragraph, section } from "../document.js";
@@ -40,7 +41,7 @@ export function actionSentence(action: GuardAction, shortId: ShortId = startOfId
   const type = action.type ?? "an agent";
   const what = {
     warned: `A launch of ${type} goes ahead, though`,
-    corrected: `Corrected the model of a launch of ${type}:`,
+    corrected: `${CORRECTED_LAUNCH}${type}:`,
     refused: `Refused a launch of ${type}:`,
     ended: `Ended ${type} ${shortId(action.subjectId)} before it was done:`,
   }[action.action];
