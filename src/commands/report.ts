@@ -24,7 +24,7 @@ export function reportCommand(): Command {
     )
     .argument(
       "[target...]",
-      "a session folder, transcript or id, a workflow's name or id, or any folder of logs or saved sessions",
+      "a session folder, transcript or id, a workflow's name or id, any folder of logs or saved sessions, or what a headless run printed (- for a pipe)",
     )
     .option("--all", "list every agent, session and suggestion")
     .option("--requests", "one row per billed request, as CSV or JSON")
