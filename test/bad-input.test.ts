@@ -45,7 +45,7 @@ describe("in place of a transcript", () => {
     rmSync(agentFile);
     make(agentFile);
     expect(home.json([])).toMatchObject({ total: { requests: 1 }, warnings: [{ ...warning, file: agentFile }] });
-    expect(home.run([]).stdout).toMatch(/Session .*≥\$/);
+    expect(home.run([]).stdout).toMatch(/^Total .*≥\$/m);
   });
 
   test("UTF-16 is refused by name when it is all there is", () => {
@@ -248,8 +248,8 @@ test("CJK text keeps the columns aligned", () => {
   const { stdout } = home.save(session).run([], { env: { COLUMNS: "110" } });
   const starts = stdout
     .split("\n")
-    .filter((line) => /unknown$|Verdict$/.test(line))
-    .map((line) => stringWidth(line.replace(/\w+$/, "")));
+    .filter((line) => / (unknown|Verdict) .*(\d|Cost)$/.test(line) && !line.includes(":"))
+    .map((line) => stringWidth(line.replace(/(unknown|Verdict).*/, "")));
   expect(starts).toHaveLength(3);
   expect(new Set(starts).size).toBe(1);
 });

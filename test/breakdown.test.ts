@@ -65,13 +65,13 @@ describe("the breakdown", () => {
     );
   });
 
-  test("leads the answer when the main conversation is most of the bill", () => {
+  test("is in the answer when the main conversation is most of the bill", () => {
     const home = homeOf((log, session) => {
       session.launch();
       turn(turn(log, 20_000, { tools: ["Bash"] }), 400_000);
     });
     expect(unwrapped(home.run(["summary"]).stdout)).toMatch(
-      /^In all, .* 9\d% of it in the main conversation, .* largest part is what Bash returned/,
+      /^The one agent .* In all, .* 9\d% of it in the main conversation, .* largest part is what Bash returned/,
     );
   });
 });

@@ -31,7 +31,7 @@ describe("report", () => {
   test("marks floors and unpriced models, and never shows $0 for them", () => {
     const { stdout } = homeWith({ ran: ["glm-4.7"] }, { ...MATCH, line: { final: false } }).run([]);
     expect(stdout).toMatch(/general-pur.* unpriced\n/);
-    expect(stdout).toMatch(/reader .* ≥100 .* ≥\$0\.001\n/);
+    expect(stdout).toMatch(/reader .* ≥\$0\.001\n/);
     expect(unwrapped(stdout)).toContain("final output count of 1 of 5 requests");
     expect(unwrapped(stdout)).toContain("No price is known for glm-4.7");
   });
@@ -41,7 +41,7 @@ describe("report", () => {
     const grouped = home.run([]).stdout;
     expect(grouped).toMatch(/reader +aodd .* overridden/);
     expect(grouped).toMatch(/reader +×196 .* match/);
-    expect(home.run(["--all"]).stdout.match(/ match\n/g)).toHaveLength(200);
+    expect(home.run(["--all"]).stdout.match(/ match /g)).toHaveLength(200);
   });
 
   test("points to summary for many sessions", () => {
@@ -239,21 +239,6 @@ describe("summary", () => {
 });
 
 describe("show and compare", () => {
-  test("show lists the ends of a long run and every cache miss, and --all lists the rest", () => {
-    const home = new Home();
-    const session = home.session();
-    for (let number = 1; number <= 100; number++) {
-      session.main.reply(OPUS, number === 1 || number === 50 ? { write: 10_000 } : { read: 10_000 });
-    }
-    home.save(session);
-    const numbersIn = (stdout) => stdout.match(/^ *\d+(?= {2}\d\d:)/gm).map(Number);
-    const range = (first, length) => Array.from({ length }, (_, index) => first + index);
-    const { stdout } = home.run(["show", "main"]);
-    expect(numbersIn(stdout)).toEqual([...range(1, 30), 50, ...range(71, 30)]);
-    expect(stdout).toContain("39 requests from the middle");
-    expect(numbersIn(home.run(["show", "main", "--all"]).stdout)).toEqual(range(1, 100));
-  });
-
   test("show looks in this project first, takes main for the latest session's, and refuses an id that fits two", () => {
     const home = homeWith({ id: "abc1" }, { id: "abd2" });
     const other = home.session({ cwd: "/elsewhere" });

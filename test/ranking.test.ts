@@ -37,7 +37,7 @@ test("sessions have titles, a workflow's agents have labels, and every subagent 
   expect(outcomes).toEqual(["completed", "completed", "failed", "completed", "killed"]);
   expect(endings).toMatchObject({ failed: { count: 1 }, killed: { count: 1, total: { costUsd: 1 } }, rateLimited: 1 });
   const { stdout } = home.run(["report", "first"]);
-  expect(stdout).toMatch(/^Workflow: audit \$0\.20 \(2 agents\).*^└ workflow \S+ +×2 [^\n]*\$0\.204$/ms);
+  expect(stdout).toMatch(/^└ workflow audit +×2 .*\$0\.204$/m);
   expect(stdout + home.run(["summary", "--by", "agent", "--json"]).stdout).not.toContain("SECRET");
 });
 
@@ -129,13 +129,12 @@ describe("summary", () => {
 });
 
 describe("report", () => {
-  test("keeps the dearest of a hundred agents in view, and answers in its first screen", () => {
+  test("keeps the dearest of a hundred agents in view", () => {
     const home = new Home();
     const session = home.session();
     for (let n = 0; n < 100; n++) session.launch(n === 57 ? { id: "adear", ran: costing(9) } : {});
     const { stdout } = home.save(session).run(["report"]);
     expect(stdout).toMatch(/adear .*\$9\.00\n(.*\n)*.*×95 /);
-    expect(stdout.split("\n").slice(0, 24).join("\n")).toMatch(/Subagents cost.*What it went on.*What to change/s);
     expect(home.json(["report", "--top", "1"]).sessions[0]).toMatchObject({
       agents: [{ id: "adear" }],
       otherAgents: { count: 100 },

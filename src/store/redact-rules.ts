@@ -122,7 +122,7 @@ const costPart = like(/^[a-z-]+$/, /^miss:[a-z-]+$/, /^(tool|mcp):[\w.-]+$/);
 /** By `field`, `parent.field` or `parent.*`. The first part is empty at the top of a value. */
 const FIELDS: [fields: string, rule: Rule][] = [
   [
-    "title customTitle generatedTitle description label phase filters.workflow phaseTitle workflowName workflow.name",
+    "title customTitle generatedTitle description label phase filters.workflow onlyWorkflows phaseTitle workflowName workflow.name",
     drop,
   ],
   ["logFolder branch contexts.4", drop],

@@ -38,7 +38,7 @@ const TRIVIAL = { usd: 0.01, share: 0.02 };
 const DAY_MS = 86_400_000;
 const DIGITS = 7;
 
-/** The runs of one type that began on the same model and UTC day. A filter selects a share of it. */
+/** The runs of one type and workflow that began on the same model and UTC day. A filter selects a share of it. */
 export interface Cohort {
   /** Indices into the session's runs. */
   runs: number[];
@@ -70,9 +70,9 @@ export function adviceSumsOf(runs: readonly PricedRun[], prices: PriceList): Coh
   return cohorts.filter(({ sums }) => Object.keys(sums.of).length > 0);
 }
 
-function cohortKeyOf({ log: { role, type, requests } }: PricedRun): string {
+function cohortKeyOf({ log: { role, type, workflow, requests } }: PricedRun): string {
   const [first] = requests;
-  return `${role} ${Math.floor((first?.time ?? 0) / DAY_MS)} ${first?.model} ${type}`;
+  return `${role} ${Math.floor((first?.time ?? 0) / DAY_MS)} ${first?.model} ${workflow?.id} ${type}`;
 }
 
 function roundAmounts({ of }: AdviceSums): void {

@@ -24,7 +24,7 @@ export interface Found {
 }
 
 const KINDS_OF_TARGET =
-  "A target is a session folder, a transcript, a session id, a project's log folder, a projects folder, or what a headless run printed as JSON.";
+  "A target is a session folder, a transcript, a session id, a workflow's name or id, a project's log folder, a projects folder, or what a headless run printed as JSON.";
 const NO_PERSISTENCE =
   "A run with --no-session-persistence leaves no log: pipe `claude -p --output-format stream-json --verbose` into `subcost report -`.";
 const LISTED_MATCHES = 5;
@@ -198,7 +198,7 @@ function sessionWithId(prefix: string, index: LogIndex): LogFile[] {
   if (folder) return [...index.filesNamed(folder, id), ...index.filesOfSessionIn(folder, id)];
   if (matches.size > 1) throw ambiguous(prefix, "sessions", [...matches.keys()]);
   throw new SubcostError(
-    `"${prefix}" is no file or folder here, and no session in ${index.search.projectsFolder} has an id that starts with it.\n` +
+    `"${prefix}" is no file or folder here, and no session in ${index.search.projectsFolder} has an id that starts with it or a workflow of that name.\n` +
       "`subcost summary --by session` lists the sessions, and `subcost --help` the commands.",
   );
 }

@@ -45,16 +45,17 @@ export function cutApart(texts: readonly string[], width: number): string[] {
   const textsByName = groupBy(texts, nameOf);
   const names = distinct(texts.map(nameOf)).sort();
   const cuts = new Map<string, string>();
-  const uses = new Map<string, number>();
+  const taken = new Set<string>();
   names.forEach((name, index) => {
     const room = smallest((textsByName.get(name) ?? []).map((text) => width - branchesOf(text).length)) ?? width;
     if (widthOf(name) <= room) return;
     const differsAt = Math.max(sharedLength(name, names[index - 1]), sharedLength(name, names[index + 1]));
     const cut = differsAt < headOf(name, room - 1).length ? cutAtEnd(name, room) : cutInMiddle(name, differsAt, room);
     // Names can differ in more places than there is room to show.
-    const use = (uses.get(cut) ?? 0) + 1;
-    uses.set(cut, use);
-    cuts.set(name, use === 1 ? cut : `${cutAtEnd(cut, room - `#${use}`.length)}#${use}`);
+    let unique = cut;
+    for (let number = 2; taken.has(unique); number++) unique = `${cutAtEnd(cut, room - `#${number}`.length)}#${number}`;
+    taken.add(unique);
+    cuts.set(name, unique);
   });
   return texts.map((text) => branchesOf(text) + (cuts.get(nameOf(text)) ?? nameOf(text)));
 }

@@ -42,9 +42,9 @@ export function layOut({ columns, rows }: Table, available: number): Layout {
     if (rank === null || spanOf(shown.map((column) => ({ width: neededBy(rank, column) }))) <= available) break;
     shown = shown.filter((column) => column.dropRank !== rank);
   }
-  // A wide column that gave way can leave room for narrow ones that went before it.
+  // A wide column that gave way can leave room for narrow ones that went before it, those only nice to have aside.
   const droppedRanks = distinct(all.filter((column) => !shown.includes(column)).map(({ dropRank }) => dropRank));
-  for (const rank of droppedRanks.sort((a, b) => b - a)) {
+  for (const rank of droppedRanks.filter((each) => each > 1).sort((a, b) => b - a)) {
     const more = all.filter((column) => shown.includes(column) || column.dropRank === rank);
     if (spanOf(more) <= available) shown = more;
   }

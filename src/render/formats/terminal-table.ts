@@ -63,7 +63,7 @@ function groupLine({ shown: columns, gap }: Layout, paint: Paint): string[] {
   const labels = spans.map((span) => {
     const [group, width] = [span[0]?.group, spanOf(span, gap)];
     if (!group) return " ".repeat(width);
-    const label = width >= group.length + 2 ? ` ${group} ` : group;
+    const label = width >= group.length + 4 ? ` ${group} ` : group;
     return paint(label.padStart((width + label.length) / 2, "─").padEnd(width, "─"), "dim");
   });
   return columns.some((column) => column.group) ? [labels.join(" ".repeat(gap)).trimEnd()] : [];

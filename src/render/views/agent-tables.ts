@@ -97,13 +97,15 @@ export function verdictCell({ check, role }: Agent): Cell {
 }
 
 /** The worst that can be said of a row's models. */
-function rowVerdictCell(row: AgentRow): Cell {
-  const { agents } = row;
+function rowVerdictCell({ agents, kind }: AgentRow): Cell {
   const wrong = agents.filter(({ check }) => isWrongCheck(check)).length;
   const unmet = agents.filter(({ policyCheck }) => policyCheck?.met === false).length;
   const [first] = agents;
-  const isAlike = commonText(row, (agent) => verdictCell(agent).text) !== "";
-  if (wrong > 0) return first && isAlike ? verdictCell(first) : { text: `${whole(wrong)} wrong`, tone: "bad" };
+  const isAlike = distinct(agents.map((agent) => verdictCell(agent).text)).length === 1;
+  if (wrong > 0)
+    return first && isAlike && wrong === agents.length && kind !== "rest"
+      ? verdictCell(first)
+      : { text: `${whole(wrong)} wrong`, tone: "bad" };
   if (unmet > 0) return { text: unmet === agents.length ? "unmet" : `${whole(unmet)} unmet`, tone: "bad" };
   return first && isAlike
     ? verdictCell(first)
@@ -185,7 +187,7 @@ export function treeTable(session: Session, rows: readonly AgentRow[], isCrowded
     ],
     [
       ...(isMixed ? [{ ...subagents, name: "Subagents" }] : []),
-      ...(hasAgents || session.unattributed
+      ...(hasAgents || session.unattributed || session.lacksLogs
         ? [{ ...groupOf([main, subagents, helpers, ...unattributed]), total, name: "Total" }]
         : []),
     ],

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { sortBy } from "../../base/lists.js";
 import { dearest } from "../../results/ranking.js";
 import type { TreeSize } from "../../results/rows.js";
@@ -28,6 +27,7 @@ import {
   count,
   countCell,
   decimalsFor,
+  lastPartOf,
   moment,
   shortPath,
   shortSessionId,
@@ -103,13 +103,20 @@ export function findingSection(
 /** Without `saysAll`, only those that bear on how far the total can be trusted. */
 export function sessionNotes(session: Session, saysAll = true): Document {
   return [
-    ...(saysAll ? byModelNotes(session) : []),
+    // A stream's result has the only whole figures by model.
+    ...(saysAll || session.unattributed ? byModelNotes(session) : []),
     ...floorNotes(session.total, session.missingOutput),
     ...unloggedNotes(session.unlogged),
     ...unattributedNotes(session),
     ...(saysAll || session.clientDifference ? clientNotes(session) : []),
     ...(saysAll ? cacheNotes(session) : []),
   ];
+}
+
+/** A section's heading, and so many of its blocks. */
+function firstOf(blocks: Document, most = blocks.length): Document {
+  const hidden = blocks.length - 1 - most;
+  return hidden > 1 ? [...blocks.slice(0, 1 + most), paragraph(`--all lists ${whole(hidden)} more.`)] : blocks;
 }
 
 function sessionIn(room: Room, session: Session, isRanked: boolean, options: ViewOptions): Document {
@@ -130,7 +137,7 @@ function sessionIn(room: Room, session: Session, isRanked: boolean, options: Vie
       ? breakdownTable(session.breakdown, total, inheritsHistory)
       : breakdownSentence(session.breakdown)),
     ...adviceSection(session.advice, "this session", options, room.advice),
-    ...guardSection(session.guardActions, shortId),
+    ...firstOf(guardSection(session.guardActions, shortId), room.tree && room.findings),
     ...findingSection("Not judged", session.unjudged, options, shortId, Math.max(0, room.findings - findings.length)),
     ...sessionNotes(session, options.listsAll === true),
   ];
@@ -164,7 +171,7 @@ function sessionList({ sessions, total, sort, otherSessions }: Report): Table {
       {
         title: "Title or project",
         shrink: { to: 16, by: "cut" },
-        cell: ({ title, project }) => title ?? basename(project ?? ""),
+        cell: ({ title, project }) => title ?? lastPartOf(project ?? ""),
       },
       sessions.some(({ source }) => source) && { title: "Source", cell: ({ source = "" }) => source },
       { title: "Started", dropRank: 2, cell: ({ startedAt }) => (startedAt ? moment(startedAt, "minute") : "") },

@@ -8,7 +8,7 @@ import { breakdownTable } from "../words/breakdown.js";
 import { findingItem, placeOf, startOfId } from "../words/findings.js";
 import { guardSection } from "../words/guard.js";
 import { agentShareSentence } from "../words/limits.js";
-import { basisNotes, floorNotes } from "../words/notes.js";
+import { basisNotes, failureName, floorNotes } from "../words/notes.js";
 import {
   cost,
   count,
@@ -113,10 +113,13 @@ export function agentAnswer(agent: Agent): string {
   );
 }
 
-export function agentFacts({ workflow, outcome, startedAt, version }: Agent, names: readonly string[]): string {
+export function agentFacts(
+  { workflow, outcome, failure, startedAt, version }: Agent,
+  names: readonly string[],
+): string {
   const facts = [
     workflow && sentences("workflow", workflow.name ?? workflow.id, workflow.phase && `(${workflow.phase})`),
-    outcome !== "unknown" && outcome,
+    outcome === "failed" && failure ? `failed on ${failureName(failure)}` : outcome !== "unknown" && outcome,
     startedAt && moment(startedAt, "minute"),
     version && `Claude Code ${version}`,
   ];

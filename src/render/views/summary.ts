@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { isPresent, shareOf } from "../../base/lists.js";
 import { cacheWrites } from "../../model/tokens.js";
 import type { Grouping } from "../../results/groupings.js";
@@ -22,6 +21,7 @@ import {
   countCell,
   decimalsFor,
   durationCell,
+  lastPartOf,
   moment,
   NO_TYPE,
   NOTHING,
@@ -83,7 +83,7 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
   };
   const perRun = ({ costPerRunUsd, ...line }: Line): Cell | string =>
     isPresent(costPerRunUsd) ? costCell({ ...line, costUsd: costPerRunUsd }, decimals) : NOTHING;
-  const name = (line: Line): string => line.name ?? (thing === "agent" ? "" : basename(line.session?.project ?? ""));
+  const name = (line: Line): string => line.name ?? (thing === "agent" ? "" : lastPartOf(line.session?.project ?? ""));
   return [
     ...keyColumns(summary, options),
     thing === "workflow" && { title: "Id", cell: ({ key }) => key?.workflow ?? "" },

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { distinct, groupBy, shareOf, sortBy, sumBy } from "../../base/lists.js";
 import type { Warning } from "../../base/warning-schema.js";
 import type { MissingOutput } from "../../insight/missing-output.js";
@@ -12,7 +11,20 @@ import { doubtSentence } from "./expectation.js";
 import type { ShortId } from "./findings.js";
 import { startOfId } from "./findings.js";
 import { hitSentences, isLimitKind, limitName } from "./limits.js";
-import { cost, count, FLOOR, percent, ROUGH, sentences, shortList, shortPath, tokens, usd, whole } from "./units.js";
+import {
+  cost,
+  count,
+  FLOOR,
+  lastPartOf,
+  percent,
+  ROUGH,
+  sentences,
+  shortList,
+  shortPath,
+  tokens,
+  usd,
+  whole,
+} from "./units.js";
 
 interface Tallied {
   total: number;
@@ -85,7 +97,7 @@ export function warningNotes(warnings: readonly Warning[], options: ViewOptions)
       "unreadable-saved",
     ].includes(kind)
       ? shortPath(file ?? "", options)
-      : basename(file ?? "");
+      : lastPartOf(file ?? "");
   return [...groupBy(warnings, (warning) => warning.kind)].map(([kind, group]) =>
     note(
       WARNING_WORDS[kind]({

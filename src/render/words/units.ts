@@ -90,6 +90,11 @@ export function shortPath(path: string, { workingFolder, homeFolder, isPage }: V
   return isPage && /^([\\/]|\w:)/.test(path) ? (/\.claude[\\/].*|[^\\/]*$/.exec(path)?.[0] ?? "") : path;
 }
 
+/** Not `basename`: the page runs this too, and a saved path can be another system's. */
+export function lastPartOf(path: string): string {
+  return path.split(/[\\/]/).findLast(Boolean) ?? "";
+}
+
 /** Enough of an id to type. One that is no UUID may begin like all the others. */
 export function shortSessionId(id: string): string {
   return uuidAtStartOf(id) ? id.slice(0, SESSION_ID_LENGTH) : id;
