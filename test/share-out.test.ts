@@ -52,6 +52,11 @@ test.each([
     { used: 37, elsewhere: 30, a: 6, b: 1 },
   ],
   ["a pause alone is not", [0, ["a", 6], 6, { wait: 60 }, ["b", 4], 14], { used: 14, elsewhere: 0, a: 6, b: 8 }],
+  [
+    "a small request only finishes a point",
+    [0, ["a", 10], 10, ["main", 0.1], 11],
+    { used: 11, elsewhere: 0, a: 10.8, main: 0.2 },
+  ],
 ])("%s", (_, events, expected) => {
   expect(shared(events)).toEqual(expected);
 });

@@ -1,7 +1,7 @@
 import { entryOf, groupBy, shareOf, sumBy } from "../../base/lists.js";
 import { isSameReset, modelOfKind } from "../../model/limits.js";
 import { meets } from "../../model/model-names.js";
-import type { Activity } from "./activity.js";
+import type { Activity, Timeline } from "./activity.js";
 import type { LimitWindow } from "./windows.js";
 import type { Yield } from "./worth.js";
 import { addYield, LEAST_POINTS } from "./worth.js";
@@ -29,8 +29,7 @@ interface Use {
   time: number;
   usd: number;
   isPriced: boolean;
-  model: string;
-  agentId: string;
+  timeline: Timeline;
   sessionId: string;
 }
 
@@ -50,11 +49,12 @@ export function shareOut(
   const [[firstAt, first] = [], [readAt, used] = []] = [readings[0], readings.at(-1)];
   if (firstAt === undefined || first === undefined || readAt === undefined || used === undefined) return undefined;
   const steps = stepsOf(readings, usesBetween(firstAt, readAt, window.kind, activities));
-  const rateOf = ratesIn(steps.filter(({ hasPause }) => !hasPause));
+  const { isKnown, pointsOf: expectedOf } = usualIn(steps.filter(({ hasPause }) => !hasPause));
   const shares: Shares = { used, elsewhere: first, readAt, points: new Map(), yields: new Map() };
 
   // The requests that a reading has followed without rising.
   let unseen: Use[] = [];
+  let previous: Use[] = [];
   for (const step of steps) {
     const { rise, uses } = step;
     if (rise === 0 || uses.length === 0) {
@@ -62,18 +62,22 @@ export function shareOut(
       for (const use of uses) unseen.push(use);
       continue;
     }
-    const expectedOf = (some: readonly Use[]): number => sumBy(some, ({ model, usd }) => usd * rateOf.model(model));
-    const [before, now] = [expectedOf(unseen), expectedOf(uses)];
-    const isTooMuch = step.hasPause && rateOf.isKnown && rise > HIDDEN_POINTS + MOST_TIMES_USUAL * now;
+    const [before, now] = [sumBy(unseen, expectedOf), sumBy(uses, expectedOf)];
+    const isTooMuch = step.hasPause && isKnown && rise > HIDDEN_POINTS + MOST_TIMES_USUAL * now;
     const own = isTooMuch ? Math.min(rise, before + now) : rise;
-    const late = Math.min(HIDDEN_POINTS, own * shareOf(before, before + now));
-    credit(shares, unseen, late);
-    credit(shares, uses, own - late);
+    // Small requests that tip a reading over finish a point that the ones before them began.
+    const isTipped = rise === HIDDEN_POINTS && isKnown && previous.length > 0;
+    const begun = isTipped ? Math.max(0, own - before - now) : 0;
+    const late = Math.min(HIDDEN_POINTS, (own - begun) * shareOf(before, before + now));
+    credit(shares, previous, begun, expectedOf);
+    // By list cost, a dear main conversation would gain a little at every turn between its agents.
+    credit(shares, unseen, late, expectedOf);
+    credit(shares, uses, own - begun - late, ({ usd }) => usd);
     shares.elsewhere += rise - own;
     if (!isTooMuch) noteYield(shares.yields, unseen.concat(uses), own);
-    unseen = [];
+    [previous, unseen] = [uses, []];
   }
-  credit(shares, unseen, 0);
+  credit(shares, unseen, 0, expectedOf);
   return shares;
 }
 
@@ -98,11 +102,11 @@ function usesBetween(after: number, upTo: number, kind: string, activities: read
   const only = modelOfKind(kind);
   const uses: Use[] = [];
   for (const { sessionId, timelines } of activities) {
-    for (const { agentId, model, requests } of timelines) {
-      if (only && !meets(model, only)) continue;
-      for (const [time, usd] of requests) {
+    for (const timeline of timelines) {
+      if (only && !meets(timeline.model, only)) continue;
+      for (const [time, usd] of timeline.requests) {
         if (time > after && time <= upTo)
-          uses.push({ time, usd: usd ?? 0, isPriced: usd !== null, model, agentId, sessionId });
+          uses.push({ time, usd: usd ?? 0, isPriced: usd !== null, timeline, sessionId });
       }
     }
   }
@@ -131,24 +135,32 @@ function stepsOf(readings: readonly [number, number][], uses: readonly Use[]): S
   });
 }
 
-/** Points for a dollar, as this window has shown them. A model that has shown little is taken to be like the rest. */
-function ratesIn(steps: readonly Step[]): { isKnown: boolean; model(model: string): number } {
+/**
+ * What a request usually takes, as this window has shown. Until it shows otherwise, an agent is taken to be like
+ * the others on its model, and a model like the other models.
+ */
+function usualIn(steps: readonly Step[]): { isKnown: boolean; pointsOf(use: Use): number } {
   const all: Yield = { points: 0, usd: 0 };
   const byModel = new Map<string, Yield>();
+  const byTimeline = new Map<Timeline, Yield>();
   for (const { rise, uses } of steps) {
     const usd = usdOf(uses);
     if (usd === 0) continue;
     all.points += rise;
     all.usd += usd;
-    for (const use of uses) addYield(byModel, use.model, { points: (rise * use.usd) / usd, usd: use.usd });
+    for (const use of uses) {
+      const part = { points: (rise * use.usd) / usd, usd: use.usd };
+      addYield(byModel, use.timeline.model, part);
+      addYield(byTimeline, use.timeline, part);
+    }
   }
-  const usual = shareOf(all.points, all.usd) || 1;
+  const rateOf = ({ points, usd }: Yield = { points: 0, usd: 0 }, assumed: number): number =>
+    (points + HIDDEN_POINTS) / (usd + HIDDEN_POINTS / assumed);
+  const overall = shareOf(all.points, all.usd) || 1;
   return {
     isKnown: all.points >= LEAST_POINTS / 2,
-    model(model) {
-      const { points = 0, usd = 0 } = byModel.get(model) ?? {};
-      return (points + HIDDEN_POINTS) / (usd + HIDDEN_POINTS / usual);
-    },
+    pointsOf: ({ timeline, usd }) =>
+      usd * rateOf(byTimeline.get(timeline), rateOf(byModel.get(timeline.model), overall)),
   };
 }
 
@@ -156,12 +168,12 @@ function usdOf(uses: readonly Use[]): number {
   return sumBy(uses, ({ usd }) => usd);
 }
 
-/** By list cost. */
-function credit({ points }: Shares, uses: readonly Use[], amount: number): void {
-  const whole = usdOf(uses);
-  for (const { sessionId, agentId, usd } of uses) {
-    const agents = entryOf(points, sessionId, () => new Map<string, number>());
-    agents.set(agentId, (agents.get(agentId) ?? 0) + amount * (whole > 0 ? usd / whole : 1 / uses.length));
+function credit({ points }: Shares, uses: readonly Use[], amount: number, weightOf: (use: Use) => number): void {
+  const whole = sumBy(uses, weightOf);
+  for (const use of uses) {
+    const { agentId } = use.timeline;
+    const agents = entryOf(points, use.sessionId, () => new Map<string, number>());
+    agents.set(agentId, (agents.get(agentId) ?? 0) + amount * (whole > 0 ? weightOf(use) / whole : 1 / uses.length));
   }
 }
 
@@ -169,7 +181,7 @@ function credit({ points }: Shares, uses: readonly Use[], amount: number): void 
 function noteYield(yields: Shares["yields"], uses: readonly Use[], points: number): void {
   if (!uses.every(({ isPriced }) => isPriced)) return;
   const usd = usdOf(uses);
-  for (const [model, own] of groupBy(uses, (use) => use.model)) {
+  for (const [model, own] of groupBy(uses, (use) => use.timeline.model)) {
     if (usd > 0 && usdOf(own) >= NEARLY_ALL * usd && own.length >= NEARLY_ALL * uses.length)
       addYield(yields, model, { points, usd });
   }

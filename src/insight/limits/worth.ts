@@ -18,8 +18,8 @@ export interface PointWorth {
   points: number;
 }
 
-export function addYield(yields: Map<string, Yield>, model: string, { points, usd }: Yield): void {
-  const sum = entryOf(yields, model, () => ({ points: 0, usd: 0 }));
+export function addYield<Key>(yields: Map<Key, Yield>, key: Key, { points, usd }: Yield): void {
+  const sum = entryOf(yields, key, () => ({ points: 0, usd: 0 }));
   sum.points += points;
   sum.usd += usd;
 }
