@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shareOut } from "../src/insight/limits/share-out.js";
+import { shareOut, takenBy } from "../src/insight/limits/share-out.js";
 import { FIVE_HOURS_MS, windowsOf } from "../src/insight/limits/windows.js";
 import { pointWorthOf } from "../src/insight/limits/worth.js";
+import { runs } from "./support/arbitrary.js";
 import { HAIKU, OPUS, SONNET } from "./support/logs.js";
 
 const MINUTE = 60_000;
-const WINDOW = { kind: "five_hour", resetsAt: FIVE_HOURS_MS };
+const WINDOW = { kind: "five_hour", resetsAt: FIVE_HOURS_MS, from: 0 };
 
 /** Events a second apart: a number is a reading, a list a request, and `{ wait }` a pause in minutes. */
 function activity(events, sessionId = "s", kind = WINDOW.kind) {
@@ -61,6 +62,14 @@ test.each([
   expect(shared(events)).toEqual(expected);
 });
 
+test("a share is a floor when much of its cost came before the first reading", () => {
+  const shares = shareOut(WINDOW, [activity([["a", 5], ["b", 0.1], 10, ["a", 1], ["b", 1], 14])]);
+  expect(["a", "b"].map((id) => takenBy([shares], "s", [id]))).toEqual([
+    { points: 2, isFloor: true },
+    { points: 2, isFloor: false },
+  ]);
+});
+
 test("a window of one family is shared among that family's requests", () => {
   const kind = "seven_day_opus";
   const { points } = shareOut({ ...WINDOW, kind }, [activity([0, ["a", 1], ["b", 9, SONNET], 5], "s", kind)]);
@@ -101,6 +110,7 @@ test("whatever the readings, resets and clocks, no share is negative and all add
         expect(shareOut(window, activities.toReversed()).elsewhere).toBeCloseTo(elsewhere, 9);
       }
     }),
+    runs(300),
   );
 });
 
@@ -126,6 +136,7 @@ test("agents that take turns get within two points of what they took, under any 
         expect(Math.abs(shares[`a${index}`] - took)).toBeLessThanOrEqual(2);
       }
     }),
+    runs(300),
   );
 });
 

@@ -77,6 +77,7 @@ export const agentSchema = z.object({
   handBack: z.optional(handBackSchema),
   /** Estimated: the points that it took of the five-hour window. Only with readings. */
   windowPoints: z.optional(z.number()),
+  windowPointsAreFloor: z.optional(z.boolean()),
   detail: z.optional(detailSchema),
 });
 

@@ -1,4 +1,5 @@
 import type { Policy } from "../config/policy.js";
+import type { Taken } from "../insight/limits/schema.js";
 import { idsOf } from "../model/session.js";
 import type { BudgetResult } from "../results/budgets.js";
 import { measureBudgets } from "../results/budgets.js";
@@ -21,7 +22,7 @@ export interface HookNotice {
   /** The subagents that ended in the turn. Only when the main conversation stops. */
   spend?: AgentGroup;
   /** What they took of the five-hour window, where there are readings. */
-  windowPoints?: number;
+  taken?: Taken;
   findings: Finding[];
   budgets: BudgetResult[];
 }
@@ -89,8 +90,8 @@ export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | u
     );
 
   const spend = groupOf(runs.map((run) => aggregate(run.log, session.prices)));
-  const windowPoints = runs.length > 0 ? await pointsTakenBy([...ended], session, context) : undefined;
-  return { spend: runs.length > 0 ? spend : undefined, windowPoints, findings: findingsAbout(runs, session), budgets };
+  const taken = runs.length > 0 ? await pointsTakenBy([...ended], session, context) : undefined;
+  return { spend: runs.length > 0 ? spend : undefined, taken, findings: findingsAbout(runs, session), budgets };
 }
 
 export async function noticeOfAgent(context: LiveContext): Promise<HookNotice | undefined> {

@@ -2,6 +2,7 @@ import { distinct, flatMap, sortBy } from "../base/lists.js";
 import type { Digest } from "../digest/digest.js";
 import { fold, noTotals, totalOf } from "../digest/fold.js";
 import { select } from "../digest/select.js";
+import type { Taken } from "../insight/limits/schema.js";
 import type { BudgetResult } from "../results/budgets.js";
 import { measureBudgets, subagentsOf } from "../results/budgets.js";
 import type { Agent } from "../results/schema.js";
@@ -29,7 +30,7 @@ export interface Status {
   agents: AgentStatus[];
   subagents: Spend;
   /** The five-hour window that is open, and the points that the subagents took of it. */
-  window?: { usedPercent: number; points?: number };
+  window?: { usedPercent: number; taken?: Taken };
 }
 
 export interface WatchStatus extends Status {

@@ -1,11 +1,12 @@
 import { dirname } from "node:path";
-import { isPresent, sumBy } from "../base/lists.js";
 import { recordsFolderOf } from "../history/options.js";
 import { activityOf } from "../insight/limits/activity.js";
+import type { Taken } from "../insight/limits/schema.js";
+import type { Shares } from "../insight/limits/share-out.js";
+import { takenBy } from "../insight/limits/share-out.js";
 import { MODULE_VARIABLE } from "../model/guard.js";
 import type { LimitReading } from "../model/limits.js";
-import type { SharedWindow } from "../results/window-share.js";
-import { fiveHourReadingsOf, pointsIn, sharedWindowsOf, windowShareOf } from "../results/window-share.js";
+import { fiveHourReadingsOf, sharedWindowsOf, takenBySubagents } from "../results/window-share.js";
 import { keepReading } from "../store/status-readings.js";
 import type { LiveContext, LiveSession } from "./context.js";
 import { findLive } from "./context.js";
@@ -24,7 +25,7 @@ async function windowsWith(
   readings: readonly LimitReading[],
   { log, prices }: LiveSession,
   { event, options }: LiveContext,
-): Promise<SharedWindow[]> {
+): Promise<Shares[]> {
   if (readings.length === 0) return [];
   const found = findLive(event.sessionId, dirname(event.transcriptPath), options);
   return sharedWindowsOf(readings, { found, prices }, options, { ids: [], known: [activityOf(log, prices)] });
@@ -35,14 +36,12 @@ export async function pointsTakenBy(
   agentIds: readonly string[],
   session: LiveSession,
   context: LiveContext,
-): Promise<number | undefined> {
-  const points = pointsIn(await windowsWith(fiveHourReadingsOf(session.digest), session, context), session.log.id);
-  const known = agentIds.map((id) => points.get(id)).filter(isPresent);
-  return known.length > 0 ? sumBy(known, Number) : undefined;
+): Promise<Taken | undefined> {
+  return takenBy(await windowsWith(fiveHourReadingsOf(session.digest), session, context), session.log.id, agentIds);
 }
 
 export async function currentWindowOf(session: LiveSession, context: LiveContext): Promise<Status["window"]> {
   const open = fiveHourReadingsOf(session.digest).filter(({ resetsAt }) => (resetsAt ?? 0) > Date.now());
   const window = (await windowsWith(open, session, context)).at(-1);
-  return window && { usedPercent: window.used, points: windowShareOf(session.digest, [window])?.subagentPoints };
+  return window && { usedPercent: window.used, taken: takenBySubagents([window], session.digest) };
 }

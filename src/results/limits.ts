@@ -9,7 +9,7 @@ import { Account, configFolderOfLogs } from "../history/activities.js";
 import { readHistory } from "../history/history.js";
 import { indexOf } from "../history/options.js";
 import type { Shares } from "../insight/limits/share-out.js";
-import { shareOut } from "../insight/limits/share-out.js";
+import { shareOut, takenBy } from "../insight/limits/share-out.js";
 import type { LimitWindow } from "../insight/limits/windows.js";
 import { FIVE_HOURS_MS, isWithin, lengthOf, SEVEN_DAYS_MS, windowsOf } from "../insight/limits/windows.js";
 import type { PointWorth } from "../insight/limits/worth.js";
@@ -36,6 +36,8 @@ export interface WindowAgent extends Pick<RunDigest, "id" | "role" | "descriptio
   total: Spend;
   /** Estimated. Null when none of its requests lies between two readings. */
   percent: number | null;
+  /** Over a tenth of its cost came before the first reading. */
+  percentIsFloor?: boolean;
 }
 
 export interface Window {
@@ -181,16 +183,15 @@ function selectionIn({ from, to, kind }: LimitWindow): Selection {
 function describe(window: Shown, sessions: readonly Digest[], shares: Shares | undefined): Window {
   const selected = sessions.map((session) => select(session, selectionIn(window)));
   const agents = flatMap(selected, ({ session, slices }) => {
-    const points = shares?.points.get(session.id);
     const chosen = new Map(slices.map((slice) => [slice.run, slice]));
     return flatMap(session.runs, (run): WindowAgent[] => {
-      const percent = points?.get(run.id) ?? null;
+      const { points: percent = null, isFloor } = (shares && takenBy([shares], session.id, [run.id])) ?? {};
       const { cells = [], spend = noSpend() } = chosen.get(run) ?? {};
       if (cells.length === 0 && !percent) return [];
       const { id, role, description, workflow, failure } = run;
       const place = { sessionId: session.id, sessionTitle: session.title, project: session.cwd ?? null };
       const models = distinct(cells.map(({ model }) => model));
-      const figures = { costUsd: spend.costUsd, percent, total: spend };
+      const figures = { costUsd: spend.costUsd, percent, percentIsFloor: isFloor || undefined, total: spend };
       return [{ ...place, id, type: typeOfRun(run), role, description, workflow, failure, models, ...figures }];
     });
   });

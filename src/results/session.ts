@@ -80,7 +80,10 @@ export function sessionOf(selected: Selected): Session {
 function shareOfSome(whole: Session["windowShare"], agents: readonly Agent[]): Session["windowShare"] {
   const known = agents.map(({ windowPoints }) => windowPoints).filter(isPresent);
   const points = sumBy(known, Number);
-  return whole && known.length > 0 ? { ...whole, points, subagentPoints: points } : undefined;
+  const isFloor = agents.some(
+    (agent) => agent.windowPointsAreFloor ?? (agent.windowPoints === undefined && agent.total.requests > 0),
+  );
+  return whole && known.length > 0 ? { ...whole, points, isFloor, subagentPoints: points } : undefined;
 }
 
 /** What one hour would have added, when the answer is surely to keep five minutes. */

@@ -1,19 +1,17 @@
-import { flatMap, largest, smallest, sumBy } from "../base/lists.js";
+import { flatMap, isPresent, largest, smallest } from "../base/lists.js";
 import type { Digest } from "../digest/digest.js";
 import { Account } from "../history/activities.js";
 import type { LoadOptions } from "../history/options.js";
 import type { Activity } from "../insight/limits/activity.js";
-import type { WindowShare } from "../insight/limits/schema.js";
+import type { Taken, WindowShare } from "../insight/limits/schema.js";
 import type { Shares } from "../insight/limits/share-out.js";
-import { shareOut } from "../insight/limits/share-out.js";
-import type { LimitWindow } from "../insight/limits/windows.js";
+import { shareOut, takenBy } from "../insight/limits/share-out.js";
 import { SEVEN_DAYS_MS, windowsOf } from "../insight/limits/windows.js";
 import type { PointWorth } from "../insight/limits/worth.js";
 import { pointWorthOf } from "../insight/limits/worth.js";
 import type { Found } from "../logs/find/targets.js";
 import type { LimitReading } from "../model/limits.js";
 import { FIVE_HOUR } from "../model/limits.js";
-import { addParts } from "../spend/breakdown.js";
 import type { PriceList } from "../spend/price-list.js";
 
 /** Where some sessions came from. */
@@ -21,8 +19,6 @@ export interface Origin {
   found: Found;
   prices: PriceList;
 }
-
-export type SharedWindow = LimitWindow & Shares;
 
 /** Someone else's readings are of someone else's account. */
 export function fiveHourReadingsOf({ isForeign, limitReadings = [] }: Digest): LimitReading[] {
@@ -35,36 +31,35 @@ export async function sharedWindowsOf(
   { found, prices }: Origin,
   options: LoadOptions,
   { ids, known }: { ids: readonly string[]; known?: readonly Activity[] },
-): Promise<SharedWindow[]> {
+): Promise<Shares[]> {
   const windows = windowsOf(readings, []);
   const [from, to] = [smallest(windows.map((each) => each.from)), largest(windows.map((each) => each.to))];
   if (from === null || to === null) return [];
   const account = new Account(found, options, prices);
   const activities = await account.activitiesOf([...new Set([...ids, ...account.sessionsDuring(from, to)])], known);
-  return flatMap(windows, (window) => {
-    const shares = shareOut(window, activities);
-    return shares ? [{ ...window, ...shares }] : [];
-  });
+  return windows.map((window) => shareOut(window, activities)).filter(isPresent);
 }
 
-/** By agent, over all the windows. */
-export function pointsIn(windows: readonly SharedWindow[], sessionId: string): Map<string, number> {
-  return addParts(
-    new Map(),
-    flatMap(windows, ({ points }) => [...(points.get(sessionId) ?? [])]),
+export function takenBySubagents(windows: readonly Shares[], { id, runs }: Digest): Taken | undefined {
+  return takenBy(
+    windows,
+    id,
+    runs.flatMap((run) => (run.role === "subagent" ? [run.id] : [])),
   );
 }
 
-/** Undefined when none of the session's requests lies between two readings. */
-export function windowShareOf({ id, runs }: Digest, windows: readonly SharedWindow[]): WindowShare | undefined {
-  const own = windows.filter(({ points }) => points.has(id));
-  const last = own.at(-1);
-  if (!last) return undefined;
-  const points = pointsIn(own, id);
+function windowShareOf(session: Digest, windows: readonly Shares[]): WindowShare | undefined {
+  const taken = takenBy(
+    windows,
+    session.id,
+    session.runs.map(({ id }) => id),
+  );
+  const last = windows.findLast(({ points }) => points.has(session.id));
+  if (!taken || !last) return undefined;
   return {
-    points: sumBy(points.values(), Number),
-    subagentPoints: sumBy(runs, (run) => (run.role === "subagent" && points.get(run.id)) || 0),
-    windows: own.length,
+    ...taken,
+    subagentPoints: takenBySubagents(windows, session)?.points ?? 0,
+    windows: windows.filter(({ points }) => points.has(session.id)).length,
     usedPercent: last.used,
   };
 }
@@ -84,9 +79,13 @@ export async function addWindowShares(
   const worth = pointWorthOf(windows);
   for (const session of read) {
     session.pointWorth = worth;
-    session.windowShare = windowShareOf(session, windows);
-    const points = pointsIn(windows, session.id);
-    for (const agent of session.details?.agents ?? []) agent.windowPoints = points.get(agent.id);
+    const own = windows.filter(({ costs }) => costs.has(session.id));
+    session.windowShare = windowShareOf(session, own);
+    for (const agent of session.details?.agents ?? []) {
+      const taken = takenBy(own, session.id, [agent.id]);
+      agent.windowPoints = taken?.points;
+      agent.windowPointsAreFloor = taken?.isFloor || undefined;
+    }
   }
   return worth;
 }

@@ -1,7 +1,8 @@
-import { entryOf, groupBy, shareOf, sumBy } from "../../base/lists.js";
+import { entryOf, flatMap, groupBy, isPresent, shareOf, sumBy } from "../../base/lists.js";
 import { isSameReset, modelOfKind } from "../../model/limits.js";
 import { meets } from "../../model/model-names.js";
 import type { Activity, Timeline } from "./activity.js";
+import type { Taken } from "./schema.js";
 import type { LimitWindow } from "./windows.js";
 import type { Yield } from "./worth.js";
 import { addYield, LEAST_POINTS } from "./worth.js";
@@ -21,6 +22,8 @@ export interface Shares {
   readAt: number;
   /** By session and agent. An agent none of whose requests lie between two readings is absent. */
   points: Map<string, Map<string, number>>;
+  /** By session and agent: list cost before the first reading, whose points are in `elsewhere`, and since. */
+  costs: Map<string, Map<string, { earlyUsd: number; readUsd: number }>>;
   /** By model: the rises that it made nearly alone. */
   yields: Map<string, Yield>;
 }
@@ -42,15 +45,26 @@ interface Step {
 
 /** Shares each rise of a window's highest reading among the requests that made it. Undefined with no readings. */
 export function shareOut(
-  window: Pick<LimitWindow, "kind" | "resetsAt">,
+  window: Pick<LimitWindow, "kind" | "resetsAt" | "from">,
   activities: readonly Activity[],
 ): Shares | undefined {
   const readings = readingsOf(window, activities);
   const [[firstAt, first] = [], [readAt, used] = []] = [readings[0], readings.at(-1)];
   if (firstAt === undefined || first === undefined || readAt === undefined || used === undefined) return undefined;
-  const steps = stepsOf(readings, usesBetween(firstAt, readAt, window.kind, activities));
+  const all = usesBetween(Math.min(window.from - 1, firstAt), readAt, window.kind, activities);
+  const steps = stepsOf(
+    readings,
+    all.filter(({ time }) => time > firstAt),
+  );
   const { isKnown, pointsOf: expectedOf } = usualIn(steps.filter(({ hasPause }) => !hasPause));
-  const shares: Shares = { used, elsewhere: first, readAt, points: new Map(), yields: new Map() };
+  const shares: Shares = {
+    used,
+    elsewhere: first,
+    readAt,
+    points: new Map(),
+    costs: costsOf(all, firstAt),
+    yields: new Map(),
+  };
 
   // The requests that a reading has followed without rising.
   let unseen: Use[] = [];
@@ -79,6 +93,16 @@ export function shareOut(
   }
   credit(shares, unseen, 0, expectedOf);
   return shares;
+}
+
+/** What some of a session's agents took of some windows. Undefined when no reading says anything of them. */
+export function takenBy(windows: readonly Shares[], sessionId: string, agentIds: readonly string[]): Taken | undefined {
+  const own = <Value>(bySession: (window: Shares) => Map<string, Map<string, Value>>): Value[] =>
+    flatMap(windows, (window) => agentIds.map((id) => bySession(window).get(sessionId)?.get(id))).filter(isPresent);
+  const [points, costs] = [own((window) => window.points), own((window) => window.costs)];
+  const readUsd = sumBy(costs, (each) => each.readUsd);
+  const isFloor = readUsd < NEARLY_ALL * (readUsd + sumBy(costs, (each) => each.earlyUsd));
+  return points.length > 0 ? { points: sumBy(points, Number), isFloor } : undefined;
 }
 
 /** In order of time, without those that are lower than an earlier one. */
@@ -118,6 +142,16 @@ function usesBetween(after: number, upTo: number, kind: string, activities: read
   );
   for (const use of uses) if (!use.isPriced) use.usd = usualUsd || 1;
   return uses.sort((a, b) => a.time - b.time);
+}
+
+function costsOf(uses: readonly Use[], firstAt: number): Shares["costs"] {
+  const costs: Shares["costs"] = new Map();
+  for (const { sessionId, timeline, time, usd } of uses) {
+    const agents = entryOf(costs, sessionId, () => new Map());
+    entryOf(agents, timeline.agentId, () => ({ earlyUsd: 0, readUsd: 0 }))[time > firstAt ? "readUsd" : "earlyUsd"] +=
+      usd;
+  }
+  return costs;
 }
 
 function stepsOf(readings: readonly [number, number][], uses: readonly Use[]): Step[] {

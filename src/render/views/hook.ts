@@ -9,7 +9,7 @@ import { budgetSentence } from "../words/budgets.js";
 import { doubtSentence } from "../words/expectation.js";
 import { findingItem } from "../words/findings.js";
 import { actionSentence, gapsSentence, notGuardingSentence, reasonForClaude, userSentence } from "../words/guard.js";
-import { agentShareSentence } from "../words/limits.js";
+import { takenSentence } from "../words/limits.js";
 import { cost, count, percent, sentences } from "../words/units.js";
 
 const MOST_FINDINGS = 5;
@@ -21,11 +21,11 @@ function spendLine({ count: agents, total, startupShare }: NonNullable<HookNotic
   return `${count(agents, "subagent")} ended, having cost ${spent}.`;
 }
 
-function noticeLines({ spend, windowPoints, findings, budgets }: HookNotice, options: ViewOptions): string[] {
+function noticeLines({ spend, taken, findings, budgets }: HookNotice, options: ViewOptions): string[] {
   const items = findings.slice(0, MOST_FINDINGS).map((finding) => findingItem(finding, options));
   const hidden = findings.length - items.length;
   return [
-    ...(spend ? [sentences(spendLine(spend), agentShareSentence(windowPoints, "That"))] : []),
+    ...(spend ? [sentences(spendLine(spend), takenSentence(taken, "That"))] : []),
     ...items.map(({ title, lines }) => `${title}. ${lines.join(" ")}`),
     ...(hidden > 0 ? [`Run subcost for ${count(hidden, "more finding")}.`] : []),
     ...budgets.map(budgetSentence),

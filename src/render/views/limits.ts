@@ -30,6 +30,7 @@ const MOST_ROWS = 5;
 interface Line {
   name: string;
   percent: number | null;
+  isFloor: boolean;
   total?: Spend;
   agents?: readonly WindowAgent[];
 }
@@ -43,7 +44,8 @@ function nameOf({ role, workflow, type, id }: WindowAgent): string {
 function sumOf(name: string, agents: readonly WindowAgent[]): Line & { total: Spend } {
   const percents = agents.map(({ percent }) => percent).filter(isPresent);
   const percent = percents.length > 0 ? sumBy(percents, Number) : null;
-  return { name, percent, total: sumSpend(agents, ({ total }) => total) };
+  const isFloor = agents.some((agent) => agent.percentIsFloor ?? agent.percent === null);
+  return { name, percent, isFloor, total: sumSpend(agents, ({ total }) => total) };
 }
 
 function linesOf({ agents }: Window): Required<Line>[] {
@@ -75,7 +77,7 @@ function largestSentence(window: Window): string | undefined {
   const [first] = linesOf(window);
   const elsewhere =
     (elsewherePercent ?? 0) > (usedPercent ?? 0) / 2 &&
-    `${capitalised(pointsText(elsewherePercent ?? 0))} went elsewhere.`;
+    `${capitalised(pointsText({ points: elsewherePercent ?? 0, isFloor: false }))} went elsewhere.`;
   const [agent] = first?.agents ?? [];
   if (!first || !agent) return elsewhere || (hitAt ? "Nothing ran here before it." : undefined);
   const who = agent.workflow
@@ -83,11 +85,12 @@ function largestSentence(window: Window): string | undefined {
     : agent.role === "main"
       ? `The main conversation of session ${shortSessionId(agent.sessionId)}`
       : `Agent ${first.name}`;
-  if (first.percent) return sentences(`${who} took ${pointsText(first.percent)} of it.`, elsewhere);
+  const taken = { points: first.percent ?? 0, isFloor: first.isFloor };
+  if (taken.points >= 0.5) return sentences(`${who} took ${pointsText(taken)} of it.`, elsewhere);
   if (usedPercent === null && !hitAt) return `${who} cost ${cost(first.total)} of it.`;
   const span =
     resetsAt && lengthOf(kind) ? "in that window" : hitAt ? "in the five hours before" : "since its first reading";
-  return `${who} cost ${cost(first.total)} of the ${cost(total)} used here ${span}.`;
+  return sentences(`${who} cost ${cost(first.total)} of the ${cost(total)} used here ${span}.`, elsewhere);
 }
 
 function windowTable(window: Window, { listsAll }: ViewOptions): Document {
@@ -106,7 +109,7 @@ function windowTable(window: Window, { listsAll }: ViewOptions): Document {
           ),
         ]
       : []),
-    ...(elsewherePercent ? [{ name: "elsewhere", percent: elsewherePercent }] : []),
+    ...(elsewherePercent ? [{ name: "elsewhere", percent: elsewherePercent, isFloor: false }] : []),
   ];
   const taskOf = ({ agents = [] }: Line): string => {
     const [agent] = agents;
@@ -121,7 +124,8 @@ function windowTable(window: Window, { listsAll }: ViewOptions): Document {
         usedPercent !== null && {
           title: "Points",
           isNumeric: true,
-          cell: ({ percent }, index) => (index < lines.length ? pointsCell(percent) : whole(percent ?? 0)),
+          cell: ({ percent, isFloor }, index) =>
+            index < lines.length ? pointsCell(percent, isFloor) : whole(percent ?? 0),
         },
         { title: "Cost", isNumeric: true, cell: (line) => (line.total ? costCell(line.total, decimals) : "") },
         { title: "Session", cell: ({ agents }) => shortSessionId(agents?.[0]?.sessionId ?? "") },
@@ -133,7 +137,7 @@ function windowTable(window: Window, { listsAll }: ViewOptions): Document {
         { title: "Task, title or project", dropRank: 2, shrink: { to: 14, by: "cut" }, cell: taskOf },
       ],
       lines,
-      [{ name: "Total", percent: usedPercent, total }],
+      [{ name: "Total", percent: usedPercent, isFloor: false, total }],
     ),
   ];
 }

@@ -1,8 +1,9 @@
+import type { Taken } from "../../insight/limits/schema.js";
 import type { PointWorth } from "../../insight/limits/worth.js";
 import { FIVE_HOUR, modelOfKind, SEVEN_DAY } from "../../model/limits.js";
 import type { Endings, Session } from "../../results/schema.js";
 import type { Cell } from "../document.js";
-import { capitalised, count, modelName, moment, NOTHING, ROUGH, usd, whole } from "./units.js";
+import { capitalised, count, FLOOR, modelName, moment, NOTHING, ROUGH, usd, whole } from "./units.js";
 
 const LIMIT_NAMES = new Map([
   [FIVE_HOUR, "five-hour"],
@@ -25,29 +26,38 @@ export function limitName(kind: string): string {
   return `${["rate", "spend", "unknown"].includes(kind) ? "a" : "the"} ${kindName(kind)} limit`;
 }
 
+/** A floor of nothing says nothing. */
+export function isTelling(taken: Taken | undefined): taken is Taken {
+  return taken !== undefined && (!taken.isFloor || taken.points >= 0.5);
+}
+
 /** Readings are whole percents, so a share has no decimals either. */
-export function pointsText(points: number): string {
-  return points < 0.5 ? "under 1 point" : `about ${count(Math.round(points), "point")}`;
+export function pointsText({ points, isFloor }: Taken): string {
+  return points < 0.5 ? "under 1 point" : `${isFloor ? "at least" : "about"} ${count(Math.round(points), "point")}`;
 }
 
-export function roughPoints(points: number): string {
-  return points < 0.5 ? "<1" : `${ROUGH}${whole(points)}`;
+export function roughPoints({ points, isFloor }: Taken): string {
+  return points < 0.5 ? "<1" : `${isFloor ? FLOOR : ROUGH}${whole(points)}`;
 }
 
-export function pointsCell(points: number | null | undefined): Cell {
-  if (points === null || points === undefined) return { text: NOTHING, tone: "dim" };
-  return { text: roughPoints(points), value: points };
+export function pointsCell(points: number | null | undefined, isFloor = false): Cell {
+  const taken = points === null || points === undefined ? undefined : { points, isFloor };
+  return isTelling(taken) ? { text: roughPoints(taken), value: taken.points } : { text: NOTHING, tone: "dim" };
 }
 
 export function shareSentence(share: Session["windowShare"]): string | undefined {
-  if (!share) return undefined;
-  const { points, subagentPoints, windows } = share;
+  if (!share || !isTelling(share)) return undefined;
+  const { subagentPoints, windows } = share;
   const of = windows === 1 ? "your five-hour window" : `${whole(windows)} five-hour windows`;
-  return `It took ${pointsText(points)} of ${of}${subagentPoints >= 0.5 ? `, ${whole(subagentPoints)} by subagents` : ""}.`;
+  return `It took ${pointsText(share)} of ${of}${subagentPoints >= 0.5 ? `, ${whole(subagentPoints)} by subagents` : ""}.`;
 }
 
-export function agentShareSentence(points: number | undefined, who = "It"): string | undefined {
-  return points === undefined ? undefined : `${who} took ${pointsText(points)} of your five-hour window.`;
+export function takenSentence(taken: Taken | undefined, who: string): string | undefined {
+  return isTelling(taken) ? `${who} took ${pointsText(taken)} of your five-hour window.` : undefined;
+}
+
+export function agentShareSentence(points: number | undefined, isFloor = false): string | undefined {
+  return points === undefined ? undefined : takenSentence({ points, isFloor }, "It");
 }
 
 /** It follows the saving in dollars. */

@@ -1,6 +1,7 @@
+import type { Taken } from "../../insight/limits/schema.js";
 import type { Spend } from "../../spend/schema.js";
 import { expectationText } from "./expectation.js";
-import { roughPoints } from "./limits.js";
+import { isTelling, roughPoints } from "./limits.js";
 import { cost, modelNames, sentences, whole } from "./units.js";
 
 export interface WrongModel {
@@ -17,17 +18,17 @@ export interface Glance {
   /** The first of `wrongCount` agents. */
   wrong?: WrongModel;
   wrongCount: number;
-  /** The module sees no other session, and so cannot tell `points`. */
-  window?: { usedPercent: number; points?: number };
+  /** The module sees no other session, and so cannot tell what was `taken`. */
+  window?: { usedPercent: number; taken?: Taken };
 }
 
 export function countsText(running: number, done: number): string {
   return [running > 0 && `${whole(running)} running`, done > 0 && `${whole(done)} done`].filter(Boolean).join(", ");
 }
 
-function windowText({ usedPercent, points }: NonNullable<Glance["window"]>): string {
+function windowText({ usedPercent, taken }: NonNullable<Glance["window"]>): string {
   const level = `5h window at ${whole(usedPercent)}%`;
-  return points === undefined ? level : `${level}, ${roughPoints(points)} by agents`;
+  return isTelling(taken) ? `${level}, ${roughPoints(taken)} by agents` : level;
 }
 
 export function statusText({ running, done, spend, wrong, wrongCount, window }: Glance): string {
