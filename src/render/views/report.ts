@@ -9,7 +9,7 @@ import type { Document, Table, ViewOptions } from "../document.js";
 import { headline, note, paragraph, section, table } from "../document.js";
 import { adviceSection } from "../words/advice.js";
 import { answerOf, subjectOf } from "../words/answer.js";
-import { breakdownSentence, breakdownTable } from "../words/breakdown.js";
+import { breakdownCaveat, breakdownSentence, breakdownTable } from "../words/breakdown.js";
 import type { ShortId } from "../words/findings.js";
 import { findingItem, startOfId } from "../words/findings.js";
 import { guardSection } from "../words/guard.js";
@@ -134,7 +134,7 @@ function sessionIn(room: Room, session: Session, isRanked: boolean, options: Vie
     ...(isBilled(total) || rows.length > 1 ? [treeTable(session, rows, subagents.count > MOST_LISTED)] : []),
     ...(isGrouped ? [note("× marks a group. --all lists every agent, and --top <n> the dearest.")] : []),
     ...(room.hasBreakdownTable
-      ? breakdownTable(session.breakdown, total, inheritsHistory)
+      ? breakdownTable(session.breakdown, total, options.listsAll && breakdownCaveat(total, inheritsHistory))
       : breakdownSentence(session.breakdown)),
     ...adviceSection(session.advice, "this session", options, room.advice),
     ...firstOf(guardSection(session.guardActions, shortId), room.tree && room.findings),
@@ -181,6 +181,11 @@ function sessionList({ sessions, total, sort, otherSessions }: Report): Table {
         isNumeric: true,
         cell: ({ tally }) => (tally ? wrongCell(tally.wrongModel, tally.agents - tally.unknown) : ""),
       },
+      sessions.some(({ tally }) => tally.unmetPolicy > 0) && {
+        title: "Unmet",
+        isNumeric: true,
+        cell: ({ tally }) => (tally ? wrongCell(tally.unmetPolicy, tally.agents) : ""),
+      },
     ],
     [...kept, ...(others ? [{ total: others.total, label: `${whole(others.count)} more` }] : [])],
     [{ total, label: "Total" }],
@@ -192,7 +197,9 @@ export function reportView(report: Report, options: ViewOptions): Document {
   const notes = basisNotes(report, options);
   const all = sessions.length + (otherSessions?.count ?? 0);
   if (all === 1) return sessions.flatMap((session) => sessionView(session, notes, sort !== undefined, options));
-  const answer = headline(`${count(all, "session")}. ${answerOf(subjectOf(report))}`);
+  const workflows = sessions[0]?.onlyWorkflows;
+  const only = workflows ? `, only workflow ${workflows.join(", ")}` : "";
+  const answer = headline(`${count(all, "session")}${only}. ${answerOf(subjectOf(report))}`);
   if (options.listsAll || (all <= MOST_SESSIONS && !sort)) {
     return [answer, ...notes, ...sessions.flatMap((session) => sessionView(session, [], false, options))];
   }

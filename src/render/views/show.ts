@@ -4,7 +4,7 @@ import { isUnpriced } from "../../spend/spend.js";
 import { isWrongCheck } from "../../verdict/names.js";
 import type { Check, LadderView } from "../../verdict/schema.js";
 import { type Document, headline, note, paragraph, section, table, type ViewOptions } from "../document.js";
-import { breakdownTable } from "../words/breakdown.js";
+import { breakdownCaveat, breakdownTable } from "../words/breakdown.js";
 import { findingItem, placeOf, startOfId } from "../words/findings.js";
 import { guardSection } from "../words/guard.js";
 import { agentShareSentence } from "../words/limits.js";
@@ -133,7 +133,7 @@ export function showView(show: Show, options: ViewOptions): Document {
   return [
     headline(agentAnswer(agent)),
     note(agentFacts(agent, [agent.id, session])),
-    ...breakdownTable(agent.breakdown, total, agent.inheritsHistory),
+    ...breakdownTable(agent.breakdown, total, breakdownCaveat(total, agent.inheritsHistory)),
     ...launchSection(show, options),
     ...guardSection(show.guardActions, () => agent.shortId),
     ...show.findings.map((finding) => findingItem(finding, options, () => agent.shortId)),

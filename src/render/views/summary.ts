@@ -11,7 +11,7 @@ import type { Cell, ColumnOf, Document, ViewOptions } from "../document.js";
 import { headline, note, paragraph, table } from "../document.js";
 import { adviceSection } from "../words/advice.js";
 import { answerOf } from "../words/answer.js";
-import { breakdownTable } from "../words/breakdown.js";
+import { breakdownCaveat, breakdownTable } from "../words/breakdown.js";
 import { startOfId } from "../words/findings.js";
 import { basisNotes, endingNotes, floorNotes, unloggedNotes } from "../words/notes.js";
 import {
@@ -221,7 +221,7 @@ export function summaryView(summary: Summary, options: ViewOptions): Document {
     note(periodSentence(summary)),
     ...endingNotes(summary.endings),
     ...findingSection("Findings", summary.findings, options),
-    ...breakdownTable(summary.breakdown, summary.total),
+    ...breakdownTable(summary.breakdown, summary.total, options.listsAll && breakdownCaveat(summary.total, false)),
     ...adviceSection(summary.advice, "this period", options),
     ...summaryTable(summary, options),
     ...(expiring

@@ -81,9 +81,8 @@ export function breakdownSentence(breakdown: Breakdown): Document {
   return parts.length > 0 ? [paragraph(`What it went on (estimated): ${parts.join("; ")}.`)] : [];
 }
 
-export function breakdownTable(breakdown: Breakdown, total: Spend, inheritsHistory = false): Document {
+export function breakdownTable(breakdown: Breakdown, total: Spend, caveat?: string | false): Document {
   const lines = partLines(breakdown);
-  const caveat = breakdownCaveat(total, inheritsHistory);
   const rows = table<PartLine>(
     [
       { title: "What it went on (estimated)", shrink: { to: 16, by: "wrap" }, cell: ({ name }) => name },
