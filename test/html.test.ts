@@ -1,52 +1,51 @@
-import { existsSync, statSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { chromiumPath, launchChromium } from "../scripts/bench/page.mjs";
+import { usd } from "../src/render/words/units.js";
+import { closureOf } from "./support/closure.js";
 import { Home, reader } from "./support/home.js";
 import { HAIKU, OPUS, START } from "./support/logs.js";
+import { CROWDED_ID, teamHistory } from "./support/team-history.js";
 
-const executablePath = (process.env.PATH ?? "")
-  .split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
-  .find(existsSync);
-if (!executablePath) process.stderr.write("Skipped the browser tests: there is no Chromium on the PATH.\n");
+if (!chromiumPath) process.stderr.write("Skipped the browser tests: there is no Chromium on the PATH.\n");
 
-const DAY_MS = 86_400_000;
+const CROWDED = `#/session/${CROWDED_ID}`;
+const AGENT = `${CROWDED}/agent/a5ca1ab1e0000000`;
 
-/** Three days' sessions. The dearest is the second, in which an agent ran on the wrong model. */
-function history(text = "Count the stock") {
-  const home = new Home().write(reader({ model: "haiku" }));
-  for (const [day, title] of ["Banner", "Stocktake", "Prices"].entries()) {
-    const session = home.session({ id: `s${day}`, time: START + day * DAY_MS });
-    session.main
-      .add({ type: "ai-title", aiTitle: day === 0 ? `${title} ${text}` : title })
-      .reply(OPUS, { output: 900 * day });
-    if (day === 1) {
-      const ran = (log) => {
-        log.reply(OPUS, { write: 90_000 }).wait(10).reply(OPUS, { write: 95_000 });
-        log.add({ type: "system", subtype: "compact_boundary" }).reply(OPUS, { write: 20_000 });
-      };
-      session.launch({ type: "reader", description: text, ran });
-      session.main.wait(300);
-      session.workflow(text, [{ label: "Tills", ran: [HAIKU] }]);
-    }
-    home.save(session);
-  }
-  return home;
-}
+test("the page's script needs nothing of Node and no package", () => {
+  expect(closureOf("src/render/html/page/main.ts").outside).toEqual([]);
+});
 
-describe.skipIf(!executablePath)("the page", () => {
+describe.skipIf(!chromiumPath)("the page", () => {
   let browser = null;
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath, args: ["--disable-background-networking"] });
-  });
-  afterAll(() => browser?.close());
+  let home = null;
+  let team = null;
+  let teamPage = null;
+  let pages = 0;
+  const cleanUps = [];
 
-  async function open(home, args = ["summary"], context = {}) {
-    const file = join(home.path, "page.html");
-    expect(home.run([...args, "--output", file])).toEqual({ status: 0, stdout: "", stderr: "" });
-    const page = await browser.newPage(context);
+  function pageOf(from, args) {
+    const file = join(from.path, `page-${++pages}.html`);
+    expect(from.run([...args, "--output", file])).toEqual({ status: 0, stdout: "", stderr: "" });
+    return file;
+  }
+
+  beforeAll(async () => {
+    browser = await launchChromium();
+    home = new Home("shop", (remove) => cleanUps.push(remove));
+    team = teamHistory(home);
+    teamPage = pageOf(home, ["summary", team]);
+  }, 240_000);
+  afterAll(async () => {
+    await browser?.close();
+    for (const cleanUp of cleanUps) cleanUp();
+  });
+
+  /** Every test also holds that the page asks for nothing but itself, and raises no error. */
+  async function open(hash = "", { file = teamPage, ...context } = {}) {
+    const page = await browser.newPage({ timezoneId: "UTC", ...context });
     const events = new Set();
     page.on("request", (request) => events.add(request.url().split("#")[0]));
     page.on("console", (message) => events.add(message.text()));
@@ -55,122 +54,263 @@ describe.skipIf(!executablePath)("the page", () => {
       await page.close();
       expect([...events]).toEqual([pathToFileURL(file).href]);
     });
-    await page.goto(pathToFileURL(file).href);
+    await page.goto(pathToFileURL(file).href + hash);
+    await page.waitForSelector("main h1");
     return page;
   }
-  const isAt = (page, title) => expect.poll(() => page.title()).toBe(`${title} · subcost`);
-  const firstColumn = (page) => page.locator("table").first().locator("tbody td:first-child").allTextContents();
-  const AGENT = "reader: Count the stock · Stocktake · History";
+  async function follow(page, step) {
+    await page.evaluate(() => document.querySelector("main h1").classList.add("old"));
+    await step();
+    await page.waitForSelector("main h1:not(.old)");
+  }
+  const click = (page, selector) => follow(page, () => page.locator(selector).first().click());
+  const go = (page, hash) => follow(page, () => page.evaluate((to) => location.assign(to), hash));
+  const texts = (page, selector) => page.locator(selector).allTextContents();
+  const dollars = (text) => Number(/\$([\d,.]*\d)/.exec(text)[1].replaceAll(",", ""));
+  const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0);
+  const focused = (page) => page.evaluate(() => document.activeElement.textContent);
+  const agentNames = (page) => texts(page, "#agents tbody .name > :first-child");
 
-  /** Calls `look` on the history, the dearest session and its dearest agent. */
-  async function onEachView(page, look) {
-    for (const link of ["tbody a", ".item a", null]) {
-      await look();
-      if (!link) return;
-      const before = await page.title();
-      await page.locator(link).first().click();
-      await expect.poll(() => page.title()).not.toBe(before);
+  /** The total, every list, the chart, the breakdown and the advice are what the command says. */
+  async function expectFiguresOf(page, args) {
+    const { total, advice, breakdown, tally, sessions } = home.json(["summary", ...args]);
+    expect(await page.textContent(".figures dd")).toBe(usd(total.costUsd));
+    expect(await page.textContent("h1 + p")).toMatch(new RegExp(`^${sessions} session`));
+    expect((await texts(page, "#sessions tfoot td"))[2]).toBe(String(tally.agents));
+    expect(dollars(await page.textContent("#breakdown li"))).toBeCloseTo(Object.values(breakdown)[0], 1);
+    const savings = advice.filter(({ savingUsd }) => savingUsd > 0).map(({ savingUsd }) => usd(savingUsd));
+    const titles = await texts(page, "#advice strong");
+    expect(titles.flatMap((title) => /\$[\d.]*\d/.exec(title) ?? [])).toEqual(savings);
+
+    for (const more of await page.locator("#sessions .more").all()) await more.click();
+    const bars = await page.locator(".columns a").evaluateAll((all) => all.map((bar) => bar.ariaLabel));
+    const lists = ["#sessions tbody td:nth-last-child(2)", "#by-type .label + .num", "#by-model .label + .num"];
+    for (const amounts of [bars, ...(await Promise.all(lists.map((list) => texts(page, list))))]) {
+      if (amounts.length === 0) continue;
+      expect(Math.abs(sum(amounts.map(dollars)) - total.costUsd)).toBeLessThan(0.0051 * amounts.length);
     }
   }
 
-  test.each([["summary"], ["report", "../.claude"]])(
-    "of %s leads by keyboard to the dearest agent, and survives reload and Back",
-    async (...args) => {
-      const page = await open(history(), args);
-      const tabTo = async (text) => {
-        for (let presses = 0; (await page.evaluate(() => document.activeElement.textContent)) !== text; presses++) {
-          expect(presses).toBeLessThan(40);
-          await page.keyboard.press("Tab");
-        }
-        await page.keyboard.press("Enter");
-      };
-      expect(await firstColumn(page)).toEqual(["Stocktake", "Prices", "Banner Count the stock"]);
-      await tabTo("Stocktake");
-      await isAt(page, "Stocktake · History");
-      await tabTo("reader: Count the stock");
-      await isAt(page, AGENT);
-      await page.reload();
-      await isAt(page, AGENT);
-      expect(await page.textContent("h1")).toMatch(/3 requests.*\$1\.03/);
-      expect(await page.locator(".plot .miss, .plot .compaction").allTextContents()).toEqual(["▲", "◆"]);
-      await page.getByRole("slider").press("ArrowLeft");
-      expect(await page.textContent("output")).toMatch(/Request 2 .*95\.0k tokens.*cache miss/);
-      await page.goBack();
-      await isAt(page, "Stocktake · History");
-      await page.locator("nav a").first().click();
-      await isAt(page, "History");
-    },
-  );
-
-  test("sorts and filters its sessions, keeps both in the address, and leads from a day to its sessions", async () => {
-    const page = await open(history());
-    await page.getByRole("button", { name: "Started" }).click();
-    await page.getByRole("searchbox").fill("stock");
-    await page.reload();
-    expect(await firstColumn(page)).toEqual(["Banner Count the stock", "Stocktake"]);
-    expect(await page.locator(".days li").last().textContent()).toBe("2025-12-03 Wed$0.036");
-    await page.getByRole("link", { name: "2025-12-03" }).click();
-    await expect.poll(() => firstColumn(page)).toEqual(["Prices"]);
+  test.each([
+    ["a person", "#by-source a:has-text('bob')", ["--source", "bob"]],
+    ["a type", "#by-type a:has-text('Plan')", ["--type", "Plan"]],
+    ["a model", "#over-time figcaption a:has-text('sonnet')", ["--model", "sonnet"]],
+    ["a day", ".columns a[aria-label*='Dec 19,']", ["--since", "2025-12-19", "--until", "2025-12-19"]],
+  ])("is all about %s after one click, and all about everything after Back", async (_, link, flags) => {
+    const page = await open();
+    await click(page, link);
+    await expectFiguresOf(page, [team, ...flags]);
+    await follow(page, () => page.goBack());
+    await expectFiguresOf(page, [team]);
   });
 
-  test("of one session folds idle hours, keeps its axis in view, and drops the tree when sorted", async () => {
-    const page = await open(history(), ["report", "s1"], { viewport: { width: 1280, height: 100 } });
-    await isAt(page, "Stocktake");
-    expect(await page.textContent(".timeline figcaption")).toMatch(/has a finding.*folded: 5h/);
-    await page
-      .locator(".lanes li")
-      .last()
-      .evaluate((row) => row.scrollIntoView({ block: "center" }));
-    expect((await page.locator(".axis").boundingBox()).y).toBe(0);
-    const indented = page.locator('td[style*="padding-left"]');
-    expect(await indented.count()).toBe(2);
-    await page.getByRole("button", { name: "Requests" }).press("Enter");
-    expect(await indented.count()).toBe(0);
+  test("tells two projects of one name apart, and combines filters", async () => {
+    const page = await open();
+    expect(await texts(page, "#by-project .label")).toEqual(["north/shop", "south/shop", "billing", "handbook"]);
+    await click(page, "#by-project a:has-text('south')");
+    await page.getByLabel("Type").selectOption("reviewer");
+    const { rows } = home.json(["summary", team, "--by", "project", "--type", "reviewer"]);
+    const { costUsd } = rows.find(({ key }) => key.project === "/srv/south/shop");
+    expect(await page.textContent(".figures dd")).toBe(usd(costUsd));
+    await page.getByLabel("Search").pressSequentially("no such title");
+    expect(await page.textContent("h1")).toBe("No session matches these filters.");
+    await click(page, "text=Show every session");
+    await expectFiguresOf(page, [team]);
   });
+
+  test("holds only what the flags take, and filters within that", async () => {
+    const flags = ["--model", "opus", "--since", "2025-12-10T10:20"];
+    const file = pageOf(home, ["summary", team, ...flags, "--by", "source"]);
+    expect(readFileSync(file, "utf8")).not.toContain("proofread page");
+    const page = await open("", { file });
+    await expectFiguresOf(page, [team, ...flags]);
+    expect(await texts(page, "[data-name='By source'] tbody td:first-child")).toEqual(["ann", "bob", "cy"]);
+    await click(page, "#by-type a:has-text('general-purpose')");
+    await expectFiguresOf(page, [team, ...flags, "--type", "general-purpose"]);
+  });
+
+  test("has the same figures when it is redacted", async () => {
+    const page = await open("#/?source=cy", { file: pageOf(home, ["summary", team, "--redact"]) });
+    await expectFiguresOf(page, [team, "--source", "cy"]);
+  });
+
+  test("draws time on an axis, with the days on which nothing ran, and a day by the hour", async () => {
+    const page = await open("#/?source=cy&from=2025-12-01&to=2025-12-31");
+    expect(await page.locator(".columns > *").count()).toBe(31);
+    expect(await page.locator(".columns > span").count()).toBeGreaterThan(0);
+    await click(page, ".columns a");
+    expect(await page.textContent("#over-time h2")).toBe("Cost per hour, by model");
+    expect(await page.locator(".columns > *").count()).toBe(24);
+  });
+
+  test("folds a session's agents by workflow, dearest first, and marks those that failed", async () => {
+    const page = await open(CROWDED);
+    expect(await agentNames(page)).toEqual([
+      "Workflow draft",
+      "Workflow proofread",
+      "Map the catalogue",
+      "Main conversation",
+      "Check the links",
+      "Workflow publish",
+    ]);
+    expect(await texts(page, "#agents .badge")).toEqual(["3 failed", "2 failed", "1 failed"]);
+    expect(await page.textContent("#agents figcaption")).toMatch(/idle time, folded: 4h/);
+    expect(await page.evaluate(() => document.documentElement.scrollHeight)).toBeLessThan(2500);
+
+    await page.getByRole("button", { name: "Workflow draft" }).click();
+    await page.getByRole("button", { name: "Show all 60" }).click();
+    await follow(page, () => page.reload());
+    const costs = (await texts(page, ".inner td:nth-child(2)")).map(dollars);
+    expect([costs.length, costs]).toEqual([60, costs.toSorted((a, b) => b - a)]);
+    expect(await texts(page, ".inner .badge")).toEqual(["failed", "failed", "failed"]);
+    await click(page, "tr:has-text('Map the catalogue') .track i");
+    expect(await page.title()).toBe("Map the catalogue · Rewrite the product pages · History · subcost");
+  });
+
+  test("takes its filters into a session, and says what they leave out", async () => {
+    const page = await open("#/?model=haiku&q=product");
+    await click(page, "#sessions tbody a");
+    expect(await agentNames(page)).toEqual(["Workflow publish"]);
+    const { costUsd } = home.json(["summary", team, "--by", "session", "--top", "1"]).rows[0];
+    expect(await page.textContent("main")).toContain(`of this session's ${usd(costUsd)}`);
+    await click(page, "text=Show all of it");
+    expect(await page.textContent(".figures dd")).toBe(usd(costUsd));
+  });
+
+  test("has a context chart with axes, which answers a tap and the arrow keys", async () => {
+    const page = await open(AGENT, { hasTouch: true, viewport: { width: 390, height: 800 } });
+    expect(await texts(page, ".grid em")).toEqual(["0", "50k", "100k", "150k"]);
+    expect(await texts(page, ".ticks em")).toEqual(["#1", "#20", "#40"]);
+    await page.tap(".plot .compaction");
+    await follow(page, () => page.reload());
+    expect(await page.textContent("output")).toMatch(/^Request 43 .* after a compaction$/);
+    await page.getByRole("slider").press("ArrowLeft");
+    expect(await page.textContent("output")).toMatch(/^Request 42 /);
+    expect(await page.locator("#launch th").count()).toBe(2);
+    expect(await page.locator("#launch button").count()).toBe(0);
+  });
+
+  test("keeps filter, order, every row, focus and scrolling through Back and a reload", async () => {
+    const page = await open();
+    await page.getByLabel("Person").selectOption("ann");
+    await page.locator("#sessions").getByRole("button", { name: "Started" }).click();
+    await page.locator("#sessions .more").click();
+    const dates = await texts(page, "#sessions tbody .when");
+    expect([dates.length > 30, dates]).toEqual([true, dates.toSorted()]);
+    const link = page.locator("#sessions tbody a").nth(30);
+    await link.evaluate((element) => element.scrollIntoView({ block: "center" }));
+    const state = async () => [await texts(page, "#sessions tbody .when"), await link.boundingBox()];
+    const before = await state();
+    await follow(page, () => link.press("Enter"));
+    for (const step of [() => page.goBack(), () => page.reload()]) {
+      await follow(page, step);
+      expect(await state()).toEqual(before);
+      expect(await link.evaluate((element) => element === document.activeElement)).toBe(true);
+      expect(await page.getByLabel("Person").inputValue()).toBe("ann");
+    }
+  });
+
+  test("takes a short id, and offers a way back from one that fits none or several", async () => {
+    const page = await open("#/session/c0ffee/agent/a5ca");
+    expect(await page.title()).toMatch(/^Map the catalogue/);
+    await go(page, "#/session/c0ffee/agent/zz%");
+    expect(await page.textContent("h1")).toBe("This page has no agent zz%.");
+    await click(page, "text=Back to Rewrite the product pages");
+    await go(page, "#/session/2");
+    expect(await page.textContent("h1")).toMatch(/^\d+ sessions have an id that begins with 2/);
+    await click(page, "text=Back to History");
+    expect(await page.title()).toBe("History · subcost");
+  });
+
+  test("leads by keyboard to any section in one press, and through the chart in one stop", async () => {
+    const page = await open();
+    const headings = await texts(page, "section > h2");
+    for (const [index, heading] of headings.entries()) {
+      await page.keyboard.press(String(index + 2));
+      expect(await focused(page)).toBe(heading);
+    }
+    await page.keyboard.press("2");
+    for (const key of ["Tab", "Tab", "Tab", "Tab", "ArrowLeft"]) await page.keyboard.press(key);
+    expect(await page.textContent("#over-time output")).toMatch(/^Tue, Dec 30, 2025: \$/);
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Tab");
+    expect(await focused(page)).toMatch(/shop/);
+  });
+
+  /** In the page: the words of under 20 letters that lie on two lines. */
+  function brokenWords() {
+    const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+    const broken = [];
+    while (walker.nextNode()) {
+      for (const { 0: word, index } of walker.currentNode.data.matchAll(/\b\w{2,19}\b/g)) {
+        const range = new Range();
+        range.setStart(walker.currentNode, index);
+        range.setEnd(walker.currentNode, index + word.length);
+        if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) broken.push(word);
+      }
+    }
+    return broken;
+  }
 
   test.each([
-    ["a phone", 360, "screen"],
+    ["a phone", 390, "screen"],
+    ["a tablet", 768, "screen"],
     ["a laptop", 1280, "screen"],
     ["paper", 700, "print"],
-  ])("clips nothing on %s, and shows every cost and verdict", async (_, width, media) => {
-    const page = await open(history("A rather long description of a task ".repeat(3)), ["summary"], {
-      viewport: { width, height: 700 },
-    });
+    ["wide paper", 1100, "print"],
+  ])("clips nothing and breaks no word on %s", async (_, width, media) => {
+    const page = await open("", { viewport: { width, height: 700 } });
     await page.emulateMedia({ media });
-    await onEachView(page, async () => {
+    for (const hash of ["#/?rows.agents=20", `${CROWDED}?open.wf_draft=1`, AGENT]) {
+      await go(page, hash);
       expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
-      expect(await page.locator("th:not(:visible)").allTextContents()).not.toEqual(
-        expect.arrayContaining([expect.stringMatching(/^(Cost|Verdict)$/)]),
-      );
-    });
-  });
-
-  test("shows hostile text as text, and no backtick or path of the machine", async () => {
-    const hostile = `</title></script><img src=x onerror="alert(1)"><b id="planted">&amp;'`;
-    const home = history(hostile);
-    const page = await open(home);
-    await onEachView(page, async () => {
-      expect(await page.locator("img, #planted").count()).toBe(0);
-      const text = (await page.textContent("header")) + (await page.textContent("main"));
-      expect(text).toContain(hostile);
-      expect(text).not.toMatch(new RegExp(`\`|--all|${home.path}`));
-    });
-  });
-
-  test("holds 2,000 sessions in under 10 MB, says what it left out, and keeps the dearest", async () => {
-    const home = new Home();
-    for (let n = 0; n < 2000; n++) {
-      const session = home.session({ id: `s${n}`, time: START + n * 3_600_000 });
-      for (const _ of [1, 2])
-        session.launch({ ran: (log) => log.reply(OPUS, { write: 9000, output: n === 1234 ? 900_000 : n }) });
-      home.save(session);
+      expect(await page.evaluate(brokenWords)).toEqual([]);
+      const hidden = await texts(page, "th:not(:visible)");
+      expect(hidden.filter((title) => /^(Session|Agent|Cost|Verdict|Timeline.*)$/.test(title))).toEqual([]);
+      const { clipped, floating } = await page.locator("body *").evaluateAll((all) => ({
+        clipped: all.filter((each) => each.matches(".table") && each.scrollWidth > each.clientWidth).length,
+        floating: all.filter((each) => /sticky|fixed/.test(getComputedStyle(each).position)).length,
+      }));
+      expect([clipped, media === "print" ? floating : 0]).toEqual([0, 0]);
     }
-    const page = await open(home);
-    expect(statSync(join(home.path, "page.html")).size).toBeLessThan(10_000_000);
-    expect(await page.textContent("main")).toMatch(/of 2,000 sessions are only listed/);
-    await page.locator("tbody a").first().click();
-    await isAt(page, "Session s1234 · History");
-    await page.locator("tbody a").last().click();
-    await expect.poll(() => page.textContent("h1")).toContain("$18.0");
   });
+
+  test("of one session shows hostile text as text, and holds no path of the machine", async () => {
+    const hostile = `</title></script><img src=x onerror="alert(1)"><b id="planted">&amp;'`;
+    const own = new Home().write(reader({ model: "haiku" }));
+    const session = own.session({ id: "s1" });
+    session.main.add({ type: "ai-title", aiTitle: hostile });
+    session.launch({ id: "a1", type: "reader", description: hostile, ran: [OPUS, OPUS] });
+    session.workflow(hostile, [{ label: hostile, ran: [HAIKU] }], "wf_1");
+    const file = pageOf(own.save(session), ["report"]);
+    expect(readFileSync(file, "utf8")).not.toContain(own.path);
+    const page = await open("", { file });
+    expect(await page.title()).toBe(`${hostile} · subcost`);
+    expect(await page.textContent("#findings")).toContain("(.claude/agents/reader.md:4)");
+    for (const hash of ["#/?open.wf_1=1", "#/session/s1/agent/a1", `#/session/${encodeURIComponent(hostile)}`]) {
+      await go(page, hash);
+      expect(await page.locator("img, #planted").count()).toBe(0);
+      expect(await page.textContent("main")).toContain(hostile);
+      expect(await page.textContent("main")).not.toMatch(/`|--all/);
+    }
+  });
+
+  test("compresses a large history, gives every session a view, and says which agents lack their requests", async () => {
+    const large = new Home();
+    for (let n = 0; n < 1500; n++) {
+      const session = large.session({ id: `s${n}`, time: START + n * 3_600_000 });
+      for (const id of ["a", "b", "c"])
+        session.launch({ id: `a${id}${n}`, ran: (log) => log.reply(OPUS, { write: 9000, output: n * 10 }) });
+      large.save(session);
+    }
+    const file = pageOf(large, ["summary"]);
+    expect(statSync(file).size).toBeLessThan(2_000_000);
+    const page = await open("", { file });
+    expect(await page.textContent(".figures dd")).toBe(usd(large.json(["summary"]).total.costUsd));
+    await go(page, "#/session/s1499/agent/aa1499");
+    expect(await page.textContent("#launch")).toContain("launched it with an Agent call");
+    await go(page, "#/session/s0");
+    await click(page, "#agents a:has-text('Task of')");
+    expect(await page.textContent("main")).toContain("To keep this page small");
+  }, 240_000);
 });

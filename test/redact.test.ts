@@ -1,5 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import * as z from "zod/mini";
 import { save } from "../src/results/save.js";
@@ -44,6 +45,12 @@ function worked(home = new Home()) {
   return { home, session, team: join(home.path, "team") };
 }
 
+/** A large page holds its data compressed. */
+const unpacked = (page) =>
+  page.replace(/(?<="application\/gzip" id="data">)[^<]+/, (data) =>
+    gunzipSync(Buffer.from(data, "base64")).toString(),
+  );
+
 function sharedBy(home) {
   expect(home.run(["save", "--redact", "--to", "../team"]).status).toBe(0);
   const pages = [["summary"], ["summary", "--by", "agent,branch"], ["summary", "--by", "workflow,project"], ["report"]];
@@ -52,7 +59,7 @@ function sharedBy(home) {
     ...pages.map((args) => {
       const { stdout, stderr } = home.run([...args, home.projects, "--format", "html", "--redact"]);
       expect([stderr, stdout.includes("</html>")]).toEqual(["", true]);
-      return stdout;
+      return unpacked(stdout);
     }),
   ];
 }
@@ -72,6 +79,16 @@ test("no word from a prompt, a user or an account is in a redacted file or page"
   const { home } = worked();
   expect(leaksIn([home.run(["report", "--format", "html"]).stdout])).not.toEqual([]);
   expect(leaksIn(sharedBy(home))).toEqual([]);
+});
+
+test("nor in a page so large that it is compressed", () => {
+  const { home, session } = worked();
+  for (let count = 0; count < 4000; count++) session.launch({ description: "acme" });
+  const pageWith = (...flags) => home.run(["summary", "--format", "html", "--all", ...flags]).stdout;
+  home.save(session);
+  const [plain, redacted] = [pageWith(), pageWith("--redact")];
+  expect(redacted).toContain('type="application/gzip" id="data"');
+  expect([LEAK.test(unpacked(plain)), LEAK.exec(unpacked(redacted))?.[0]]).toEqual([true, undefined]);
 });
 
 test.each(["", "|sessionId"])("nor is a marker that is planted in every text of a log%s", (spared) => {

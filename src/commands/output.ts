@@ -75,10 +75,12 @@ export async function emitPage(
   flags: OutputFlags,
   command: "report" | "summary",
 ): Promise<void> {
-  const { PageBuilder } = await import("../render/html/page-builder.js");
-  const page = new PageBuilder(viewOptions(flags.all));
-  const history = await explore(found, { ...options, redact: flags.redact }, (session) => page.add(session));
-  await write([page.finish(history, command === "summary" || history.sessions !== 1)], fileOf(flags));
+  const { pageOf } = await import("../render/html/page-builder.js");
+  const exploration = await explore(found, { ...options, redact: flags.redact });
+  const { by, sort, top } = options;
+  const layout = command === "summary" && (by ?? sort ?? top) !== undefined ? { by, sort, top } : undefined;
+  const isOneSession = command === "report" && exploration.digests.length === 1;
+  await write([await pageOf(exploration, { layout, isOneSession }, viewOptions(flags.all))], fileOf(flags));
 }
 
 async function render<Value extends object>(

@@ -14,7 +14,14 @@ export interface Item {
   /** Lines to paste into a file. */
   code?: string[];
   /** On a page: where it leads. */
-  links?: { text: string; link: string }[];
+  links?: Link[];
+}
+
+export interface Link {
+  text: string;
+  /** Absent for a line that counts the rest. */
+  link?: string;
+  note?: string;
 }
 
 export interface Column {
@@ -37,9 +44,6 @@ export interface Cell {
   tone?: Tone;
   /** What to sort by, where the text would not do. */
   value?: number;
-  /** On a page: where it leads, and how deep it lies in a tree. */
-  link?: string;
-  depth?: number;
 }
 
 export interface Row {
@@ -92,8 +96,8 @@ export function note(text: string): Block {
 /** What a view needs to know about its reader. */
 export interface ViewOptions {
   /** Paths are shown from here, or from the home folder. */
-  workingFolder: string;
-  homeFolder: string;
+  workingFolder?: string;
+  homeFolder?: string;
   listsAll?: boolean;
   /** A web page has room for everything, and no flags to point to. */
   isPage?: boolean;

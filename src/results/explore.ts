@@ -1,81 +1,150 @@
-import { distinct, flatMap } from "../base/lists.js";
-import { fold, noTotals, totalOf } from "../digest/fold.js";
-import { isoTime, localCalendar } from "../digest/local-time.js";
-import { cutsOf, select } from "../digest/select.js";
+import { flatMap } from "../base/lists.js";
+import type { Digest, RunDigest } from "../digest/digest.js";
+import { fold, noTotals, warningsOf } from "../digest/fold.js";
+import type { Selected, Slice } from "../digest/select.js";
+import { cutsOf, isBounded, isFiltered, isInPeriod, select, takes } from "../digest/select.js";
 import { readHistory } from "../history/history.js";
+import type { Cohort } from "../insight/advice/advise.js";
+import { withTextsChanged } from "../insight/advice/texts.js";
+import type { PointWorth } from "../insight/limits/worth.js";
 import type { Found } from "../logs/find/targets.js";
+import { claudeModelOf } from "../model/model-names.js";
 import { Redactor } from "../store/redact.js";
+import type { Circumstances } from "./basis.js";
 import { GROUPINGS } from "./groupings.js";
 import { selectionOf } from "./period.js";
 import type { Session } from "./schema.js";
 import { reportSchema } from "./schema.js";
+import { digestsIn } from "./scope.js";
 import { sessionOf } from "./session.js";
 import { Summariser } from "./summariser.js";
 import type { Summary, SummaryOptions } from "./summary.js";
-import type { SummaryRow } from "./summary-rows.js";
-import { RowTable } from "./summary-rows.js";
+import { fiveHourReadingsOf, recentPointWorth, windowSharerOf } from "./window-share.js";
 
 export interface ExploreOptions extends SummaryOptions {
   redact?: boolean;
 }
 
-/** A session in a list, and the means to get all of it. */
-export interface ExploredSession
-  extends Pick<Session, "id" | "title" | "source" | "project" | "startedAt" | "total" | "tally"> {
-  /** The local days on which it spent something. */
-  days: string[];
-  /** Its agents that have a finding. */
-  flaggedIds: string[];
-  open(): Promise<Session>;
+/** A history for someone else to fold. */
+export interface Exploration {
+  /** Only what the period and the filters take. */
+  digests: Digest[];
+  circumstances: Circumstances;
+  summary: Summary;
+  pointWorth: PointWorth[];
+  /** Whether a digest may be only a part of its session. */
+  isCut: boolean;
+  /** Reads the logs of one of `digests` again, for its agents and their requests. */
+  open(digest: Digest): Promise<Session>;
 }
 
-export interface History extends Summary {
-  days: SummaryRow[];
-}
-
-/** For any part of a report or a summary. */
-export function resultRedactor(): Redactor {
-  return new Redactor({ schemas: [reportSchema], words: ["summary", ...GROUPINGS], blank: null });
-}
-
-/** A history, with a visit to each of its sessions. */
-export async function explore(
-  found: Found,
-  options: ExploreOptions,
-  visit: (session: ExploredSession) => Promise<void>,
-): Promise<History> {
+export async function explore(found: Found, options: ExploreOptions): Promise<Exploration> {
   const selection = selectionOf(options);
+  const isCut = isBounded(selection) || isFiltered(selection);
   const history = await readHistory(found, options, { depth: "advice", cuts: cutsOf(selection) });
-  const redactor = options.redact ? resultRedactor() : undefined;
-  const shared = <Value>(value: Value): Value => redactor?.redacted(value) ?? value;
-  const summariser = new Summariser(selection, options);
-  const days = new RowTable(["day"]);
-  const calendar = localCalendar();
-  for await (const session of history.digests()) {
+  const summariser = new Summariser(selection, {});
+  const taken: Selected[] = [];
+  // What a period leaves out must still be said, though no digest is left to say it.
+  const leftOut = noTotals();
+  for await (const session of digestsIn(history, selection)) {
     const selected = summariser.add(session);
-    if (selected.slices.length === 0) continue;
-    days.add(selected);
-    redactor?.hideNamesOf(session.runs, []);
-    const totals = fold(noTotals(), selected);
-    const cells = flatMap(selected.slices, (slice) => slice.cells);
-    const brief = {
-      id: session.id,
-      title: session.title,
-      source: session.source,
-      project: session.cwd ?? null,
-      startedAt: isoTime(session.startedAt),
-      total: totalOf(totals),
-      tally: totals.tally,
-      flaggedIds: flatMap(totals.findings.merged(), (finding) => finding.agentIds),
-      days: distinct(cells.map(({ from }) => (from === undefined ? null : calendar(from).day))),
-    };
-    const open = async (): Promise<Session> => {
-      const whole = sessionOf(select(await history.deepen(session, "requests")));
-      redactor?.hideNamesOf(session.runs, whole.guardActions);
-      return shared(whole);
-    };
-    await visit({ ...shared(brief), open });
+    if (selected.slices.length === 0) fold(leftOut, selected);
+    else {
+      leftOut.undatedRequests += selected.undated;
+      taken.push(selected);
+    }
   }
-  const summary = summariser.finish(history);
-  return shared({ ...summary, days: days.rows(summary.total.costUsd).rows });
+
+  const sessions = taken.map(({ session }) => session);
+  const origin = { found, prices: history.prices };
+  const { addShare } = await windowSharerOf(sessions, origin, options);
+  for (const session of sessions) addShare(session);
+
+  const redactor = options.redact
+    ? new Redactor({ schemas: [reportSchema], words: ["summary", ...GROUPINGS], blank: null })
+    : undefined;
+  for (const session of sessions) redactor?.hideNamesOf(session.runs, []);
+  const shared = <Value>(value: Value): Value => redactor?.redacted(value) ?? value;
+  const originals = new Map<Digest, Digest>();
+  for (const selected of taken) {
+    const cohorts = isCut ? cohortsIn(selected) : (selected.session.cohorts ?? []);
+    const digest = {
+      ...shared(partTaken(selected)),
+      cohorts: redactor ? cohorts.map((cohort) => redactedCohort(cohort, redactor)) : cohorts,
+    };
+    originals.set(digest, selected.session);
+  }
+  return {
+    digests: [...originals.keys()],
+    circumstances: shared({
+      prices: { isCustom: history.prices.isCustom },
+      warnings: warningsOf(leftOut, history.warnings),
+    }),
+    summary: shared(summariser.finish(history)),
+    pointWorth: shared(await recentPointWorth(flatMap(sessions, fiveHourReadingsOf), origin, options)),
+    isCut,
+    async open(digest) {
+      const original = originals.get(digest) as Digest;
+      const deeper = await history.deepen(original, "requests");
+      addShare(deeper);
+      const session = sessionOf(select(deeper));
+      redactor?.hideNamesOf(original.runs, session.guardActions);
+      return shared(session);
+    },
+  };
+}
+
+/** Without its cohorts, and without what only this machine needs. */
+function partTaken(selected: Selected): Digest {
+  const { id, title, source, project, startedAt, endedAt, build, windowShare, warnings } = selected.session;
+  const runs = selected.slices.map((slice) => runTaken(slice, selected));
+  return {
+    id,
+    title,
+    source,
+    cwd: project,
+    project,
+    startedAt,
+    endedAt,
+    build,
+    runs,
+    windowShare,
+    warnings,
+    setUpWarnings: [],
+  };
+}
+
+function runTaken({ run, cells }: Slice, selected: Selected): RunDigest {
+  return {
+    ...run,
+    laterIds: undefined,
+    limitHits: run.limitHits?.filter(({ time }) => isInPeriod(time, selected.selection)),
+    unlogged: run.unlogged?.filter((entry) => takes(entry, selected)),
+    // A filter takes every spelling of a model, so they must share a row.
+    cells: cells.map((cell) => ({ ...cell, model: claudeModelOf(cell.model)?.key ?? cell.model })),
+  };
+}
+
+/** Each cohort's share, with its runs counted among those taken. */
+function cohortsIn(selected: Selected): Cohort[] {
+  const { session, slices } = selected;
+  const placeOf = new Map(slices.map(({ run }, place) => [run, place]));
+  return (session.cohorts ?? []).flatMap((cohort) => {
+    const runs = cohort.runs.flatMap((index) => placeOf.get(session.runs[index] as RunDigest) ?? []);
+    if (runs.length === 0) return [];
+    return [{ runs, sums: fold(noTotals(), { ...selected, session: { ...session, cohorts: [cohort] } }).advice }];
+  });
+}
+
+/** Fields of the advisers' sums that the redactor knows by another name. */
+const REDACTED_AS = new Map(Object.entries({ narrowed: "tools", models: "model", sonnet: "model", haiku: "model" }));
+/** Advice has to name its place, so these cannot be left blank. */
+const DROPPED_FOR = new Map(Object.entries({ userFolder: "(config folder)", workflow: "a workflow" }));
+
+function redactedCohort({ runs, sums }: Cohort, redactor: Redactor): Cohort {
+  const redacted = (field: string, text: string): string => {
+    const name = REDACTED_AS.get(field) ?? field;
+    return DROPPED_FOR.get(field) ?? redactor.redacted({ [name]: text })[name] ?? "";
+  };
+  return { runs, sums: withTextsChanged(sums, redacted) };
 }

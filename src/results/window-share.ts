@@ -64,6 +64,30 @@ function windowShareOf(session: Digest, windows: readonly Shares[]): WindowShare
   };
 }
 
+/** What a point was worth, and the means to give one of these sessions, at any depth, its share in place. */
+export async function windowSharerOf(
+  sessions: readonly Digest[],
+  origin: Origin,
+  options: LoadOptions,
+): Promise<{ worth: PointWorth[]; addShare(session: Digest): void }> {
+  const read = sessions.filter((session) => fiveHourReadingsOf(session).length > 0);
+  const ids = read.map(({ id }) => id);
+  const windows = await sharedWindowsOf(flatMap(read, fiveHourReadingsOf), origin, options, { ids });
+  const worth = pointWorthOf(windows);
+  const addShare = (session: Digest): void => {
+    if (fiveHourReadingsOf(session).length === 0) return;
+    session.pointWorth = worth;
+    const own = windows.filter(({ costs }) => costs.has(session.id));
+    session.windowShare = windowShareOf(session, own);
+    for (const agent of session.details?.agents ?? []) {
+      const taken = takenBy(own, session.id, [agent.id]);
+      agent.windowPoints = taken?.points;
+      agent.windowPointsAreFloor = taken?.isFloor || undefined;
+    }
+  };
+  return { worth, addShare };
+}
+
 /**
  * Gives each session that has readings its share of the five-hour window, in place, and returns what a point was worth.
  * With no readings, it reads nothing.
@@ -73,20 +97,8 @@ export async function addWindowShares(
   origin: Origin,
   options: LoadOptions,
 ): Promise<PointWorth[]> {
-  const read = sessions.filter((session) => fiveHourReadingsOf(session).length > 0);
-  const ids = read.map(({ id }) => id);
-  const windows = await sharedWindowsOf(flatMap(read, fiveHourReadingsOf), origin, options, { ids });
-  const worth = pointWorthOf(windows);
-  for (const session of read) {
-    session.pointWorth = worth;
-    const own = windows.filter(({ costs }) => costs.has(session.id));
-    session.windowShare = windowShareOf(session, own);
-    for (const agent of session.details?.agents ?? []) {
-      const taken = takenBy(own, session.id, [agent.id]);
-      agent.windowPoints = taken?.points;
-      agent.windowPointsAreFloor = taken?.isFloor || undefined;
-    }
-  }
+  const { worth, addShare } = await windowSharerOf(sessions, origin, options);
+  for (const session of sessions) addShare(session);
   return worth;
 }
 

@@ -129,7 +129,7 @@ const FIELDS: [fields: string, rule: Rule][] = [
   // The user's own label, given in order to be shared.
   [".source key.source sessions.source session.source sources.source filters.source", keep],
 
-  ["id sessionId sessionIds agentId agentIds parentId parentAgentId flaggedIds warmedBy subjectId", redactedId],
+  ["id sessionId sessionIds agentId agentIds parentId parentAgentId warmedBy subjectId", redactedId],
   ["callId toolUseId noticeId runId workflowRunId contexts.5 key.session key.agent key.workflow", redactedId],
   ["shortId", (text, { holder }) => (randomId(String(holder.id)) ? text : redactedId(String(holder.id)).slice(0, -6))],
   ["requests.0 lineIds", messageId],
@@ -170,4 +170,5 @@ export const KEY_RULES = new Map<string, (key: string) => string | undefined>([
   ["shell", variable],
   ["modelOverrides", model],
   ["breakdown", costPart],
+  ["parts", costPart],
 ]);

@@ -27,7 +27,7 @@ export const reader = (fields) => ({ [READER]: definition("reader", fields) });
 
 /** A user's home folder with a repository, `shop`, in it. It is removed when the test ends. */
 export class Home {
-  constructor(projectName = "shop") {
+  constructor(projectName = "shop", whenDone = onTestFinished) {
     this.path = realpathSync(mkdtempSync(join(tmpdir(), "subcost-")));
     this.project = join(this.path, projectName);
     this.projects = join(this.path, ".claude/projects");
@@ -42,7 +42,7 @@ export class Home {
       TZ: "UTC",
     };
     mkdirSync(join(this.project, ".git"), { recursive: true });
-    onTestFinished(() => rmSync(this.path, { recursive: true, force: true }));
+    whenDone(() => rmSync(this.path, { recursive: true, force: true }));
   }
 
   session(options = {}) {

@@ -90,7 +90,7 @@ function modelText({ models, kind }: AgentRow): string {
   return kind !== "agent" && names.length > 1 ? count(names.length, "model") : names.join(", ");
 }
 
-export function verdictCell({ check, role }: Agent): Cell {
+export function verdictCell({ check, role }: Pick<Agent, "check" | "role">): Cell {
   return check
     ? { text: check.verdict, tone: check.byGuard ? undefined : VERDICT_TONES[check.verdict] }
     : { text: role === "helper" ? "helper" : "", tone: "dim" };

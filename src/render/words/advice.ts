@@ -156,9 +156,9 @@ function adviceItem(advice: Advice, namesSessions: boolean, options: ViewOptions
   const saving = `Save ${isUpperBound(advice) ? "up to" : "about"} ${usd(advice.savingUsd)}${inPoints}`;
   const { lines, code } = editsOf(advice, options);
   const title = advice.savingUsd > 0 ? `${saving}: ${what}` : capitalised(what);
-  if (!namesSessions) return { kind: "item", title, lines: [evidence, ...lines], code };
-  const hasRoom = options.listsAll || options.isPage;
-  if (hasRoom && advice.sessionCount > 1)
+  // A page links to the sessions.
+  if (!namesSessions || options.isPage) return { kind: "item", title, lines: [evidence, ...lines], code };
+  if (options.listsAll && advice.sessionCount > 1)
     return { kind: "item", title, lines: [evidence, sessionList(advice), ...lines], code };
   return { kind: "item", title: title + sessionsBehind(advice), lines: [evidence, ...lines], code };
 }

@@ -84,8 +84,8 @@ export function modelNames(ids: readonly string[]): string {
 
 export function shortPath(path: string, { workingFolder, homeFolder, isPage }: ViewOptions): string {
   const isUnder = (folder: string): boolean => path.startsWith(folder) && /[\\/]/.test(path.charAt(folder.length));
-  if (isUnder(workingFolder)) return path.slice(workingFolder.length + 1);
-  if (path === homeFolder || isUnder(homeFolder)) return `~${path.slice(homeFolder.length)}`;
+  if (workingFolder && isUnder(workingFolder)) return path.slice(workingFolder.length + 1);
+  if (homeFolder && (path === homeFolder || isUnder(homeFolder))) return `~${path.slice(homeFolder.length)}`;
   // A page is for sharing, so it gives away no more of a path than it must.
   return isPage && /^([\\/]|\w:)/.test(path) ? (/\.claude[\\/].*|[^\\/]*$/.exec(path)?.[0] ?? "") : path;
 }

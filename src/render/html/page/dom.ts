@@ -1,4 +1,6 @@
-export type Child = Node | string | false | undefined | readonly Child[];
+import { withoutControls } from "../../controls.js";
+
+export type Child = Node | string | false | null | undefined | readonly Child[];
 type Attributes = Record<string, string | number | false | undefined>;
 
 function fill<Made extends Element>(element: Made, attributes: Attributes, children: readonly Child[]): Made {
@@ -7,7 +9,8 @@ function fill<Made extends Element>(element: Made, attributes: Attributes, child
   }
   const append = (child: Child): void => {
     if (Array.isArray(child)) child.forEach(append);
-    else if (child) element.append(child as Node | string);
+    else if (typeof child === "string") element.append(child.split("\n").map(withoutControls).join("\n"));
+    else if (child) element.append(child as Node);
   };
   append(children);
   return element;
@@ -31,4 +34,16 @@ export function prose(text: string): Child[] {
   return text
     .split(/`([^`]+)`|(?<!\S)(--[a-z][a-z-]*)/)
     .map((part, index) => (index % 3 > 0 && part ? h("code", {}, part) : part));
+}
+
+export function button(attributes: Attributes, onClick: () => void, ...children: Child[]): HTMLElement {
+  const element = h("button", { type: "button", ...attributes }, children);
+  element.addEventListener("click", onClick);
+  return element;
+}
+
+/** Its id, which the address and the bar of sections use, comes from its short name. */
+export function sectionOf(name: string, title: string, ...children: Child[]): HTMLElement {
+  const id = name.toLowerCase().replaceAll(" ", "-");
+  return h("section", { id, "data-name": name }, h("h2", { tabindex: -1 }, title), children);
 }

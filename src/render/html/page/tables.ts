@@ -1,86 +1,123 @@
-import type { Cell, Column, Row, Table } from "../../document.js";
-import { h } from "./dom.js";
+import type { Cell, Column, Table } from "../../document.js";
+import { whole } from "../../words/units.js";
+import { change, stateOf } from "./address.js";
+import type { Child } from "./dom.js";
+import { button, h } from "./dom.js";
 
-/** More rows are added on request: a browser is slow to lay out thousands. */
-const FIRST_ROWS = 100;
+/** `text` and `value` order the rows; `shown` takes their place on the page. */
+export type PageCell = Cell & { shown?: Child };
 
-/** A column's index, and whether it goes from the largest. */
-export type Order = [column: number, descends: boolean];
-
-export interface TableState {
-  order?: Order;
-  keeps?(index: number): boolean;
-  onSort?(order: Order | undefined): void;
+export interface PageColumn<Subject> extends Pick<Column, "title" | "group" | "isNumeric" | "dropRank"> {
+  cell(subject: Subject): PageCell | string;
+  /** Below the title. */
+  legend?: Child;
+  class?: string;
 }
 
-export interface LiveTable {
-  element: HTMLElement;
-  /** Returns how many rows are kept. */
-  refresh(): number;
+export interface Listing<Subject> {
+  /** Its name in the address. Without one it stays as it is, since its order may mean precedence. */
+  id?: string;
+  columns: readonly (PageColumn<Subject> | false)[];
+  subjects: readonly Subject[];
+  totals?: readonly Subject[];
+  /** How many rows are shown until more are asked for. */
+  most?: number;
+  /** The rows that are unfolded below this one. */
+  unfolded?(subject: Subject): { id: string; subjects: readonly Subject[] } | undefined;
 }
 
-function classesOf(column: Column | undefined, more?: string): string {
-  return [column?.isNumeric && "num", column?.dropRank && "extra", more].filter(Boolean).join(" ");
+/** A browser is slow to lay out more. */
+const MOST_AT_ONCE = 3000;
+
+function cellIn<Subject>(column: PageColumn<Subject>, subject: Subject): PageCell {
+  const cell = column.cell(subject);
+  return typeof cell === "string" ? { text: cell } : cell;
 }
 
-function cellOf({ text, tone, link, depth }: Cell, column: Column | undefined, isTree: boolean): HTMLElement {
-  const style = isTree && !!depth && `padding-left:${depth + 0.5}em`;
-  const isShort = /^\S{1,24}( \d\d:\d\d)?$/.test(text);
+function classOf<Subject>({ isNumeric, dropRank, class: own }: PageColumn<Subject>, more?: string): string {
+  return [isNumeric && "num", dropRank && (dropRank < 5 ? "wide" : "medium"), own, more].filter(Boolean).join(" ");
+}
+
+const keyOf = ({ group, title }: Pick<Column, "group" | "title">): string =>
+  [group, title].filter(Boolean).join(" ").toLowerCase();
+
+/** A header sorts its table one way, then the other, then back. In the address, `-cost` is from the largest. */
+function headerOf<Subject>(column: PageColumn<Subject>, id: string | undefined): HTMLElement {
+  const title = [column.group && h("small", {}, `${column.group} `), column.title];
+  if (!column.title) return h("td");
+  if (!id) return h("th", { scope: "col", class: classOf(column) }, title);
+  const [up, down] = [keyOf(column), `-${keyOf(column)}`];
+  const turns = column.isNumeric ? [down, up] : [up, down];
+  const order = stateOf(`sort.${id}`) ?? "";
+  const sort = (): void => change({ [`sort.${id}`]: turns[turns.indexOf(order) + 1] });
+  const direction = order === up ? "ascending" : order === down && "descending";
   return h(
-    "td",
-    { class: classesOf(column, [tone, isShort && "short"].filter(Boolean).join(" ")), style },
-    link ? h("a", { href: link }, text) : text,
+    "th",
+    { scope: "col", class: classOf(column), "aria-sort": direction },
+    button({}, sort, title),
+    column.legend,
   );
 }
 
-/** A header sorts its table one way, then the other, then back. */
-export function tableOf({ columns, rows }: Table, state: TableState = {}): LiveTable {
-  const lines = rows.filter((row) => !row.isTotal);
-  const [body, more] = [h("tbody"), h("button", { type: "button", class: "more" })];
-  let limit = FIRST_ROWS;
-  const rowOf = ({ cells }: Row): HTMLElement =>
+function sorted<Subject>(subjects: readonly Subject[], columns: PageColumn<Subject>[], order = ""): readonly Subject[] {
+  const column = columns.find((each) => order && keyOf(each) === order.replace(/^-/, ""));
+  if (!column) return subjects;
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const sign = order.startsWith("-") ? -1 : 1;
+  return subjects
+    .map((subject) => ({ subject, ...cellIn(column, subject) }))
+    .sort((a, b) => sign * ((a.value ?? -1) - (b.value ?? -1) || compare(a.text, b.text)))
+    .map(({ subject }) => subject);
+}
+
+export function tableOf<Subject>(listing: Listing<Subject>): HTMLElement {
+  const { id, subjects, totals = [], most = Number.POSITIVE_INFINITY, unfolded } = listing;
+  const columns = listing.columns.filter((column) => column !== false);
+  const rowOf = (subject: Subject, isInner = false): HTMLElement =>
     h(
       "tr",
-      {},
-      cells.map((cell, index) => cellOf(cell, columns[index], !state.order)),
+      { class: isInner && "inner" },
+      columns.map((column) => {
+        const { text, shown = text, tone } = cellIn(column, subject);
+        return h("td", { class: classOf(column, tone) }, shown);
+      }),
     );
-  const compare = (a: Row, b: Row): number => {
-    const [column = 0, descends] = state.order ?? [];
-    const [first, second] = (descends ? [b, a] : [a, b]).map((row) => row.cells[column]);
-    return columns[column]?.isNumeric
-      ? (first?.value ?? -1) - (second?.value ?? -1)
-      : (first?.text ?? "").localeCompare(second?.text ?? "");
+  const rowsOf = (all: readonly Subject[], listId = "", isInner = false): Child => {
+    const asked = Number(stateOf(`rows.${listId}`)) || most;
+    const shown = all.length <= asked + 1 ? all.length : asked;
+    const next = Math.min(all.length, shown + MOST_AT_ONCE);
+    const label = next === all.length ? `Show all ${whole(next)}` : `Show ${whole(next)} of ${whole(all.length)}`;
+    const more = button({ class: "more" }, () => change({ [`rows.${listId}`]: String(next) }), label);
+    return [
+      sorted(all, columns, stateOf(`sort.${id}`))
+        .slice(0, shown)
+        .map((subject) => {
+          const inner = unfolded?.(subject);
+          return [rowOf(subject, isInner), inner && rowsOf(inner.subjects, inner.id, true)];
+        }),
+      shown < all.length && h("tr", { class: isInner && "inner" }, h("td", { colspan: columns.length }, more)),
+    ];
   };
-  const headers = columns.map((column, index) => {
-    const button = h("button", { type: "button" }, column.group && h("small", {}, `${column.group} `), column.title);
-    button.addEventListener("click", () => {
-      const first = Boolean(column.isNumeric);
-      const [current, descends] = state.order ?? [];
-      state.order = current !== index ? [index, first] : descends === first ? [index, !first] : undefined;
-      state.onSort?.(state.order);
-      refresh();
-    });
-    return column.title ? h("th", { scope: "col", class: classesOf(column) }, button) : h("td");
+  const headers = columns.map((column) => headerOf(column, id));
+  const sums = totals.map((subject) => rowOf(subject));
+  return h(
+    "div",
+    { class: id ? "table" : "table fixed" },
+    h("table", {}, h("thead", {}, h("tr", {}, headers)), h("tbody", {}, rowsOf(subjects, id)), h("tfoot", {}, sums)),
+  );
+}
+
+/** A table of the commands' own. */
+export function documentTable({ columns, rows }: Table, id?: string): HTMLElement {
+  return tableOf({
+    id,
+    columns: columns.map((column, index) => ({
+      ...column,
+      dropRank: id ? column.dropRank : undefined,
+      cell: (row: Table["rows"][number]) => row.cells[index] ?? "",
+    })),
+    subjects: rows.filter((row) => !row.isTotal),
+    totals: rows.filter((row) => row.isTotal),
+    most: id ? 15 : undefined,
   });
-  function refresh(): number {
-    const kept = lines.filter((_, index) => state.keeps?.(index) ?? true);
-    if (state.order) kept.sort(compare);
-    body.replaceChildren(...kept.slice(0, limit).map(rowOf));
-    more.hidden = kept.length <= limit;
-    more.textContent = `Show all ${kept.length.toLocaleString("en")}`;
-    for (const [index, header] of headers.entries()) {
-      if (state.order?.[0] === index) header.setAttribute("aria-sort", state.order[1] ? "descending" : "ascending");
-      else header.removeAttribute("aria-sort");
-    }
-    return kept.length;
-  }
-  more.addEventListener("click", () => {
-    limit = Number.POSITIVE_INFINITY;
-    refresh();
-    body.rows[FIRST_ROWS]?.querySelector("a")?.focus();
-  });
-  refresh();
-  const totals = rows.filter((row) => row.isTotal).map(rowOf);
-  const table = h("table", {}, h("thead", {}, h("tr", {}, headers)), body, totals.length > 0 && h("tfoot", {}, totals));
-  return { element: h("div", { class: columns.length > 10 ? "table dense" : "table" }, table, more), refresh };
 }

@@ -1,0 +1,185 @@
+import { distinct, flatMap, groupBy, isPresent, largest, smallest, sortBy, sumBy } from "../../../base/lists.js";
+import { typeOfRun } from "../../../digest/digest.js";
+import type { Selected, Slice } from "../../../digest/select.js";
+import type { Spend } from "../../../spend/schema.js";
+import { sumSpend } from "../../../spend/spend.js";
+import { verdictCell } from "../../views/agent-tables.js";
+import { pointsCell } from "../../words/limits.js";
+import {
+  costCell,
+  count,
+  countCell,
+  decimalsFor,
+  duration,
+  durationCell,
+  modelName,
+  modelNames,
+  NO_TYPE,
+  shortList,
+  whole,
+} from "../../words/units.js";
+import type { AgentDetails } from "../page-data.js";
+import { change, linkTo, stateOf } from "./address.js";
+import type { Book } from "./book.js";
+import type { Child } from "./dom.js";
+import { button, h, sectionOf } from "./dom.js";
+import { agentName, endingOf, joined } from "./names.js";
+import type { PageCell } from "./tables.js";
+import { tableOf } from "./tables.js";
+import type { Span, TimeAxis } from "./time-axis.js";
+import { spansOf, timeAxisOf } from "./time-axis.js";
+
+const FIRST_ROWS = 15;
+
+/** An agent, or all those of a workflow's run. */
+interface Line {
+  slices: [Slice, ...Slice[]];
+  workflow?: { id: string; name: string | null };
+  spend: Spend;
+  span?: Span;
+}
+
+function lineOf(slices: Line["slices"], workflow?: Line["workflow"]): Line {
+  const spans = flatMap(slices, spansOf);
+  const [from, to] = [smallest(spans.map((span) => span.from)), largest(spans.map((span) => span.to))];
+  const span = from === null || to === null ? undefined : { from, to };
+  return { slices, workflow, spend: sumSpend(slices, ({ spend }) => spend), span };
+}
+
+const dearestFirst = (lines: readonly Line[]): Line[] => sortBy(lines, ({ spend }) => [-spend.costUsd]);
+const agentLines = (slices: readonly Slice[]): Line[] => slices.map((slice) => lineOf([slice]));
+const modelsOf = (slices: readonly Slice[]): string[] =>
+  distinct(flatMap(slices, ({ cells }) => cells.map(({ model }) => model)));
+const badge = (text: string): Child => text && h("span", { class: text === "running" ? "badge" : "badge bad" }, text);
+const isOpen = ({ id }: { id: string }): boolean => stateOf(`open.${id}`) !== undefined;
+
+function nameCell({ slices, workflow }: Line, { session }: Selected): PageCell {
+  const models = modelNames(modelsOf(slices));
+  if (workflow) {
+    const text = `Workflow ${workflow.name ?? workflow.id}`;
+    const failed = slices.filter(({ run }) => run.outcome === "failed").length;
+    const shown = [
+      button({ class: "fold", "aria-expanded": String(isOpen(workflow)) }, () => toggle(workflow), text),
+      failed > 0 && badge(`${whole(failed)} failed`),
+      h("small", {}, joined(count(slices.length, "agent"), models)),
+    ];
+    return { text, shown };
+  }
+  const [{ run }] = slices;
+  const parent = run.parentId !== "main" && session.runs.find(({ id }) => id === run.parentId);
+  const type = run.role !== "main" && (typeOfRun(run) ?? NO_TYPE);
+  const shown = [
+    h("a", { href: linkTo({ session: session.id, agent: run.id }) }, agentName(run)),
+    badge(endingOf(run)),
+    h("small", {}, joined(run.workflow?.phase, type, models, parent && `under ${agentName(parent)}`)),
+  ];
+  return { text: agentName(run), shown };
+}
+
+function checkCell({ slices, workflow }: Line): PageCell {
+  const wrong = slices.filter(({ run }) => run.findings).length;
+  if (workflow) return { text: wrong > 0 ? count(wrong, "finding") : "", tone: "bad" };
+  const [{ run }] = slices;
+  const other = run.findings?.every(({ subject }) => subject !== "model") && run.findings[0];
+  return other
+    ? { text: other.subject === "policy" ? "not as expected" : "wrong effort", tone: "bad" }
+    : verdictCell(run);
+}
+
+/** A thin line from start to end, thick where requests were made, in the colour of their model. */
+function barCell(line: Line, axis: TimeAxis, { session }: Selected, book: Book): PageCell {
+  if (!line.span) return { text: "" };
+  const place = ({ from, to }: Span): string =>
+    `left:${Math.min(axis.positionOf(from), 99.5)}%;width:${axis.positionOf(to) - axis.positionOf(from)}%`;
+  const bars = line.slices.map(({ run, cells }) =>
+    cells.map(({ model, from, to = 0 }) => {
+      // The work on a first request begins before its reply is logged.
+      const start = from === run.cells[0]?.from && cells.length === run.cells.length ? (run.startedAt ?? from) : from;
+      return start !== undefined && h("i", { style: `${place({ from: start, to })};${book.colourOf(model)}` });
+    }),
+  );
+  const marks = [
+    axis.folds.map(({ at }) => h("s", { style: `left:${at}%` })),
+    h("u", { style: place(line.span) }),
+    bars,
+  ];
+  const [{ run }] = line.slices;
+  // The name beside it is the same link, for a keyboard.
+  const hidden = { class: "track", tabindex: -1, "aria-hidden": "true" };
+  const { workflow } = line;
+  const shown = workflow
+    ? button(hidden, () => toggle(workflow), marks)
+    : h("a", { ...hidden, href: linkTo({ session: session.id, agent: run.id }) }, marks);
+  return { text: "", value: line.span.from, shown };
+}
+
+/** Points are known for whole runs only. */
+function windowCell({ slices }: Line, details: ReadonlyMap<string, AgentDetails>): PageCell {
+  const agents = slices.map(({ run }) => details.get(run.id));
+  const known = agents.map((agent) => agent?.windowPoints).filter(isPresent);
+  const isWhole = slices.every(({ run, cells }) => cells.length === run.cells.length);
+  const isFloor = known.length < agents.length || agents.some((agent) => agent?.windowPointsAreFloor);
+  return pointsCell(isWhole && known.length > 0 ? sumBy(known, Number) : undefined, isFloor);
+}
+
+function toggle(workflow: { id: string }): void {
+  change({ [`open.${workflow.id}`]: isOpen(workflow) ? undefined : "1" });
+}
+
+/** A session's agents and its timeline in one: dearest first, with each workflow folded into a row. */
+export function agentList(selected: Selected, total: Spend, book: Book): Child {
+  const slices = selected.slices.filter(({ run, cells }) => run.role === "subagent" || cells.length > 0);
+  const lines = flatMap(groupBy(slices, ({ run }) => run.workflow?.id).values(), (members) => {
+    const { workflow } = members[0].run;
+    return workflow ? [lineOf(members, workflow)] : agentLines(members);
+  });
+  const axis = timeAxisOf(slices);
+  const details = new Map(book.detailsOf(selected.session)?.agents.map((agent) => [agent.id, agent]));
+  const hasPoints = [...details.values()].some(({ windowPoints }) => windowPoints !== undefined);
+  const table = tableOf<Line>({
+    id: "agents",
+    columns: [
+      { title: "Agent", class: "name", cell: (line) => nameCell(line, selected) },
+      { title: "Cost", isNumeric: true, cell: ({ spend }) => costCell(spend, decimalsFor(total)) },
+      { title: "Verdict", cell: checkCell },
+      hasPoints &&
+        !book.data.scope && {
+          title: "Window points",
+          isNumeric: true,
+          dropRank: 5,
+          cell: (line) => windowCell(line, details),
+        },
+      { title: "Requests", isNumeric: true, dropRank: 1, cell: ({ spend }) => countCell(spend.requests) },
+      {
+        title: "Time",
+        isNumeric: true,
+        dropRank: 1,
+        cell: ({ span }) => durationCell(span ? span.to - span.from : null),
+      },
+      !!axis && {
+        title: "Timeline",
+        class: "timeline",
+        legend: h(
+          "span",
+          { class: "axis" },
+          axis.ticks.map(({ at, label }) => h("em", { style: `left:${at}%` }, label)),
+        ),
+        cell: (line) => barCell(line, axis, selected, book),
+      },
+    ],
+    subjects: dearestFirst(lines),
+    most: FIRST_ROWS,
+    unfolded: ({ workflow, slices: members }) =>
+      workflow && isOpen(workflow) ? { id: workflow.id, subjects: dearestFirst(agentLines(members)) } : undefined,
+  });
+  const idle = axis?.folds.map(({ ms }) => duration(ms)) ?? [];
+  const legend = h(
+    "figcaption",
+    {},
+    modelsOf(slices).map((model) =>
+      h("span", {}, h("i", { class: "swatch", style: book.colourOf(model) }), modelName(model)),
+    ),
+    idle.length > 0 && h("span", { class: "dim" }, `┊ idle time, folded: ${shortList(idle)}`),
+  );
+  return sectionOf("Agents", "Agents", h("figure", {}, legend, table));
+}

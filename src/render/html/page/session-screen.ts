@@ -1,0 +1,147 @@
+import type { Digest, RunDigest } from "../../../digest/digest.js";
+import { typeOfRun } from "../../../digest/digest.js";
+import { isoTime } from "../../../digest/local-time.js";
+import type { Link, ViewOptions } from "../../document.js";
+import { summaryAnswer, summaryNotes } from "../../views/summary.js";
+import { findingItem } from "../../words/findings.js";
+import { shareSentence } from "../../words/limits.js";
+import { cost, count, modelNames, moment, sentences, shortSessionId } from "../../words/units.js";
+import type { Filters, Place } from "./address.js";
+import { linkTo, meantBy } from "./address.js";
+import { agentList } from "./agent-list.js";
+import { blocksIn, linkList } from "./blocks.js";
+import type { Book } from "./book.js";
+import { OPTIONS } from "./book.js";
+import { contextChart } from "./context-chart.js";
+import type { Child } from "./dom.js";
+import { h, sectionOf } from "./dom.js";
+import { agentName, endingOf, joined, sessionName } from "./names.js";
+import type { Screen } from "./sections.js";
+import { adviceOf, breakdownSection, figures, findingsSection, opening } from "./sections.js";
+
+const MOST_CANDIDATES = 20;
+
+const optionsIn = ({ project }: Digest): ViewOptions => ({ ...OPTIONS, workingFolder: project || undefined });
+const startOf = ({ startedAt }: { startedAt?: number }): string | false =>
+  startedAt !== undefined && moment(isoTime(startedAt), "minute");
+
+function sessionContent(session: Digest, book: Book, filters: Filters): Child {
+  const all = book.foldedOf(session, {}).summary;
+  const folded = book.folded(filters, session);
+  const { summary, taken } = folded;
+  const { scope } = book.data;
+  const isPart = summary.total.costUsd !== all.total.costUsd || summary.total.requests !== all.total.requests;
+  const wholeLink = h("a", { href: linkTo({ session: session.id }, {}) }, "Show all of it");
+  const [selected] = taken;
+  if (!selected) return opening("Nothing in this session matches the filters.", wholeLink);
+
+  const details = book.detailsOf(session);
+  const isWhole = !isPart && !scope;
+  const ofWhole = isWhole ? details : undefined;
+  const { id, title, project, source, build } = session;
+  const options = optionsIn(session);
+  return [
+    opening(
+      ofWhole?.headline ?? sentences(summaryAnswer(summary), isWhole && shareSentence(session.windowShare)),
+      joined(
+        title,
+        `Session ${shortSessionId(id)}`,
+        project,
+        source,
+        startOf(session),
+        build && `Claude Code ${build}`,
+      ),
+      isPart && [`The filters take ${cost(summary.total)} of this session's ${cost(all.total)}. `, wholeLink],
+      scope && `This page holds only ${scope}`,
+    ),
+    figures(summary),
+    agentList(selected, summary.total, book),
+    findingsSection(folded, options),
+    breakdownSection(
+      summary,
+      details?.agents.some((agent) => agent.inheritsHistory),
+    ),
+    adviceOf(folded, "this session", options),
+    ofWhole && blocksIn(ofWhole.blocks),
+    sectionOf("Notes", "About these figures", blocksIn([...(ofWhole?.notes ?? []), ...summaryNotes(summary, options)])),
+  ];
+}
+
+/** An agent is shown whole, whatever the filters. */
+function agentContent(session: Digest, run: RunDigest, book: Book): Child {
+  const { summary } = book.foldedOf({ ...session, runs: [run], cohorts: [], warnings: [] }, {});
+  const details = book.detailsOf(session)?.agents.find(({ id }) => id === run.id);
+  const { total, findings } = summary;
+  const { workflow } = run;
+  const models = modelNames(run.cells.map(({ model }) => model));
+  const family = session.runs
+    .filter(({ id, parentId }) => id === run.parentId || (parentId === run.id && run.role !== "main"))
+    .map((each) => ({
+      text: `${each.id === run.parentId ? "Launched by" : "Launched"}: ${agentName(each)}`,
+      link: linkTo({ session: session.id, agent: each.id }),
+    }));
+  return [
+    opening(
+      details?.headline ??
+        `${agentName(run)} ran on ${models}, made ${count(total.requests, "request")} and cost ${cost(total)}.`,
+      joined(
+        run.id,
+        typeOfRun(run),
+        workflow && `workflow ${workflow.name ?? workflow.id}`,
+        workflow?.phase,
+        endingOf(run),
+        startOf(run),
+      ),
+      details &&
+        book.data.scope &&
+        `Only the breakdown and the findings are limited to the ${cost(total)} that this page counts.`,
+      !details &&
+        `To keep this page small, only the dearest sessions' agents have their requests and launch in it. \`subcost show ${run.role === "main" ? shortSessionId(session.id) : run.id}\` has them, and so does a page made with --all.`,
+    ),
+    linkList(family),
+    blocksIn(findings.map((finding) => findingItem(finding, optionsIn(session)))),
+    details && contextChart(details),
+    breakdownSection(summary, details?.inheritsHistory),
+    details && blocksIn(details.blocks),
+  ];
+}
+
+/** For an id that fits none or several. */
+function notFound(above: Screen["trail"], what: string, id: string, candidates: Link[]): Screen {
+  const back = above.at(-1);
+  const headline =
+    candidates.length > 0
+      ? `${count(candidates.length, what)} have an id that begins with ${id}.`
+      : `This page has no ${what} ${id}.`;
+  const links = [
+    ...candidates.slice(0, MOST_CANDIDATES),
+    { text: `Back to ${back?.name ?? "the start"}`, link: back?.link ?? linkTo({}) },
+  ];
+  return { trail: [...above, { name: "Not found" }], content: [opening(headline), linkList(links)] };
+}
+
+export function sessionScreen(book: Book, place: Place, filters: Filters): Screen {
+  const above = book.data.isOneSession ? [] : [{ name: "History", link: linkTo({}) }];
+  const sessions = meantBy(place.session ?? "", book.data.digests);
+  const [session] = sessions;
+  if (!session || sessions.length > 1) {
+    const candidates = sessions.map((each) => ({
+      text: joined(sessionName(each), each.id),
+      link: linkTo({ session: each.id }),
+    }));
+    return notFound(above, "session", place.session ?? "", candidates);
+  }
+  const trail = [...above, { name: sessionName(session), link: linkTo({ session: session.id }) }];
+  if (!place.agent) return { trail, content: sessionContent(session, book, filters), hasFilters: true };
+
+  const runs = meantBy(place.agent, session.runs);
+  const [run] = runs;
+  if (!run || runs.length > 1) {
+    const candidates = runs.map((each) => ({
+      text: joined(agentName(each), each.id),
+      link: linkTo({ session: session.id, agent: each.id }),
+    }));
+    return notFound(trail, "agent", place.agent, candidates);
+  }
+  return { trail: [...trail, { name: agentName(run) }], content: agentContent(session, run, book) };
+}
