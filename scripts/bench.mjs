@@ -69,6 +69,7 @@ const PARTS = {
       { name: "summary, --no-cache", command: summary("--no-cache") },
       { name: "summary, first run", command: summary(), before: () => rmSync(cache, { recursive: true, force: true }) },
       { name: "summary, seen before", command: summary() },
+      { name: "limits, seen before", command: subcost("limits", "--json") },
       { name: "summary, seen before, one session grown", command: summary(), before: grow(main) },
       {
         name: "the same with --since 7d --by day",

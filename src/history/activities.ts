@@ -1,7 +1,7 @@
 import { dirname, sep } from "node:path";
 import { SubcostError } from "../base/errors.js";
 import { statOf } from "../base/files.js";
-import { distinct, flatMap, memoize, sortBy, sumBy } from "../base/lists.js";
+import { distinct, flatMap, largest, memoize, sortBy, sumBy } from "../base/lists.js";
 import { leaveUnread } from "../config/claude-config.js";
 import { DAY_MS } from "../digest/local-time.js";
 import type { Activity } from "../insight/limits/activity.js";
@@ -11,8 +11,10 @@ import { projectsFolderOf } from "../logs/find/log-file.js";
 import type { LogIndex } from "../logs/find/log-index.js";
 import type { Found } from "../logs/find/targets.js";
 import { isOfConfigFolder } from "../logs/find/targets.js";
+import { peekLastTime } from "../logs/parse/peek.js";
 import type { PriceList } from "../spend/price-list.js";
 import { sourcesOf, stampOfSource } from "../store/sources.js";
+import { LastTimes } from "./last-times.js";
 import { Openings } from "./openings.js";
 import type { LoadOptions } from "./options.js";
 import { cacheOf, indexOf } from "./options.js";
@@ -45,24 +47,47 @@ export class Account {
   sessionsDuring(from: number, to: number): string[] {
     const { index } = this;
     const openings = new Openings(index, cacheOf(this.#options), true);
-    const beganInTime = (path: string, isSaved: boolean): boolean =>
-      (openings.of(dirname(dirname(path)), path, isSaved).time ?? to) <= to;
+    const lastTimes = new LastTimes(index.search.projectsFolder, cacheOf(this.#options));
+    // An agent can work on after the main conversation's last line.
+    const earliest = from - DAY_MS;
+    const beganAt = (path: string, isSaved: boolean): number =>
+      openings.of(dirname(dirname(path)), path, isSaved).time ?? 0;
     const wasAtWork = (id: string, folder: string): boolean => {
-      const main = `${folder}${sep}${id}.jsonl`;
-      const mainChangedAt = statOf(main)?.mtimeMs;
-      // This spares listing the folders of old sessions. An agent can work on after the main conversation's last line.
-      if (mainChangedAt !== undefined && (mainChangedAt < from - DAY_MS || !beganInTime(main, false))) return false;
+      const stem = folder + sep + id;
+      const mainChangedAt = statOf(`${stem}.jsonl`)?.mtimeMs;
+      const changedAt = mainChangedAt ?? statOf(stem)?.mtimeMs;
+      // This spares listing the folders of other times' sessions.
+      if (changedAt !== undefined) {
+        if (changedAt < earliest) return false;
+        const began = mainChangedAt === undefined ? 0 : beganAt(`${stem}.jsonl`, false);
+        const lastTime = (): number => peekLastTime(`${stem}.jsonl`) ?? this.#lastTimeOf(id);
+        if (began > to || (began < earliest && lastTimes.of(stem, changedAt, lastTime) < earliest)) return false;
+      }
       // A session can be saved long after it ended.
-      const files = this.#filesOf(id).filter(({ kind }) => kind !== "saved" || mainChangedAt === undefined);
-      return files.some(
-        ({ path, kind }) => (statOf(path)?.mtimeMs ?? 0) >= from && (kind !== "saved" || beganInTime(path, true)),
+      return this.#filesOf(id).some(
+        ({ path, kind }) =>
+          (statOf(path)?.mtimeMs ?? 0) >= from &&
+          (kind !== "saved" || (mainChangedAt === undefined && beganAt(path, true) <= to)),
       );
     };
     // The logs come last, and so have the say.
     const places = new Map(flatMap(index.roots.toReversed(), (root) => [...index.foldersBySession(root)]));
-    return [...places]
+    const ids = [...places]
       .filter(([id, folders]) => !id.startsWith("agent-") && folders.some(({ folder }) => wasAtWork(id, folder)))
       .map(([id]) => id);
+    lastTimes.keep(earliest);
+    return ids;
+  }
+
+  #lastTimeOf(id: string): number {
+    const timeOf = ({ kind, path }: LogFile) => (kind === "record" ? statOf(path)?.mtimeMs : peekLastTime(path));
+    return (
+      largest(
+        this.#filesOf(id)
+          .filter(({ kind }) => kind === "record" || kind === "transcript")
+          .map(timeOf),
+      ) ?? 0
+    );
   }
 
   readonly #filesOf = memoize((id: string): LogFile[] => {

@@ -135,8 +135,9 @@ export class SessionAgents {
     return news;
   }
 
-  showStatus(host: Host): Promise<void> {
-    return this.#status.show(host, this.guard.witness.tally);
+  async showStatus(host: Host): Promise<void> {
+    const { tally } = this.guard.witness;
+    if (tally.agents.size > 0) await this.#status.show(host, tally);
   }
 
   noteRequest({ agentId = MAIN, model }: Step, moveTo: string | undefined): void {

@@ -91,6 +91,9 @@ export function newHandlers(): Handlers {
       const time = Date.now();
       const result = yield* next(order?.moveTo ? { ...step, model: order.moveTo } : step);
       await sessions.safely(host, () => session.recordReply(host, step, time, result));
+      // The main conversation moves the window too.
+      const hasReadings = session.guard.witness.tally.readings.length > 0;
+      if (!order && hasReadings) await sessions.safely(host, () => session.showStatus(host));
       return result;
     },
 
