@@ -109,7 +109,7 @@ export function agentAnswer(agent: Agent): string {
     typeName(agent),
     agent.description && `"${agent.description}"`,
     did,
-    agentShareSentence(agent.windowPoints),
+    agentShareSentence(agent.windowPoints, agent.windowPointsAreFloor),
   );
 }
 
