@@ -4,7 +4,8 @@ import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSyn
 import { availableParallelism, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as generate from "./bench/generate.mjs";
-import { measurer } from "./bench/measure.mjs";
+import { measurer, median } from "./bench/measure.mjs";
+import { timePage } from "./bench/page.mjs";
 import { stream } from "./bench/stream.mjs";
 
 const CCUSAGE = "ccusage@20.0.24";
@@ -90,7 +91,7 @@ const PARTS = {
   },
 
   async session() {
-    const median = medianSession();
+    const typical = medianSession();
     const large = generate.session(join(home, "large/projects/project"), {
       requests: 2500,
       agents: 50,
@@ -139,8 +140,8 @@ const PARTS = {
     await compare(
       [
         { name: "node -e 0", command: [process.execPath, "-e", "0"] },
-        { name: `report, median session (${megabytes(median.size)})`, command: subcost("report", median.path) },
-        ...jobsFor("median", median.copy),
+        { name: `report, median session (${megabytes(typical.size)})`, command: subcost("report", typical.path) },
+        ...jobsFor("median", typical.copy),
         ...jobsFor(megabytes(sizeOf(join(home, "large"))), large),
       ],
       ROUNDS * 3,
@@ -192,6 +193,22 @@ const PARTS = {
       before: () => rmSync(cache, { recursive: true, force: true }),
     });
     await compare([job("summary"), job("report", "--requests"), job("report", "--requests", "--json")], 1);
+  },
+
+  async page() {
+    const file = join(home, "page.html");
+    const summary = (...flags) => subcost("summary", join(configFolder, "projects"), ...flags);
+    await compare(
+      [
+        { name: "summary, seen before", command: summary("--json") },
+        { name: "its page", command: summary("--output", file), hasPeak: true },
+      ],
+      1,
+    );
+    console.log(`The page takes ${megabytes(statSync(file).size)}. In Chromium:`);
+    for (const [step, times] of Object.entries(await timePage(file, ROUNDS)))
+      console.log(`${step.padEnd(52)}${median(times).toFixed(0).padStart(6)} ms`);
+    console.log();
   },
 
   async stream() {

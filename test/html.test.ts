@@ -7,6 +7,7 @@ import { usd } from "../src/render/words/units.js";
 import { closureOf } from "./support/closure.js";
 import { Home, reader } from "./support/home.js";
 import { HAIKU, OPUS, START } from "./support/logs.js";
+import { subscriber } from "./support/subscriber.js";
 import { CROWDED_ID, teamHistory } from "./support/team-history.js";
 
 if (!chromiumPath) process.stderr.write("Skipped the browser tests: there is no Chromium on the PATH.\n");
@@ -293,6 +294,26 @@ describe.skipIf(!chromiumPath)("the page", () => {
       expect(await page.textContent("main")).toContain(hostile);
       expect(await page.textContent("main")).not.toMatch(/`|--all/);
     }
+  });
+
+  test("of a workflow holds its agents alone", async () => {
+    const page = await open("", { file: pageOf(home, ["report", "proofread", team]) });
+    expect(await agentNames(page)).toEqual(["Workflow proofread"]);
+    expect(await page.textContent(".figures dd")).toBe(usd(home.json(["report", "proofread", team]).total.costUsd));
+    expect(await page.textContent("main")).toContain("only workflow proofread");
+  });
+
+  test("shows what a session and its agents took of the five-hour window, but not of a part of them", async () => {
+    const { home: subscribed, session } = subscriber();
+    const page = await open("", { file: pageOf(subscribed, ["summary"]) });
+    expect(await texts(page, "#sessions tbody td")).toContain("~42");
+    await go(page, "#/?model=sonnet");
+    expect(await page.textContent("#sessions")).not.toContain("points");
+    await go(page, `#/session/${session.id}`);
+    expect(await page.textContent("h1")).toContain("about 42 points of your five-hour window");
+    expect(await texts(page, "#agents td:nth-child(4)")).toEqual(["~30", "~12", "-"]);
+    await click(page, "#agents tbody a");
+    expect(await page.textContent("h1")).toContain("about 30 points");
   });
 
   test("compresses a large history, gives every session a view, and says which agents lack their requests", async () => {

@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
 function peakKilobytes(pid) {
   try {
     const own = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
@@ -48,7 +50,7 @@ export function measurer(home, configFolder) {
           if (round > 0) times[index].push(ms);
         }
       }
-      return times.map((list) => list.sort((a, b) => a - b)[list.length >> 1]);
+      return times.map(median);
     },
 
     /** In a run of its own, since watching takes time. Only Linux has these figures. */

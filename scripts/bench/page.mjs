@@ -27,6 +27,7 @@ const LINKS = {
   "filter by type": "#by-type a",
   "filter by model": "#by-model a",
   "filter by time": ".columns a",
+  "filter that takes every session": "#widest",
   "open the dearest session": "#sessions tbody a",
 };
 
@@ -43,6 +44,9 @@ export async function timePage(file, rounds) {
       await page.goto(pathToFileURL(file).href);
       await page.waitForSelector("#sessions");
       note("open the page", await page.evaluate(() => performance.now()));
+      await page.evaluate(() => {
+        document.body.append(Object.assign(document.createElement("a"), { id: "widest", href: "#/?from=2000-01-01" }));
+      });
       if (await page.$(selector)) note(step, await page.evaluate(timeClick, selector));
       await page.close();
     }

@@ -73,7 +73,7 @@ interface Bucket {
 /** Adds sessions up into rows, and keeps nothing else of them. */
 export class RowTable {
   readonly by: readonly Grouping[];
-  readonly #buckets = new Map<string, Bucket>();
+  readonly #buckets = new Map<Key | undefined, Bucket>();
   readonly #calendar = localCalendar();
 
   constructor(by: readonly Grouping[]) {
@@ -110,7 +110,8 @@ export class RowTable {
     const keys = this.by.map((grouping) => this.#keyOf(grouping, session, run, cell));
     const thing = THING_GROUPINGS.find((grouping) => keys[this.by.indexOf(grouping)]);
     // An agent's or a workflow's id is its own only within its session.
-    return entryOf(this.#buckets, JSON.stringify([keys, thing && session.id]), () => ({
+    const isOwnKey = keys.length === 1 && (thing === undefined || thing === "session");
+    return entryOf(this.#buckets, isOwnKey ? keys[0] : JSON.stringify([keys, thing && session.id]), () => ({
       keys,
       identity: thing ? identityOf(thing, session, run) : {},
       sums: noRunSums(),

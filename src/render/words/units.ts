@@ -49,7 +49,8 @@ export function cost(spend: Spend, decimals?: number): string {
 
 export function percent(share: number): string {
   if (share > 0 && share < 0.005) return "<1%";
-  return share < 1 && share >= 0.995 ? ">99%" : `${Math.round(share * 100)}%`;
+  // Two sums of the same amounts can differ in their last digits.
+  return share < 1 - 1e-9 && share >= 0.995 ? ">99%" : `${Math.round(share * 100)}%`;
 }
 
 export function duration(ms: number | null): string {

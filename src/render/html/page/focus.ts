@@ -22,8 +22,8 @@ export function rememberedFocus(): HTMLElement | undefined {
   );
 }
 
-export function goToSection(section: Element): void {
-  section.scrollIntoView();
-  remember({ at: section.id });
+export function goToSection(id: string): void {
+  document.getElementById(id)?.scrollIntoView();
+  remember({ at: id });
   rememberedFocus()?.focus({ preventScroll: true });
 }

@@ -69,7 +69,7 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
       "small",
       {},
       joined(session.project, session.source),
-      h("span", { class: "narrow" }, ` · ${startOf(row)}`),
+      h("span", { class: "narrow" }, ` · ${moment(isoTime(session.startedAt), "day")}`),
     );
     return { text, shown: [h("a", { href: linkTo({ session: session.id }) }, text), facts] };
   };

@@ -33,7 +33,7 @@ function draw(book: Book, filterBar: FilterBar, view: HTMLElement): void {
   );
   const jumps = sections().map((section, index) => {
     const keys = index < 9 && { title: `Press ${index + 1}`, "aria-keyshortcuts": index + 1 };
-    return button({ ...keys }, () => goToSection(section), section.dataset.name);
+    return button({ ...keys }, () => goToSection(section.id), section.dataset.name);
   });
   document.getElementById("trail")?.replaceChildren(...steps);
   document.getElementById("sections")?.replaceChildren(...jumps);
@@ -75,7 +75,7 @@ function start(data: PageData): void {
     const isTyping = (event.target as Element).matches("input, select");
     if (!section || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    goToSection(section);
+    goToSection(section.id);
   });
   addEventListener("scroll", () => {
     clearTimeout(pause);

@@ -17,6 +17,7 @@ import { blocksIn } from "./blocks.js";
 import type { Folded } from "./book.js";
 import type { Child } from "./dom.js";
 import { button, h, prose, sectionOf } from "./dom.js";
+import { goToSection } from "./focus.js";
 import { agentName, endingOf, joined, sessionName } from "./names.js";
 
 // The sections that the history, a session and an agent have in common.
@@ -78,22 +79,31 @@ export function opening(headline: string, ...facts: Child[]): Child {
   ];
 }
 
+/** Each leads to the section that explains it. */
 export function figures({ total, subagents, tally, advice }: Summary): Child {
-  const figure = (label: string, value: string, tone?: string): HTMLElement =>
-    h("div", {}, h("dt", {}, label), h("dd", { class: tone }, value));
+  const figure = (label: string, value: string, id: string, tone?: string): HTMLElement =>
+    h(
+      "div",
+      {},
+      h("dt", {}, label),
+      h(
+        "dd",
+        { class: tone },
+        button({}, () => goToSection(id), value),
+      ),
+    );
   const saving = largest(advice.map(({ savingUsd }) => savingUsd));
+  const wrong = `${whole(tally.wrongModel)} of ${whole(tally.agents)}`;
   return h(
     "dl",
     { class: "figures" },
-    figure("Total", cost(total)),
-    subagents && figure("Subagents", cost(subagents)),
+    figure("Total", cost(total), "breakdown"),
+    subagents && figure("Subagents", cost(subagents), "agents"),
     tally.agents > tally.unknown &&
-      figure(
-        "On a wrong model",
-        `${whole(tally.wrongModel)} of ${whole(tally.agents)}`,
-        tally.wrongModel > 0 ? "bad" : "",
-      ),
-    !!saving && figure("Best saving (estimated)", usd(saving)),
+      (tally.wrongModel > 0
+        ? figure("On a wrong model", wrong, "findings", "bad")
+        : figure("On a wrong model", wrong, "agents")),
+    !!saving && figure("Best saving (est.)", usd(saving), "advice"),
   );
 }
 

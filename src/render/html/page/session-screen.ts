@@ -96,7 +96,7 @@ function agentContent(session: Digest, run: RunDigest, book: Book): Child {
         book.data.scope &&
         `Only the breakdown and the findings are limited to the ${cost(total)} that this page counts.`,
       !details &&
-        `To keep this page small, only the dearest sessions' agents have their requests and launch in it. \`subcost show ${run.role === "main" ? shortSessionId(session.id) : run.id}\` has them, and so does a page made with --all.`,
+        `To keep this page small, only the dearest sessions' agents have their requests and launch in it. \`subcost show ${run.id} --in ${session.id}\` has them, and so does a page made with --all.`,
     ),
     linkList(family),
     blocksIn(findings.map((finding) => findingItem(finding, optionsIn(session)))),

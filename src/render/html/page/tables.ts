@@ -44,7 +44,7 @@ const keyOf = ({ group, title }: Pick<Column, "group" | "title">): string =>
 /** A header sorts its table one way, then the other, then back. In the address, `-cost` is from the largest. */
 function headerOf<Subject>(column: PageColumn<Subject>, id: string | undefined): HTMLElement {
   const title = [column.group && h("small", {}, `${column.group} `), column.title];
-  if (!column.title) return h("td");
+  if (!column.title) return h("td", { class: column.class });
   if (!id) return h("th", { scope: "col", class: classOf(column) }, title);
   const [up, down] = [keyOf(column), `-${keyOf(column)}`];
   const turns = column.isNumeric ? [down, up] : [up, down];
@@ -114,6 +114,7 @@ export function documentTable({ columns, rows }: Table, id?: string): HTMLElemen
     columns: columns.map((column, index) => ({
       ...column,
       dropRank: id ? column.dropRank : undefined,
+      class: !id && (column.dropRank || !column.title) ? "below" : undefined,
       cell: (row: Table["rows"][number]) => row.cells[index] ?? "",
     })),
     subjects: rows.filter((row) => !row.isTotal),

@@ -1,5 +1,5 @@
-import { entryOf, largest, sumBy } from "../../../base/lists.js";
-import { DAY_MS, isoTime } from "../../../digest/local-time.js";
+import { entryOf, largest, memoize, sumBy } from "../../../base/lists.js";
+import { DAY_MS, isoTime, QUARTER_HOUR_MS } from "../../../digest/local-time.js";
 import { sliceOf } from "../../../digest/select.js";
 import type { Spend } from "../../../spend/schema.js";
 import { addSpend, noSpend, sumSpend } from "../../../spend/spend.js";
@@ -44,7 +44,7 @@ const UNITS: Unit[] = [
     name: "week",
     mostDays: 700,
     start: (date, later) => dayFrom(date, 7 * later - ((date.getDay() + 6) % 7)),
-    tick: DATE,
+    tick: { ...DATE, year: "numeric" },
     label: { ...DATE, year: "numeric" },
   },
   {
@@ -66,11 +66,12 @@ const UNITS: Unit[] = [
 /** By the start of each hour, day or week, then by model. */
 function spendOver({ taken }: Folded, unit: Unit): Map<number, Map<string, Spend>> {
   const sums = new Map<number, Map<string, Spend>>();
+  const startOf = memoize((quarter: number) => unit.start(new Date(quarter * QUARTER_HOUR_MS), 0).getTime());
   for (const { slices } of taken) {
     for (const { run, cells } of slices) {
       for (const cell of cells) {
         if (cell.from === undefined) continue;
-        const byModel = entryOf(sums, unit.start(new Date(cell.from), 0).getTime(), () => new Map<string, Spend>());
+        const byModel = entryOf(sums, startOf(Math.floor(cell.from / QUARTER_HOUR_MS)), () => new Map<string, Spend>());
         addSpend(entryOf(byModel, cell.model, noSpend), sliceOf(run, [cell]).spend);
       }
     }
