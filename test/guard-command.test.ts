@@ -19,7 +19,10 @@ test("it leads from nothing to a guard that is seen to run, one step at a time",
   expect(next("--expect", "*=!opus", "--max-cost", "5")).toBe("install-plugin");
   home.write({ ...INSTALLED, ".claude/settings.json": { enabledPlugins: { "subcost@subcost": false } } });
   expect(next()).toBe("enable-plugin");
-  home.write({ ".claude/settings.json": {} });
+  home.write({ ".claude/settings.json": { disableAllHooks: true } });
+  expect(next()).toBe("enable-hooks");
+  expect(home.run(["guard"]).stdout).toContain("disableAllHooks is set in ~/.claude/settings.json");
+  home.write({ "shop/.claude/settings.json": { disableAllHooks: false } });
   const old = home.session({ version: "2.1.236" });
   old.launch();
   home.save(old);

@@ -16,3 +16,10 @@ export const LONGEST_FOLDER_NAME = 200;
 export function logFolderNameOf(workingFolder: string): string {
   return workingFolder.replace(/[^A-Za-z0-9]/g, "-").slice(0, LONGEST_FOLDER_NAME);
 }
+
+const OWN_WORKTREE = /[\\/]\.claude[\\/]worktrees[\\/][^\\/]+/g;
+
+/** Claude Code makes its own worktrees inside the project, so the path alone tells which folder one is a copy of. */
+export function outsideOwnWorktree(folder: string): string {
+  return folder.replace(OWN_WORKTREE, "");
+}

@@ -1,11 +1,10 @@
 import { isAbsolute, join, posix, relative, win32 } from "node:path";
 import { foldersUpwards, isFolder, realPathOf, statOf } from "./files.js";
 import { mainCheckoutOf } from "./git.js";
+import { outsideOwnWorktree } from "./ids.js";
 import { memoize } from "./lists.js";
 
 const WINDOWS_PATH = /^([a-z]:[\\/]|\\\\)/i;
-/** Claude Code removes its own worktrees, so only the path still tells whose one was. */
-const OWN_WORKTREE = /[\\/]\.claude[\\/]worktrees[\\/][^\\/]+/g;
 
 /**
  * One name for a working folder, however it is spelled and whichever worktree it lies in.
@@ -15,7 +14,7 @@ export const projectOf = memoize((cwd: string): string => {
   const isWindows = WINDOWS_PATH.test(cwd);
   const style = isWindows ? win32 : posix;
   if (!style.isAbsolute(cwd)) return cwd;
-  const folder = style.resolve(style.normalize(cwd).replace(OWN_WORKTREE, "") || style.sep);
+  const folder = style.resolve(outsideOwnWorktree(style.normalize(cwd)) || style.sep);
   // Looking at a network share would connect to it.
   const isHere = isAbsolute(folder) && !folder.startsWith("\\\\") && isFolder(folder);
   if (isHere) return inMainCheckout(realPathOf(folder)).normalize("NFC");

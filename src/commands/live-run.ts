@@ -3,11 +3,11 @@ import { resolve } from "node:path";
 import { messageOf, SubcostError } from "../base/errors.js";
 import { fingerprint } from "../base/hash.js";
 import { lineOfKey } from "../base/json.js";
-import { distinct, isPresent } from "../base/lists.js";
+import { isPresent } from "../base/lists.js";
 import type { DefinitionReader } from "../config/claude-config.js";
 import { environmentOf } from "../config/environment.js";
 import { readJsonFile } from "../config/json-file.js";
-import { keyOfRule } from "../config/policy.js";
+import { keyOfRule, policyFoldersOf } from "../config/policy.js";
 import { userConfigPathOf } from "../config/user-config.js";
 import type { Answerer, HookAnswer } from "../live/answer.js";
 import { reachesUser } from "../live/answer.js";
@@ -38,9 +38,9 @@ export function print(text: string, descriptor = STDOUT): void {
 
 /** The policy is read at every event, so that an edit applies at once. */
 export function liveContextOf(event: HookEvent, flags: CommonFlags, readDefinitions: DefinitionReader): LiveContext {
-  // Claude can change folder, and the project's policy holds all the same.
-  const folders = flags.project ? [flags.project] : distinct([event.cwd ?? ".", process.env.CLAUDE_PROJECT_DIR]);
-  const path = folders.map((folder) => userConfigPathOf(resolve(folder))).find(isPresent);
+  const workingFolder = flags.project ?? event.cwd ?? ".";
+  const projectFolder = flags.project ?? process.env.CLAUDE_PROJECT_DIR ?? workingFolder;
+  const path = policyFoldersOf(resolve(projectFolder), resolve(workingFolder)).map(userConfigPathOf).find(isPresent);
   const options = { ...placesFrom(flags), ...rulesFrom(flags, path) };
   const locate: LiveContext["locate"] = (rule, type) => {
     const key = keyOfRule(rule, type, options);

@@ -1,3 +1,5 @@
+import { outsideOwnWorktree } from "../base/ids.js";
+import { distinct } from "../base/lists.js";
 import type { Doubt, Expectation } from "../model/expectation.js";
 import { doubtsAbout, readExpectation } from "../model/expectation.js";
 import type { GuardAction } from "../model/guard.js";
@@ -25,6 +27,14 @@ export interface Policy extends Budgets {
   /** Once a window of a subscription is this full, no subagent starts another request. */
   maxLimitPercent?: number;
   enforce?: (typeof ENFORCE_MODES)[number];
+}
+
+/**
+ * Where the guard begins to look for its policy, in order. Claude can change folder or make a worktree, whose copy of
+ * the file is that of the last commit, and the project's policy holds all the same.
+ */
+export function policyFoldersOf(projectFolder: string, workingFolder = projectFolder): string[] {
+  return distinct([outsideOwnWorktree(projectFolder), projectFolder, workingFolder]);
 }
 
 /** By agent type. */

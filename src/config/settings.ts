@@ -24,6 +24,7 @@ const settingsSchema = z.object({
   subagentPromptCacheTtl: text,
   autoCompactWindow: lenient(z.union([z.string(), z.number()])),
   cleanupPeriodDays: lenient(z.number()),
+  disableAllHooks: lenient(z.boolean()),
   enabledPlugins: lenient(z.record(z.string(), z.unknown())),
 });
 
@@ -101,6 +102,7 @@ export function readSettings(path: string, scope: ConfigLevel, warnings: Warning
       cacheTtl: scalar("subagentPromptCacheTtl"),
       autoCompactWindow: scalar("autoCompactWindow"),
       cleanupPeriodDays: data.cleanupPeriodDays,
+      disableAllHooks: data.disableAllHooks,
       enabledPlugins: Object.fromEntries(
         Object.entries(data.enabledPlugins ?? {}).map(([name, state]) => [name, state !== false]),
       ),

@@ -72,6 +72,7 @@ export interface SettingsFile {
   cacheTtl?: Written;
   autoCompactWindow?: Written;
   cleanupPeriodDays?: number;
+  disableAllHooks?: boolean;
   enabledPlugins?: Record<string, boolean>;
 }
 

@@ -59,10 +59,10 @@ export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | u
   const session = await sessionWithAgents(context);
   if (!session) return undefined;
   const launches = launchLogOf(context);
-  // With no transcript, nothing says when the turn began.
-  const isUntold = ({ log }: Run): boolean => launches.takeOnce([`ended ${log.id} ${log.endedAt}`]).length > 0;
-  const hasOnlyRecord = session.stored.part.transcripts.every(({ facts }) => facts.recorded);
-  const runs = endedIn(session, context.event.runningIds).filter((run) => !hasOnlyRecord || isUntold(run));
+  // With no transcript nothing says when the turn began, and a resume that the module refuses ends an agent anew.
+  const isUntold = ({ log }: Run): boolean => launches.takeOnce([`ended ${log.id} ${log.requests.length}`]).length > 0;
+  const mayRepeat = context.event.standsAside || session.stored.part.transcripts.every(({ facts }) => facts.recorded);
+  const runs = endedIn(session, context.event.runningIds).filter((run) => !mayRepeat || isUntold(run));
   const ended = new Set(runs.map(({ log }) => log.id));
   const stopped = new Set(
     session.guardActions.filter(({ action }) => action === "ended").map(({ subjectId }) => subjectId),

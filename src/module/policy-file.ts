@@ -1,10 +1,12 @@
-import { reasonOf, SubcostError } from "../base/errors.js";
+import { messageOf, reasonOf, SubcostError } from "../base/errors.js";
 import { parseObject } from "../base/json.js";
 import { distinct, entryOf } from "../base/lists.js";
 import type { Expectations, Policy } from "../config/policy.js";
-import { CONFIG_FILE_NAME, ENFORCE_MODES, expectationsOf } from "../config/policy.js";
+import { CONFIG_FILE_NAME, ENFORCE_MODES, expectationsOf, policyFoldersOf } from "../config/policy.js";
 import type { UserConfig } from "../config/user-config-schema.js";
 import { TOKEN_KINDS } from "../model/tokens.js";
+import { withoutControls } from "../render/controls.js";
+import { notGuardingSentence } from "../render/words/guard.js";
 import type { PriceList } from "../spend/price-list.js";
 import { priceList } from "../spend/price-list.js";
 import type { Host } from "./engine.js";
@@ -87,10 +89,28 @@ function foldersUpwards(folder: string): string[] {
 /** Looks where the command hooks do. It reads the file at every request, so that an edit applies at once. */
 export class PolicyReader {
   #latest = { saved: "", file: NO_POLICY };
-  #mainCheckouts = new Map<string, Promise<string | undefined>>();
+  /** Why there is no policy, for as long as that lasts. */
+  #fault: string | undefined;
+  readonly #mainCheckouts = new Map<string, Promise<string | undefined>>();
 
+  /** The user is told each time that a policy stops holding. */
   async read(host: Host): Promise<PolicyFile> {
+    try {
+      const file = await this.#load(host);
+      this.#fault = undefined;
+      return file;
+    } catch (error) {
+      const fault = messageOf(error);
+      if (fault !== this.#fault) host.ui.log(withoutControls(notGuardingSentence(fault)));
+      this.#fault = fault;
+      return NO_POLICY;
+    }
+  }
+
+  async #load(host: Host): Promise<PolicyFile> {
     const path = await this.#find(host);
+    const earlierPath = this.#latest.file.path;
+    if (!path && earlierPath) throw new SubcostError(`${earlierPath} is gone, or the session has left its project.`);
     if (!path) return NO_POLICY;
     const saved = await host.fs.read(path).catch((error: unknown) => {
       throw new SubcostError(`Cannot read ${path}: ${reasonOf(error)}.`);
@@ -109,10 +129,12 @@ export class PolicyReader {
         () => undefined,
       );
     const mainCheckout = await entryOf(this.#mainCheckouts, root, findMainCheckout);
-    const folders = distinct([...foldersUpwards(cwd), ...foldersUpwards(root), mainCheckout]);
-    const candidates = folders.map((folder) => paths.join(folder, CONFIG_FILE_NAME));
-    // A folder that may not be looked into holds no policy for this user.
-    const found = await Promise.all(candidates.map((path) => host.fs.exists(path).catch(() => false)));
-    return candidates[found.indexOf(true)];
+    const startsFrom = distinct([...policyFoldersOf(root), mainCheckout, cwd]);
+    for (const folder of distinct(startsFrom.flatMap(foldersUpwards))) {
+      const path = paths.join(folder, CONFIG_FILE_NAME);
+      // A folder that may not be looked into holds no policy for this user.
+      if (await host.fs.exists(path).catch(() => false)) return path;
+    }
+    return undefined;
   }
 }

@@ -30,18 +30,19 @@ export class RecordFiles {
     return `${this.#writer}-${this.#ids++}`;
   }
 
-  /** In order of time, with the number of lines that are torn or of a later version. */
-  async read({ fs }: Host): Promise<{ lines: RecordLine[]; passedOver: number }> {
+  /** In order of time, without a file that cannot be read, or a line that is torn or of a later version. */
+  async read({ fs }: Host): Promise<{ lines: RecordLine[]; isWhole: boolean }> {
     const pathsIn = async (folder: string): Promise<string[]> =>
       (await fs.exists(folder)) ? (await fs.list(folder)).map(({ name }) => paths.join(folder, name)) : [];
     // A session can be resumed in another folder than it began in.
     const projects = await pathsIn(this.#root);
     const files = await Promise.all(projects.map((project) => pathsIn(paths.join(project, this.#session))));
     const own = files.flat().filter((path) => path.endsWith(RECORD_SUFFIX));
-    const texts = await Promise.all(own.map((path) => fs.read(path)));
+    const texts = await Promise.all(own.map((path) => fs.read(path).catch(() => "")));
     const written = texts.flatMap((text) => text.split("\n")).filter((line) => line.trim());
     const lines = written.map(parseObject).filter(isLine);
-    return { lines: sortBy(lines, ({ time }) => [time]), passedOver: written.length - lines.length };
+    const isWhole = lines.length === written.length && !texts.includes("");
+    return { lines: sortBy(lines, ({ time }) => [time]), isWhole };
   }
 
   append({ fs }: Host, line: RecordLine): Promise<void> {

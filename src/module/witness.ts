@@ -46,16 +46,12 @@ export class Witness {
 
   /** Takes up what was recorded before a resume or a reload. */
   async recall(host: Host): Promise<void> {
-    try {
-      const { lines, passedOver } = await this.#files.read(host);
-      // An agent and its first request can share a moment.
-      for (const line of lines) if (line.kind === "agent") this.tally.add(line);
-      for (const line of lines) if (line.kind === "request") this.tally.add(line);
-      for (const line of lines) if (line.kind === "action") this.actions.push(line);
-      if (passedOver > 0) this.tell(host, tornRecordSentence(this.#files.folder));
-    } catch {
-      this.tell(host, tornRecordSentence(this.#files.folder));
-    }
+    const { lines, isWhole } = await this.#files.read(host).catch(() => ({ lines: [], isWhole: false }));
+    // An agent and its first request can share a moment.
+    for (const line of lines) if (line.kind === "agent") this.tally.add(line);
+    for (const line of lines) if (line.kind === "request") this.tally.add(line);
+    for (const line of lines) if (line.kind === "action") this.actions.push(line);
+    if (!isWhole) this.tell(host, tornRecordSentence(this.#files.folder));
   }
 
   tell(host: Host, text: string, key = text): void {

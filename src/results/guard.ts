@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { foldersUpwards, isWithin, readSmallFile, statOf } from "../base/files.js";
+import { isPresent } from "../base/lists.js";
 import { projectOf } from "../base/project.js";
 import type { Warning } from "../base/warning-schema.js";
 import { configLoader } from "../config/claude-config.js";
@@ -10,7 +11,7 @@ import { withValueAt } from "../config/json-edit.js";
 import type { PluginState } from "../config/plugins.js";
 import { stateOfPlugin } from "../config/plugins.js";
 import type { Policy } from "../config/policy.js";
-import { CONFIG_FILE_NAME, doubtsIn, typeMeant } from "../config/policy.js";
+import { CONFIG_FILE_NAME, doubtsIn, policyFoldersOf, typeMeant } from "../config/policy.js";
 import { readUserConfig, userConfigPathOf } from "../config/user-config.js";
 import type { LoadOptions } from "../history/options.js";
 import { indexOf, recordsFolderOf } from "../history/options.js";
@@ -21,7 +22,13 @@ import type { Doubt } from "../model/expectation.js";
 import { isRecorded, latestStart } from "../store/records.js";
 
 export type NextStep =
-  "write-policy" | "install-plugin" | "enable-plugin" | "update-claude-code" | "enforce" | "start-session";
+  | "write-policy"
+  | "install-plugin"
+  | "enable-plugin"
+  | "enable-hooks"
+  | "update-claude-code"
+  | "enforce"
+  | "start-session";
 
 export interface GuardState {
   schemaVersion: 1;
@@ -31,6 +38,8 @@ export interface GuardState {
   policy: Policy;
   doubts: Doubt[];
   plugin: PluginState;
+  /** The settings file whose `disableAllHooks` keeps every plugin from running. */
+  hooksDisabledIn: string | null;
   /** When it last began to record in this project. */
   module: { ranAt: string; build: string; missedLatestSession: boolean } | null;
   /** Of the project's latest session. */
@@ -50,7 +59,7 @@ export function guardState({ expect = {}, ...settings }: Policy, options: LoadOp
   const index = indexOf(options);
   const { workingFolder, projectsFolder } = index.search;
   const wasWritten = Object.keys({ ...expect, ...settings }).length > 0;
-  const found = userConfigPathOf(workingFolder);
+  const found = policyFoldersOf(workingFolder).map(userConfigPathOf).find(isPresent);
   const file = found ?? (wasWritten ? join(rootOf(workingFolder), CONFIG_FILE_NAME) : undefined);
   if (file && wasWritten) writePolicy(file, { expect, ...settings });
   const { $schema, version, prices, ...policy } = file ? readUserConfig(file) : {};
@@ -58,6 +67,9 @@ export function guardState({ expect = {}, ...settings }: Policy, options: LoadOp
   const configFolder = dirname(projectsFolder);
   const config = configLoader(environment, () => [])({ workingFolder, configFolder });
   const plugin = stateOfPlugin("subcost", configFolder, foldersUpwards(workingFolder), config.settings);
+  const onHooks = config.settings.find(
+    ({ state, disableAllHooks }) => state === "loaded" && isPresent(disableAllHooks),
+  );
 
   const records = recordsFolderOf(options);
   const root = projectOf(rootOf(workingFolder));
@@ -72,6 +84,7 @@ export function guardState({ expect = {}, ...settings }: Policy, options: LoadOp
     policy,
     doubts: doubtsIn({ ...policy, prices }),
     plugin,
+    hooksDisabledIn: onHooks?.disableAllHooks ? onHooks.place.file : null,
     module: start ? { ranAt: new Date(start.time).toISOString(), build: start.build, missedLatestSession } : null,
     build: (isLogLater ? peekBuild(log.path) : start?.build) ?? null,
   };
@@ -92,12 +105,14 @@ function writePolicy(path: string, { expect = {}, ...settings }: Policy): void {
   }
 }
 
-function nextStepOf({ policy, plugin, module, build }: Omit<GuardState, "nextStep" | "warnings">): NextStep | null {
+function nextStepOf(state: Omit<GuardState, "nextStep" | "warnings">): NextStep | null {
+  const { policy, plugin, hooksDisabledIn, module, build } = state;
   const { expect = {}, maxCost, maxAgentCost, maxAgents, maxLimitPercent, enforce = "warn" } = policy;
   const hasRule =
     Object.keys(expect).length > 0 || (maxCost ?? maxAgentCost ?? maxAgents ?? maxLimitPercent) !== undefined;
   if (!hasRule) return "write-policy";
   if (plugin !== "installed") return plugin === "disabled" ? "enable-plugin" : "install-plugin";
+  if (hooksDisabledIn) return "enable-hooks";
   if (!buildHas(build ?? undefined, "pluginModule")) return "update-claude-code";
   if (enforce === "warn") return "enforce";
   return module && !module.missedLatestSession ? null : "start-session";

@@ -19,7 +19,7 @@ export class Engine {
   #listed = [];
 
   constructor(home, { id = "s", build = BUILD, env = {} } = {}) {
-    Object.assign(this, { home, id, build, env: { ...home.env, ...env } });
+    Object.assign(this, { home, id, build, cwd: home.project, root: home.project, env: { ...home.env, ...env } });
     const gives = (value) => async () => value();
     this.$ = {
       fs: {
@@ -38,8 +38,8 @@ export class Engine {
       },
       session: {
         id: gives(() => this.id),
-        cwd: gives(() => home.project),
-        root: gives(() => home.project),
+        cwd: gives(() => this.cwd),
+        root: gives(() => this.root),
         repo: gives(() => null),
         model: gives(() => OPUS),
         usage: gives(() => ({ rateLimits: this.rateLimits })),

@@ -1,0 +1,77 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { MODULE_VARIABLE } from "../src/model/guard.js";
+import { Engine } from "./support/engine.js";
+import { Home } from "./support/home.js";
+import { OPUS } from "./support/logs.js";
+
+const CONFIG = "shop/subcost.config.json";
+const WORKTREE = "shop/.claude/worktrees/task";
+const NO_OPUS = { enforce: "deny", expect: { "*": "!opus" } };
+/** $2 on Opus. */
+const DEAR = { output: 100_000 };
+
+const under = (policy, options) => new Engine(new Home().write({ [CONFIG]: policy }), options).start();
+
+function fire(home, name, fields, env) {
+  const event = { hook_event_name: name, transcript_path: join(home.logs, "s.jsonl"), cwd: home.project, ...fields };
+  return home.run(["hook"], { input: JSON.stringify(event), env }).stdout;
+}
+
+describe.each([
+  ["an agent works in a worktree", "shop", WORKTREE],
+  ["the session has moved to a worktree", WORKTREE, WORKTREE],
+  ["Claude has changed into another repository", "shop", "shop/vendor/lib"],
+])("the project's policy holds over another file where %s", (_, root, cwd) => {
+  const homeWithBoth = () => new Home().write({ [CONFIG]: NO_OPUS, [`${cwd}/subcost.config.json`]: {} });
+
+  test("for the module", async () => {
+    const engine = await new Engine(homeWithBoth()).start();
+    Object.assign(engine, { root: join(engine.home.path, root), cwd: join(engine.home.path, cwd) });
+    expect(await engine.spawn("a")).toHaveProperty("deny");
+  });
+
+  test("for the command hooks and subcost guard", () => {
+    const home = homeWithBoth();
+    const call = { tool_name: "Agent", tool_input: { model: "opus" }, model: OPUS, cwd: join(home.path, cwd) };
+    expect(fire(home, "PreToolUse", call, { CLAUDE_PROJECT_DIR: join(home.path, root) })).toContain('"deny"');
+    expect(home.json(["guard", "--project", join(home.path, root)]).policy).toEqual(NO_OPUS);
+  });
+});
+
+test.each([
+  ["broken", (path) => writeFileSync(path, "{ torn")],
+  ["removed", rmSync],
+])("each time that the config is %s in mid-session, the user is told once", async (_, spoil) => {
+  const engine = await under({ enforce: "deny", maxCost: 99 });
+  const agent = await engine.spawn("a");
+  for (const times of [1, 2]) {
+    spoil(join(engine.home.path, CONFIG));
+    await engine.run(agent, 2);
+    expect(engine.told).toEqual(Array(times).fill(expect.stringMatching(/^Not guarding.*subcost\.config\.json/)));
+    engine.home.write({ [CONFIG]: { enforce: "deny", maxCost: 99 } });
+    await engine.run(agent, 1);
+  }
+});
+
+test.each([
+  ["cannot be read", "lost-0.record.jsonl/folder", "x"],
+  ["was emptied by a crash", "lost-0.record.jsonl", ""],
+])("a record's file that %s is told of, and the others count", async (_, name, text) => {
+  const engine = await under({ enforce: "deny", maxCost: 1 });
+  await engine.run(await engine.spawn("a"), 1, DEAR);
+  const { home } = engine;
+  home.write({ [join(dirname(home.filesIn("data")[0]), name)]: text });
+  const resumed = await new Engine(home).start();
+  expect(await resumed.spawn("b")).toHaveProperty("deny");
+  expect(resumed.told[0]).toContain("Cannot read all");
+});
+
+test("an agent that ends again without a request is not summed up again", () => {
+  const home = new Home();
+  const session = home.session({ id: "s" });
+  session.launch();
+  const stop = () => fire(home.save(session), "Stop", {}, { [MODULE_VARIABLE]: "s" });
+  expect([stop(), stop()]).toEqual([expect.stringContaining("1 subagent ended"), ""]);
+});
