@@ -7,7 +7,7 @@ import { runs } from "./support/arbitrary.js";
 import { HAIKU, OPUS, SONNET } from "./support/logs.js";
 
 const MINUTE = 60_000;
-const WINDOW = { kind: "five_hour", resetsAt: FIVE_HOURS_MS, from: 0 };
+const WINDOW = { kind: "five_hour", resetsAt: FIVE_HOURS_MS, from: 0, to: FIVE_HOURS_MS };
 
 /** Events a second apart: a number is a reading, a list a request, and `{ wait }` a pause in minutes. */
 function activity(events, sessionId = "s", kind = WINDOW.kind) {
@@ -62,11 +62,12 @@ test.each([
   expect(shared(events)).toEqual(expected);
 });
 
-test("a share is a floor when much of its cost came before the first reading", () => {
-  const shares = shareOut(WINDOW, [activity([["a", 5], ["b", 0.1], 10, ["a", 1], ["b", 1], 14])]);
-  expect(["a", "b"].map((id) => takenBy([shares], "s", [id]))).toEqual([
+test("a share is a floor when much of its cost lies outside the readings", () => {
+  const shares = shareOut(WINDOW, [activity([["a", 5], ["b", 0.1], 10, ["a", 1], ["b", 1], ["c", 1], 16, ["c", 1]])]);
+  expect(["a", "b", "c"].map((id) => takenBy([shares], "s", [id]))).toEqual([
     { points: 2, isFloor: true },
     { points: 2, isFloor: false },
+    { points: 2, isFloor: true },
   ]);
 });
 

@@ -36,7 +36,7 @@ export interface WindowAgent extends Pick<RunDigest, "id" | "role" | "descriptio
   total: Spend;
   /** Estimated. Null when none of its requests lies between two readings. */
   percent: number | null;
-  /** Over a tenth of its cost came before the first reading. */
+  /** Over a tenth of its cost came before the first reading, or after the last. */
   percentIsFloor?: boolean;
 }
 

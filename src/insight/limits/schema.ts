@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 /** Estimated: what was taken of a subscription's five-hour windows. A point is 1% of one. */
 export const takenSchema = z.object({
   points: z.number(),
-  /** Over a tenth of the cost came before a window's first reading, and so has no points. */
+  /** Over a tenth of the cost came before a window's first reading or after its last, and so has no points. */
   isFloor: z.boolean(),
 });
 

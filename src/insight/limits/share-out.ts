@@ -22,8 +22,8 @@ export interface Shares {
   readAt: number;
   /** By session and agent. An agent none of whose requests lie between two readings is absent. */
   points: Map<string, Map<string, number>>;
-  /** By session and agent: list cost before the first reading, whose points are in `elsewhere`, and since. */
-  costs: Map<string, Map<string, { earlyUsd: number; readUsd: number }>>;
+  /** By session and agent: list cost outside the readings, which has no points, and between them. */
+  costs: Map<string, Map<string, { unreadUsd: number; readUsd: number }>>;
   /** By model: the rises that it made nearly alone. */
   yields: Map<string, Yield>;
 }
@@ -44,25 +44,20 @@ interface Step {
 }
 
 /** Shares each rise of a window's highest reading among the requests that made it. Undefined with no readings. */
-export function shareOut(
-  window: Pick<LimitWindow, "kind" | "resetsAt" | "from">,
-  activities: readonly Activity[],
-): Shares | undefined {
+export function shareOut(window: LimitWindow, activities: readonly Activity[]): Shares | undefined {
   const readings = readingsOf(window, activities);
   const [[firstAt, first] = [], [readAt, used] = []] = [readings[0], readings.at(-1)];
   if (firstAt === undefined || first === undefined || readAt === undefined || used === undefined) return undefined;
-  const all = usesBetween(Math.min(window.from - 1, firstAt), readAt, window.kind, activities);
-  const steps = stepsOf(
-    readings,
-    all.filter(({ time }) => time > firstAt),
-  );
+  const isRead = ({ time }: Use): boolean => time > firstAt && time <= readAt;
+  const all = usesBetween(Math.min(window.from - 1, firstAt), Math.max(window.to, readAt), window.kind, activities);
+  const steps = stepsOf(readings, all.filter(isRead));
   const { isKnown, pointsOf: expectedOf } = usualIn(steps.filter(({ hasPause }) => !hasPause));
   const shares: Shares = {
     used,
     elsewhere: first,
     readAt,
     points: new Map(),
-    costs: costsOf(all, firstAt),
+    costs: costsOf(all, isRead),
     yields: new Map(),
   };
 
@@ -101,7 +96,7 @@ export function takenBy(windows: readonly Shares[], sessionId: string, agentIds:
     flatMap(windows, (window) => agentIds.map((id) => bySession(window).get(sessionId)?.get(id))).filter(isPresent);
   const [points, costs] = [own((window) => window.points), own((window) => window.costs)];
   const readUsd = sumBy(costs, (each) => each.readUsd);
-  const isFloor = readUsd < NEARLY_ALL * (readUsd + sumBy(costs, (each) => each.earlyUsd));
+  const isFloor = readUsd < NEARLY_ALL * (readUsd + sumBy(costs, (each) => each.unreadUsd));
   return points.length > 0 ? { points: sumBy(points, Number), isFloor } : undefined;
 }
 
@@ -144,12 +139,12 @@ function usesBetween(after: number, upTo: number, kind: string, activities: read
   return uses.sort((a, b) => a.time - b.time);
 }
 
-function costsOf(uses: readonly Use[], firstAt: number): Shares["costs"] {
+function costsOf(uses: readonly Use[], isRead: (use: Use) => boolean): Shares["costs"] {
   const costs: Shares["costs"] = new Map();
-  for (const { sessionId, timeline, time, usd } of uses) {
-    const agents = entryOf(costs, sessionId, () => new Map());
-    entryOf(agents, timeline.agentId, () => ({ earlyUsd: 0, readUsd: 0 }))[time > firstAt ? "readUsd" : "earlyUsd"] +=
-      usd;
+  for (const use of uses) {
+    const agents = entryOf(costs, use.sessionId, () => new Map());
+    const sums = entryOf(agents, use.timeline.agentId, () => ({ unreadUsd: 0, readUsd: 0 }));
+    sums[isRead(use) ? "readUsd" : "unreadUsd"] += use.usd;
   }
   return costs;
 }
