@@ -69,14 +69,20 @@ function notableAgents({ agents }: Session, { runs }: Digest, { listsAll }: View
   return [...byCost.slice(0, MOST_AGENTS), ...others.slice(0, MOST_AGENTS)];
 }
 
-/** What the page says of a session beyond its digest. */
-export function detailsOf(session: Session, digest: Digest, options: ViewOptions): SessionDetails {
+function wholeOf(session: Session, options: ViewOptions): SessionDetails["whole"] {
   const unjudged = session.unjudged.map((finding) => findingItem(finding, options));
   return {
-    id: session.id,
     headline: answerOf(subjectOf(session)),
     notes: [...clientNotes(session), ...cacheNotes(session)],
     blocks: [...guardSection(session.guardActions, shortIdIn(session)), ...section("Not judged", unjudged)],
+  };
+}
+
+/** What the page says of a session beyond its digest. */
+export function detailsOf(session: Session, digest: Digest, isCut: boolean, options: ViewOptions): SessionDetails {
+  return {
+    id: session.id,
+    whole: isCut ? undefined : wholeOf(session, options),
     agents: notableAgents(session, digest, options).flatMap((agent) =>
       agent.detail ? [agentDetailsOf(agent, agent.detail, session, options)] : [],
     ),

@@ -20,7 +20,10 @@ const MOST_DETAIL_CHARS = 6_000_000;
 const MOST_PLAIN_CHARS = 5_000_000;
 const LOGO = '<svg viewBox="0 0 16 16" aria-hidden="true"><path d="M1 2h14v3H1zM1 7h9v3H1zM1 12h4v3H1z"/></svg>';
 
-async function detailsOfDearest({ digests, open }: Exploration, options: ViewOptions): Promise<SessionDetails[]> {
+async function detailsOfDearest(
+  { digests, isCut, open }: Exploration,
+  options: ViewOptions,
+): Promise<SessionDetails[]> {
   const kept: SessionDetails[] = [];
   let chars = 0;
   for (const digest of sortBy(digests, (each) => [
@@ -29,7 +32,7 @@ async function detailsOfDearest({ digests, open }: Exploration, options: ViewOpt
   ])) {
     if (chars > MOST_DETAIL_CHARS && !options.listsAll) break;
     const session = await open(digest);
-    const details = detailsOf(session, digest, { ...options, workingFolder: session.project ?? undefined });
+    const details = detailsOf(session, digest, isCut, { ...options, workingFolder: session.project ?? undefined });
     kept.push(details);
     chars += jsonOf(details).length;
   }

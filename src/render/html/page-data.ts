@@ -20,10 +20,8 @@ export interface PageData {
 
 export interface SessionDetails {
   id: string;
-  /** These three are about the whole session, whatever is filtered. */
-  headline: string;
-  notes: Document;
-  blocks: Document;
+  /** What holds only for all of the session. Absent when the page has a scope. */
+  whole?: { headline: string; notes: Document; blocks: Document };
   agents: AgentDetails[];
 }
 

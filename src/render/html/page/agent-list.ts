@@ -67,7 +67,7 @@ function nameCell({ slices, workflow }: Line, { session }: Selected): PageCell {
   }
   const [{ run }] = slices;
   const parent = run.parentId !== "main" && session.runs.find(({ id }) => id === run.parentId);
-  const type = run.role !== "main" && (typeOfRun(run) ?? NO_TYPE);
+  const type = run.role !== "main" && run.role !== "unattributed" && (typeOfRun(run) ?? NO_TYPE);
   const shown = [
     h("a", { href: linkTo({ session: session.id, agent: run.id }) }, agentName(run)),
     badge(endingOf(run)),

@@ -104,7 +104,7 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
     totals: [all],
     most: FIRST_ROWS,
   });
-  return sectionOf("Sessions", "Sessions", table);
+  return taken.length > 0 && sectionOf("Sessions", "Sessions", table);
 }
 
 function dearestAgents({ summary: { total }, taken }: Folded): Child {

@@ -1,3 +1,4 @@
+import { cellLengthMs, HOUR_MS } from "../../../digest/local-time.js";
 import type { PageData } from "../page-data.js";
 import { currentFilters, currentPlace, remember } from "./address.js";
 import { Book } from "./book.js";
@@ -52,7 +53,13 @@ function start(data: PageData): void {
   const book = new Book(data);
   const filterBar = new FilterBar(data.digests);
   const view = h("div");
-  const hint = h("footer", { class: "dim" }, "Times are in your own time zone. The keys 1 to 9 go to the sections.");
+  const hint = h(
+    "footer",
+    { class: "dim" },
+    "Times are in your own time zone. ",
+    cellLengthMs() < HOUR_MS && "If the page was made in another, up to an hour's cost can count for the day before. ",
+    "The keys 1 to 9 go to the sections.",
+  );
   document.querySelector("main")?.append(filterBar.element, view, hint);
 
   let pause: ReturnType<typeof setTimeout> | undefined;

@@ -1,6 +1,7 @@
 import type { Digest, RunDigest } from "../../../digest/digest.js";
 import { typeOfRun } from "../../../digest/digest.js";
 import { isoTime } from "../../../digest/local-time.js";
+import type { Spend } from "../../../spend/schema.js";
 import type { Link, ViewOptions } from "../../document.js";
 import { summaryAnswer, summaryNotes } from "../../views/summary.js";
 import { findingItem } from "../../words/findings.js";
@@ -37,7 +38,7 @@ function sessionContent(session: Digest, book: Book, filters: Filters): Child {
 
   const details = book.detailsOf(session);
   const isWhole = !isPart && !scope;
-  const ofWhole = isWhole ? details : undefined;
+  const ofWhole = isWhole ? details?.whole : undefined;
   const { id, title, project, source, build } = session;
   const options = optionsIn(session);
   return [
@@ -67,13 +68,19 @@ function sessionContent(session: Digest, book: Book, filters: Filters): Child {
   ];
 }
 
+function briefAnswer(run: RunDigest, total: Spend): string {
+  const models = modelNames(run.cells.map(({ model }) => model));
+  return run.role === "unattributed"
+    ? `${cost(total)} on ${models} is in the run's result, but in no agent's events.`
+    : `${agentName(run)} ran on ${models}, made ${count(total.requests, "request")} and cost ${cost(total)}.`;
+}
+
 /** An agent is shown whole, whatever the filters. */
 function agentContent(session: Digest, run: RunDigest, book: Book): Child {
   const { summary } = book.foldedOf({ ...session, runs: [run], cohorts: [], warnings: [] }, {});
   const details = book.detailsOf(session)?.agents.find(({ id }) => id === run.id);
   const { total, findings } = summary;
   const { workflow } = run;
-  const models = modelNames(run.cells.map(({ model }) => model));
   const family = session.runs
     .filter(({ id, parentId }) => id === run.parentId || (parentId === run.id && run.role !== "main"))
     .map((each) => ({
@@ -82,8 +89,7 @@ function agentContent(session: Digest, run: RunDigest, book: Book): Child {
     }));
   return [
     opening(
-      details?.headline ??
-        `${agentName(run)} ran on ${models}, made ${count(total.requests, "request")} and cost ${cost(total)}.`,
+      details?.headline ?? briefAnswer(run, total),
       joined(
         run.id,
         typeOfRun(run),
@@ -96,6 +102,7 @@ function agentContent(session: Digest, run: RunDigest, book: Book): Child {
         book.data.scope &&
         `Only the breakdown and the findings are limited to the ${cost(total)} that this page counts.`,
       !details &&
+        run.role !== "unattributed" &&
         `To keep this page small, only the dearest sessions' agents have their requests and launch in it. \`subcost show ${run.id} --in ${session.id}\` has them, and so does a page made with --all.`,
     ),
     linkList(family),
