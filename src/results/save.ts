@@ -50,9 +50,18 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
   if (isWithin(realPathOf(folder), realPathOf(index.search.projectsFolder))) {
     throw new SubcostError(`${folder} is Claude Code's own folder of logs, and subcost never writes there.`);
   }
+  // A folder can hold subcost's own, whose files are no part of it.
+  const liesInFolder = (path: string): boolean =>
+    isWithin(path, folder) && (isWithin(folder, ownFolder) || !isWithin(path, ownFolder));
   const found = await findTargets(targets, index, findAll);
   // What the folder holds of a session goes into its new file, so that saving again loses nothing.
-  const earlier = savedFilesByName(folder === ownFolder ? [] : indexOf(options).filesUnder(folder));
+  const earlier = savedFilesByName(
+    folder === ownFolder
+      ? []
+      : indexOf(options)
+          .filesUnder(folder)
+          .filter(({ path }) => liesInFolder(path)),
+  );
   const alsoOf = (id: string): LogFile[] =>
     [id, redactedId(id)].flatMap((each) => earlier.get(fileNameFor(each)) ?? []);
   const loaded = await loadSessions({ ...found, alsoOf }, options, { readDefinitions: readAgentsFolder });
@@ -69,6 +78,7 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
   };
   const isPrivate = isWithin(folder, dirname(ownFolder));
   const superseded: string[] = [];
+  const kept = new Set<string>();
   for await (const session of loaded.sessions) {
     const whole = savedSessionOf(session, options.source);
     const saved = inOrder(options.redact || whole.logFolder === undefined ? redacted(whole, session) : whole);
@@ -79,14 +89,14 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
         : logFolder;
     // A redacted file never takes the place of one that holds more.
     const replaced = session.stored.savings.filter(
-      ({ path, isRedacted }) => isWithin(path, folder) && (isRedacted || !options.redact),
+      ({ path, isRedacted }) => liesInFolder(path) && (isRedacted || !options.redact),
     );
-    if (session.stored.savings.some((each) => isWithin(each.path, folder) && !replaced.includes(each)))
-      result.unredacted++;
+    if (session.stored.savings.some((each) => liesInFolder(each.path) && !replaced.includes(each))) result.unredacted++;
     try {
       const saving = writeSaved(saved, replaced, { folder: join(folder, subfolder), isPrivate });
       result.sessions[saving.state]++;
       result.bytes += saving.bytes;
+      kept.add(realPathOf(saving.path));
       superseded.push(...saving.superseded);
     } catch (error) {
       throw new SubcostError(`Cannot save to ${folder}: ${reasonOf(error)}. What was saved before is unharmed.`);
@@ -94,7 +104,8 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     result.warnings.push(...session.log.warnings.filter(({ kind }) => kind === "unreadable-file"));
   }
   // Only now, since an agent can have moved from one session's file to another's.
-  removeFiles([...superseded, ...abandonedFilesIn(folder)]);
+  // A link can show the file that was kept under a second path.
+  removeFiles([...superseded.filter((path) => !kept.has(realPathOf(path))), ...abandonedFilesIn(folder)]);
   return { ...result, warnings: [...result.warnings, ...loaded.warnings.filter(({ lowersTotal }) => lowersTotal)] };
 }
 
