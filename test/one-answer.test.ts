@@ -1,12 +1,13 @@
-import { appendFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, rmSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { check, summary } from "../src/index.js";
+import { watchSession } from "../src/live/watch.js";
 import { save } from "../src/results/save.js";
 import { NO_TIME_LIMIT, runs } from "./support/arbitrary.js";
-import { historyPlan, writeHistory } from "./support/history.js";
+import { historyPlan, RELATIVES, writeHistory } from "./support/history.js";
 import { Home, nearly, reader, SETTINGS } from "./support/home.js";
 import { HAIKU, Transcript } from "./support/logs.js";
 
@@ -133,4 +134,77 @@ test.each([
   expect([own.subagents.total.requests, other.subagents.count]).toEqual([2, 0]);
   expect([own.warnings, other.warnings]).toEqual([[], []]);
   expect(own.sessions[0].workflows?.map(({ name }) => name)).toEqual(workflows);
+});
+
+const SUCCESSOR = "22222222-0000-4000-8000-000000000000";
+
+/** A session, and its successor after `/clear`, which begins `days` later, in `cwd`. */
+function cleared(home, relation, { days = 0, cwd = home.project } = {}) {
+  const launcher = home.session();
+  const successor = RELATIVES[relation](launcher, SUCCESSOR);
+  for (const { lines } of [successor.main, ...[...successor.agents.values()].map(({ transcript }) => transcript)]) {
+    for (const line of lines) {
+      line.timestamp = new Date(Date.parse(line.timestamp) + days * 86_400_000).toISOString();
+      line.cwd = cwd;
+    }
+  }
+  home.save(launcher).save(successor, join(home.projects, cwd.replace(/[^A-Za-z0-9]/g, "-")));
+  return launcher;
+}
+
+test.each([
+  ["agentGoesOn", { days: 3 }],
+  ["agentGoesOn", { cwd: "/srv/depot" }],
+  ["workflowGoesOn", { days: 3 }],
+  ["workflowGoesOn", { days: 3, cwd: "/srv/depot" }],
+  ["workflowGoesOn", { days: 30 }],
+])("%s with %o: each session alone costs what its row says", async (relation, how) => {
+  const home = new Home();
+  cleared(home, relation, how);
+  const { rows } = await summary([], { env: home.env, by: ["session"] });
+  expect(rows).toHaveLength(2);
+  for (const { id, costUsd } of rows) expect((await home.report({}, [id])).total.costUsd).toBeCloseTo(costUsd, 9);
+});
+
+test("--watch follows the session that was named, though another's agent goes on in its folder", async () => {
+  const home = new Home();
+  cleared(home, "agentGoesOn");
+  const stop = new AbortController();
+  const shown = [];
+  await watchSession([SUCCESSOR], { env: home.env }, (status) => stop.abort(shown.push(status)), stop.signal);
+  expect(shown.map(({ agents }) => agents)).toEqual([[]]);
+});
+
+test("the status line counts agents of which only a saved copy is left", async () => {
+  const home = new Home();
+  const session = home.session();
+  session.launch({ ran: [HAIKU] });
+  await save([], { env: home.save(session).env });
+  const event = JSON.stringify({ session_id: session.id, transcript_path: mainLogOf(home, session.id) });
+  const line = () => home.run(["statusline"], { input: event }).stdout;
+  const before = line();
+  rmSync(join(home.logs, session.id), { recursive: true });
+  expect(before).toContain("1 done");
+  expect(line()).toBe(before);
+});
+
+test("saving keeps a file that a link shows a second time", async () => {
+  const home = new Home();
+  const session = home.session();
+  session.main.reply(HAIKU);
+  await save([], { env: home.save(session).env });
+  const [file] = home.filesIn("data/subcost/sessions");
+  symlinkSync(dirname(file), join(dirname(dirname(file)), "-renamed"));
+  await save([session.id], { env: home.env });
+  expect(home.filesIn(dirname(file))).toEqual([file]);
+});
+
+test("a folder that holds subcost's own gets a copy too", async () => {
+  const home = new Home();
+  const session = home.session();
+  session.main.reply(HAIKU);
+  await save([], { env: home.save(session).env });
+  const { sessions } = await save([], { env: home.env, to: join(home.path, "data") });
+  expect(sessions).toEqual({ new: 1, changed: 0, unchanged: 0 });
+  expect(home.filesIn("data")).toHaveLength(2);
 });

@@ -50,8 +50,7 @@ export class Account {
     const lastTimes = new LastTimes(index.search.projectsFolder, cacheOf(this.#options));
     // An agent can work on after the main conversation's last line.
     const earliest = from - DAY_MS;
-    const beganAt = (path: string, isSaved: boolean): number =>
-      openings.of(dirname(dirname(path)), path, isSaved).time ?? 0;
+    const beganAt = (path: string, isSaved: boolean): number => openings.of(path, isSaved)?.time ?? 0;
     const wasAtWork = (id: string, folder: string): boolean => {
       const stem = folder + sep + id;
       const mainChangedAt = statOf(`${stem}.jsonl`)?.mtimeMs;

@@ -33,6 +33,7 @@ export async function readHistory(found: Found, options: LoadOptions, request: D
     cache,
     onProgress,
   );
+  // With a cache object of their own, the openings are written without waiting for the digests, or closing their files.
   const surveyed = await survey(found, new Openings(found.index, cacheOf(options), false), (sources) =>
     entries.lookAt(sources),
   );

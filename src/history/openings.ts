@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { statOf } from "../base/files.js";
 import { memoize } from "../base/lists.js";
 import type { LogIndex } from "../logs/find/log-index.js";
@@ -6,19 +7,21 @@ import { peekOpening } from "../logs/parse/peek.js";
 import type { Cache } from "../store/cache.js";
 import { stampOf } from "../store/cache.js";
 
-const SHELF = { name: "openings" };
+const SHELF = { name: "openings", files: 8 };
 
-/** By path. */
-type Known = Record<string, Opening & { stamp: number | null }>;
+/** By the name of the file. */
+type Catalog = Record<string, Opening & { stamp: number | null }>;
 
 /** How each session begins. That is enough to tell whether it is a copy, without reading the rest of it. */
 export class Openings {
   readonly #index: LogIndex;
   readonly #cache: Cache | undefined;
   readonly #trustsGrowth: boolean;
-  readonly #changedRoots = new Set<string>();
-  readonly #knownIn = memoize((root: string): Known => {
-    const [text = "{}"] = this.#cache?.read({ key: root, path: root }, SHELF) ?? [];
+  readonly #changedFolders = new Set<string>();
+  /** Checked against their files in this run. */
+  readonly #checked = new Set<Opening>();
+  readonly #catalogOf = memoize((folder: string): Catalog => {
+    const [text = "{}"] = this.#cache?.read({ key: folder, path: folder }, SHELF) ?? [];
     return JSON.parse(text);
   });
 
@@ -29,27 +32,32 @@ export class Openings {
     this.#trustsGrowth = trustsGrowth;
   }
 
-  /** Of a main transcript or a saved session that lies below `root`. */
-  of(root: string, path: string, isSaved: boolean): Opening {
-    const all = this.#knownIn(root);
-    const name = path.slice(root.length);
-    const known = all[name];
-    if (known?.messageKey !== undefined && this.#trustsGrowth) return known;
+  /** Of a main transcript or a saved session. One that was last changed before `since` is not read for it. */
+  of(path: string, isSaved: boolean, since = 0): Opening | undefined {
+    const cut = path.lastIndexOf(sep);
+    const [folder, name] = [path.slice(0, cut), path.slice(cut + 1)];
+    const catalog = this.#catalogOf(folder);
+    const known = catalog[name];
+    if (known && (this.#checked.has(known) || (this.#trustsGrowth && known.messageKey !== undefined))) return known;
     const stats = statOf(path);
-    const stamp = stats && stampOf([stats]);
-    if (known && stamp !== null && known.stamp === stamp) return known;
-    const { messageKey, time, cwd } = (isSaved ? this.#index.search.saved?.peek(path) : peekOpening(path)) ?? {};
-    all[name] = { stamp, messageKey, time, cwd };
-    if (JSON.stringify(all[name]) !== JSON.stringify(known)) this.#changedRoots.add(root);
-    return all[name];
+    if (!stats || stats.ctimeMs < since) return undefined;
+    const stamp = stampOf([stats]);
+    if (!known || stamp === null || known.stamp !== stamp) {
+      const { messageKey, time, cwd } = (isSaved ? this.#index.search.saved?.peek(path) : peekOpening(path)) ?? {};
+      catalog[name] = { stamp, messageKey, time, cwd };
+      if (JSON.stringify(catalog[name]) !== JSON.stringify(known)) this.#changedFolders.add(folder);
+    }
+    this.#checked.add(catalog[name] ?? {});
+    return catalog[name];
   }
 
   keep(): void {
-    for (const root of this.#cache ? this.#changedRoots : []) {
-      const present = Object.entries(this.#knownIn(root)).filter(([name]) => statOf(root + name));
-      this.#cache?.write({ key: root, path: root }, SHELF, [JSON.stringify(Object.fromEntries(present))]);
+    if (!this.#cache || this.#changedFolders.size === 0) return;
+    for (const folder of this.#changedFolders) {
+      const present = Object.entries(this.#catalogOf(folder)).filter(([name]) => statOf(folder + sep + name));
+      this.#cache.write({ key: folder, path: folder }, SHELF, [JSON.stringify(Object.fromEntries(present))]);
     }
-    this.#changedRoots.clear();
-    this.#cache?.flush();
+    this.#changedFolders.clear();
+    this.#cache.flush();
   }
 }

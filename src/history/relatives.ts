@@ -2,13 +2,14 @@ import { basename, dirname, join } from "node:path";
 import { isFolder, statOf } from "../base/files.js";
 import { fingerprint } from "../base/hash.js";
 import { logFolderNameOf } from "../base/ids.js";
-import { distinct, flatMap, groupBy, memoize, smallest } from "../base/lists.js";
+import { distinct, flatMap, largest, memoize, smallest } from "../base/lists.js";
 import { DAY_MS } from "../digest/local-time.js";
 import type { LogFile } from "../logs/find/log-file.js";
 import type { LogIndex, NamedSession } from "../logs/find/log-index.js";
 import type { Opening } from "../logs/parse/peek.js";
 import { peekLastTime } from "../logs/parse/peek.js";
-import type { Ties } from "../logs/session/ties.js";
+import type { Mention, Ties } from "../logs/session/ties.js";
+import { LONGEST_WAIT_MS } from "../logs/session/ties.js";
 import type { Openings } from "./openings.js";
 
 /** A part of a session that has been read, and the folder that its files lie in. */
@@ -17,82 +18,134 @@ export interface Placed {
   folder: string;
 }
 
-interface Stranger extends NamedSession {
+interface Stranger {
+  session: NamedSession;
   opening: Opening;
+  /** It lies or began in a log folder of the family. */
+  isNear: boolean;
 }
+
+/** One search serves all the parts, so that many targets cost no more than their sum. */
+interface Search {
+  ties: Ties[];
+  seeks: Mention[];
+  start: number;
+  /** A file that was last changed before this has nothing to do with them. */
+  since: number;
+  family: Set<string | undefined>;
+}
+
+/** How far a file's date may lie before the times that are written in it. */
+const CLOCK_SLACK_MS = DAY_MS;
 
 /**
- * The files outside the targets that may share something with these parts. A session costs the same alone as beside
- * the others only if those are read too. Too many do no harm, since the ties of what was read have the last word.
+ * Finds the files outside the targets that may share something with them. A session costs the same alone as beside the
+ * others only if those are read too. Too many do no harm, since the ties of what was read have the last word.
  */
-export function relativesOf(parts: readonly Placed[], index: LogIndex, openings: Openings): LogFile[] {
-  const sameId = flatMap(parts, ({ ties, folder }) =>
-    flatMap([ties.id, ...ties.origins], (id) => index.moreFilesOf(id, folder)),
-  );
-  const ids = new Set(parts.map(({ ties }) => ties.id));
-  const strangers = index
-    .sessionsBeside(distinct(parts.map(({ folder }) => folder)))
-    .filter(({ name }) => !ids.has(name))
-    .map((each): Stranger => ({ ...each, opening: each.path ? openings.of(each.root, each.path, each.isSaved) : {} }));
-  if (strangers.length === 0) return sameId;
-  openings.keep();
+export class Relatives {
+  readonly #index: LogIndex;
+  readonly #openings: Openings;
+  readonly #changedAt = memoize((path: string): number => statOf(path)?.ctimeMs ?? 0);
+  readonly #nameOfFolder = memoize((cwd: string | undefined) => cwd && logFolderNameOf(cwd));
 
-  const messages = new Set<number | undefined>(flatMap(parts, ({ ties }) => ties.messages));
-  const copies = strangers.filter(({ opening }) => messages.has(opening.messageKey));
-  const neighbours = neighboursIn(strangers);
-  const related = flatMap(parts, (part) => {
-    const near = neighbours(part);
-    return [...mayHoldItsStart(part.ties, near, index), ...holdingItsAgents(part.ties, near, index)];
+  /** The keys of the agents and workflow runs that a session's folder has files of. */
+  readonly #keysHeldBy = memoize(({ folder, name }: NamedSession): number[] => {
+    const files = this.#index.filesNamed(folder, name);
+    return distinct(flatMap(files, ({ agentName, workflowRunId }) => [agentName, workflowRunId])).map(fingerprint);
   });
-  return [
-    ...sameId,
-    ...flatMap(new Set([...copies, ...related]), ({ folder, name }) => index.filesNamed(folder, name)),
-  ];
-}
 
-/** The sessions that lie or began in a log folder where a part lies or began: `/cd` and worktrees move a log. */
-function neighboursIn(strangers: readonly Stranger[]): (part: Placed) => Stranger[] {
-  const nameOfFirstFolder = memoize((cwd: string | undefined) => cwd && logFolderNameOf(cwd));
-  const byFolder = [...groupBy(strangers, ({ folder }) => folder)];
-  const byFirstFolder = groupBy(strangers, ({ opening }) => nameOfFirstFolder(opening.cwd));
-  const around = memoize((name: string): Stranger[] => [
-    ...flatMap(byFolder, ([folder, group]) => (basename(folder) === name ? group : [])),
-    ...(byFirstFolder.get(name) ?? []),
-  ]);
-  return ({ ties, folder }) => {
-    const first = nameOfFirstFolder(ties.cwd);
-    const hasMoved = first && isFolder(join(dirname(folder), first));
-    return distinct(flatMap(distinct([basename(folder), hasMoved ? first : undefined]), around));
-  };
-}
-
-/** For a copy of a conversation's later part, and for an agent with no call: the sessions that were open by then. */
-function mayHoldItsStart(ties: Ties, neighbours: readonly Stranger[], index: LogIndex): Stranger[] {
-  const moment = smallest([...ties.seeks.map(({ time }) => time), ties.opensMidway ? ties.startedAt : undefined]);
-  if (moment === null) return [];
-  const since = Math.min(moment, ties.startedAt ?? moment) - DAY_MS;
-  const lastTimeOf = (path: string, isSaved: boolean): number | undefined =>
-    isSaved ? index.search.saved?.peek(path).endedAt : peekLastTime(path);
-  return neighbours.filter(
-    ({ opening: { time = moment }, path, isSaved }) =>
-      path && time <= moment && (lastTimeOf(path, isSaved) ?? 0) >= since,
+  readonly #lastTimeOf = memoize(
+    ({ path = "", isSaved }: NamedSession): number =>
+      (isSaved ? this.#index.search.saved?.peek(path).endedAt : peekLastTime(path)) ?? 0,
   );
-}
 
-/** The sessions whose folders have a file under the name of one of its agents or workflow runs. */
-function holdingItsAgents(
-  { offers, startedAt = 0 }: Ties,
-  neighbours: readonly Stranger[],
-  index: LogIndex,
-): Stranger[] {
-  const keys = new Set(offers.map(({ key }) => key));
-  const isOffered = ({ agentName, workflowRunId }: LogFile): boolean =>
-    [agentName, workflowRunId].some((name) => name !== undefined && keys.has(fingerprint(name)));
-  // Listing the folders of all the sessions that had ended before this one would take longer than the rest of a hook.
-  const wasOpenSince = (path: string | undefined): boolean =>
-    !path || (statOf(path)?.ctimeMs ?? 0) >= startedAt - DAY_MS;
-  return neighbours.filter(
-    ({ folder, name, path, hasFolder }) =>
-      keys.size > 0 && hasFolder && wasOpenSince(path) && index.filesNamed(folder, name).some(isOffered),
-  );
+  constructor(index: LogIndex, openings: Openings) {
+    this.#index = index;
+    this.#openings = openings;
+  }
+
+  of(parts: readonly Placed[]): LogFile[] {
+    const sameId = flatMap(parts, ({ ties, folder }) =>
+      flatMap([ties.id, ...ties.origins], (id) => this.#index.moreFilesOf(id, folder)),
+    );
+    const search = this.#searchFor(parts);
+    const strangers = this.#strangersTo(parts, search);
+    this.#openings.keep();
+    if (strangers.length === 0) return sameId;
+
+    const messages = new Set<number | undefined>(flatMap(search.ties, (ties) => ties.messages));
+    const copies = strangers.filter(({ opening }) => messages.has(opening.messageKey));
+    const holders = this.#holdingTheirAgents(search, strangers);
+    const related = new Set([...copies, ...holders, ...this.#openAtTheirStart(search, strangers, holders)]);
+    return sameId.concat(flatMap(related, ({ session }) => this.#index.filesNamed(session.folder, session.name)));
+  }
+
+  #searchFor(parts: readonly Placed[]): Search {
+    const ties = parts.map((part) => part.ties);
+    const start = Math.min(smallest(ties.map(({ startedAt = 0 }) => startedAt)) ?? 0, Date.now());
+    const seeks = flatMap(ties, (each) => each.seeks);
+    const since = start - CLOCK_SLACK_MS - (seeks.length > 0 ? LONGEST_WAIT_MS : 0);
+    return { ties, seeks, start, since, family: this.#familyOf(parts) };
+  }
+
+  /** The sessions whose folders have a file under the name of one of the parts' agents or workflow runs. */
+  #holdingTheirAgents({ ties, seeks, start, since }: Search, strangers: readonly Stranger[]): Stranger[] {
+    const offers = flatMap(ties, (each) => each.offers);
+    const keys = new Set([...offers, ...seeks].map(({ key }) => key));
+    const lastChance = (largest(offers.map(({ time }) => time)) ?? 0) + LONGEST_WAIT_MS;
+    const isWorthListing = ({ session: { path }, opening: { time }, isNear }: Stranger): boolean => {
+      if (!path || time === undefined) return true;
+      // After `/clear` in a worktree, only its time ties a session to this one. One with the same start is a copy.
+      return isNear ? this.#changedAt(path) >= since : time > since && time <= lastChance && time !== start;
+    };
+    const holdsOne = ({ session }: Stranger): boolean => this.#keysHeldBy(session).some((key) => keys.has(key));
+    return strangers.filter(
+      (each) => keys.size > 0 && each.session.hasFolder && isWorthListing(each) && holdsOne(each),
+    );
+  }
+
+  /** For a copy of a conversation's later part, and for an agent with no call: the sessions that were open by then. */
+  #openAtTheirStart(search: Search, strangers: readonly Stranger[], holders: readonly Stranger[]): Stranger[] {
+    const { ties, seeks, start } = search;
+    const midwayStarts = ties.map(({ opensMidway, startedAt }) => (opensMidway ? startedAt : null));
+    const moment = largest([...seeks.map(({ time }) => time), ...midwayStarts]);
+    if (moment === null) return [];
+    const held = new Set(flatMap(holders, ({ session }) => this.#keysHeldBy(session)));
+    const reach = seeks.every(({ key }) => held.has(key)) ? CLOCK_SLACK_MS : LONGEST_WAIT_MS;
+    return strangers.filter(
+      ({ session, opening: { time = 0 }, isNear }) =>
+        isNear && session.path && time <= moment && this.#lastTimeOf(session) >= start - reach,
+    );
+  }
+
+  /** The names of the log folders where the parts lie or began: `/cd` and worktrees move a log. */
+  #familyOf(parts: readonly Placed[]): Set<string | undefined> {
+    const names = flatMap(parts, ({ ties, folder }) => {
+      const first = this.#nameOfFolder(ties.cwd);
+      const hasMoved = first && first !== basename(folder) && isFolder(join(dirname(folder), first));
+      return hasMoved ? [basename(folder), first] : [basename(folder)];
+    });
+    return new Set(names);
+  }
+
+  /** The other sessions, less those whose dates rule them out, so that a hook does not pay for a long history. */
+  #strangersTo(parts: readonly Placed[], { family, since }: Search): Stranger[] {
+    const isOfFamily = memoize((folder: string) => family.has(basename(folder)));
+    const ids = new Set(parts.map(({ ties }) => ties.id));
+    const sessions = this.#index
+      .sessionsBeside(
+        distinct(parts.map(({ folder }) => folder)),
+        (folder) => isOfFamily(folder) || this.#changedAt(folder) >= since,
+      )
+      .filter(({ name }) => !ids.has(name));
+    // A log says as much as its saved copy, and much sooner.
+    const logged = new Set(sessions.map(({ name, path, isSaved }) => (path && !isSaved ? name : undefined)));
+    return flatMap(sessions, (session) => {
+      if (session.isSaved && logged.has(session.name)) return [];
+      const opening = session.path ? this.#openings.of(session.path, session.isSaved, since) : {};
+      if (!opening) return [];
+      const isNear = isOfFamily(session.folder) || family.has(this.#nameOfFolder(opening.cwd));
+      return [{ session, opening, isNear }];
+    });
+  }
 }

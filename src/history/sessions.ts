@@ -29,6 +29,7 @@ export interface SessionRequest {
 export interface LoadedSessions {
   /** Those that were asked for, and those that their files add to. */
   sessions: AsyncIterable<LoadedSession>;
+  wantedIds: ReadonlySet<string>;
   prices: PriceList;
   /** About no one session. Complete when `sessions` has ended. */
   warnings: Warning[];
@@ -88,5 +89,5 @@ export async function loadSessions(
     emptiness.refuseIfUnread();
     warnings.push(...surroundings.rules.warnings, ...setUpWarnings.values());
   }
-  return { sessions: sessions(), prices: priceList(surroundings.rules.pricesFor(workingFolders)), warnings };
+  return { sessions: sessions(), wantedIds, prices: priceList(surroundings.rules.pricesFor(workingFolders)), warnings };
 }

@@ -9,7 +9,7 @@ import type { Reading, Source } from "../store/sources.js";
 import { sourcesOf } from "../store/sources.js";
 import type { Openings } from "./openings.js";
 import { refusalOf } from "./refusal.js";
-import { relativesOf } from "./relatives.js";
+import { Relatives } from "./relatives.js";
 
 /** As much of a source as it takes to tell what belongs together. */
 export interface Outline {
@@ -74,6 +74,7 @@ export async function survey<Known extends Surveyed>(
   if (wantedIds.size === 0 && found.ifNothing) throw refusalOf(faults[0]) ?? found.ifNothing;
   await lookAt(flatMap(wantedIds, (id) => found.alsoOf?.(id) ?? []));
 
+  const relatives = new Relatives(found.index, openings);
   const followed = new Set<Known>();
   let clusters: Known[][];
   let added: Known[];
@@ -86,7 +87,7 @@ export async function survey<Known extends Surveyed>(
     const parts = flatMap(toFollow, ({ ties, source }) =>
       ties.map((each) => ({ ties: each, folder: source.files[0].folder })),
     );
-    added = await lookAt(relativesOf(parts, found.index, openings));
+    added = await lookAt(relatives.of(parts));
   } while (added.length > 0);
 
   const isAboutWanted = ({ source, warnings }: Known): boolean =>

@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import { statOf } from "../base/files.js";
 import { sortBy } from "../base/lists.js";
 import type { DefinitionReader } from "../config/claude-config.js";
 import { configFolderOf, configLoader } from "../config/claude-config.js";
@@ -14,7 +13,6 @@ import type { LoadedSession } from "../history/judge.js";
 import type { LoadOptions } from "../history/options.js";
 import { indexOf } from "../history/options.js";
 import { loadSessions } from "../history/sessions.js";
-import type { LogFile } from "../logs/find/log-file.js";
 import type { Found } from "../logs/find/targets.js";
 import { peekAddedFolders, peekBuild, peekWorkingFolder } from "../logs/parse/peek.js";
 import type { GuardAction } from "../model/guard.js";
@@ -38,6 +36,8 @@ export interface LiveSession extends LoadedSession {
   prices: PriceList;
   /** Where every sum and budget comes from, as in every command. */
   digest: Digest;
+  /** False for one that only has an agent going on in the files that were asked for. */
+  wasAskedFor: boolean;
 }
 
 export function launchLogOf({ event, options }: Pick<LiveContext, "event" | "options">): LaunchLog {
@@ -56,28 +56,25 @@ export async function readLive(
   options: LoadOptions,
   readDefinitions: DefinitionReader,
 ): Promise<LiveSession[]> {
-  const { sessions, prices } = await loadSessions(found, options, { readDefinitions, isLive: true });
+  const { sessions, wantedIds, prices } = await loadSessions(found, options, { readDefinitions, isLive: true });
   const all: LiveSession[] = [];
   for await (const session of sessions) {
     const digest = digestSession(session, { prices, depth: "spend", grid: { lengthMs: DAY_MS, cuts: [] } });
-    all.push({ ...session, prices, digest: asOf(Date.now(), digest) });
+    all.push({ ...session, prices, digest: asOf(Date.now(), digest), wasAskedFor: wantedIds.has(session.log.id) });
   }
   return all;
 }
 
-/** Undefined until a subagent has run: there is nothing to count, so nothing is read. Only a record has to be read to tell. */
-export function sessionWithAgents(context: LiveContext): Promise<LiveSession | undefined> {
-  const isOnlyWitness = ({ kind }: LogFile): boolean => kind === "record" && !statOf(context.event.transcriptPath);
-  return liveSession(context, (file) => file.agentName !== undefined || isOnlyWitness(file));
+/** Undefined until a subagent has run, wherever its transcript lies. */
+export async function sessionWithAgents(context: LiveContext): Promise<LiveSession | undefined> {
+  const session = await liveSession(context);
+  return session?.log.agents.some(({ role }) => role !== "main") ? session : undefined;
 }
 
-/** The event's session, if one of its files is `needed`. Inside an agent, it is the session that the agent belongs to. */
-export async function liveSession(
-  { event, options, readDefinitions }: LiveContext,
-  needed: (file: LogFile) => boolean = () => true,
-): Promise<LiveSession | undefined> {
+/** The event's session. Inside an agent, it is the session that the agent belongs to. */
+export async function liveSession({ event, options, readDefinitions }: LiveContext): Promise<LiveSession | undefined> {
   const found = findLive(event.sessionId, dirname(event.transcriptPath), options);
-  if (!found.files.some(needed)) return undefined;
+  if (found.files.length === 0) return undefined;
   const holdsAgent = ({ log }: LiveSession): boolean =>
     log.agents.some((agent) => idsOf(agent).includes(event.agentId ?? ""));
   const sessions = await readLive(found, options, readDefinitions);

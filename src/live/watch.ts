@@ -1,5 +1,5 @@
 import { type FSWatcher, watch } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { SubcostError } from "../base/errors.js";
 import { isFolder } from "../base/files.js";
 import { entriesOf } from "../base/folders.js";
@@ -25,7 +25,8 @@ export async function watchSession(
   show: (status: WatchStatus) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  const named = await readLive(await find(targets, options, findLatest), options, readAgentsFolder);
+  const read = await readLive(await find(targets, options, findLatest), options, readAgentsFolder);
+  const named = read.length > 1 ? read.filter(({ wasAskedFor }) => wasAskedFor) : read;
   const [first] = named;
   if (!first || named.length > 1)
     throw new SubcostError(`--watch follows one session, and that target holds ${named.length}.`);
@@ -73,6 +74,9 @@ export async function watchSession(
       }
       const sessions = await readLive({ ...found, files: [...found.files, ...saved] }, options, readAgentsFolder);
       const session = sessions.find(({ log }) => log.id === id);
+      // After `/clear`, its agents go on in another session's folder.
+      for (const { path } of session?.stored.part.transcripts.filter(({ agentId }) => agentId !== "main") ?? [])
+        follow(dirname(path));
       const status = session && watchStatusOf(session, Date.now());
       if (status) show(status);
       const isBusy = status && (status.usdPerMinute > 0 || status.agents[0]?.outcome === "running");

@@ -26,8 +26,6 @@ export interface Search {
 
 /** What the names in a log folder say of one session. */
 export interface NamedSession {
-  /** The folder of log folders that it lies in, or else its own folder. */
-  root: string;
   folder: string;
   name: string;
   /** Its main transcript, or its saved file. */
@@ -185,34 +183,29 @@ export class LogIndex {
     return distinct([logs, ...this.ownRoots]).filter((root) => !this.isWalked(root));
   });
 
-  /** The sessions in these log folders and in all those around them, as far as they lie in no walked folder. */
-  sessionsBeside(folders: readonly string[]): NamedSession[] {
-    const roots = new Map(folders.map((folder) => [folder, folder]));
-    for (const root of distinct(flatMap(folders, this.#rootsAround))) {
-      for (const folder of this.foldersIn(root)) roots.set(folder, root);
-    }
+  /** The sessions in these log folders and in those around them that may matter, as far as they lie in no walked folder. */
+  sessionsBeside(folders: readonly string[], mayMatter: (folder: string) => boolean): NamedSession[] {
+    const around = flatMap(distinct(flatMap(folders, this.#rootsAround)), (root) => this.foldersIn(root));
     // A record holds no copy of anything, and is found by its session's id.
     const isSkipped = (folder: string): boolean =>
-      this.isWalked(folder) || dirname(folder) === this.search.records?.folder;
-    return flatMap(roots, ([folder, root]) => (isSkipped(folder) ? [] : this.#sessionsNamedIn(folder, root)));
+      this.isWalked(folder) || dirname(folder) === this.search.records?.folder || !mayMatter(folder);
+    return flatMap(distinct([...folders, ...around]), (folder) =>
+      isSkipped(folder) ? [] : this.#sessionsNamedIn(folder),
+    );
   }
 
-  #sessionsNamedIn(folder: string, root: string): NamedSession[] {
+  readonly #sessionsNamedIn = memoize((folder: string): NamedSession[] => {
     const sessions = new Map<string, NamedSession>();
     for (const entry of entriesOf(folder)) {
       const isLog = isLogName(entry.name);
       if (entry.name.startsWith("agent-") || (!isLog && entry.isFile())) continue;
       const name = stemOf(entry.name);
-      const session = entryOf(
-        sessions,
-        name,
-        (): NamedSession => ({ root, folder, name, isSaved: false, hasFolder: false }),
-      );
+      const session = entryOf(sessions, name, (): NamedSession => ({ folder, name, isSaved: false, hasFolder: false }));
       if (isLog) Object.assign(session, { path: folder + sep + entry.name, isSaved: isSavedName(entry.name) });
       else session.hasFolder = true;
     }
     return [...sessions.values()];
-  }
+  });
 
   /** The files of a session that lie in no walked folder: beside a known one, in another project's, or saved. */
   moreFilesOf(id: string, folder: string): LogFile[] {

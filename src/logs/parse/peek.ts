@@ -99,9 +99,12 @@ function messageKeyIn({ type, message, requestId, uuid }: Line): number | undefi
 }
 
 export function peekOpening(path: string): Opening {
-  return {
-    cwd: peekWorkingFolder(path),
-    time: peek(path, "top", (line) => (line.uuid ? timeOf(line) : undefined), '"timestamp"'),
-    messageKey: peek(path, "top", messageKeyIn, '"usage"'),
-  };
+  const opening: Opening = {};
+  peek(path, "top", (line) => {
+    opening.cwd ??= line.cwd ?? undefined;
+    opening.time ??= line.uuid ? timeOf(line) : undefined;
+    opening.messageKey = line.message?.usage ? messageKeyIn(line) : undefined;
+    return opening.messageKey;
+  });
+  return opening;
 }

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { flatMap, groupBy, sortBy } from "../../base/lists.js";
 import { findOwners } from "./ownership.js";
-import { CALL_LAG_MS, mayContinue, nameOfCall, namesOfAgent } from "./ties.js";
+import { CALL_LAG_MS, LONGEST_WAIT_MS, mayContinue, nameOfCall, namesOfAgent } from "./ties.js";
 import type { SessionPart, Transcript } from "./transcript.js";
 
 /** How far back a continuation looks, which keeps many copies of one agent from costing their square. */
@@ -32,8 +32,9 @@ function launchesIn(parts: readonly SessionPart[]): Map<string, Launch[]> {
 
 /** The latest call before it began, since a workflow's run can be resumed by another session. */
 function callerOf(agent: Transcript, part: SessionPart, launches: Map<string, Launch[]>): Transcript | undefined {
+  const { startedAt = 0 } = agent.facts;
   const fitting = flatMap(namesOfAgent(agent), (name) => launches.get(name) ?? []).filter(
-    ({ time, caller }) => caller.agentId !== agent.agentId && time < (agent.facts.startedAt ?? 0),
+    ({ time, caller }) => caller.agentId !== agent.agentId && time < startedAt && time >= startedAt - LONGEST_WAIT_MS,
   );
   return sortBy(fitting, ({ folder, time }) => [Number(folder === basename(part.folder)), time]).at(-1)?.caller;
 }

@@ -8,6 +8,8 @@ import type { SessionPart, Transcript } from "./transcript.js";
 
 /** A call's line can be written after its agent's first. */
 export const CALL_LAG_MS = 60_000;
+/** A workflow can start an agent long after its call. No call is looked for further back than this. */
+export const LONGEST_WAIT_MS = 7 * 86_400_000;
 /** Shorter ids recur by chance. */
 const SHORTEST_UNIQUE_ID = 12;
 
