@@ -24,6 +24,7 @@ export const warningSchema = z.object({
     "undated-requests",
     "unforwarded-replies",
     "unprinted-workflow",
+    "no-start",
     "no-result",
     "only-result",
     "resumed-run",

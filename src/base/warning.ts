@@ -14,7 +14,7 @@ const LOWERING: readonly Warning["kind"][] = [
 ];
 
 const UNSEEN: readonly Warning["kind"][] = ["missing-transcript", "agents-in-main", "only-result"];
-const UNPRINTED: readonly Warning["kind"][] = ["unforwarded-replies", "unprinted-workflow", "only-result"];
+const UNPRINTED: readonly Warning["kind"][] = ["unforwarded-replies", "unprinted-workflow", "only-result", "no-start"];
 
 export function warning(kind: Warning["kind"], file: string | null, detail: string | null = null, count = 1): Warning {
   return { kind, count, file, detail, lowersTotal: LOWERING.includes(kind) };

@@ -48,6 +48,8 @@ export class PrintedSession {
   #undated: ((time: number) => void)[] = [];
   #time: number | undefined;
   #init: Init | undefined;
+  /** A reply came before any `init`, as in the tail of a job's log. */
+  #lacksStart = false;
 
   constructor(id: string) {
     this.#id = id;
@@ -133,6 +135,7 @@ export class PrintedSession {
 
   #addReply(event: StreamEvent): void {
     const agent = this.#speakerOf(event);
+    if (!this.#init) this.#lacksStart = true;
     agent.add(event, this.#init);
     for (const call of agent.facts.requests.at(-1)?.calls ?? []) this.#calls.set(call.id, call);
   }
@@ -262,6 +265,7 @@ export class PrintedSession {
     if (this.#correctedTypes.size > 0) main.rewrites = rewritesOf(this.#agents, this.#correctedTypes);
     if (this.#readings.length > 0) main.limitReadings = this.#readings;
     if (runs.some(({ carriedOver }) => carriedOver.size > 0)) main.opensMidway = true;
+    if (this.#lacksStart) agents[0]?.warnings.push(warning("no-start", path));
     if (this.#runs.isCutOff) (agents[0] ?? bills[0])?.warnings.push(warning("no-result", path));
     return {
       transcripts: [...agents, ...bills],

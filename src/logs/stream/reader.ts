@@ -11,12 +11,16 @@ import { PrintedSession } from "./printed-session.js";
 
 /** Text with one of these keys is a piece of an event, and no other program's output. */
 const PIECE_OF_EVENT = /"(session_id|input_tokens|inputTokens)"\s*:|^\{\s*"type"\s*:/;
+const BROKEN =
+  "it is neither valid JSON nor one event a line. Look for other text before an indented value, a comment, a stray comma or NaN, or lines that end in CR alone";
 
 /** Sorts the events of one file, pipe or iterable into sessions. */
 export class StreamReader implements LineSink {
   readonly #file: LogFile;
   readonly #sessions = new Map<string, PrintedSession>();
-  #torn = 0;
+  #broken = 0;
+  /** Replies that name no session. */
+  #strays = 0;
   #foreign = 0;
 
   constructor(file: LogFile) {
@@ -32,7 +36,7 @@ export class StreamReader implements LineSink {
     const event = eventSchema().parse(value);
     const id = event.session_id;
     if (id && event.type) entryOf(this.#sessions, id, () => new PrintedSession(id)).add(event, value);
-    else if (event.type === "assistant") this.#torn++;
+    else if (event.type === "assistant") this.#strays++;
     else if (!event.type) this.#foreign++;
   }
 
@@ -40,7 +44,7 @@ export class StreamReader implements LineSink {
   addUnreadable(text?: string): void {
     const event = text && parseObject(text.slice(text.indexOf('{"'), text.lastIndexOf("}") + 1));
     if (event) this.add(event);
-    else if (text === undefined || PIECE_OF_EVENT.test(text)) this.#torn++;
+    else if (text === undefined || PIECE_OF_EVENT.test(text)) this.#broken++;
     else this.#foreign++;
   }
 
@@ -48,7 +52,7 @@ export class StreamReader implements LineSink {
   finish(): SessionPart[] {
     const { path, folder } = this.#file;
     const warnings = [
-      warning("unreadable-lines", path, null, this.#torn),
+      warning("unreadable-lines", path, null, this.#broken + this.#strays),
       warning("other-output", path, null, this.#foreign),
     ].filter(({ count }) => count > 0);
     const parts = [...this.#sessions].map(([id, session]) => {
@@ -57,6 +61,7 @@ export class StreamReader implements LineSink {
       return { id, folder: cwd ? join(dirname(folder), logFolderNameOf(cwd)) : folder, ...part };
     });
     const sessions = parts.filter(({ transcripts }) => transcripts.length > 0);
+    if (sessions.length === 0 && this.#broken > 0) throw new Error(BROKEN);
     sessions.at(-1)?.transcripts[0]?.warnings.push(...warnings);
     return sessions;
   }
