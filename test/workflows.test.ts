@@ -65,3 +65,9 @@ test("an unknown name and an ambiguous id are refused", () => {
   expect(home.run(["report", "audit", "audti"])).toEqual(refusal('"audti" is no file or folder'));
   expect(home.run(["report", "wf_aaa"])).toEqual(refusal("fits 2 workflows"));
 });
+
+test("show and limits take it too", () => {
+  const { home, audit } = history();
+  expect(home.json(["show", audit[0].id, "--in", "audit"]).agent.id).toBe(audit[0].id);
+  expect(home.run(["limits", "audit"]).status).toBe(0);
+});

@@ -7,7 +7,8 @@ import type { LoadOptions } from "../history/options.js";
 import { indexOf } from "../history/options.js";
 import { filesOfProject } from "../logs/find/projects.js";
 import type { Found } from "../logs/find/targets.js";
-import { ambiguous, findAll, findLatest, findTargets } from "../logs/find/targets.js";
+import { ambiguous, findAll, findLatest } from "../logs/find/targets.js";
+import { findScope } from "./scope.js";
 
 export interface AgentSearch extends LoadOptions {
   /** The target to look in. */
@@ -27,14 +28,14 @@ export const idsOfRun = ({ id, laterIds = [] }: RunDigest): string[] => [id, ...
 export async function findAgent(typed: string, options: AgentSearch): Promise<FoundAgent> {
   const prefix = typed.replace(/^agent-|\.jsonl(\.gz)?$/g, "");
   const index = indexOf(options);
-  const scopes: (() => Found | Promise<Found>)[] =
-    options.in !== undefined
-      ? [() => findTargets(distinct([options.in]), index)]
-      : prefix === "main"
-        ? [() => findLatest(index)]
-        : [() => ({ index, files: filesOfProject(index) }), () => findAll(index)];
+  const within = options.in === undefined ? undefined : await findScope([options.in], options, findLatest);
+  const scopes: (() => Found)[] = within
+    ? [() => within.found]
+    : prefix === "main"
+      ? [() => findLatest(index)]
+      : [() => ({ index, files: filesOfProject(index) }), () => findAll(index)];
   for (const scope of scopes) {
-    const found = await scope();
+    const found = scope();
     // Names spare reading the rest, unless the agent's file has another name, or only its saved copy is left.
     const named = found.files.filter(({ agentName }) => agentName?.startsWith(prefix));
     const files = flatMap(named, (file) => [file, ...index.filesNamed(file.folder, file.sessionName ?? "")]);

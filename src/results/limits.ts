@@ -16,7 +16,7 @@ import type { PointWorth } from "../insight/limits/worth.js";
 import { pointWorthOf } from "../insight/limits/worth.js";
 import type { Targets } from "../logs/find/piped.js";
 import type { Found } from "../logs/find/targets.js";
-import { findAll, findTargets } from "../logs/find/targets.js";
+import { findAll } from "../logs/find/targets.js";
 import type { LimitHit } from "../model/limits.js";
 import { FIVE_HOUR, modelOfKind, PLAIN_RATE, SEVEN_DAY } from "../model/limits.js";
 import type { Spend } from "../spend/schema.js";
@@ -25,6 +25,7 @@ import { basisOf } from "./basis.js";
 import type { PeriodOptions } from "./period.js";
 import { selectionOf } from "./period.js";
 import type { Basis, Endings } from "./schema.js";
+import { findScope } from "./scope.js";
 
 export interface WindowAgent extends Pick<RunDigest, "id" | "role" | "description" | "workflow" | "failure"> {
   sessionId: string;
@@ -126,7 +127,7 @@ export async function limits(targets: Targets = [], options: PeriodOptions = {})
 }
 
 async function findAccount(targets: Targets, options: PeriodOptions): Promise<Found> {
-  const named = await findTargets(targets, indexOf(options), (index) => ({ index, files: [] }));
+  const { found: named } = await findScope(targets, options, (index) => ({ index, files: [] }));
   const all = findAll(indexOf({ ...options, configDir: configFolderOfLogs(named) ?? options.configDir }));
   return { ...all, files: all.files.concat(named.files) };
 }
