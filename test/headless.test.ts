@@ -342,3 +342,57 @@ test("check's Markdown has the verdict first, one table, the fixes in the open a
   expect(open).toMatch(/\| unattributed .*expectation not met.*Fix: /s);
   expect(folded).toMatch(/forward-subagent-text.*<\/details>\n$/s);
 });
+
+describe("a first request that the stream lacks", () => {
+  const runs = () => [false, true].map((forwards) => fanOut({ id: `run-${forwards}`, forwards }).result());
+
+  test("is no startup of 0, and bounds no share", () => {
+    const [plain, forwarded] = runs().map((run) => printed(new Home(), ["report", "-"], run));
+    expect(plain).toMatch(/a-neste .*? match +- +- +300 /);
+    expect(plain).not.toContain("of it startup");
+    expect(forwarded).toMatch(/at most \d+% of it startup/);
+  });
+
+  test("leaves startup and work uncompared, and the note counts every agent", () => {
+    const home = new Home();
+    const [plain, forwarded] = runs();
+    home.write({ "shop/plain.jsonl": plain.text, "shop/forwarded.jsonl": forwarded.text });
+    const { sides, warnings } = home.json(["compare", "plain.jsonl", "forwarded.jsonl", "plain.jsonl"]);
+    expect(sides[0].measures).toMatchObject({ startupTokens: null, workTokens: null });
+    expect(sides[1].measures.startupTokens.ratio).toBeNull();
+    expect(sides[1].measures.costUsd.ratio).toBeCloseTo(1, 2);
+    expect(warnings.filter(({ kind }) => kind === "unforwarded-replies")).toHaveLength(3);
+  });
+});
+
+test("every view explains a stream's floors, and none takes unattributed spend for a run", () => {
+  const home = new Home();
+  const run = fanOut({ forwards: true }).result();
+  for (const args of [["report"], ["summary"], ["summary", "--by", "agent"], ["check", "--format", "markdown"]])
+    expect(printed(home, [...args, "-"], run)).toContain("in the total, as unattributed");
+  expect(printed(home, ["summary", "-", "--by", "agent"], run)).toMatch(/unattributed +\$/);
+  const { rows } = JSON.parse(home.run(["summary", "-", "--json"], { input: run.text }).stdout);
+  expect(rows.find(({ key }) => key.type === "unattributed")).toMatchObject({ runs: 0, costPerRunUsd: null });
+  expect(printed(home, ["report", "-"], { text: JSON.stringify(run.events.at(-1)) })).not.toContain("Found no setting");
+});
+
+test("a budget counts the agents that ran before the part of a stream that is left", async () => {
+  const run = new Run({ forwards: true });
+  run.agent("a-lost", { model: "sonnet", asked: SONNET, first: { write: 400_000 } });
+  const lost = run.events.length;
+  run.agent("a-seen", { model: "haiku", asked: HAIKU }).result();
+  const options = { env: new Home().env, maxCost: 0.5 };
+  expect((await check(run.events, options)).budgets[0].status).toBe("over");
+  const { budgets, warnings } = await check(run.events.slice(lost), options);
+  expect(budgets[0].status).toBe("unattributed");
+  expect(warnings.map(({ kind }) => kind)).toEqual(["no-start"]);
+});
+
+test.each([
+  ["other output before it", (text) => `npm warn deprecated\n${text}`],
+  ["a stray comma", (text) => text.replace('"init",', '"init",,')],
+])("an execution file with %s is refused as broken JSON", (_, spoil) => {
+  const home = new Home().write({ "shop/run.json": spoil(JSON.stringify(fanOut().result().events, null, 2)) });
+  const { status, stderr } = home.run(["report", "run.json"]);
+  expect([status, unwrapped(stderr)]).toEqual([2, expect.stringContaining("neither valid JSON nor one event a line")]);
+});

@@ -129,3 +129,14 @@ test("show lists the cache misses and the dearest requests", () => {
   expect(unwrapped(stdout)).toContain("74 other requests, none a cache miss");
   expect(numbersIn(home.run(["show", id, "--all"]).stdout)).toHaveLength(80);
 });
+
+test("a helper's long id does not cut the tree in two at 80 columns", () => {
+  const home = new Home();
+  const session = home.session();
+  session.launch({ id: "a1b2c3d4", ran: (log) => log.reply(OPUS, { write: 122_000, read: 17_800 }) });
+  session.launch({ id: "aprompt_suggestion-946abc" });
+  home.save(session);
+  const lines = linesAt(home, ["report"], 80);
+  expect(lines.filter((line) => line.startsWith("Agent "))).toEqual([expect.stringMatching(/Id +Model .* Cost$/)]);
+  expect(treeOf(lines).join("\n")).toMatch(/ a1b2c3d [\s\S]* helper /);
+});

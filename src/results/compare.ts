@@ -39,11 +39,14 @@ interface Trial extends AgentGroup {
   isWarm: boolean;
 }
 
+/** A stream that lacks a first request, or holds none at all, cannot tell startup from work. */
+const isSplit = ({ lacksStartup, startup }: Trial): boolean => !lacksStartup && startup.requests > 0;
+
 const MEASURES = {
   durationMs: (trial) => trial.durationMs,
   requests: ({ total }) => total.requests,
-  startupTokens: ({ startup }) => promptSize(startup),
-  workTokens: ({ work }) => allTokens(work),
+  startupTokens: (trial) => (isSplit(trial) ? promptSize(trial.startup) : null),
+  workTokens: (trial) => (isSplit(trial) ? allTokens(trial.work) : null),
   cacheWrite: ({ total }) => cacheWrites(total),
   cacheRead: ({ total }) => total.cacheRead,
   output: ({ total }) => total.output,
@@ -192,14 +195,17 @@ function comparisonOf(choices: readonly Choice[]): Comparison {
     for (const spread of sides.map((side) => side.measures[measure]))
       if (spread && base) spread.ratio = spread.median / base;
   }
-  const warnings = new Map(flatMap(choices, ({ basis }) => basis.warnings).map((each) => [JSON.stringify(each), each]));
+  // Sides can share a session, whose warnings count once. Equal ones within a side are about different agents.
+  const warnings = new Map(
+    flatMap(choices, ({ basis }) => [...groupBy(basis.warnings, (each) => JSON.stringify(each))]),
+  );
   const uses = flatMap(choices, ({ trials }) => flatMap(trials.flat(), ({ agent }) => agent.models));
   const unpricedModels = new Set(uses.filter((use) => use.unpricedRequests > 0).map(({ id }) => id));
   const areSingleRuns = choices.every(({ trials }) => trials.every((trial) => trial.length === 1));
   const mixesTypes = choices.some(({ trials }) => distinct(trials.flat().map(({ run }) => typeOfRun(run))).length > 1);
   return {
     kind: "compare",
-    ...basisOf({ ...noTotals(), unpricedModels }, { prices, warnings: [...warnings.values()] }),
+    ...basisOf({ ...noTotals(), unpricedModels }, { prices, warnings: [...warnings.values()].flat() }),
     sides,
     caveats: sides.every(({ runs }) => runs > 0) ? caveatsOf(sides, prices, areSingleRuns && mixesTypes) : [],
   };

@@ -20,6 +20,8 @@ const groupSchema = z.object({
   work: spendSchema,
   /** Of the cost. */
   startupShare: z.number(),
+  /** A stream left out a first request, so `startup` is a floor and its share says nothing. */
+  lacksStartup: z.optional(z.boolean()),
 });
 
 const sessionSchema = z.object({

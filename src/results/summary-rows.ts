@@ -86,7 +86,8 @@ export class RowTable {
     const lost = this.by.some((grouping) => HOLD_WHOLE_SESSIONS.includes(grouping)) ? lostLaunchesOf(session) : 0;
     const touched = new Set<Bucket>();
     const addTo = (bucket: Bucket, slice: Slice): void => {
-      addRun(bucket.sums, slice, keepsRolesApart || slice.run.role === "subagent");
+      const { role } = slice.run;
+      addRun(bucket.sums, slice, keepsRolesApart ? role !== "unattributed" : role === "subagent");
       if (lost > 0) touched.add(bucket);
     };
     for (const slice of slices) {

@@ -1,8 +1,9 @@
-import { distinct } from "../../base/lists.js";
-import { cacheWrites } from "../../model/tokens.js";
+import { distinct, largest } from "../../base/lists.js";
+import { cacheWrites, promptSize } from "../../model/tokens.js";
 import { groupOf } from "../../results/groups.js";
 import type { AgentRow } from "../../results/rows.js";
 import type { Agent, AgentGroup, Session } from "../../results/schema.js";
+import type { Spend } from "../../spend/schema.js";
 import { noSpend } from "../../spend/spend.js";
 import { isWrong, isWrongCheck } from "../../verdict/names.js";
 import type { Document } from "../document.js";
@@ -136,11 +137,17 @@ export function treeTable(session: Session, rows: readonly AgentRow[], isCrowded
   const any = (test: (agent: Agent) => unknown): boolean => rows.some((row) => row.agents.some(test));
   const ofRow = (cell: (row: AgentRow) => Cell | string) => (line: Line) => (line.row ? cell(line.row) : "");
   const inputRank = total.input > NOTABLE_INPUT * cacheWrites(total) ? RANKS.notable : RANKS.input;
-  const side = (group: "Startup" | "Work", key: "startup" | "work"): ColumnOf<Line>[] => [
-    { title: "input", group, isNumeric: true, dropRank: inputRank, cell: (line) => tokenCell(line[key].input) },
-    { title: "write", group, isNumeric: true, cell: (line) => tokenCell(cacheWrites(line[key])) },
-    { title: "read", group, isNumeric: true, cell: (line) => tokenCell(line[key].cacheRead) },
-  ];
+  const side = (group: "Startup" | "Work", key: "startup" | "work"): ColumnOf<Line>[] => {
+    const cellOf = (amountOf: (spend: Spend) => number) => (line: Line) =>
+      tokenCell(line.lacksStartup && promptSize(line[key]) === 0 ? null : amountOf(line[key]));
+    return [
+      { title: "input", group, isNumeric: true, dropRank: inputRank, cell: cellOf(({ input }) => input) },
+      { title: "write", group, isNumeric: true, cell: cellOf(cacheWrites) },
+      { title: "read", group, isNumeric: true, cell: cellOf(({ cacheRead }) => cacheRead) },
+    ];
+  };
+  // A helper's id spells out its kind. It takes a second line sooner than the tree is cut in two.
+  const idWidth = largest(rows.map((row) => (row.agents[0]?.role === "helper" ? 0 : idCell(row).text.length))) ?? 0;
   const task = ({ kind, agents: [agent] }: AgentRow): string =>
     kind === "agent" && agent && !isNamedByTask(agent, isCrowded) ? sentences(endingOf(agent), agent.description) : "";
   const hasWrongEffort = any(({ effortCheck }) => isWrong(effortCheck?.verdict));
@@ -149,7 +156,7 @@ export function treeTable(session: Session, rows: readonly AgentRow[], isCrowded
   return table<Line>(
     [
       { title: "Agent", shrink: { to: 17, by: "cut" }, wants: isCrowded ? 36 : 26, cell: (line) => line.name },
-      hasAgents && { title: "Id", cell: ofRow(idCell) },
+      hasAgents && { title: "Id", shrink: { to: Math.max(idWidth, 7), by: "wrap" }, wants: 30, cell: ofRow(idCell) },
       any((agent) => isNamedByTask(agent, isCrowded)) && {
         title: "Type",
         dropRank: RANKS.type,

@@ -13,15 +13,7 @@ import { breakdownCaveat, breakdownSentence, breakdownTable } from "../words/bre
 import type { ShortId } from "../words/findings.js";
 import { findingItem, startOfId } from "../words/findings.js";
 import { guardSection } from "../words/guard.js";
-import {
-  basisNotes,
-  cacheNotes,
-  clientNotes,
-  endingNotes,
-  floorNotes,
-  unattributedNotes,
-  unloggedNotes,
-} from "../words/notes.js";
+import { basisNotes, cacheNotes, clientNotes, endingNotes, floorNotes, unloggedNotes } from "../words/notes.js";
 import {
   costCell,
   count,
@@ -107,7 +99,6 @@ export function sessionNotes(session: Session, saysAll = true): Document {
     ...(saysAll || session.unattributed ? byModelNotes(session) : []),
     ...floorNotes(session.total, session.missingOutput),
     ...unloggedNotes(session.unlogged),
-    ...unattributedNotes(session),
     ...(saysAll || session.clientDifference ? clientNotes(session) : []),
     ...(saysAll ? cacheNotes(session) : []),
   ];
@@ -136,7 +127,8 @@ function sessionIn(room: Room, session: Session, isRanked: boolean, options: Vie
     ...(room.hasBreakdownTable
       ? breakdownTable(session.breakdown, total, options.listsAll && breakdownCaveat(total, inheritsHistory))
       : breakdownSentence(session.breakdown)),
-    ...adviceSection(session.advice, "this session", options, room.advice),
+    // With no request to look at, "found no setting" would be no finding.
+    ...(total.requests > 0 ? adviceSection(session.advice, "this session", options, room.advice) : []),
     ...firstOf(guardSection(session.guardActions, shortId), room.tree && room.findings),
     ...findingSection("Not judged", session.unjudged, options, shortId, Math.max(0, room.findings - findings.length)),
     ...sessionNotes(session, options.listsAll === true),

@@ -104,7 +104,9 @@ export function agentAnswer(agent: Agent): string {
   const did =
     total.requests > 0
       ? `${ran}, made ${count(total.requests, "request")} in ${duration(agent.durationMs)}, ${spent}.`
-      : "has no request in its log.";
+      : agent.role === "unattributed"
+        ? `is what a run's result holds beyond its events: ${cost(total)}.`
+        : "has no request in its log.";
   return sentences(
     typeName(agent),
     agent.description && `"${agent.description}"`,

@@ -44,7 +44,8 @@ type Line = Spend & Partial<SummaryRow> & { label?: string };
 function keyText(grouping: Grouping, { key, id, name }: Line, options: ViewOptions): string {
   const value = key?.[grouping];
   if (value === null || value === undefined) return grouping === "type" ? NO_TYPE : "(none)";
-  if (grouping === "agent") return value === "main" ? `main of ${shortSessionId(id ?? "")}` : startOfId(value);
+  if (grouping === "agent" && value === "main") return `main of ${shortSessionId(id ?? "")}`;
+  if (grouping === "agent") return value === "unattributed" ? value : startOfId(value);
   if (grouping === "workflow") return name ?? value;
   return grouping === "session" ? shortSessionId(value) : grouping === "project" ? shortPath(value, options) : value;
 }
@@ -222,7 +223,7 @@ export function summaryView(summary: Summary, options: ViewOptions): Document {
     ...endingNotes(summary.endings),
     ...findingSection("Findings", summary.findings, options),
     ...breakdownTable(summary.breakdown, summary.total, options.listsAll && breakdownCaveat(summary.total, false)),
-    ...adviceSection(summary.advice, "this period", options),
+    ...(summary.total.requests > 0 ? adviceSection(summary.advice, "this period", options) : []),
     ...summaryTable(summary, options),
     ...(expiring
       ? [

@@ -56,7 +56,7 @@ export function subjectOf(value: Report | Session): Subject {
     ...value,
     main: value.main.total,
     subagents: value.subagents.total,
-    startupShare: value.subagents.startupShare,
+    startupShare: value.subagents.lacksStartup ? undefined : value.subagents.startupShare,
   };
 }
 
@@ -67,10 +67,12 @@ function isMostlyMain({ main, total }: Subject): boolean {
 function subagentSentence({ subagents, total, startupShare }: Subject, ofAll: boolean): string | undefined {
   if (!subagents?.requests) return undefined;
   if (isUnpriced(subagents)) return "Subagents are unpriced.";
+  const isBound = subagents.placeholderOutputs > 0;
+  // "At most all of it" says nothing.
   const startup =
-    startupShare === undefined
+    startupShare === undefined || (isBound && startupShare >= 0.995)
       ? ""
-      : `, ${subagents.placeholderOutputs > 0 ? "at most " : ""}${percent(startupShare)} of it startup`;
+      : `, ${isBound ? "at most " : ""}${percent(startupShare)} of it startup`;
   return `Subagents cost ${cost(subagents)}${ofAll && subagents.costUsd < total.costUsd - 1e-9 ? ` of ${cost(total)}` : ""}${startup}.`;
 }
 

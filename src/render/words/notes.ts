@@ -71,11 +71,13 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
   "parent-loop": ({ details }) => `Some agents name each other as parent; the loop is cut at ${details}.`,
   "undated-requests": ({ total }) => `Left out ${count(total, "request")} with no time, which no period can hold.`,
   "unforwarded-replies": ({ total, files }) =>
-    `${files} lacks replies of ${count(total, "subagent")}, whose cost is therefore a floor, and whose model may be only the one that Claude Code asked for. --forward-subagent-text (forwardSubagentText in the SDK) prints them.`,
+    `${files} lacks replies of ${count(total, "subagent")}, so their cost is a floor, and their model may be the one asked for, not the one that answered. Run claude with --forward-subagent-text (forwardSubagentText in the SDK).`,
   "unprinted-workflow": ({ total }) =>
     `A stream never holds the replies of a workflow's agents: the spend of ${whole(total)} is unattributed, and the model shown is the one that Claude Code asked for. The session's transcripts have both.`,
   "no-result": ({ files }) =>
     `${files} ends without its result: the run was cut off or is still going, so every figure is a floor.`,
+  "no-start": ({ files }) =>
+    `${files} lacks the start of its run, so whole agents may be missing. Only its result counts what they spent, as unattributed.`,
   "only-result": ({ files }) =>
     `${files} holds only a result, which gives the totals by model and names no agents. --output-format stream-json --verbose names them.`,
   "resumed-run": ({ files }) =>
@@ -113,7 +115,10 @@ export function warningNotes(warnings: readonly Warning[], options: ViewOptions)
 
 export function floorNotes(total: Spend, missing?: MissingOutput): Document {
   const open = openOutputs(total);
-  if (open === 0) return [];
+  const settled =
+    total.settledOutputs > 0 &&
+    "a stream has no final output counts for its agents. The run's result has them, so they are in the total, as unattributed.";
+  if (open === 0) return settled ? [note(`${FLOOR} marks a floor: ${settled}`)] : [];
   const share =
     missing &&
     missing.costUsd > 0 &&
@@ -126,6 +131,7 @@ export function floorNotes(total: Spend, missing?: MissingOutput): Document {
           (missing.tokens > 0
             ? `By the length of the replies, an estimated ${tokens(missing.tokens)} tokens${share || ""} are missing, and more if they thought at length.`
             : "By the length of the replies, next to nothing is missing, unless they thought at length."),
+        settled && `Also, ${settled}`,
       ),
     ),
   ];
@@ -140,15 +146,6 @@ export function unloggedNotes(unlogged: UnloggedSpend | undefined): Document {
   ].join(" and ");
   const amount = estimatedUsd > 0 ? `an estimated ${usd(estimatedUsd)} for ` : "";
   return [note(`Not in the total: ${amount}${what}, billed with no usage in the logs.`)];
-}
-
-export function unattributedNotes({ unattributed, agents }: Session): Document {
-  if (!unattributed || agents.length === 0) return [];
-  return [
-    note(
-      `${FLOOR} marks a floor: a stream has no final output counts for its agents. The run's result has them, in ${cost(unattributed)} that is unattributed.`,
-    ),
-  ];
 }
 
 export function failureName(failure: string): string {
