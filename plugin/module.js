@@ -64,6 +64,9 @@ export function register(on) {
   on("agent.offer", ($, event, next) => handlers["agent.offer"](hostOf($), event, next));
   on("agent.spawn", ($, event, next) => handlers["agent.spawn"](hostOf($), event, next));
   on("classic.SubagentStart", ($, event, next) => handlers["classic.SubagentStart"](hostOf($), event, next));
+  on("classic.PostToolUse", { tool_name: "Agent" }, ($, event, next) =>
+    handlers["classic.PostToolUse"](hostOf($), event, next),
+  );
   on("classic.UserPromptSubmit", ($, event, next) => handlers["classic.UserPromptSubmit"](hostOf($), event, next));
   on("classic.StopFailure", ($, event, next) => handlers["classic.StopFailure"](hostOf($), event, next));
   on("turn.step", async function* ($, step, next) {

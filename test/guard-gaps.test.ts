@@ -1,5 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { MODULE_VARIABLE } from "../src/model/guard.js";
 import { Engine } from "./support/engine.js";
@@ -74,4 +75,62 @@ test("an agent that ends again without a request is not summed up again", () => 
   session.launch();
   const stop = () => fire(home.save(session), "Stop", {}, { [MODULE_VARIABLE]: "s" });
   expect([stop(), stop()]).toEqual([expect.stringContaining("1 subagent ended"), ""]);
+});
+
+describe("a teammate in a pane", () => {
+  async function launched(lead, pane) {
+    const member = { agentType: "scout", tmuxPaneId: pane, joinedAt: Date.now() };
+    lead.home.write({ ".claude/teams/crew/config.json": { name: "crew", members: [member] } });
+    await lead.fire("classic.PostToolUse", { tool_response: { team_name: "crew", tmux_pane_id: pane } });
+    const mate = new Engine(lead.home, { id: "mate", env: { TMUX_PANE: "%1" } });
+    await mate.fire("classic.SessionStart", { session_id: mate.id, agent_type: "scout" });
+    return mate;
+  }
+
+  test("shares its lead's maxCost, both ways and over a reload", async () => {
+    const lead = await under({ enforce: "deny", maxCost: 7 });
+    const agent = await lead.spawn("a");
+    await lead.step(agent, DEAR);
+    const mate = await launched(lead, "%1");
+    await mate.step({}, DEAR);
+    await lead.step(agent, DEAR);
+    const reloaded = new Engine(lead.home, { id: "mate" });
+    expect(await reloaded.run({}, 9, DEAR)).toContain("had cost $8.00, against a budget of $7");
+    expect(await lead.step(agent)).toContain("had cost $8.00");
+    expect(await (await new Engine(lead.home).start()).spawn("b")).toHaveProperty("deny");
+    expect(await lead.step()).toBe("SECRET-REPLY");
+    expect(await new Engine(lead.home, { id: "stranger" }).spawn("c")).not.toHaveProperty("deny");
+  });
+
+  test("of another terminal is said to be out of reach", async () => {
+    const lead = await under({ enforce: "deny", maxCost: 7 });
+    for (const pane of ["%1", "in-process"]) await launched(lead, pane);
+    expect(lead.told).toEqual([]);
+    await launched(lead, "w0t0p1");
+    expect(lead.told).toEqual([expect.stringContaining("out of the guard's reach")]);
+  });
+});
+
+test("a build that cannot turn off a moved agent's progress labels says so once", async () => {
+  const engine = await under({ ...NO_OPUS, enforce: "fix" }, { build: "2.1.287" });
+  for (const id of ["a", "b"]) await engine.run(await engine.begin(id), 2);
+  expect(engine.told).toEqual([expect.stringContaining("Corrected"), expect.stringContaining("may still ask opus")]);
+});
+
+test("a request does not wait for the record, yet counts at once, and a turn's end does wait", async () => {
+  const engine = await under({ enforce: "deny", maxCost: 3 });
+  const agent = await engine.spawn("a");
+  const { write } = engine.$.fs;
+  const waiting = [];
+  engine.$.fs.write = (...args) => new Promise((resolve) => waiting.push(() => resolve(write(...args))));
+  await engine.step(agent, DEAR);
+  await engine.step(agent, DEAR);
+  expect(engine.records).not.toContain('"request"');
+  const ending = engine.fire("turn.complete", { reason: "aborted" }, () => engine.records);
+  const launch = engine.spawn("b");
+  await setImmediate();
+  engine.$.fs.write = write;
+  for (const finish of waiting) finish();
+  expect(await launch).toHaveProperty("deny");
+  expect((await ending).match(/"request"/g)).toHaveLength(2);
 });

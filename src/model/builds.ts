@@ -31,6 +31,8 @@ export const FIRST_BUILD = {
   metaMarksUnnamedModel: "2.1.358",
   /** Or earlier: 2.1.287 sends an alias from a plugin's module to the API as it is. */
   stepTakesAlias: "2.1.358",
+  /** Or earlier: 2.1.287 has no variable that turns them off. */
+  mutesProgressLabels: "2.1.358",
 } as const;
 
 /** Orders builds. */

@@ -1,15 +1,18 @@
+import { isEnforcing } from "../live/breaches.js";
 import type { AgentLine } from "../logs/record/schema.js";
-import { noCompactionSentence } from "../render/words/guard.js";
+import { buildHas } from "../model/builds.js";
+import { noCompactionSentence, OUTSIDE_TMUX, progressLabelsSentence } from "../render/words/guard.js";
 import { AgentStatus } from "./agent-status.js";
-import type { Host, Spawn, Spawned, Step, StepResult, TurnEnd, Usage } from "./engine.js";
+import type { CallResult, Host, Spawn, Spawned, Step, StepResult, TurnEnd, Usage } from "./engine.js";
 import type { Scene } from "./rulings.js";
 import { ruleOnLaunch, ruleOnRequest, ruleOnStart } from "./rulings.js";
 import type { Order, SessionGuard, Subject } from "./session-guard.js";
 import type { Subagent } from "./tally.js";
 import { MAIN } from "./tally.js";
-import { isTeammateInPane } from "./teammate.js";
+import { teamOfPane } from "./team.js";
 
 const MOST_NEWS = 5;
+const TMUX_PANE_ID = /^%\d+$/;
 const OUTCOMES: Record<string, "completed" | "killed"> = { answer: "completed", aborted: "killed" };
 
 function subjectOf({ line, requests }: Subagent): Subject {
@@ -45,10 +48,12 @@ export class SessionAgents {
   /** `type` is that of a main conversation which runs as an agent. Under `--agent` it is the user's own. */
   async noteMainType(host: Host, type: string): Promise<void> {
     const { configFolder } = this.guard.witness.surroundings;
-    if (await isTeammateInPane(host, configFolder, type)) await this.#recordAgent(host, { agentId: MAIN, type });
+    const team = await teamOfPane(host, configFolder, type);
+    if (team) await this.#recordAgent(host, { agentId: MAIN, type });
+    if (team?.name) await this.guard.witness.joinTeam(host, team.name);
   }
 
-  /** `scene` is undefined when the policy cannot be read. */
+  /** `scene` is undefined after a fault. */
   async launch(
     host: Host,
     spawn: Spawn,
@@ -87,6 +92,14 @@ export class SessionAgents {
     });
   }
 
+  /** Early builds raise no spawn for a teammate, so the call's result is asked. */
+  async noteCallResult(host: Host, { team_name: team, tmux_pane_id: pane }: CallResult): Promise<void> {
+    if (!team || !pane || pane === "in-process") return;
+    const { witness } = this.guard;
+    if (TMUX_PANE_ID.test(pane)) return witness.joinTeam(host, team);
+    if (isEnforcing((await this.guard.look(host)).file.policy)) witness.tell(host, OUTSIDE_TMUX);
+  }
+
   /** Undefined for the main conversation and for Claude Code's own helpers, which the guard never touches. */
   async subagentOf(host: Host, agentId: string | undefined): Promise<Subagent | undefined> {
     const { agents } = this.guard.witness.tally;
@@ -118,6 +131,9 @@ export class SessionAgents {
     else if (agent.requests.length === 0) places.delete(agentId);
     if (order.refusal && !(await this.#reportsToParent(host, agent))) this.#forMain.add(order.refusal);
     await this.guard.report(host, order.action);
+    if (order.moveTo && !buildHas(this.#scene.build, "mutesProgressLabels")) {
+      this.guard.witness.tell(host, progressLabelsSentence(step.model));
+    }
     return order;
   }
 

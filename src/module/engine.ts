@@ -51,6 +51,12 @@ export interface Spawned {
   deny?: string;
 }
 
+/** Of an `Agent` call that started a teammate. */
+export interface CallResult {
+  team_name?: string;
+  tmux_pane_id?: string;
+}
+
 export interface TurnEnd {
   agentId?: string;
   reason: string;
@@ -120,6 +126,7 @@ export interface Handlers {
   "session.compact": Handler<{ agentId?: string }, { usage?: Usage; skip?: string }>;
   "classic.SessionStart": Handler<{ session_id: string; agent_type?: string }>;
   "classic.SubagentStart": Handler<{ agent_id: string; agent_type: string }>;
+  "classic.PostToolUse": Handler<{ tool_response?: CallResult | null }>;
   "classic.UserPromptSubmit": Handler<object, { additionalContext?: string[] }>;
   "classic.StopFailure": Handler<{ agent_id?: string }>;
   "agent.offer": Handler<{ agent: string; source: string }>;

@@ -33,6 +33,7 @@ export function newHandlers(): Handlers {
     },
 
     async "session.end"(host, event, next) {
+      await sessions.catchUp();
       if (event.reason === "unload") await host.announce(undefined);
       return next(event);
     },
@@ -55,6 +56,13 @@ export function newHandlers(): Handlers {
     async "classic.SubagentStart"(host, event, next) {
       const session = await sessions.safely(host, () => sessions.of(host, event.agent_id));
       session?.noteStart(event.agent_id, event.agent_type);
+      return next(event);
+    },
+
+    async "classic.PostToolUse"(host, event, next) {
+      await sessions.safely(host, async () =>
+        (await sessions.of(host)).noteCallResult(host, event.tool_response ?? {}),
+      );
       return next(event);
     },
 
@@ -84,16 +92,19 @@ export function newHandlers(): Handlers {
       });
       if (order?.refusal) return yield* answerWith(order.refusal, step);
 
-      if (order) await sessions.safely(host, () => session.showStatus(host));
+      if (order) sessions.meanwhile(host, () => session.showStatus(host));
       if (!step.agentId) await sessions.safely(host, () => host.announceModel(step.model));
       session.noteRequest(step, order?.moveTo);
       if (order?.moveTo) await sessions.safely(host, () => sessions.summaries.muteFor(host, step.agentId));
       const time = Date.now();
       const result = yield* next(order?.moveTo ? { ...step, model: order.moveTo } : step);
-      await sessions.safely(host, () => session.recordReply(host, step, time, result));
-      // The main conversation moves the window too.
-      const hasReadings = session.guard.witness.tally.readings.length > 0;
-      if (!order && hasReadings) await sessions.safely(host, () => session.showStatus(host));
+      sessions.meanwhile(host, async () => {
+        await session.recordReply(host, step, time, result);
+        // The main conversation moves the window too.
+        if (!order && session.guard.witness.tally.readings.length > 0) await session.showStatus(host);
+      });
+      // The command hooks read the record when a turn ends.
+      if (result.toolUses.length === 0) await sessions.catchUp();
       return result;
     },
 
@@ -115,6 +126,7 @@ export function newHandlers(): Handlers {
 
     async "turn.complete"(host, event, next) {
       const { agentId } = event;
+      await sessions.catchUp();
       await sessions.safely(host, async () => (await sessions.of(host, agentId)).recordEnd(host, agentId, event));
       await sessions.safely(host, () => sessions.release(host, agentId));
       return next(event);

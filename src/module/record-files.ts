@@ -4,7 +4,7 @@ import { RECORD_SUFFIX } from "../base/own-folders.js";
 import type { RecordLine } from "../logs/record/schema.js";
 import { TOKEN_KINDS } from "../model/tokens.js";
 import type { Host } from "./engine.js";
-import { paths } from "./surroundings.js";
+import { paths, pathsIn } from "./surroundings.js";
 
 /** The engine cannot append, so a file is written whole for each line. Short files keep that linear. */
 const LINES_IN_A_FILE = 64;
@@ -31,14 +31,12 @@ export class RecordFiles {
   }
 
   /** In order of time, without a file that cannot be read, or a line that is torn or of a later version. */
-  async read({ fs }: Host): Promise<{ lines: RecordLine[]; isWhole: boolean }> {
-    const pathsIn = async (folder: string): Promise<string[]> =>
-      (await fs.exists(folder)) ? (await fs.list(folder)).map(({ name }) => paths.join(folder, name)) : [];
+  async read(host: Host): Promise<{ lines: RecordLine[]; isWhole: boolean }> {
     // A session can be resumed in another folder than it began in.
-    const projects = await pathsIn(this.#root);
-    const files = await Promise.all(projects.map((project) => pathsIn(paths.join(project, this.#session))));
+    const projects = await pathsIn(host, this.#root);
+    const files = await Promise.all(projects.map((project) => pathsIn(host, paths.join(project, this.#session))));
     const own = files.flat().filter((path) => path.endsWith(RECORD_SUFFIX));
-    const texts = await Promise.all(own.map((path) => fs.read(path).catch(() => "")));
+    const texts = await Promise.all(own.map((path) => host.fs.read(path).catch(() => "")));
     const written = texts.flatMap((text) => text.split("\n")).filter((line) => line.trim());
     const lines = written.map(parseObject).filter(isLine);
     const isWhole = lines.length === written.length && !texts.includes("");

@@ -19,6 +19,8 @@ export interface Scene {
   file: PolicyFile;
   settings: SettingsView;
   tally: Tally;
+  /** What the other processes of its team have spent. */
+  teamUsd: number;
   build: string;
   now: number;
 }
@@ -47,9 +49,9 @@ function allowedOf(replacements: Replacement[], { settings, build }: Scene): Rep
 }
 
 /** The budgets that keep an agent from starting. */
-export function ruleOnStart({ file: { policy }, tally, now }: Scene, hasPlace: boolean): Ruling | undefined {
+export function ruleOnStart({ file: { policy }, tally, teamUsd, now }: Scene, hasPlace: boolean): Ruling | undefined {
   const breach =
-    breachOfLaunch(policy, tally.spend.costUsd) ??
+    breachOfLaunch(policy, tally.spend.costUsd + teamUsd) ??
     breachOfLimit(policy, tally.readings, now) ??
     (hasPlace ? undefined : breachOfCount(policy, tally.places.size + 1));
   return breach && { breach };
@@ -84,18 +86,19 @@ export function ruleOnLaunch(spawn: Spawn, isBuiltIn: boolean, scene: Scene): Ru
 
 /** Holds a request that is about to go to `model` against the policy. */
 export function ruleOnRequest(agent: Subagent, model: string, scene: Scene): Ruling | undefined {
-  const { file, tally, now } = scene;
+  const { file, tally, teamUsd, now } = scene;
   const { policy } = file;
   if (agent.requests.length === 0) {
     return ruleOnStart(scene, tally.places.has(agent.line.agentId)) ?? ruleOnModel(agent, model, scene);
   }
   // Short of enforcing, a budget that is passed is told when the turn ends.
-  const breach = isEnforcing(policy)
-    ? (breachOfCost(policy, agent.spend.costUsd, tally.spend.costUsd) ?? breachOfLimit(policy, tally.readings, now))
-    : undefined;
+  if (!isEnforcing(policy)) return ruleOnModel(agent, model, scene);
+  const breach =
+    breachOfCost(policy, agent.spend.costUsd, tally.spend.costUsd + teamUsd) ??
+    breachOfLimit(policy, tally.readings, now);
   if (breach) return { breach };
   const ruling = ruleOnModel(agent, model, scene);
-  return (isEnforcing(policy) && ruleOnAnswer(agent, ruling?.moveTo ?? model, scene)) || ruling;
+  return ruleOnAnswer(agent, ruling?.moveTo ?? model, scene) ?? ruling;
 }
 
 function ruleOnModel(agent: Subagent, model: string, scene: Scene): Ruling | undefined {

@@ -54,11 +54,15 @@ export class SessionGuard {
   }
 
   async look(host: Host): Promise<Scene> {
-    const { tally, surroundings } = this.witness;
-    const [file, settings] = await Promise.all([this.#policies.read(host), this.#settingsOf(host)]);
+    const { tally, team, surroundings } = this.witness;
+    const [file, settings, teamUsd] = await Promise.all([
+      this.#policies.read(host),
+      this.#settingsOf(host),
+      team.ofOthers(host),
+    ]);
     tally.usePrices(file.prices);
     if (file.policy.maxLimitPercent !== undefined) tally.addReadings(readingsIn(await host.session.usage()));
-    const scene = { file, settings, tally, build: surroundings.build, now: Date.now() };
+    const scene = { file, settings, tally, teamUsd, build: surroundings.build, now: Date.now() };
     for (const caveat of this.#caveatsOf(scene)) this.witness.tell(host, caveat);
     return scene;
   }

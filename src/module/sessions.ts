@@ -20,6 +20,7 @@ export class Sessions {
   /** An agent that is at work stays with the session that launched it. */
   readonly #byAgent = new Map<string, SessionAgents>();
   readonly #faults = new Set<string>();
+  readonly #chores = new Set<Promise<unknown>>();
 
   async open(host: Host, id: string): Promise<SessionAgents> {
     try {
@@ -51,6 +52,16 @@ export class Sessions {
       this.#faults.add(message);
       return undefined;
     }
+  }
+
+  /** For work that no request has to wait for. */
+  meanwhile(host: Host, work: () => Promise<void>): void {
+    const chore = this.safely(host, work).finally(() => this.#chores.delete(chore));
+    this.#chores.add(chore);
+  }
+
+  async catchUp(): Promise<void> {
+    await Promise.all(this.#chores);
   }
 
   async #load(host: Host, id: string): Promise<SessionAgents> {

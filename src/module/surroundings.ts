@@ -18,6 +18,10 @@ export function parentOf(path: string): string {
   return path.replace(/[\\/]*[^\\/]*$/, "");
 }
 
+export async function pathsIn({ fs }: Host, folder: string): Promise<string[]> {
+  return (await fs.exists(folder)) ? (await fs.list(folder)).map(({ name }) => paths.join(folder, name)) : [];
+}
+
 /** Where a session runs. */
 export interface Surroundings {
   build: string;

@@ -10,7 +10,8 @@ import { NO_POLICY } from "./policy-file.js";
 import { RecordFiles } from "./record-files.js";
 import type { Surroundings } from "./surroundings.js";
 import { paths } from "./surroundings.js";
-import { Tally } from "./tally.js";
+import { MAIN, Tally } from "./tally.js";
+import { TeamSpend } from "./team.js";
 
 type Unstamped<Line> = Line extends unknown ? Omit<Line, "version" | "id" | "time"> & { time?: number } : never;
 export type Reply = Omit<Unstamped<RequestLine>, "kind" | "endTime" | "tokens">;
@@ -30,12 +31,14 @@ export class Witness {
   readonly actions: GuardAction[] = [];
   /** Until then, a lack of readings says nothing. */
   hasSeenReply = false;
+  readonly team: TeamSpend;
   readonly surroundings: Surroundings;
   readonly #files: RecordFiles;
   readonly #told = new Set<string>();
   #hasBegun = false;
 
   constructor(sessionId: string, surroundings: Surroundings) {
+    this.team = new TeamSpend(surroundings.dataFolder, sessionId);
     this.surroundings = surroundings;
     this.#files = new RecordFiles(
       paths.join(surroundings.dataFolder, RECORDS_FOLDER),
@@ -46,7 +49,8 @@ export class Witness {
 
   /** Takes up what was recorded before a resume or a reload. */
   async recall(host: Host): Promise<void> {
-    const { lines, isWhole } = await this.#files.read(host).catch(() => ({ lines: [], isWhole: false }));
+    const reading = this.team.recall(host).then(() => this.#files.read(host));
+    const { lines, isWhole } = await reading.catch(() => ({ lines: [], isWhole: false }));
     // An agent and its first request can share a moment.
     for (const line of lines) if (line.kind === "agent") this.tally.add(line);
     for (const line of lines) if (line.kind === "request") this.tally.add(line);
@@ -89,21 +93,35 @@ export class Witness {
     this.tally.addReadings(limits);
     this.hasSeenReply = true;
     await this.#write(host, { ...line, limits, clientCostUsd: totals?.cost?.usd });
+    if (this.tally.agents.has(line.agentId ?? MAIN)) await this.#shareSpend(host);
+  }
+
+  joinTeam(host: Host, name: string): Promise<void> {
+    this.team.join(name);
+    return this.#shareSpend(host);
+  }
+
+  #shareSpend(host: Host): Promise<void> {
+    return this.#tryWriting(host, () => this.team.share(host, this.tally.spend.costUsd));
   }
 
   #stamped<Line extends Unstamped<RecordLine>>(line: Line): Line & { version: 1; id: string; time: number } {
     return { version: 1, id: this.#files.newId(), time: Date.now(), ...line };
   }
 
-  async #write(host: Host, line: RecordLine): Promise<void> {
-    const { workingFolder: cwd, build, logFolder, dataFolder } = this.surroundings;
+  #write(host: Host, line: RecordLine): Promise<void> {
+    const { workingFolder: cwd, build, logFolder } = this.surroundings;
     // A session in which nothing is asked leaves no record.
     const start = { kind: "start", time: line.time, cwd, build, logFolder } as const;
     const lines = this.#hasBegun ? [line] : [this.#stamped(start), line];
     this.#hasBegun = true;
+    return this.#tryWriting(host, () => Promise.all(lines.map((each) => this.#files.append(host, each))));
+  }
+
+  async #tryWriting(host: Host, write: () => Promise<unknown>): Promise<void> {
     try {
-      if (!dataFolder) throw new Error("no home folder is set");
-      await Promise.all(lines.map((each) => this.#files.append(host, each)));
+      if (!this.surroundings.dataFolder) throw new Error("no home folder is set");
+      await write();
     } catch (error) {
       this.tell(host, notRecordingSentence(this.#files.folder, reasonOf(error)), "not recording");
     }

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { register } from "../../plugin/module.js";
 import { BUILD, HAIKU, OPUS, SONNET } from "./logs.js";
 
@@ -49,7 +50,7 @@ export class Engine {
       settings: { read: gives(() => this.settings) },
       ui: { log: (text) => this.told.push(text), status: (text) => Object.assign(this, { status: text }) },
     };
-    register((name, handler) => this.#handlers.set(name, handler));
+    register((name, ...rest) => this.#handlers.set(name, rest.at(-1)));
   }
 
   fire(name, event, core = () => ({})) {
@@ -113,6 +114,8 @@ export class Engine {
     )) {
       text += chunk.text ?? "";
     }
+    // Its tool runs.
+    await setImmediate();
     return text;
   }
 

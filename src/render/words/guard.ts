@@ -39,11 +39,13 @@ function breachOf({ rule, limit, actual, model = "", action, window = "" }: Guar
 
 export function actionSentence(action: GuardAction, shortId: ShortId = startOfId): string {
   const type = action.type ?? "an agent";
+  // A teammate in a pane is its session's main conversation.
+  const agent = action.subjectId === "main" ? `the teammate ${type}` : `${type} ${shortId(action.subjectId)}`;
   const what = {
     warned: `A launch of ${type} goes ahead, though`,
     corrected: `${CORRECTED_LAUNCH}${type}:`,
     refused: `Refused a launch of ${type}:`,
-    ended: `Ended ${type} ${shortId(action.subjectId)} before it was done:`,
+    ended: `Ended ${agent} before it was done:`,
   }[action.action];
   return `${what} ${breachOf(action)}.`;
 }
@@ -102,12 +104,19 @@ export function noCompactionSentence(type: string, model: string): string {
   return `${type} may not compact, since that would run on ${modelName(model)}, and it fails if its context fills. Name an expected model in its definition.`;
 }
 
+export function progressLabelsSentence(model: string): string {
+  return `In a terminal, this build may still ask ${modelName(model)} for labels of a moved agent's progress, which no budget counts. From Claude Code ${FIRST_BUILD.mutesProgressLabels} it does not.`;
+}
+
+export const OUTSIDE_TMUX =
+  "A teammate in this terminal's panes is out of the guard's reach once it runs. To hold its requests, set teammateMode to in-process or tmux.";
+
 export function unpricedSentence(model: string): string {
   return `${model} has no known price, so the budgets leave it out. Give it one in subcost.config.json.`;
 }
 
 export function notRecordingSentence(folder: string, reason: string): string {
-  return `Cannot write to ${folder}: ${reason}. The guard holds, but a resumed session will start its budgets anew.`;
+  return `Cannot write to ${folder}: ${reason}. The guard holds, but a resumed session, or a teammate in a pane, will start its budgets anew.`;
 }
 
 export function tornRecordSentence(folder: string): string {
