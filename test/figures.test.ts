@@ -57,7 +57,7 @@ describe("an API error", () => {
     ["You've hit your session limit · resets 3pm (UTC)", "five_hour"],
     ["You've hit your limit · resets 3pm (UTC)", "five_hour"],
     ["You've hit your limit · resets Mar 3, 1am (UTC)", "seven_day"],
-    ["Opus weekly limit reached ∙ resets Mon 9am", "seven_day"],
+    ["Opus weekly limit reached ∙ resets Mon 9am", "seven_day_opus"],
     ["You've hit your monthly spend limit", "spend"],
     ["API Error: Server is temporarily limiting requests (not your usage limit)", "rate"],
     ["API Error: Rate limit reached", "rate"],

@@ -80,15 +80,20 @@ function windowOf(signs: readonly Dated[]): LimitWindow & { firstAt: number } {
   return { kind, resetsAt, ...span, firstAt, peakAt, hitAt };
 }
 
-/** A hit with no reset joins the window that it lies in, or else gets the five hours before it. Its retries join it. */
+/** A hit with no reset joins the window that it lies in, or else gets a window's length before it. Its retries join it. */
 function withHits(known: readonly LimitWindow[], kind: string, hits: readonly Sign[]): LimitWindow[] {
   const guessed: LimitWindow[] = [];
+  const length = lengthOf(kind) ?? FIVE_HOURS_MS;
+  let retriesEnd = 0;
   for (const { time } of hits) {
     const window = known.find((each) => isWithin(time, each));
-    const previous = guessed.at(-1);
     if (window) window.hitAt = Math.min(window.hitAt ?? time, time);
-    else if (!previous || time - previous.to >= FIVE_HOURS_MS)
-      guessed.push({ kind, resetsAt: null, from: time - FIVE_HOURS_MS, to: time, hitAt: time });
+    else if (time >= retriesEnd) {
+      guessed.push({ kind, resetsAt: null, from: time - length, to: time, hitAt: time });
+      retriesEnd = time + FIVE_HOURS_MS;
+    }
+    // A week is not reset and filled again within a day.
+    if (!window && length === SEVEN_DAYS_MS) retriesEnd = time + length / 7;
   }
   return [...known, ...guessed];
 }

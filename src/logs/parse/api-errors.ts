@@ -10,7 +10,9 @@ const LATEST_SECOND = 8.64e12;
 const WORDINGS: [kind: string, wording: RegExp][] = [
   ["rate", /not your usage limit/i],
   ["spend", /spend(ing)? (limit|cap)|monthly (usage )?limit|out of (extra )?usage/i],
-  ["seven_day", /weekly|(7|seven)[- ]day|(opus|sonnet|fable) limit/i],
+  ["seven_day_opus", /opus (weekly )?limit/i],
+  ["seven_day_sonnet", /sonnet (weekly )?limit/i],
+  ["seven_day", /weekly|(7|seven)[- ]day|fable limit/i],
   ["five_hour", /(5|five)[- ]hour|session limit/i],
   // A reset is given with its day only when it is further off than five hours can be.
   ["seven_day", /limit.*resets (on )?([a-z]{3,9} \d{1,2}\b|mon|tue|wed|thu|fri|sat|sun)/i],

@@ -4,10 +4,12 @@ import { guardActionSchema } from "../../model/guard-schema.js";
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
 const count = z.int().check(z.gte(0));
-const limits = z.array(z.object({ kind: z.string(), percent: z.number(), resetsAt: z.nullable(z.number()) }));
+/** A smaller number is in seconds. */
+const milliseconds = z.number().check(z.gte(1e11));
+const limits = z.array(z.object({ kind: z.string(), percent: z.number(), resetsAt: z.nullable(milliseconds) }));
 
-/** `id` is unique in the session, so that two copies of a record can be joined. `time` is in milliseconds. */
-const header = { version: z.literal(1), id: z.string(), time: z.number() };
+/** `id` is unique in the session, so that two copies of a record can be joined. */
+const header = { version: z.literal(1), id: z.string(), time: milliseconds };
 
 /** A process has begun to record the session. */
 const startLine = z.object({
@@ -51,7 +53,7 @@ const requestLine = z.object({
   kind: z.literal("request"),
   /** Absent for the main conversation. */
   agentId: text,
-  endTime: z.number(),
+  endTime: milliseconds,
   /** The model that answered. For a compaction, where Claude Code does not say, the conversation's model. */
   model: z.string(),
   requestedModel: text,
