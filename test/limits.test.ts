@@ -42,6 +42,23 @@ describe("with no readings", () => {
       expect(unwrapped(home.run([command]).stdout)).toContain("1 request hit the five-hour limit on 2025-12-01 10:00.");
   });
 
+  test("a weekly hit with no reset gets the week before it, once, and a model's own limit only that model", () => {
+    const home = new Home();
+    const session = home.session({ time: START - 72 * HOUR });
+    session.main.reply(OPUS).reply(SONNET);
+    for (const hours of [48, 20, 20]) refuse(session.main.wait(hours * 60), "Weekly limit reached");
+    refuse(session.main.wait(1), "You've hit your Opus limit");
+    const hits = home
+      .save(session)
+      .json(["limits", "--since", "2025-11-01"])
+      .windows.filter(({ hitAt }) => hitAt);
+    expect(hits.map(({ kind, total }) => [kind, total.requests])).toEqual([
+      ["seven_day_opus", 1],
+      ["seven_day", 2],
+    ]);
+    expect(unwrapped(home.run(["limits", "--since", "2025-11-01"]).stdout)).toContain("in the seven days before.");
+  });
+
   test("with no hit either, it shows the last five hours and seven days", () => {
     const home = new Home();
     const session = home.session({ time: Date.now() - 8 * 24 * HOUR });
@@ -54,7 +71,9 @@ describe("with no readings", () => {
       ["five_hour", 1],
       ["seven_day", 3],
     ]);
-    expect(home.run(["limits", "--format", "markdown"]).stdout).toContain("In the last five hours, you used");
+    expect(home.run(["limits", "--format", "markdown"]).stdout).toMatch(
+      /In the last five hours, you used.*no hit of a limit/s,
+    );
     expect(home.run(["report", "--json"]).stdout).not.toMatch(/windowShare|windowPoints|limitHits/);
   });
 });
@@ -76,7 +95,7 @@ describe("with readings", () => {
     expect(windowShare.points).toBeCloseTo(32);
     expect(agents.map(({ id, windowPoints }) => windowPoints - percentOf(session.id, id))).toEqual([0, 0, 0]);
     expect(unwrapped(home.run(["report", session.id]).stdout)).toContain(
-      "It took about 32 points of your five-hour window",
+      "The session took about 32 points of your five-hour window, all by subagents.",
     );
     expect(unwrapped(home.run(["show", "a1"]).stdout)).toContain("about 20 points of your five-hour window");
     const input = JSON.stringify({ hook_event_name: "Stop", transcript_path: join(home.logs, `${session.id}.jsonl`) });
@@ -98,7 +117,31 @@ describe("with readings", () => {
     ]);
     for (const args of [["summary"], ["report", home.projects]])
       expect(home.json(args).advice.find(({ kind }) => kind === "model").savingPoints).toBeCloseTo(18, 0);
-    expect(unwrapped(home.run(["summary"]).stdout)).toMatch(/Save about \$[\d.]+, or 18 five-hour points/);
+    expect(unwrapped(home.run(["summary"]).stdout)).toMatch(/Save about \$[\d.]+, or 18% of a five-hour window/);
+  });
+
+  test("work before the first reading is not said to be done elsewhere", () => {
+    const { home, session, readings } = subscriber();
+    writeReadings(home, session, readings.slice(2));
+    const text = unwrapped(home.run(["limits", ...THAT_DAY]).stdout);
+    expect(text).toContain("Agent general-purpose a1 cost $2.40 of the $3.61 used here in that window. Used by");
+    expect(text).toContain("The $2.41 used here before the first reading counts as elsewhere.");
+  });
+
+  test("work after the last reading makes the percent a floor, and is named when it is the most", () => {
+    const { home, session } = subscriber();
+    session.main.wait(20).reply(OPUS, { input: 0, output: 2_000_000 });
+    const text = unwrapped(home.save(session).run(["limits", ...THAT_DAY]).stdout);
+    expect(text).toMatch(/^Your five-hour window reached 52% or more and [^.]*\. The main conversation/);
+    expect(text).toContain("Last read on 2025-12-01 10:00. The $40.00 used here since then has no points.");
+  });
+
+  test("a time in seconds is no reading, and is said to be unreadable", () => {
+    const { home, session, readings } = subscriber();
+    writeReadings(home, session, [[START / 1000, 5], [START, 5, RESET / 1000], ...readings]);
+    const { windows, warnings } = home.json(["limits", ...THAT_DAY]);
+    expect(windows).toMatchObject([{ from: iso(RESET - 5 * HOUR), elsewherePercent: 10 }]);
+    expect(warnings).toMatchObject([{ kind: "unreadable-lines", count: 2 }]);
   });
 
   test("a reset in mid-run makes two windows", () => {

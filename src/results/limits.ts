@@ -55,6 +55,9 @@ export interface Window {
   readAt: string | null;
   /** Used before the first reading, or while nothing ran here. */
   elsewherePercent: number | null;
+  /** The parts of `total` that have no points. Absent with no readings. */
+  costBeforeReadingsUsd?: number;
+  costAfterReadingsUsd?: number;
   total: Spend;
   /** Largest first. */
   agents: WindowAgent[];
@@ -206,6 +209,8 @@ function describe(window: Shown, sessions: readonly Digest[], shares: Shares | u
     usedPercent: shares?.used ?? null,
     readAt: isoTime(shares?.readAt),
     elsewherePercent: shares?.elsewhere ?? null,
+    costBeforeReadingsUsd: shares?.beforeUsd,
+    costAfterReadingsUsd: shares?.afterUsd,
     total: totalOf(selected.reduce(fold, noTotals())),
     agents: sortBy(agents, ({ percent, costUsd, sessionId, id }) => [-(percent ?? 0), -costUsd, sessionId, id]),
   };

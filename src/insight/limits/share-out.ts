@@ -20,6 +20,9 @@ export interface Shares {
   used: number;
   elsewhere: number;
   readAt: number;
+  /** List cost before the first reading, which is in `elsewhere`, and after the last, which is not in `used`. */
+  beforeUsd: number;
+  afterUsd: number;
   /** By session and agent. An agent none of whose requests lie between two readings is absent. */
   points: Map<string, Map<string, number>>;
   /** By session and agent: list cost outside the readings, which has no points, and between them. */
@@ -56,6 +59,8 @@ export function shareOut(window: LimitWindow, activities: readonly Activity[]): 
     used,
     elsewhere: first,
     readAt,
+    beforeUsd: usdOf(all.filter(({ time, isPriced }) => isPriced && time <= firstAt)),
+    afterUsd: usdOf(all.filter(({ time, isPriced }) => isPriced && time > readAt)),
     points: new Map(),
     costs: costsOf(all, isRead),
     yields: new Map(),

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { distinct, flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
-import { lengthOf } from "../../insight/limits/windows.js";
-import { FIVE_HOUR, PLAIN_RATE } from "../../model/limits.js";
+import { lengthOf, SEVEN_DAYS_MS } from "../../insight/limits/windows.js";
+import { PLAIN_RATE } from "../../model/limits.js";
 import type { Limits, Window, WindowAgent } from "../../results/limits.js";
 import type { Spend } from "../../spend/schema.js";
 import { sumSpend } from "../../spend/spend.js";
@@ -18,9 +18,9 @@ import {
   decimalsFor,
   modelNames,
   moment,
-  NO_TYPE,
   sentences,
   shortSessionId,
+  usd,
   whole,
 } from "../words/units.js";
 
@@ -38,7 +38,14 @@ interface Line {
 function nameOf({ role, workflow, type, id }: WindowAgent): string {
   if (workflow) return `workflow ${workflow.name ?? workflow.id}`;
   if (role === "main") return "main conversation";
-  return role === "unattributed" ? role : `${type ?? NO_TYPE} ${startOfId(id)}`;
+  return role === "unattributed" ? role : `${type ?? "agent"} ${startOfId(id)}`;
+}
+
+function subjectOf(agent: WindowAgent): string {
+  const session = `session ${shortSessionId(agent.sessionId)}`;
+  if (agent.role === "main") return `The main conversation of ${session}`;
+  if (agent.role === "unattributed") return `The unattributed part of ${session}`;
+  return agent.workflow || !agent.type ? capitalised(nameOf(agent)) : `Agent ${nameOf(agent)}`;
 }
 
 function sumOf(name: string, agents: readonly WindowAgent[]): Line & { total: Spend } {
@@ -48,10 +55,18 @@ function sumOf(name: string, agents: readonly WindowAgent[]): Line & { total: Sp
   return { name, percent, isFloor, total: sumSpend(agents, ({ total }) => total) };
 }
 
-function linesOf({ agents }: Window): Required<Line>[] {
+/** Enough of a window's cost to change what its points say. */
+function isMuchOf({ total }: Window, partUsd = 0): boolean {
+  return partUsd > total.costUsd / 10;
+}
+
+/** By points, unless most of the cost has none. */
+function linesOf(window: Window): Required<Line>[] {
+  const { agents, costBeforeReadingsUsd = 0, costAfterReadingsUsd = 0 } = window;
+  const isByCost = costBeforeReadingsUsd + costAfterReadingsUsd > window.total.costUsd / 2;
   const groups = groupBy(agents, ({ sessionId, workflow, id }) => `${sessionId} ${workflow?.id ?? id}`);
   const lines = [...groups.values()].map((own) => ({ ...sumOf(nameOf(own[0]), own), agents: own }));
-  return sortBy(lines, ({ percent, total }) => [-(percent ?? 0), -total.costUsd]);
+  return sortBy(lines, ({ percent, total }) => [isByCost ? 0 : -(percent ?? 0), -total.costUsd]);
 }
 
 /** The clock alone where that is today. */
@@ -60,12 +75,18 @@ function when(iso: string): string {
   return day === today ? `at ${moment(iso, "clock").slice(0, 5)}` : `on ${moment(iso, "minute")}`;
 }
 
-function stateSentence({ kind, isCurrent, usedPercent, resetsAt, hitAt, to, total }: Window): string {
+function lengthName(kind: string): string {
+  return lengthOf(kind) === SEVEN_DAYS_MS ? "seven days" : "five hours";
+}
+
+function stateSentence(window: Window): string {
+  const { kind, isCurrent, usedPercent, resetsAt, hitAt, to, total } = window;
   const name = `${kindName(kind)} window`;
   const reset = resetsAt && `${Date.parse(resetsAt) > Date.now() ? "resets" : "was reset"} ${when(resetsAt)}`;
   if (hitAt) return sentences(`You hit ${limitName(kind)} ${when(hitAt)}.`, reset && `It ${reset}.`);
-  if (usedPercent !== null) return `Your ${name} ${isCurrent ? "is at" : "reached"} ${usedPercent}% and ${reset}.`;
-  const span = kind === FIVE_HOUR ? "five hours" : "seven days";
+  const used = `${usedPercent}%${isMuchOf(window, window.costAfterReadingsUsd) ? " or more" : ""}`;
+  if (usedPercent !== null) return `Your ${name} ${isCurrent ? "is at" : "reached"} ${used} and ${reset}.`;
+  const span = lengthName(kind);
   const period = isCurrent ? `the last ${span}` : `the ${span} up to ${moment(to, "minute")}`;
   return total.requests > 0
     ? `In ${period}, you used ${cost(total)} at list prices.`
@@ -75,21 +96,22 @@ function stateSentence({ kind, isCurrent, usedPercent, resetsAt, hitAt, to, tota
 function largestSentence(window: Window): string | undefined {
   const { kind, hitAt, resetsAt, total, elsewherePercent, usedPercent } = window;
   const [first] = linesOf(window);
+  const span =
+    resetsAt && lengthOf(kind)
+      ? "in that window"
+      : hitAt
+        ? `in the ${lengthName(kind)} before`
+        : "since its first reading";
   const elsewhere =
     (elsewherePercent ?? 0) > (usedPercent ?? 0) / 2 &&
+    !isMuchOf(window, window.costBeforeReadingsUsd) &&
     `${capitalised(pointsText({ points: elsewherePercent ?? 0, isFloor: false }))} went elsewhere.`;
   const [agent] = first?.agents ?? [];
-  if (!first || !agent) return elsewhere || (hitAt ? "Nothing ran here before it." : undefined);
-  const who = agent.workflow
-    ? capitalised(first.name)
-    : agent.role === "main"
-      ? `The main conversation of session ${shortSessionId(agent.sessionId)}`
-      : `Agent ${first.name}`;
+  if (!first || !agent) return elsewhere || (hitAt ? `Nothing ran here ${span}.` : undefined);
+  const who = subjectOf(agent);
   const taken = { points: first.percent ?? 0, isFloor: first.isFloor };
   if (taken.points >= 0.5) return sentences(`${who} took ${pointsText(taken)} of it.`, elsewhere);
   if (usedPercent === null && !hitAt) return `${who} cost ${cost(first.total)} of it.`;
-  const span =
-    resetsAt && lengthOf(kind) ? "in that window" : hitAt ? "in the five hours before" : "since its first reading";
   return sentences(`${who} cost ${cost(first.total)} of the ${cost(total)} used here ${span}.`, elsewhere);
 }
 
@@ -143,17 +165,20 @@ function windowTable(window: Window, { listsAll }: ViewOptions): Document {
 }
 
 function titleOf({ kind, hitAt, resetsAt, isCurrent, from, to }: Window): string {
-  if (!hitAt && !resetsAt) return `${isCurrent ? "The last " : ""}${kind === FIVE_HOUR ? "five hours" : "seven days"}`;
+  if (!hitAt && !resetsAt) return `${isCurrent ? "The last " : ""}${lengthName(kind)}`;
   const name = `${kindName(kind)} ${hitAt ? "limit" : "window"}`;
   return `${name}, ${moment(from, "dayAndClock")} to ${moment(resetsAt && lengthOf(kind) ? resetsAt : to, "dayAndClock")}`;
 }
 
 function windowBlocks(window: Window, options: ViewOptions): Document {
   const died = window.hitAt ? window.agents.filter(({ failure }) => failure === window.kind).length : 0;
-  const isStale = window.isCurrent && !window.hitAt && window.readAt;
+  const { readAt, costBeforeReadingsUsd: before = 0, costAfterReadingsUsd: after = 0 } = window;
+  const isOpen = window.isCurrent && !window.hitAt;
   const remarks = sentences(
     died > 0 && `${count(died, "agent")} died on it.`,
-    isStale && `Last read ${when(isStale)}.`,
+    isMuchOf(window, before) && `The ${usd(before)} used here before the first reading counts as elsewhere.`,
+    readAt && (isOpen || isMuchOf(window, after)) && `Last read ${when(readAt)}.`,
+    isMuchOf(window, after) && `The ${usd(after)} used here since then has no points.`,
   );
   return [...windowTable(window, options), ...(remarks ? [note(remarks)] : [])];
 }
@@ -167,6 +192,7 @@ export function limitsView(limits: Limits, options: ViewOptions): Document {
   const latestHit = first.hitAt ? undefined : others.find(({ hitAt }) => hitAt);
   const hasReadings = windows.some(({ usedPercent }) => usedPercent !== null);
   const remarks = sentences(
+    limitHits.length === 0 && "The logs show no hit of a limit in this period.",
     worthSentence(pointWorth),
     ...hitSentences(limitHits.filter(({ kind }) => kind === PLAIN_RATE)),
   );
@@ -181,7 +207,7 @@ export function limitsView(limits: Limits, options: ViewOptions): Document {
     note(
       hasReadings
         ? "A point is 1% of a window, and every share is an estimate. Elsewhere is what was used before the first reading, or while nothing ran here. Use elsewhere at the same time cannot be told apart."
-        : "Logs hold no percentages, and these windows have no readings. On a subscription, subcost's plugin or status line records them, and this then says how much of a window each agent took.",
+        : "Logs hold no percentages. On a subscription, subcost's plugin or status line records them, and you then see how much of a window each agent took.",
     ),
     ...floorNotes(largest.total),
     ...basisNotes(limits, options),

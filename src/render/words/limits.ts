@@ -49,7 +49,8 @@ export function shareSentence(share: Session["windowShare"]): string | undefined
   if (!share || !isTelling(share)) return undefined;
   const { subagentPoints, windows } = share;
   const of = windows === 1 ? "your five-hour window" : `${whole(windows)} five-hour windows`;
-  return `It took ${pointsText(share)} of ${of}${subagentPoints >= 0.5 ? `, ${whole(subagentPoints)} by subagents` : ""}.`;
+  const part = whole(subagentPoints) === whole(share.points) ? "all" : whole(subagentPoints);
+  return `The session took ${pointsText(share)} of ${of}${subagentPoints >= 0.5 ? `, ${part} by subagents` : ""}.`;
 }
 
 export function takenSentence(taken: Taken | undefined, who: string): string | undefined {
@@ -63,12 +64,13 @@ export function agentShareSentence(points: number | undefined, isFloor = false):
 /** It follows the saving in dollars. */
 export function savingInPoints(points: number | undefined): string {
   if (points === undefined) return "";
-  return points < 0.5 ? ", but none of your five-hour window" : `, or ${count(Math.round(points), "five-hour point")}`;
+  if (Math.abs(points) < 0.5) return ", but under 1% of a five-hour window";
+  return `, ${points > 0 ? `or ${whole(points)}%` : `but use ${whole(-points)}% more`} of a five-hour window`;
 }
 
 export function worthSentence(worth: readonly PointWorth[]): string | undefined {
   const each = worth.map((one) => `${usd(one.usd)} of ${modelName(one.model)}`);
-  return each.length > 0 ? `1% of your five-hour window was about ${each.join(", or ")}.` : undefined;
+  return each.length > 0 ? `1% of your five-hour window was about ${each.join(", or ")}, at list prices.` : undefined;
 }
 
 export function hitSentences(hits: Endings["limitHits"] = []): string[] {
