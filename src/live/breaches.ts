@@ -1,5 +1,6 @@
 import { sortBy } from "../base/lists.js";
 import type { Policy } from "../config/policy.js";
+import type { Expectation } from "../model/expectation.js";
 import type { GuardAction } from "../model/guard.js";
 import type { LimitReading } from "../model/limits.js";
 
@@ -9,6 +10,10 @@ export type Breach = Pick<GuardAction, "rule" | "limit" | "actual" | "model" | "
 
 export function isEnforcing({ enforce = "warn" }: Policy): boolean {
   return enforce !== "warn";
+}
+
+export function breachOfModel(expected: Expectation, model: string | undefined): Breach {
+  return { rule: "expect", limit: expected.join(","), model };
 }
 
 /** No agent starts on a budget that is used up. */

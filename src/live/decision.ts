@@ -4,7 +4,7 @@ import type { GuardAction } from "../model/guard.js";
 import { isSameReset } from "../model/limits.js";
 import { subagentsOf } from "../results/budgets.js";
 import type { Breach } from "./breaches.js";
-import { breachOfLimit } from "./breaches.js";
+import { breachOfCost, breachOfLimit } from "./breaches.js";
 import type { LiveContext, LiveSession } from "./context.js";
 
 /** Why no model in the call would meet the expectation. */
@@ -29,6 +29,11 @@ export function actionOn(
 
 export function subagentCostOf({ digest }: LiveSession): number {
   return sumBy(subagentsOf(digest), ({ spend }) => spend.costUsd);
+}
+
+export function costBreach(agentId: string, session: LiveSession, policy: Policy): Breach | undefined {
+  const own = subagentsOf(session.digest).find(({ run }) => run.id === agentId);
+  return breachOfCost(policy, own?.spend.costUsd ?? 0, subagentCostOf(session));
 }
 
 /** By the status line's readings. Of each kind only the latest window counts, since one can be reset early. */

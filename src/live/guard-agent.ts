@@ -1,18 +1,16 @@
 import { sortBy } from "../base/lists.js";
-import type { Policy } from "../config/policy.js";
 import { expectationsOf, expectedOf } from "../config/policy.js";
 import { meetsExpectation } from "../model/expectation.js";
 import { isOpaque } from "../model/model-names.js";
 import { idsOf } from "../model/session.js";
-import { subagentsOf } from "../results/budgets.js";
 import type { Run } from "../verdict/session-record.js";
 import { subagentRuns } from "../verdict/session-record.js";
 import type { Breach } from "./breaches.js";
-import { breachOfCost, breachOfCount, isEnforcing } from "./breaches.js";
+import { breachOfCount, breachOfModel, isEnforcing } from "./breaches.js";
 import type { LiveContext, LiveSession } from "./context.js";
 import { sessionWithAgents } from "./context.js";
 import type { Decision } from "./decision.js";
-import { actionOn, limitBreach, subagentCostOf } from "./decision.js";
+import { actionOn, costBreach, limitBreach } from "./decision.js";
 
 /** These deliver what the agent has already been paid for. */
 const HAND_BACK_TOOLS = ["SubagentHandback", "StructuredOutput"];
@@ -27,17 +25,10 @@ export async function guardAgent(context: LiveContext): Promise<Decision | undef
   const breach =
     session &&
     run &&
-    (workflowBreach(run, session, context) ?? costBreach(run, session, options) ?? limitBreach(session, options));
+    (workflowBreach(run, session, context) ??
+      costBreach(run.log.id, session, options) ??
+      limitBreach(session, options));
   return breach && { action: actionOn(breach, { action: "ended", subjectId: run.log.id, type: agentType }, context) };
-}
-
-function costBreach({ log }: Run, session: LiveSession, policy: Policy): Breach | undefined {
-  const all = policy.maxCost === undefined ? 0 : subagentCostOf(session);
-  return breachOfCost(
-    policy,
-    subagentsOf(session.digest).find(({ run }) => run.id === log.id)?.spend.costUsd ?? 0,
-    all,
-  );
 }
 
 /** A workflow's agents pass no launch hook, so what that would have refused is held against them here. */
@@ -48,7 +39,7 @@ function workflowBreach({ log }: Run, session: LiveSession, { event, options }: 
   const model = event.model ?? log.requests.at(-1)?.model;
   const around = { parentModels: log.launch.parentModels, remaps: session.settings.remaps };
   if (expected && model && !isOpaque(model) && meetsExpectation(model, expected, around) === false) {
-    return { rule: "expect", limit: expected.join(","), model };
+    return breachOfModel(expected, model);
   }
 
   const inOrder = sortBy(subagentRuns(session.runs), (run) => [

@@ -12,7 +12,7 @@ import { forecast, wouldMeet } from "../verdict/forecast.js";
 import { subagentRuns } from "../verdict/session-record.js";
 import { SettingsView } from "../verdict/settings-view.js";
 import type { Breach } from "./breaches.js";
-import { breachOfCount, breachOfLaunch, isEnforcing } from "./breaches.js";
+import { breachOfCount, breachOfLaunch, breachOfModel, isEnforcing } from "./breaches.js";
 import type { LiveContext, LiveSession } from "./context.js";
 import { evidenceNow, launchLogOf, liveSession } from "./context.js";
 import type { Decision, Obstacle } from "./decision.js";
@@ -65,7 +65,7 @@ function onModel(
 
   const asCalled = under(event.tool.input.model || undefined);
   if (fits(asCalled) !== false || restsOnUnseenDefinition(asCalled)) return undefined;
-  const breach: Breach = { rule: "expect", limit: expected.join(","), model: asCalled.runsOn.targets[0] };
+  const breach = breachOfModel(expected, asCalled.runsOn.targets[0]);
   // The call takes only an alias.
   const around = { parentModels: distinct([callerModel]), remaps: outlook.settings.remaps, version };
   const replacements = replacementsFor(modelOfName(breach.model ?? "", version, around.remaps), expected, around);

@@ -1,12 +1,11 @@
 import { flatMap } from "../base/lists.js";
 import { idsOf } from "../model/session.js";
-import { spendOf } from "../spend/charge.js";
 import { subagentRuns } from "../verdict/session-record.js";
-import { breachOfCost, breachOfLaunch, isEnforcing } from "./breaches.js";
+import { breachOfLaunch, isEnforcing } from "./breaches.js";
 import type { LiveContext } from "./context.js";
 import { sessionWithAgents } from "./context.js";
 import type { Decision } from "./decision.js";
-import { actionOn, limitBreach, subagentCostOf } from "./decision.js";
+import { actionOn, costBreach, limitBreach, subagentCostOf } from "./decision.js";
 
 /** Holds a message that would wake an agent against the budgets. One to a running agent may be the order to stop. */
 export async function guardResume(context: LiveContext): Promise<Decision | undefined> {
@@ -22,10 +21,9 @@ export async function guardResume(context: LiveContext): Promise<Decision | unde
       ({ log }) => idsOf(log).includes(to) || (namedBy !== undefined && log.launch.callId === namedBy),
     ) ?? {};
   if (!log || log.outcome === "running") return undefined;
-  const all = subagentCostOf(session);
   const breach =
-    breachOfCost(options, spendOf(log.requests, session.prices).costUsd, all) ??
-    breachOfLaunch(options, all) ??
+    costBreach(log.id, session, options) ??
+    breachOfLaunch(options, subagentCostOf(session)) ??
     limitBreach(session, options);
   const action = isEnforcing(options) ? "refused" : "warned";
   return (

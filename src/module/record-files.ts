@@ -4,7 +4,7 @@ import { RECORD_SUFFIX } from "../base/own-folders.js";
 import type { RecordLine } from "../logs/record/schema.js";
 import { TOKEN_KINDS } from "../model/tokens.js";
 import type { Host } from "./engine.js";
-import { paths, pathsIn } from "./surroundings.js";
+import { newWriteQueue, paths, pathsIn } from "./surroundings.js";
 
 /** The engine cannot append, so a file is written whole for each line. Short files keep that linear. */
 const LINES_IN_A_FILE = 64;
@@ -14,7 +14,7 @@ export class RecordFiles {
   readonly #writer = Math.random().toString(36).slice(2, 10);
   #ids = 0;
   #file = { number: 0, lines: [] as string[] };
-  #writes: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = newWriteQueue();
 
   readonly folder: string;
   readonly #root: string;
@@ -49,9 +49,7 @@ export class RecordFiles {
     const length = lines.push(`${JSON.stringify(line)}\n`);
     const path = paths.join(this.folder, `${this.#writer}-${number}${RECORD_SUFFIX}`);
     // Where lines have come in meanwhile, the write of the last one takes this one along.
-    const write = this.#writes.then(() => (lines.length === length ? fs.write(path, lines.join("")) : undefined));
-    this.#writes = write.catch(() => {});
-    return write;
+    return this.#inTurn(() => (lines.length === length ? fs.write(path, lines.join("")) : undefined));
   }
 }
 

@@ -1,7 +1,14 @@
 import { distinct } from "../base/lists.js";
 import { expectedOf } from "../config/policy.js";
 import type { Breach } from "../live/breaches.js";
-import { breachOfCost, breachOfCount, breachOfLaunch, breachOfLimit, isEnforcing } from "../live/breaches.js";
+import {
+  breachOfCost,
+  breachOfCount,
+  breachOfLaunch,
+  breachOfLimit,
+  breachOfModel,
+  isEnforcing,
+} from "../live/breaches.js";
 import type { Decision } from "../live/decision.js";
 import { buildHas, modelOfName } from "../model/builds.js";
 import type { Replacement, Surroundings } from "../model/expectation.js";
@@ -78,7 +85,7 @@ export function ruleOnLaunch(spawn: Spawn, isBuiltIn: boolean, scene: Scene): Ru
   const model = name === INHERIT ? spawn.parentModel : modelOfName(name, build, settings.remaps);
   const around = surroundingsOf(spawn.parentModel, scene);
   if (meetsExpectation(model, expected, around) !== false) return undefined;
-  const breach: Breach = { rule: "expect", limit: expected.join(","), model };
+  const breach = breachOfModel(expected, model);
   const replacements = replacementsFor(model, expected, around);
   const moveTo = file.policy.enforce === "fix" ? allowedOf(replacements, scene)[0]?.name : undefined;
   return moveTo ? { breach, moveTo } : { breach, remedy: remedyAmong(replacements, scene) };
@@ -104,7 +111,7 @@ export function ruleOnRequest(agent: Subagent, model: string, scene: Scene): Rul
 function ruleOnModel(agent: Subagent, model: string, scene: Scene): Ruling | undefined {
   const expected = expectedOf(agent.line.type, scene.file.expectations);
   if (!expected || !isUnexpected(model, agent, scene)) return undefined;
-  const breach: Breach = { rule: "expect", limit: expected.join(","), model };
+  const breach = breachOfModel(expected, model);
   const replacements = replacementsFor(model, expected, surroundingsOf(agent.line.parentModel, scene));
   const allowed = allowedOf(replacements, scene);
   const moveTo = allowed.map((each) => nameToSend(each, model, scene)).find(Boolean);
@@ -142,5 +149,5 @@ function ruleOnAnswer(agent: Subagent, next: string, scene: Scene): Ruling | und
   if (!expected || !last || !isSameRoute || isUnexpected(next, agent, scene)) return undefined;
   const isNamedOutright = isOpaque(next) && expected.includes(next.toLowerCase());
   if (isNamedOutright || !claudeModelOf(last.model) || !isUnexpected(last.model, agent, scene)) return undefined;
-  return { breach: { rule: "expect", limit: expected.join(","), model: last.model } };
+  return { breach: breachOfModel(expected, last.model) };
 }

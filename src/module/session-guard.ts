@@ -43,14 +43,13 @@ export class SessionGuard {
   readonly witness: Witness;
   readonly #policies: PolicyReader;
   readonly #recorded: Set<string>;
-  readonly #told: Set<string>;
   #settings: { readAt: number; view: Promise<SettingsView> } | undefined;
 
   constructor(witness: Witness, policies: PolicyReader) {
     this.witness = witness;
     this.#policies = policies;
     this.#recorded = new Set(witness.actions.map(keyOf));
-    this.#told = new Set(witness.actions.map(messageKeyOf));
+    for (const action of witness.actions) witness.told.add(messageKeyOf(action));
   }
 
   async look(host: Host): Promise<Scene> {
@@ -105,10 +104,7 @@ export class SessionGuard {
   async report(host: Host, action: GuardAction | undefined): Promise<void> {
     if (!action || this.#recorded.has(keyOf(action))) return;
     this.#recorded.add(keyOf(action));
-    if (!this.#told.has(messageKeyOf(action))) {
-      this.#told.add(messageKeyOf(action));
-      this.witness.tell(host, userSentence(action, this.witness.surroundings), messageKeyOf(action));
-    }
+    this.witness.tell(host, userSentence(action, this.witness.surroundings), messageKeyOf(action));
     await this.witness.record(host, { kind: "action", ...action });
   }
 }

@@ -22,6 +22,15 @@ export async function pathsIn({ fs }: Host, folder: string): Promise<string[]> {
   return (await fs.exists(folder)) ? (await fs.list(folder)).map(({ name }) => paths.join(folder, name)) : [];
 }
 
+/** Runs each write once the one before it has ended, however that went. */
+export function newWriteQueue(): (write: () => Promise<void> | undefined) => Promise<void> {
+  let last: Promise<void> = Promise.resolve();
+  return (write) => {
+    last = last.then(write, write);
+    return last;
+  };
+}
+
 /** Where a session runs. */
 export interface Surroundings {
   build: string;

@@ -2,7 +2,7 @@ import { fileNameFor } from "../base/ids.js";
 import { parseObject } from "../base/json.js";
 import { sumBy } from "../base/lists.js";
 import type { Host } from "./engine.js";
-import { paths, pathsIn } from "./surroundings.js";
+import { newWriteQueue, paths, pathsIn } from "./surroundings.js";
 
 /** Pane ids recur, and a roster can outlive its team. */
 const LONGEST_START_MS = 2 * 60_000;
@@ -34,7 +34,7 @@ export class TeamSpend {
   /** A lead that is resumed can start another team. */
   readonly #folders = new Set<string>();
   readonly #others = new Map<string, number>();
-  #writes: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = newWriteQueue();
 
   constructor(dataFolder: string, sessionId: string) {
     this.#root = paths.join(dataFolder, "teams");
@@ -53,9 +53,7 @@ export class TeamSpend {
 
   async share(host: Host, costUsd: number): Promise<void> {
     for (const folder of this.#folders) {
-      const write = this.#writes.then(() => host.fs.write(this.#ownFileIn(folder), `${costUsd}\n`));
-      this.#writes = write.catch(() => {});
-      await write;
+      await this.#inTurn(() => host.fs.write(this.#ownFileIn(folder), `${costUsd}\n`));
     }
   }
 

@@ -31,10 +31,10 @@ export class Witness {
   readonly actions: GuardAction[] = [];
   /** Until then, a lack of readings says nothing. */
   hasSeenReply = false;
+  readonly told = new Set<string>();
   readonly team: TeamSpend;
   readonly surroundings: Surroundings;
   readonly #files: RecordFiles;
-  readonly #told = new Set<string>();
   #hasBegun = false;
 
   constructor(sessionId: string, surroundings: Surroundings) {
@@ -59,8 +59,8 @@ export class Witness {
   }
 
   tell(host: Host, text: string, key = text): void {
-    if (this.#told.has(key)) return;
-    this.#told.add(key);
+    if (this.told.has(key)) return;
+    this.told.add(key);
     host.ui.log(withoutControls(text));
   }
 
