@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { LogIndex } from "../src/logs/find/log-index.js";
 import { Home, unwrapped } from "./support/home.js";
 import { HAIKU, OPUS, SONNET, START } from "./support/logs.js";
 import { RESET, subscriber, writeReadings } from "./support/subscriber.js";
@@ -142,6 +143,18 @@ describe("with readings", () => {
     const { windows, warnings } = home.json(["limits", ...THAT_DAY]);
     expect(windows).toMatchObject([{ from: iso(RESET - 5 * HOUR), elsewherePercent: 10 }]);
     expect(warnings).toMatchObject([{ kind: "unreadable-lines", count: 2 }]);
+  });
+
+  test("they do not have the folders of long-ended sessions listed", async () => {
+    const { home, session } = subscriber();
+    const old = home.session({ cwd: join(home.path, "depot"), time: START - 30 * 24 * HOUR });
+    old.launch();
+    home.save(old, join(home.projects, "depot"));
+    const listed = vi.spyOn(LogIndex.prototype, "filesNamed");
+    onTestFinished(() => listed.mockRestore());
+    const { sessions } = await home.report({}, [join(home.logs, `${session.id}.jsonl`)]);
+    expect(sessions[0].windowShare.points).toBeCloseTo(42);
+    expect(listed.mock.calls.map(([, name]) => name)).not.toContain(old.id);
   });
 
   test("a reset in mid-run makes two windows", () => {

@@ -68,7 +68,12 @@ export class Relatives {
     const sameId = flatMap(parts, ({ ties, folder }) =>
       flatMap([ties.id, ...ties.origins], (id) => this.#index.moreFilesOf(id, folder)),
     );
-    const search = this.#searchFor(parts);
+    // A record that holds only readings has no start, and would have all of the past searched.
+    const tied = parts.filter(
+      ({ ties }) => ties.startedAt !== undefined || ties.messages.length + ties.offers.length > 0,
+    );
+    if (tied.length === 0) return sameId;
+    const search = this.#searchFor(tied);
     const strangers = this.#strangersTo(parts, search);
     this.#openings.keep();
     if (strangers.length === 0) return sameId;
