@@ -33,6 +33,7 @@ export interface LiveContext {
 }
 
 export interface LiveSession extends LoadedSession {
+  found: Found;
   prices: PriceList;
   /** Where every sum and budget comes from, as in every command. */
   digest: Digest;
@@ -60,7 +61,13 @@ export async function readLive(
   const all: LiveSession[] = [];
   for await (const session of sessions) {
     const digest = digestSession(session, { prices, depth: "spend", grid: { lengthMs: DAY_MS, cuts: [] } });
-    all.push({ ...session, prices, digest: asOf(Date.now(), digest), wasAskedFor: wantedIds.has(session.log.id) });
+    all.push({
+      ...session,
+      found,
+      prices,
+      digest: asOf(Date.now(), digest),
+      wasAskedFor: wantedIds.has(session.log.id),
+    });
   }
   return all;
 }

@@ -1,4 +1,3 @@
-import { dirname } from "node:path";
 import { recordsFolderOf } from "../history/options.js";
 import { activityOf } from "../insight/limits/activity.js";
 import type { Taken } from "../insight/limits/schema.js";
@@ -9,7 +8,6 @@ import type { LimitReading } from "../model/limits.js";
 import { fiveHourReadingsOf, sharedWindowsOf, takenBySubagents } from "../results/window-share.js";
 import { keepReading } from "../store/status-readings.js";
 import type { LiveContext, LiveSession } from "./context.js";
-import { findLive } from "./context.js";
 import type { HookEvent } from "./hook-event.js";
 import type { Status } from "./status.js";
 
@@ -23,11 +21,10 @@ export function keepReadings(event: HookEvent): void {
 
 async function windowsWith(
   readings: readonly LimitReading[],
-  { log, prices }: LiveSession,
-  { event, options }: LiveContext,
+  { log, found, prices }: LiveSession,
+  { options }: LiveContext,
 ): Promise<Shares[]> {
   if (readings.length === 0) return [];
-  const found = findLive(event.sessionId, dirname(event.transcriptPath), options);
   return sharedWindowsOf(readings, { found, prices }, options, { ids: [], known: [activityOf(log, prices)] });
 }
 
