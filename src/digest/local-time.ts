@@ -1,8 +1,7 @@
 import { memoize } from "../base/lists.js";
+import { DAY_MS, HOUR_MS } from "../base/time.js";
 
 export const QUARTER_HOUR_MS = 15 * 60_000;
-export const HOUR_MS = 3_600_000;
-export const DAY_MS = 86_400_000;
 
 export type TimeUnit = "hour" | "day" | "week" | "month";
 

@@ -3,7 +3,7 @@ import { isFolder, statOf } from "../base/files.js";
 import { fingerprint } from "../base/hash.js";
 import { logFolderNameOf } from "../base/ids.js";
 import { distinct, flatMap, largest, memoize, smallest } from "../base/lists.js";
-import { DAY_MS } from "../digest/local-time.js";
+import { DAY_MS } from "../base/time.js";
 import type { LogFile } from "../logs/find/log-file.js";
 import type { LogIndex, NamedSession } from "../logs/find/log-index.js";
 import type { Opening } from "../logs/parse/peek.js";

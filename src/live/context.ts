@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { sortBy } from "../base/lists.js";
+import { DAY_MS } from "../base/time.js";
 import type { DefinitionReader } from "../config/claude-config.js";
 import { configFolderOf, configLoader } from "../config/claude-config.js";
 import { environmentOf } from "../config/environment.js";
@@ -8,7 +9,6 @@ import type { Evidence } from "../config/types.js";
 import type { Digest } from "../digest/digest.js";
 import { asOf } from "../digest/digest.js";
 import { digestSession } from "../digest/digest-session.js";
-import { DAY_MS } from "../digest/local-time.js";
 import type { LoadedSession } from "../history/judge.js";
 import type { LoadOptions } from "../history/options.js";
 import { indexOf } from "../history/options.js";

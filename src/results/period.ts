@@ -1,4 +1,5 @@
 import { SubcostError } from "../base/errors.js";
+import { DAY_MS, HOUR_MS } from "../base/time.js";
 import type { Selection } from "../digest/select.js";
 import type { LoadOptions } from "../history/options.js";
 
@@ -21,7 +22,7 @@ export interface ScopeOptions extends PeriodOptions {
   workflows?: readonly string[];
 }
 
-const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 7 * 86_400_000 };
+const UNIT_MS: Record<string, number> = { m: 60_000, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 const NAMED_DAYS = ["today", "yesterday"];
 
 type Flag = "since" | "until" | "split";

@@ -1,8 +1,9 @@
 import { sortBy } from "../base/lists.js";
+import { DAY_MS } from "../base/time.js";
 import { readAgentsFolder } from "../config/definitions.js";
 import { digestSession } from "../digest/digest-session.js";
 import { fold, noTotals } from "../digest/fold.js";
-import { DAY_MS, isoTime } from "../digest/local-time.js";
+import { isoTime } from "../digest/local-time.js";
 import type { Selected } from "../digest/select.js";
 import { cutsOf, select, takes } from "../digest/select.js";
 import { loadSessions } from "../history/sessions.js";

@@ -1,8 +1,9 @@
 import { smallest } from "../base/lists.js";
+import { DAY_MS } from "../base/time.js";
 import type { Digest } from "../digest/digest.js";
 import type { Totals } from "../digest/fold.js";
 import { fold, noTotals, strayFaultsOf, totalOf } from "../digest/fold.js";
-import { DAY_MS, isoTime } from "../digest/local-time.js";
+import { isoTime } from "../digest/local-time.js";
 import type { Selected, Selection } from "../digest/select.js";
 import { select } from "../digest/select.js";
 import { adviceFrom } from "../insight/advice/advise.js";

@@ -4,6 +4,7 @@ import { join, sep } from "node:path";
 import { crc32 } from "node:zlib";
 import { statOf } from "../base/files.js";
 import { entryOf, flatMap } from "../base/lists.js";
+import { DAY_MS } from "../base/time.js";
 import { UNFINISHED_SUFFIX, writeWhole } from "./folders.js";
 
 /** The build fills this in: a hash of the code, so that another subcost's entries are never believed. */
@@ -11,7 +12,6 @@ declare const SUBCOST_BUILD: string;
 
 /** A file's clock may be this coarse, so a second change soon after the first can leave its dates as they were. */
 const COARSEST_CLOCK_MS = 2000;
-const DAY_MS = 86_400_000;
 const FEW_FILES = 20;
 
 /** What an entry is about. It is dropped once `path` is gone. */

@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { statOf } from "../base/files.js";
 import { entriesOf, walk } from "../base/folders.js";
 import { sortBy } from "../base/lists.js";
+import { HOUR_MS } from "../base/time.js";
 import { SAVED_SUFFIX } from "../logs/find/log-file.js";
 import { UNFINISHED_SUFFIX, writeWhole } from "./folders.js";
 import { namesFor } from "./saved-name.js";
@@ -11,7 +12,7 @@ import { readSavedFile, savedTextOf } from "./saved-reader.js";
 import type { SavedSession } from "./saved-schema.js";
 
 /** No write takes this long, so a file that is still unfinished belongs to a saving that was killed. */
-const ABANDONED_AFTER_MS = 3_600_000;
+const ABANDONED_AFTER_MS = HOUR_MS;
 
 export interface Saving {
   path: string;

@@ -1,4 +1,5 @@
 import { groupBy, sortBy } from "../../base/lists.js";
+import { DAY_MS } from "../../base/time.js";
 import type { PriceList } from "../../spend/price-list.js";
 import type { PricedRun } from "../priced-run.js";
 import type { Advice } from "../schema.js";
@@ -35,7 +36,6 @@ const ADVISERS = Object.entries<Adviser<unknown, unknown>>({
 
 /** A saving under a cent, or under this share of all that was spent, is not worth anyone's time. */
 const TRIVIAL = { usd: 0.01, share: 0.02 };
-const DAY_MS = 86_400_000;
 const DIGITS = 7;
 
 /** The runs of one type and workflow that began on the same model and UTC day. A filter selects a share of it. */

@@ -1,9 +1,10 @@
 import { flatMap, groupBy, sortBy } from "../../base/lists.js";
+import { DAY_MS, HOUR_MS } from "../../base/time.js";
 import type { LimitHit, LimitReading } from "../../model/limits.js";
 import { FIVE_HOUR, isSameReset, SEVEN_DAY } from "../../model/limits.js";
 
-export const FIVE_HOURS_MS = 5 * 3_600_000;
-export const SEVEN_DAYS_MS = 7 * 86_400_000;
+export const FIVE_HOURS_MS = 5 * HOUR_MS;
+export const SEVEN_DAYS_MS = 7 * DAY_MS;
 
 /** One stretch of an account's limit. Times are in milliseconds, and both ends are included. */
 export interface LimitWindow {

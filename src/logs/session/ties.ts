@@ -1,5 +1,6 @@
 import { fingerprint } from "../../base/hash.js";
 import { distinct, flatMap } from "../../base/lists.js";
+import { DAY_MS } from "../../base/time.js";
 import type { Call } from "../../model/request.js";
 import { eventsOf } from "../parse/facts.js";
 import { messageKeyOf } from "../parse/peek.js";
@@ -9,7 +10,7 @@ import type { SessionPart, Transcript } from "./transcript.js";
 /** A call's line can be written after its agent's first. */
 export const CALL_LAG_MS = 60_000;
 /** A workflow can start an agent long after its call. No call is looked for further back than this. */
-export const LONGEST_WAIT_MS = 7 * 86_400_000;
+export const LONGEST_WAIT_MS = 7 * DAY_MS;
 /** Shorter ids recur by chance. */
 const SHORTEST_UNIQUE_ID = 12;
 

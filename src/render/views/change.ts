@@ -1,5 +1,5 @@
 import { sumBy } from "../../base/lists.js";
-import { DAY_MS } from "../../digest/local-time.js";
+import { DAY_MS } from "../../base/time.js";
 import type { Change, Period, Shift } from "../../results/change.js";
 import { isFloor, isUnpriced, sumSpend } from "../../spend/spend.js";
 import type { Document, ViewOptions } from "../document.js";

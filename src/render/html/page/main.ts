@@ -1,4 +1,5 @@
-import { cellLengthMs, HOUR_MS } from "../../../digest/local-time.js";
+import { HOUR_MS } from "../../../base/time.js";
+import { cellLengthMs } from "../../../digest/local-time.js";
 import type { PageData } from "../page-data.js";
 import { currentFilters, currentPlace, remember } from "./address.js";
 import { Book } from "./book.js";

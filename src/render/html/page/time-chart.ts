@@ -1,5 +1,6 @@
 import { entryOf, largest, memoize, sumBy } from "../../../base/lists.js";
-import { DAY_MS, isoTime, QUARTER_HOUR_MS } from "../../../digest/local-time.js";
+import { DAY_MS } from "../../../base/time.js";
+import { isoTime, QUARTER_HOUR_MS } from "../../../digest/local-time.js";
 import { sliceOf } from "../../../digest/select.js";
 import type { Spend } from "../../../spend/schema.js";
 import { addSpend, noSpend, sumSpend } from "../../../spend/spend.js";
