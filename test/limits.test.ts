@@ -137,6 +137,21 @@ describe("with readings", () => {
     expect(text).toContain("Last read on 2025-12-01 10:00. The $40.00 used here since then has no points.");
   });
 
+  test("a workflow's share is a floor only when much of its cost has no reading", () => {
+    const home = new Home();
+    const session = home.session();
+    const agents = session.workflow("gen-batch", Array(20).fill({}));
+    const answerFrom = (index) => {
+      writeReadings(home.save(session), session, [
+        [agents[index].transcript.time, 30],
+        [session.main.time, 71],
+      ]);
+      return unwrapped(home.run(["limits", ...THAT_DAY]).stdout);
+    };
+    expect(answerFrom(0)).toContain("Workflow gen-batch took about 41 points of it.");
+    expect(answerFrom(4)).toContain("Workflow gen-batch took at least 41 points of it.");
+  });
+
   test("a time in seconds is no reading, and is said to be unreadable", () => {
     const { home, session, readings } = subscriber();
     writeReadings(home, session, [[START / 1000, 5], [START, 5, RESET / 1000], ...readings]);

@@ -51,12 +51,15 @@ function subjectOf(agent: WindowAgent): string {
 function sumOf(name: string, agents: readonly WindowAgent[]): Line & { total: Spend } {
   const percents = agents.map(({ percent }) => percent).filter(isPresent);
   const percent = percents.length > 0 ? sumBy(percents, Number) : null;
-  const isFloor = agents.some((agent) => agent.percentIsFloor ?? agent.percent === null);
-  return { name, percent, isFloor, total: sumSpend(agents, ({ total }) => total) };
+  const total = sumSpend(agents, (agent) => agent.total);
+  const floors = agents.filter((agent) => agent.percentIsFloor ?? agent.percent === null);
+  const floorsUsd = sumBy(floors, ({ costUsd }) => costUsd);
+  const isFloor = floors.some((agent) => agent.costUsd === 0 && agent.percentIsFloor) || isMuchOf({ total }, floorsUsd);
+  return { name, percent, isFloor, total };
 }
 
-/** Enough of a window's cost to change what its points say. */
-function isMuchOf({ total }: Window, partUsd = 0): boolean {
+/** Enough of a cost to change what its points say. */
+function isMuchOf({ total }: { total: Spend }, partUsd = 0): boolean {
   return partUsd > total.costUsd / 10;
 }
 
