@@ -248,7 +248,9 @@ describe("the status line", () => {
     tell(home, session, 79);
     expect(answers()).toEqual(["", "", ""]);
     tell(home, session, 80);
-    expect(answers()).toEqual(Array(3).fill(expect.stringMatching(/"deny".*five-hour window was at 80%/s)));
+    expect(answers()).toEqual(
+      Array(3).fill(expect.stringMatching(/"deny".*five-hour window was at 80%, against a limit of 80%/s)),
+    );
     expect(answerTo({ tool_name: "Read" })).toBe("");
     tell(home, session, 1, resetsAt + 7200);
     expect(answers()).toEqual(["", "", ""]);

@@ -33,7 +33,7 @@ function breachOf({ rule, limit, actual, model = "", action, window = "" }: Guar
     case "maxAgentCost":
       return `it had cost ${usd(actual ?? 0)}, against a budget of $${limit} for one agent`;
     case "maxLimitPercent":
-      return `your ${kindName(window)} window was at ${actual}%, and subagents stop at ${limit}%`;
+      return `your ${kindName(window)} window was at ${actual}%, against a limit of ${limit}% for subagents`;
   }
 }
 
