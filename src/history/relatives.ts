@@ -65,6 +65,7 @@ export class Relatives {
   }
 
   of(parts: readonly Placed[]): LogFile[] {
+    if (parts.every(({ folder }) => this.#index.knowsAllAround(folder))) return [];
     const sameId = flatMap(parts, ({ ties, folder }) =>
       flatMap([ties.id, ...ties.origins], (id) => this.#index.moreFilesOf(id, folder)),
     );

@@ -183,6 +183,10 @@ export class LogIndex {
     return distinct([logs, ...this.ownRoots]).filter((root) => !this.isWalked(root));
   });
 
+  knowsAllAround(folder: string): boolean {
+    return this.isWalked(folder) && this.#rootsAround(folder).length === 0;
+  }
+
   /** The sessions in these log folders and in those around them that may matter, as far as they lie in no walked folder. */
   sessionsBeside(folders: readonly string[], mayMatter: (folder: string) => boolean): NamedSession[] {
     const around = flatMap(distinct(flatMap(folders, this.#rootsAround)), (root) => this.foldersIn(root));
