@@ -233,6 +233,19 @@ describe("advice", () => {
     });
   });
 
+  test("a batch holds the agents that were light as they ran, before their prompts are cut", async () => {
+    const home = new Home().write(reader({ model: "opus" }));
+    const session = home.session();
+    for (const output of [10, 10, 10, 10, 4000, 4000]) {
+      const ran = (log) => {
+        log.prompt({ system: 36_000, tools: { Read: 10, Bash: 144_000 } });
+        log.reply(OPUS, { input: 0, write: 50_000, output });
+      };
+      session.launch({ type: "reader", ran });
+    }
+    expect((await home.save(session).report()).advice.find(({ kind }) => kind === "batch")).toMatchObject({ runs: 6 });
+  });
+
   test("batches many agents that cost more to start than to run", async () => {
     const ran = (log) => log.reply(OPUS, { input: 10_000, output: 10 });
     const launchAll = (amount) => (session) =>

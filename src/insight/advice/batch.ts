@@ -21,15 +21,15 @@ export const batch: Adviser<null, Own> = {
       ({ log, spend }) => log.launch.via === "call" && !log.isFork && spend.placeholderOutputs === 0,
     );
     if (called.length < MANY) return;
-    const light = called
-      .map((run) => ({ run, ...costsOf(run, plan) }))
-      .filter((each) => each.startupUsd > each.workUsd);
+    const light = called.map((run) => costsOf(run, plan)).filter(({ isLight }) => isLight);
     const byKind = groupBy(light, ({ run: { log } }) => `${plan.requestsOf(log)[0]?.model} ${log.type}`);
     const batches = [...byKind.values()].filter((members) => members.length > 1);
-    if (sumBy(batches, (members) => members.length) < MANY) return;
+    const all = batches.flat();
+    if (all.length < MANY || sumBy(all, ({ startupUsd, workUsd }) => startupUsd - workUsd) <= 0) return;
     for (const members of batches) {
-      for (const [index, { run, ...costs }] of sortBy(members, ({ startupUsd }) => [-startupUsd]).entries()) {
-        yield { run, subject: null, sums: { runs: 1, usd: index > 0 ? costs.startupUsd : 0, ...costs } };
+      const dearestFirst = sortBy(members, ({ startupUsd }) => [-startupUsd]);
+      for (const [index, { run, startupUsd, workUsd }] of dearestFirst.entries()) {
+        yield { run, subject: null, sums: { runs: 1, usd: index > 0 ? startupUsd : 0, startupUsd, workUsd } };
       }
     }
   },
@@ -41,13 +41,17 @@ export const batch: Adviser<null, Own> = {
   },
 };
 
-function costsOf(run: PricedRun, plan: Plan): Own {
+/** An agent is light as it ran. Its costs are those that a leaner first prompt would leave. */
+function costsOf(run: PricedRun, plan: Plan): Own & { run: PricedRun; isLight: boolean } {
   const { log } = run;
   const requests = plan.requestsOf(log);
   const first = requests.slice(0, 1);
   const startupUsd = sumBy(first, (request) => costWithin(request, { ...request.tokens, output: 0 }, plan.prices));
+  const workUsd = plan.costOfRun(run) - startupUsd;
   return {
+    run,
+    isLight: startupUsd > workUsd,
     startupUsd: startupUsd - savedByCuts(plan, log, first),
-    workUsd: plan.costOfRun(run) - startupUsd - savedByCuts(plan, log, requests.slice(1)),
+    workUsd: workUsd - savedByCuts(plan, log, requests.slice(1)),
   };
 }
