@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { watchSession } from "../src/live/watch.js";
 import { phased } from "./support/crowd.js";
 import { Home, unwrapped } from "./support/home.js";
 import { HAIKU, OPUS, START } from "./support/logs.js";
@@ -66,8 +67,12 @@ test("an unknown name and an ambiguous id are refused", () => {
   expect(home.run(["report", "wf_aaa"])).toEqual(refusal("fits 2 workflows"));
 });
 
-test("show and limits take it too", () => {
+test("show, limits, save and --watch take it too", async () => {
   const { home, audit } = history();
+  const stop = new AbortController();
+  await watchSession(["release"], { env: home.env }, (status) => stop.abort(status), stop.signal);
+  expect(stop.signal.reason.agents.map(({ id }) => id)).toContain(audit[0].id);
+  expect(home.json(["save", "audit"]).sessions.new).toBe(2);
   expect(home.json(["show", audit[0].id, "--in", "audit"]).agent.id).toBe(audit[0].id);
   expect(home.run(["limits", "audit"]).status).toBe(0);
 });

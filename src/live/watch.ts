@@ -6,9 +6,10 @@ import { entriesOf } from "../base/folders.js";
 import { distinct } from "../base/lists.js";
 import { readAgentsFolder } from "../config/definitions.js";
 import type { LoadOptions } from "../history/options.js";
-import { find, indexOf } from "../history/options.js";
+import { indexOf } from "../history/options.js";
 import { stemOf } from "../logs/find/log-file.js";
 import { findLatest } from "../logs/find/targets.js";
+import { findScope } from "../results/scope.js";
 import { findLive, readLive } from "./context.js";
 import type { WatchStatus } from "./status.js";
 import { watchStatusOf } from "./status.js";
@@ -25,7 +26,8 @@ export async function watchSession(
   show: (status: WatchStatus) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  const read = await readLive(await find(targets, options, findLatest), options, readAgentsFolder);
+  const { found } = await findScope(targets, options, findLatest);
+  const read = await readLive(found, options, readAgentsFolder);
   const named = read.length > 1 ? read.filter(({ wasAskedFor }) => wasAskedFor) : read;
   const [first] = named;
   if (!first || named.length > 1)

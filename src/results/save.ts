@@ -10,7 +10,7 @@ import type { LoadOptions } from "../history/options.js";
 import { indexOf, savedFolderOf } from "../history/options.js";
 import { loadSessions } from "../history/sessions.js";
 import type { LogFile } from "../logs/find/log-file.js";
-import { findAll, findTargets } from "../logs/find/targets.js";
+import { findAll } from "../logs/find/targets.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
 import { Redactor } from "../store/redact.js";
 import { redactedId } from "../store/redact-rules.js";
@@ -22,6 +22,7 @@ import type { Saving } from "../store/saved-writer.js";
 import { abandonedFilesIn, removeFiles, writeSaved } from "../store/saved-writer.js";
 import { checkSchema } from "../verdict/schema.js";
 import type { Basis } from "./schema.js";
+import { findScope } from "./scope.js";
 
 export interface SaveOptions extends LoadOptions {
   /** In place of subcost's data folder. */
@@ -46,14 +47,13 @@ export interface SaveResult extends Pick<Basis, "schemaVersion" | "warnings"> {
 export async function save(targets: readonly string[] = [], options: SaveOptions = {}): Promise<SaveResult> {
   const ownFolder = savedFolderOf(options);
   const folder = options.to === undefined ? ownFolder : resolve(options.to);
-  const index = indexOf(options);
-  if (isWithin(realPathOf(folder), realPathOf(index.search.projectsFolder))) {
+  if (isWithin(realPathOf(folder), realPathOf(indexOf(options).search.projectsFolder))) {
     throw new SubcostError(`${folder} is Claude Code's own folder of logs, and subcost never writes there.`);
   }
   // A folder can hold subcost's own, whose files are no part of it.
   const liesInFolder = (path: string): boolean =>
     isWithin(path, folder) && (isWithin(folder, ownFolder) || !isWithin(path, ownFolder));
-  const found = await findTargets(targets, index, findAll);
+  const { found } = await findScope(targets, options, findAll);
   // What the folder holds of a session goes into its new file, so that saving again loses nothing.
   const earlier = savedFilesByName(
     folder === ownFolder
