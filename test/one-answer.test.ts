@@ -132,7 +132,7 @@ test.each([
   const [launcher, successor] = writeHistory(home, plan);
   const [own, other] = await Promise.all([launcher, successor].map((id) => home.report({}, [id])));
   expect([own.subagents.total.requests, other.subagents.count]).toEqual([2, 0]);
-  expect([own.warnings, other.warnings]).toEqual([[], []]);
+  expect([own.warnings, other.warnings]).toMatchObject([[], [{ kind: "counted-elsewhere", detail: launcher }]]);
   expect(own.sessions[0].workflows?.map(({ name }) => name)).toEqual(workflows);
 });
 

@@ -20,6 +20,7 @@ export const warningSchema = z.object({
     "missing-transcript",
     "agents-in-main",
     "missing-origin",
+    "counted-elsewhere",
     "parent-loop",
     "undated-requests",
     "unforwarded-replies",

@@ -62,8 +62,11 @@ export function fold(totals: Totals, selected: Selected): Totals {
   const { session, selection, slices } = selected;
   totals.undatedRequests += selected.undated;
   // A file that could not be read may hold anything.
-  for (const each of session.warnings)
+  for (const each of session.warnings) {
+    // Only a report knows whether the other session is in it too.
+    if (each.kind === "counted-elsewhere") continue;
     if (slices.length > 0 || each.kind === "unreadable-file") totals.warnings.push(each);
+  }
   if (slices.length === 0) return totals;
 
   totals.sessions++;

@@ -1,4 +1,4 @@
-import { sortBy, sumBy } from "../base/lists.js";
+import { flatMap, sortBy, sumBy } from "../base/lists.js";
 import { missingLogsIn } from "../base/warning.js";
 import type { Digest } from "../digest/digest.js";
 import { fold, noTotals, totalOf } from "../digest/fold.js";
@@ -38,6 +38,9 @@ export async function report(targets: Targets = [], options: ReportOptions = {})
     .map((digest) => select(digest, { workflows }))
     .filter(({ slices }) => !workflows || slices.length > 0);
   const totals = inOrder.reduce(fold, noTotals());
+  const ids = new Set<string | null>(digests.map(({ id }) => id));
+  for (const each of workflows ? [] : flatMap(digests, ({ warnings }) => warnings))
+    if (each.kind === "counted-elsewhere" && !ids.has(each.detail)) totals.warnings.push(each);
   const total = totalOf(totals, history.warnings);
   const sessions = inOrder.map(sessionOf);
   const allOf = (role: "main" | "subagents", missingLogs?: number): AgentGroup => {

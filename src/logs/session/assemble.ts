@@ -112,6 +112,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     warnings: [
       ...flatMap(warnings.values(), (own) => own),
       ...missingTranscripts(sites, links, byId),
+      ...(part.launchersOfGuests ?? []).map((launcher) => warning("counted-elsewhere", null, launcher)),
       ...loops.map((agent) => warning("parent-loop", agent.file, agent.id)),
     ],
   };

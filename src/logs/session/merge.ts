@@ -36,6 +36,7 @@ export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
       folder: first.folder,
       transcripts: withoutCovered(own),
       workflows: latestRuns([...flatMap(closestFirst, (part) => part.workflows), ...runsOfItsAgents]),
+      launchersOfGuests: launchersOfGuests(group, homes),
       saved:
         saved.length > 0
           ? {
@@ -48,6 +49,11 @@ export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
           : undefined,
     };
   });
+}
+
+function launchersOfGuests(parts: readonly SessionPart[], homes: ReadonlyMap<Transcript, string>): string[] {
+  const guests = flatMap(parts, ({ id, transcripts }) => transcripts.filter((each) => homes.get(each) !== id));
+  return [...new Map(guests.map((each) => [each.agentId, homes.get(each)])).values()].filter(isPresent);
 }
 
 function latestRuns(runs: readonly WorkflowRun[]): WorkflowRun[] {

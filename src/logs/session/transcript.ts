@@ -28,6 +28,8 @@ export interface SessionPart {
   transcripts: Transcript[];
   workflows: WorkflowRun[];
   saved?: SavedOrigin;
+  /** Once merged: the session that launched each agent which went on in this one's folder. */
+  launchersOfGuests?: string[];
 }
 
 export function warningsOf({ path, facts, warnings }: Transcript): Warning[] {

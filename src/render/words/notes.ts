@@ -21,6 +21,7 @@ import {
   sentences,
   shortList,
   shortPath,
+  shortSessionId,
   tokens,
   usd,
   whole,
@@ -68,6 +69,8 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
     `${count(total, "subagent")} ran in a build that logs them inside the main conversation, and count as part of it.`,
   "missing-origin": ({ total, details }) =>
     `Counted ${count(total, "request")} here that a branch copied from a session whose log is gone (${details}).`,
+  "counted-elsewhere": ({ total, eachDetail }) =>
+    `Not counted here: ${count(total, "agent")} that another session launched, and that went on in this one's folder, as after /clear. See \`subcost report ${eachDetail.map(shortSessionId).join(" ")}\`.`,
   "parent-loop": ({ details }) => `Some agents name each other as parent; the loop is cut at ${details}.`,
   "undated-requests": ({ total }) => `Left out ${count(total, "request")} with no time, which no period can hold.`,
   "unforwarded-replies": ({ total, files }) =>
