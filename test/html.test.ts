@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { chromiumPath, launchChromium } from "../scripts/bench/page.mjs";
 import { usd } from "../src/render/words/units.js";
 import { closureOf } from "./support/closure.js";
-import { Home, reader } from "./support/home.js";
+import { Home, reader, unwrapped } from "./support/home.js";
 import { HAIKU, OPUS, START } from "./support/logs.js";
 import { subscriber } from "./support/subscriber.js";
 import { CROWDED_ID, teamHistory } from "./support/team-history.js";
@@ -301,6 +301,16 @@ describe.skipIf(!chromiumPath)("the page", () => {
     expect(await agentNames(page)).toEqual(["Workflow proofread"]);
     expect(await page.textContent(".figures dd")).toBe(usd(home.json(["report", "proofread", team]).total.costUsd));
     expect(await page.textContent("main")).toContain("only workflow proofread");
+    const [answer] = unwrapped(home.run(["report", "proofread", team]).stdout).split(" Session c0ffee");
+    expect(await page.textContent("h1")).toBe(answer);
+  });
+
+  test("of one source says whose it is, and an unknown source is refused", async () => {
+    const page = await open("", { file: pageOf(home, ["summary", team, "--source", "cy"]) });
+    await expectFiguresOf(page, [team, "--source", "cy"]);
+    expect(await page.textContent("main")).toMatch(/This page holds only .*, only source cy\./);
+    const { status, stdout, stderr } = home.run(["summary", team, "--source", "dee", "--format", "html"]);
+    expect([status, stdout, stderr]).toEqual([2, "", expect.stringContaining("ann, bob, cy")]);
   });
 
   test("shows what a session and its agents took of the five-hour window, but not of a part of them", async () => {

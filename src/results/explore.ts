@@ -34,6 +34,8 @@ export interface Exploration {
   pointWorth: PointWorth[];
   /** Whether a digest may be only a part of its session. */
   isCut: boolean;
+  /** Whether `open` gives just what the digest holds: a whole session, or the workflows that were asked for. */
+  opensSame: boolean;
   /** Reads the logs of one of `digests` again, for its agents and their requests. */
   open(digest: Digest): Promise<Session>;
 }
@@ -83,11 +85,12 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
     summary: shared(summariser.finish(history)),
     pointWorth: shared(await recentPointWorth(flatMap(sessions, fiveHourReadingsOf), origin, options)),
     isCut,
+    opensSame: !isBounded(selection) && !isFiltered({ ...selection, workflows: undefined }),
     async open(digest) {
       const original = originals.get(digest) as Digest;
       const deeper = await history.deepen(original, "requests");
       addShare(deeper);
-      const session = sessionOf(select(deeper));
+      const session = sessionOf(select(deeper, { workflows: selection.workflows }));
       redactor?.hideNamesOf(original.runs, session.guardActions);
       return shared(session);
     },

@@ -79,10 +79,10 @@ function wholeOf(session: Session, options: ViewOptions): SessionDetails["whole"
 }
 
 /** What the page says of a session beyond its digest. */
-export function detailsOf(session: Session, digest: Digest, isCut: boolean, options: ViewOptions): SessionDetails {
+export function detailsOf(session: Session, digest: Digest, isSame: boolean, options: ViewOptions): SessionDetails {
   return {
     id: session.id,
-    whole: isCut ? undefined : wholeOf(session, options),
+    whole: isSame ? wholeOf(session, options) : undefined,
     agents: notableAgents(session, digest, options).flatMap((agent) =>
       agent.detail ? [agentDetailsOf(agent, agent.detail, session, options)] : [],
     ),

@@ -21,7 +21,7 @@ const MOST_PLAIN_CHARS = 5_000_000;
 const LOGO = '<svg viewBox="0 0 16 16" aria-hidden="true"><path d="M1 2h14v3H1zM1 7h9v3H1zM1 12h4v3H1z"/></svg>';
 
 async function detailsOfDearest(
-  { digests, isCut, open }: Exploration,
+  { digests, opensSame, open }: Exploration,
   options: ViewOptions,
 ): Promise<SessionDetails[]> {
   const kept: SessionDetails[] = [];
@@ -32,7 +32,7 @@ async function detailsOfDearest(
   ])) {
     if (chars > MOST_DETAIL_CHARS && !options.listsAll) break;
     const session = await open(digest);
-    const details = detailsOf(session, digest, isCut, { ...options, workingFolder: session.project ?? undefined });
+    const details = detailsOf(session, digest, opensSame, { ...options, workingFolder: session.project ?? undefined });
     kept.push(details);
     chars += jsonOf(details).length;
   }
@@ -50,7 +50,8 @@ export async function pageOf(
     ...withShortPaths({ digests, circumstances }, options),
     ...choices,
     pointWorth,
-    scope: isCut ? periodSentence(summary) : undefined,
+    isCut,
+    scope: isCut || summary.filters.source !== undefined ? periodSentence(summary) : undefined,
     details: await detailsOfDearest(exploration, options),
   };
   return documentOf(data, summaryAnswer(summary));

@@ -9,7 +9,9 @@ export interface PageData {
   digests: Digest[];
   circumstances: Circumstances;
   pointWorth: PointWorth[];
-  /** The period and the filters that the page was made with, if it holds only a part of its sessions. */
+  /** Whether a digest may be only a part of its session. */
+  isCut: boolean;
+  /** The period and the filters that the page was made with, if any. */
   scope?: string;
   /** The table that `--by` asked for. */
   layout?: Layout;
@@ -20,7 +22,7 @@ export interface PageData {
 
 export interface SessionDetails {
   id: string;
-  /** What holds only for all of the session. Absent when the page has a scope. */
+  /** What `report` says of the session or the workflow. Absent when a period or a filter cut it further. */
   whole?: { headline: string; notes: Document; blocks: Document };
   agents: AgentDetails[];
 }

@@ -134,21 +134,21 @@ export function agentList(selected: Selected, total: Spend, book: Book): Child {
     return workflow ? [lineOf(members, workflow)] : agentLines(members);
   });
   const axis = timeAxisOf(slices);
-  const details = new Map(book.detailsOf(selected.session)?.agents.map((agent) => [agent.id, agent]));
-  const hasPoints = [...details.values()].some(({ windowPoints }) => windowPoints !== undefined);
+  const { whole: ofWhole, agents = [] } = book.detailsOf(selected.session) ?? {};
+  const details = new Map(agents.map((agent) => [agent.id, agent]));
+  const hasPoints = !!ofWhole && agents.some(({ windowPoints }) => windowPoints !== undefined);
   const table = tableOf<Line>({
     id: "agents",
     columns: [
       { title: "Agent", class: "name", cell: (line) => nameCell(line, selected) },
       { title: "Cost", isNumeric: true, cell: ({ spend }) => costCell(spend, decimalsFor(total)) },
       { title: "Verdict", cell: checkCell },
-      hasPoints &&
-        !book.data.scope && {
-          title: "Window points",
-          isNumeric: true,
-          dropRank: 5,
-          cell: (line) => windowCell(line, details),
-        },
+      hasPoints && {
+        title: "Window points",
+        isNumeric: true,
+        dropRank: 5,
+        cell: (line) => windowCell(line, details),
+      },
       { title: "Requests", isNumeric: true, dropRank: 1, cell: ({ spend }) => countCell(spend.requests) },
       {
         title: "Time",

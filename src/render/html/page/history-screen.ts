@@ -57,7 +57,7 @@ function shares(folded: Folded, book: Book): Child {
 function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
   // Points are known for whole sessions only.
   const hasPoints =
-    !book.data.scope &&
+    !book.data.isCut &&
     taken.some(({ session, selection }) => session.windowShare && !isBounded(selection) && !isFiltered(selection));
   const digests = new Map(taken.map(({ session }) => [session.id, session]));
   const startOf = ({ session }: SummaryRow): string => (session ? moment(session.startedAt, "minute") : "");

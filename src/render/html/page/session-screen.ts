@@ -30,20 +30,19 @@ function sessionContent(session: Digest, book: Book, filters: Filters): Child {
   const all = book.foldedOf(session, {}).summary;
   const folded = book.folded(filters, session);
   const { summary, taken } = folded;
-  const { scope } = book.data;
+  const { scope, isCut } = book.data;
   const isPart = summary.total.costUsd !== all.total.costUsd || summary.total.requests !== all.total.requests;
   const wholeLink = h("a", { href: linkTo({ session: session.id }, {}) }, "Show all of it");
   const [selected] = taken;
   if (!selected) return opening("Nothing in this session matches the filters.", wholeLink);
 
   const details = book.detailsOf(session);
-  const isWhole = !isPart && !scope;
-  const ofWhole = isWhole ? details?.whole : undefined;
+  const ofWhole = isPart ? undefined : details?.whole;
   const { id, title, project, source, build } = session;
   const options = optionsIn(session);
   return [
     opening(
-      ofWhole?.headline ?? sentences(summaryAnswer(summary), isWhole && shareSentence(session.windowShare)),
+      ofWhole?.headline ?? sentences(summaryAnswer(summary), !isPart && !isCut && shareSentence(session.windowShare)),
       joined(
         title,
         `Session ${shortSessionId(id)}`,
@@ -78,7 +77,8 @@ function briefAnswer(run: RunDigest, total: Spend): string {
 /** An agent is shown whole, whatever the filters. */
 function agentContent(session: Digest, run: RunDigest, book: Book): Child {
   const { summary } = book.foldedOf({ ...session, runs: [run], cohorts: [], warnings: [] }, {});
-  const details = book.detailsOf(session)?.agents.find(({ id }) => id === run.id);
+  const { whole, agents } = book.detailsOf(session) ?? {};
+  const details = agents?.find(({ id }) => id === run.id);
   const { total, findings } = summary;
   const { workflow } = run;
   const family = session.runs
@@ -99,7 +99,7 @@ function agentContent(session: Digest, run: RunDigest, book: Book): Child {
         startOf(run),
       ),
       details &&
-        book.data.scope &&
+        !whole &&
         `Only the breakdown and the findings are limited to the ${cost(total)} that this page counts.`,
       !details &&
         run.role !== "unattributed" &&
