@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { chromiumPath, launchChromium } from "../scripts/bench/page.mjs";
 import { usd } from "../src/render/words/units.js";
 import { closureOf } from "./support/closure.js";
+import { Run } from "./support/events.js";
 import { Home, reader, unwrapped } from "./support/home.js";
 import { HAIKU, OPUS, START } from "./support/logs.js";
 import { subscriber } from "./support/subscriber.js";
@@ -324,6 +325,49 @@ describe.skipIf(!chromiumPath)("the page", () => {
     expect(await texts(page, "#agents td:nth-child(4)")).toEqual(["~30", "~12", "-"]);
     await click(page, "#agents tbody a");
     expect(await page.textContent("h1")).toContain("about 30 points");
+  });
+
+  test("keeps the backticks of a title", async () => {
+    const own = new Home();
+    const session = own.session({ id: "s1" });
+    session.main.add({ type: "ai-title", aiTitle: "Fix `npm test`" }).reply(OPUS, { write: 9000 });
+    const page = await open("", { file: pageOf(own.save(session), ["report"]) });
+    expect(await page.textContent("h1 + p")).toMatch(/^Fix `npm test` · /);
+  });
+
+  test("counts only judged agents as right, and calls a saving that is a ceiling one", async () => {
+    const own = new Home();
+    const session = own.session({ id: "s1", model: HAIKU });
+    session.launch({ id: "a0", call: { model: "haiku" }, ran: [HAIKU] });
+    const lost = session.workflow("lost", [{ type: "gone" }, { type: "gone" }]);
+    session.main.reply(HAIKU, { write: 150_000 }).wait(120).reply(HAIKU, { write: 151_000 });
+    const saved = join(own.path, "saved");
+    own.save(session).run(["save", "--source", "ann", "--to", saved]);
+    const page = await open("", { file: pageOf(own, ["report", saved]) });
+    expect((await texts(page, ".figures dd"))[2]).toBe("0 of 1 judged");
+    expect(await page.textContent("#advice strong")).toMatch(/^Save up to/);
+    expect((await texts(page, ".figures dt"))[3]).toBe("Best saving (at most)");
+    expect(await page.locator("#advice a").count()).toBe(0);
+    await go(page, `#/session/s1/agent/${lost[0].id}`);
+    expect(await page.textContent("#not-judged strong")).toMatch(/: gone$/);
+  });
+
+  test("of a stream has a row for unattributed spend, the result's figures by model, and explains its floors", async () => {
+    const run = new Run();
+    run.agent("a-reader", { model: "haiku", asked: HAIKU });
+    const { text } = run.reply(OPUS, { read: 12_000, output: 900 }).result();
+    const own = new Home().write({ "run.jsonl": text, "result.json": text.trim().split("\n").at(-1) });
+    const args = ["report", join(own.path, "run.jsonl")];
+    const page = await open("", { file: pageOf(own, args) });
+    const costs = (await texts(page, "#agents td:nth-child(2)")).map(dollars);
+    expect(sum(costs)).toBeCloseTo(own.json(args).total.costUsd, 2);
+    expect((await texts(page, "#agents tr:has-text('Unattributed') td")).slice(3)).toEqual(["0", "-", ""]);
+    expect(await page.textContent("#notes")).toContain(/By model.*?\)\./.exec(unwrapped(own.run(args).stdout))[0]);
+    await click(page, "#agents a:has-text('Main conversation')");
+    expect(await page.textContent("#notes")).toContain("≥ marks a floor");
+
+    const bare = await open("", { file: pageOf(own, ["report", join(own.path, "result.json")]) });
+    expect(await bare.locator("#advice, .timeline").count()).toBe(0);
   });
 
   test("compresses a large history, gives every session a view, and says which agents lack their requests", async () => {

@@ -5,6 +5,7 @@ import type { Agent, AgentDetail, Session } from "../../results/schema.js";
 import type { ViewOptions } from "../document.js";
 import { section } from "../document.js";
 import { handBackSection, MISS_WORDS, startupSection, toolsSection } from "../views/agent-detail.js";
+import { byModelNotes } from "../views/agent-tables.js";
 import { shortIdIn } from "../views/report.js";
 import { agentAnswer, launchSection } from "../views/show.js";
 import { answerOf, subjectOf } from "../words/answer.js";
@@ -37,7 +38,7 @@ function agentDetailsOf(agent: Agent, detail: AgentDetail, session: Session, opt
   const parentType = session.agents.find(({ id }) => id === agent.parentId)?.type ?? null;
   const unjudged = session.unjudged
     .filter(({ agentIds }) => agentIds.includes(agent.id))
-    .map((finding) => findingItem({ ...finding, agentIds: [agent.id] }, options));
+    .map((finding) => findingItem({ ...finding, agentIds: [agent.id], sources: undefined }, options));
   return {
     id: agent.id,
     headline: agentAnswer(agent),
@@ -73,7 +74,7 @@ function wholeOf(session: Session, options: ViewOptions): SessionDetails["whole"
   const unjudged = session.unjudged.map((finding) => findingItem(finding, options));
   return {
     headline: answerOf(subjectOf(session)),
-    notes: [...clientNotes(session), ...cacheNotes(session)],
+    notes: [...byModelNotes(session), ...clientNotes(session), ...cacheNotes(session)],
     blocks: [...guardSection(session.guardActions, shortIdIn(session)), ...section("Not judged", unjudged)],
   };
 }

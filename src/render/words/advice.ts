@@ -22,7 +22,7 @@ const MOST_SHOWN = 3;
 const MOST_SESSIONS = 5;
 /** What is left of 80 columns under a title. */
 const NARROW_LINE = 76;
-const ONE_SESSION = "this session";
+export const ONE_SESSION = "this session";
 
 type Words = [title: string, evidence: string];
 type Wording = { [Kind in Advice["kind"]]: (advice: Extract<Advice, { kind: Kind }>) => Words };
@@ -112,7 +112,7 @@ export function adviceTitle(advice: Advice): string {
   return wordsOf(advice)[0];
 }
 
-function isUpperBound(advice: Advice): boolean {
+export function isUpperBound(advice: Advice): boolean {
   return advice.kind === "tools"
     ? advice.sharedListUsd !== undefined
     : advice.kind === "batch" || advice.kind === "breaks";

@@ -26,7 +26,7 @@ import type { Child } from "./dom.js";
 import { h, sectionOf } from "./dom.js";
 import { agentName, endingOf, joined, sessionName } from "./names.js";
 import type { Screen } from "./sections.js";
-import { adviceOf, barList, breakdownSection, figures, findingsSection, opening } from "./sections.js";
+import { adviceOf, barList, breakdownSection, figures, findingsSection, notesSection, opening } from "./sections.js";
 import { tableOf } from "./tables.js";
 import { timeChart } from "./time-chart.js";
 
@@ -169,7 +169,7 @@ export function historyScreen(book: Book, filters: Filters): Screen {
     breakdownSection(summary),
     adviceOf(folded, summary === all ? "this period" : "what the filters take", OPTIONS),
     findingsSection(folded, OPTIONS),
-    sectionOf("Notes", "About these figures", blocksIn(summaryNotes(summary, OPTIONS))),
+    notesSection(summaryNotes(summary, OPTIONS)),
   ];
   return { trail, content, hasFilters: true };
 }

@@ -6,17 +6,17 @@ import type { Advice } from "../../../insight/schema.js";
 import type { Summary } from "../../../results/summariser.js";
 import { FindingList } from "../../../verdict/finding-list.js";
 import type { Finding } from "../../../verdict/schema.js";
-import type { Item, Link, ViewOptions } from "../../document.js";
-import { adviceSection } from "../../words/advice.js";
+import type { Document, Item, Link, ViewOptions } from "../../document.js";
+import { adviceSection, isUpperBound, ONE_SESSION } from "../../words/advice.js";
 import { breakdownCaveat, partLines } from "../../words/breakdown.js";
 import { findingItem } from "../../words/findings.js";
 import { endingNotes } from "../../words/notes.js";
 import { cost, count, decimalsFor, percent, usd, whole } from "../../words/units.js";
-import { change, currentPlace, linkTo, stateOf } from "./address.js";
+import { change, linkTo, stateOf } from "./address.js";
 import { blocksIn } from "./blocks.js";
 import type { Folded } from "./book.js";
 import type { Child } from "./dom.js";
-import { button, h, prose, sectionOf } from "./dom.js";
+import { button, h, sectionOf } from "./dom.js";
 import { goToSection } from "./focus.js";
 import { agentName, endingOf, joined, sessionName } from "./names.js";
 
@@ -75,7 +75,7 @@ export function opening(headline: string, ...facts: Child[]): Child {
   const [, first = headline, rest] = /^((?:[^"]|"[^"]*")*?\.)( [A-Z\d].*)$/.exec(headline) ?? [];
   return [
     h("h1", { tabindex: -1 }, h("b", {}, first), rest),
-    facts.map((fact) => fact && h("p", { class: "dim" }, typeof fact === "string" ? prose(fact) : fact)),
+    facts.map((fact) => fact && h("p", { class: "dim" }, fact)),
   ];
 }
 
@@ -92,18 +92,20 @@ export function figures({ total, subagents, tally, advice }: Summary): Child {
         button({}, () => goToSection(id), value),
       ),
     );
-  const saving = largest(advice.map(({ savingUsd }) => savingUsd));
-  const wrong = `${whole(tally.wrongModel)} of ${whole(tally.agents)}`;
+  const [best] = sortBy(advice, ({ savingUsd }) => [-savingUsd]);
+  const judged = tally.agents - tally.unknown;
+  const wrong = `${whole(tally.wrongModel)} of ${whole(judged)}${tally.unknown > 0 ? " judged" : ""}`;
   return h(
     "dl",
     { class: "figures" },
     figure("Total", cost(total), "breakdown"),
     subagents && figure("Subagents", cost(subagents), "agents"),
-    tally.agents > tally.unknown &&
+    judged > 0 &&
       (tally.wrongModel > 0
         ? figure("On a wrong model", wrong, "findings", "bad")
         : figure("On a wrong model", wrong, "agents")),
-    !!saving && figure("Best saving (est.)", usd(saving), "advice"),
+    !!best?.savingUsd &&
+      figure(`Best saving (${isUpperBound(best) ? "at most" : "est."})`, usd(best.savingUsd), "advice"),
   );
 }
 
@@ -127,6 +129,7 @@ export function breakdownSection({ breakdown, total }: Summary, inheritsHistory 
 
 /** Each piece leads to the sessions behind it. */
 export function adviceOf({ summary, taken }: Folded, scope: string, options: ViewOptions): Child {
+  if (summary.total.requests === 0) return undefined;
   const sessions = new Map(taken.map(({ session }) => [session.id, session]));
   const linksOf = ({ sessions: behind, sessionCount }: Advice): Link[] => {
     const links = behind.slice(0, MOST_SESSIONS).map(({ id, usd: amount }) => ({
@@ -140,13 +143,17 @@ export function adviceOf({ summary, taken }: Folded, scope: string, options: Vie
   // Each of these is an item, in this order.
   const changes = summary.advice.filter(({ kind }) => kind !== "withheld");
   const blocks = adviceSection(summary.advice, scope, options).map((block) => {
-    const advice = block.kind === "item" && !currentPlace().session && changes.shift();
+    const advice = block.kind === "item" && scope !== ONE_SESSION && changes.shift();
     return advice ? { ...block, links: linksOf(advice) } : block;
   });
   const [first, ...rest] = blocks;
   return first?.kind === "heading"
     ? sectionOf("Advice", first.text, blocksIn(rest))
     : sectionOf("Advice", "What to change", blocksIn(blocks));
+}
+
+export function notesSection(notes: Document): Child {
+  return sectionOf("Notes", "About these figures", blocksIn(notes));
 }
 
 interface Placed extends Slice {

@@ -4,6 +4,7 @@ import { isoTime } from "../../../digest/local-time.js";
 import type { Spend } from "../../../spend/schema.js";
 import type { Link, ViewOptions } from "../../document.js";
 import { summaryAnswer, summaryNotes } from "../../views/summary.js";
+import { ONE_SESSION } from "../../words/advice.js";
 import { findingItem } from "../../words/findings.js";
 import { shareSentence } from "../../words/limits.js";
 import { cost, count, modelNames, moment, sentences, shortSessionId } from "../../words/units.js";
@@ -15,10 +16,10 @@ import type { Book } from "./book.js";
 import { OPTIONS } from "./book.js";
 import { contextChart } from "./context-chart.js";
 import type { Child } from "./dom.js";
-import { h, sectionOf } from "./dom.js";
+import { h, prose } from "./dom.js";
 import { agentName, endingOf, joined, sessionName } from "./names.js";
 import type { Screen } from "./sections.js";
-import { adviceOf, breakdownSection, figures, findingsSection, opening } from "./sections.js";
+import { adviceOf, breakdownSection, figures, findingsSection, notesSection, opening } from "./sections.js";
 
 const MOST_CANDIDATES = 20;
 
@@ -61,9 +62,9 @@ function sessionContent(session: Digest, book: Book, filters: Filters): Child {
       summary,
       details?.agents.some((agent) => agent.inheritsHistory),
     ),
-    adviceOf(folded, "this session", options),
+    adviceOf(folded, ONE_SESSION, options),
     ofWhole && blocksIn(ofWhole.blocks),
-    sectionOf("Notes", "About these figures", blocksIn([...(ofWhole?.notes ?? []), ...summaryNotes(summary, options)])),
+    notesSection([...(ofWhole?.notes ?? []), ...summaryNotes(summary, options)]),
   ];
 }
 
@@ -92,7 +93,7 @@ function agentContent(session: Digest, run: RunDigest, book: Book): Child {
       details?.headline ?? briefAnswer(run, total),
       joined(
         run.id,
-        typeOfRun(run),
+        typeOfRun(run) !== run.id && typeOfRun(run),
         workflow && `workflow ${workflow.name ?? workflow.id}`,
         workflow?.phase,
         endingOf(run),
@@ -103,13 +104,16 @@ function agentContent(session: Digest, run: RunDigest, book: Book): Child {
         `Only the breakdown and the findings are limited to the ${cost(total)} that this page counts.`,
       !details &&
         run.role !== "unattributed" &&
-        `To keep this page small, only the dearest sessions' agents have their requests and launch in it. \`subcost show ${run.id} --in ${session.id}\` has them, and so does a page made with --all.`,
+        prose(
+          `To keep this page small, only the dearest sessions' agents have their requests and launch in it. \`subcost show ${run.id} --in ${session.id}\` has them, and so does a page made with --all.`,
+        ),
     ),
     linkList(family),
     blocksIn(findings.map((finding) => findingItem(finding, optionsIn(session)))),
     details && contextChart(details),
     breakdownSection(summary, details?.inheritsHistory),
     details && blocksIn(details.blocks),
+    notesSection(summaryNotes({ ...summary, warnings: session.warnings }, optionsIn(session))),
   ];
 }
 

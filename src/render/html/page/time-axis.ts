@@ -24,6 +24,8 @@ export interface TimeAxis {
 
 /** When it made the requests that were chosen. A whole run begins at its launch. */
 export function spansOf({ run, cells }: Slice): Span[] {
+  // Its time is only that of the result which told of it.
+  if (run.role === "unattributed") return [];
   const spans = flatMap(cells, ({ from, to }) => (from === undefined ? [] : [{ from, to: to ?? from }]));
   const ends = cells.length === run.cells.length ? [run.startedAt, run.endedAt] : [];
   return [...spans, ...flatMap(ends, (time) => (time === undefined ? [] : [{ from: time, to: time }]))];
