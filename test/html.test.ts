@@ -155,6 +155,8 @@ describe.skipIf(!chromiumPath)("the page", () => {
       "Check the links",
       "Workflow publish",
     ]);
+    const verdicts = await texts(page, "#agents td:nth-child(3)");
+    expect(verdicts).toEqual(["default", "unknown", "default", "", "mismatch", "unknown"]);
     expect(await texts(page, "#agents .badge")).toEqual(["3 failed", "2 failed", "1 failed"]);
     expect(await page.textContent("#agents figcaption")).toMatch(/idle time, folded: 4h/);
     expect(await page.evaluate(() => document.documentElement.scrollHeight)).toBeLessThan(2500);

@@ -76,14 +76,18 @@ function nameCell({ slices, workflow }: Line, { session }: Selected): PageCell {
   return { text: agentName(run), shown };
 }
 
-function checkCell({ slices, workflow }: Line): PageCell {
-  const wrong = slices.filter(({ run }) => run.findings).length;
-  if (workflow) return { text: wrong > 0 ? count(wrong, "finding") : "", tone: "bad" };
-  const [{ run }] = slices;
+function runCheckCell({ run }: Slice): PageCell {
   const other = run.findings?.every(({ subject }) => subject !== "model") && run.findings[0];
   return other
     ? { text: other.subject === "policy" ? "not as expected" : "wrong effort", tone: "bad" }
     : verdictCell(run);
+}
+
+function checkCell({ slices }: Line): PageCell {
+  const first = runCheckCell(slices[0]);
+  if (slices.every((slice) => runCheckCell(slice).text === first.text)) return first;
+  const wrong = slices.filter(({ run }) => run.findings).length;
+  return wrong > 0 ? { text: `${whole(wrong)} wrong`, tone: "bad" } : { text: "mixed", tone: "dim" };
 }
 
 /** A thin line from start to end, thick where requests were made, in the colour of their model. */
