@@ -279,6 +279,16 @@ describe.skipIf(!chromiumPath)("the page", () => {
     }
   });
 
+  test("keeps the widest table of --by within the screen, and whole on a tablet", async () => {
+    const page = await open("", { file: pageOf(home, ["summary", team, "--by", "workflow,phase"]) });
+    for (const width of [390, 1024, 768]) {
+      await page.setViewportSize({ width, height: 700 });
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    }
+    const table = page.locator("#by-workflow-and-phase .table");
+    expect(await table.evaluate((each) => each.scrollWidth - each.clientWidth)).toBe(0);
+  });
+
   test("of one session shows hostile text as text, and holds no path of the machine", async () => {
     const hostile = `</title></script><img src=x onerror="alert(1)"><b id="planted">&amp;'`;
     const own = new Home().write(reader({ model: "haiku" }));

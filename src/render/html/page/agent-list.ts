@@ -150,14 +150,14 @@ export function agentList(selected: Selected, total: Spend, book: Book): Child {
       hasPoints && {
         title: "Window points",
         isNumeric: true,
-        dropRank: 5,
+        class: "medium",
         cell: (line) => windowCell(line, details),
       },
-      { title: "Requests", isNumeric: true, dropRank: 1, cell: ({ spend }) => countCell(spend.requests) },
+      { title: "Requests", isNumeric: true, class: "wide", cell: ({ spend }) => countCell(spend.requests) },
       {
         title: "Time",
         isNumeric: true,
-        dropRank: 1,
+        class: "wide",
         cell: ({ span }) => durationCell(span ? span.to - span.from : null),
       },
       !!axis && {

@@ -79,26 +79,31 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
     id: "sessions",
     columns: [
       { title: "Session", class: "name", cell: nameCell },
-      { title: "Started", class: "when", dropRank: 5, cell: startOf },
-      { title: "Agents", isNumeric: true, dropRank: 5, cell: ({ runs }) => countCell(runs) },
+      { title: "Started", class: "when medium", cell: startOf },
+      { title: "Agents", isNumeric: true, class: "medium", cell: ({ runs }) => countCell(runs) },
       { title: "Wrong model", isNumeric: true, cell: ({ wrongModel, judged }) => wrongCell(wrongModel, judged) },
       summary.tally.unmetPolicy > 0 && {
         title: "Not as expected",
         isNumeric: true,
-        dropRank: 5,
+        class: "medium",
         cell: ({ unmetPolicy, runs }) => wrongCell(unmetPolicy, runs),
       },
       hasPoints && {
         title: "Window points",
         isNumeric: true,
-        dropRank: 5,
+        class: "medium",
         cell: ({ id = "" }) => {
           const share = digests.get(id)?.windowShare;
           return id && pointsCell(share?.points, share?.isFloor);
         },
       },
       { title: "Cost", isNumeric: true, cell: (row) => costCell(row, decimalsFor(total)) },
-      { title: "Share", isNumeric: true, dropRank: 5, cell: ({ share }) => ({ text: percent(share), value: share }) },
+      {
+        title: "Share",
+        isNumeric: true,
+        class: "medium",
+        cell: ({ share }) => ({ text: percent(share), value: share }),
+      },
     ],
     subjects: rowsBy("session"),
     totals: [all],
@@ -125,8 +130,8 @@ function dearestAgents({ summary: { total }, taken }: Folded): Child {
           ],
         }),
       },
-      { title: "Started", class: "when", dropRank: 5, cell: ({ run }) => moment(isoTime(run.startedAt), "minute") },
-      { title: "Requests", isNumeric: true, dropRank: 5, cell: ({ spend }) => countCell(spend.requests) },
+      { title: "Started", class: "when medium", cell: ({ run }) => moment(isoTime(run.startedAt), "minute") },
+      { title: "Requests", isNumeric: true, class: "medium", cell: ({ spend }) => countCell(spend.requests) },
       { title: "Cost", isNumeric: true, cell: ({ spend }) => costCell(spend, decimalsFor(total)) },
     ],
     subjects: agents,

@@ -7,10 +7,11 @@ import { button, h } from "./dom.js";
 /** `text` and `value` order the rows; `shown` takes their place on the page. */
 export type PageCell = Cell & { shown?: Child };
 
-export interface PageColumn<Subject> extends Pick<Column, "title" | "group" | "isNumeric" | "dropRank"> {
+export interface PageColumn<Subject> extends Pick<Column, "title" | "group" | "isNumeric"> {
   cell(subject: Subject): PageCell | string;
   /** Below the title. */
   legend?: Child;
+  /** `wide` shows it on a laptop only, and `medium` on a tablet too. */
   class?: string;
 }
 
@@ -28,14 +29,16 @@ export interface Listing<Subject> {
 
 /** A browser is slow to lay out more. */
 const MOST_AT_ONCE = 3000;
+/** A column of a lower `dropRank` has no room on a tablet, or on paper. */
+const TABLET_RANK = 7;
 
 function cellIn<Subject>(column: PageColumn<Subject>, subject: Subject): PageCell {
   const cell = column.cell(subject);
   return typeof cell === "string" ? { text: cell } : cell;
 }
 
-function classOf<Subject>({ isNumeric, dropRank, class: own }: PageColumn<Subject>, more?: string): string {
-  return [isNumeric && "num", dropRank && (dropRank < 5 ? "wide" : "medium"), own, more].filter(Boolean).join(" ");
+function classOf<Subject>({ isNumeric, class: own }: PageColumn<Subject>, more?: string): string {
+  return [isNumeric && "num", own, more].filter(Boolean).join(" ");
 }
 
 const keyOf = ({ group, title }: Pick<Column, "group" | "title">): string =>
@@ -107,14 +110,15 @@ export function tableOf<Subject>(listing: Listing<Subject>): HTMLElement {
   );
 }
 
+const widthOf = ({ dropRank }: Column): string => (!dropRank ? "" : dropRank < TABLET_RANK ? "wide" : "medium");
+
 /** A table of the commands' own. */
 export function documentTable({ columns, rows }: Table, id?: string): HTMLElement {
   return tableOf({
     id,
     columns: columns.map((column, index) => ({
       ...column,
-      dropRank: id ? column.dropRank : undefined,
-      class: !id && (column.dropRank || !column.title) ? "below" : undefined,
+      class: id ? widthOf(column) : column.dropRank || !column.title ? "below" : undefined,
       cell: (row: Table["rows"][number]) => row.cells[index] ?? "",
     })),
     subjects: rows.filter((row) => !row.isTotal),
