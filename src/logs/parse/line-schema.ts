@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { anything, compiledWhenHot, lenient } from "../../base/lenient.js";
+import { fitTestOf } from "../../base/fits.js";
+import { anything, lenient } from "../../base/lenient.js";
 import { isPresent, lazily } from "../../base/lists.js";
 
 /** Says what a field must be, if it is there. */
@@ -97,9 +98,8 @@ const lenientFields = lazily(() =>
 
 /** A copy costs more than the check, so only a value with an odd field gets one, without that field. */
 function readerOf<Name extends "line" | "content" | "usage">(name: Name): (value: unknown) => z.infer<Fields[Name]> {
-  const strict = lazily(() => compiledWhenHot<z.ZodMiniType>(strictFields()[name]));
-  return (value) =>
-    (z.validate(strict()(), value) ? value : lenientFields()[name].safeParse(value).data) as z.infer<Fields[Name]>;
+  const fits = lazily(() => fitTestOf(strictFields()[name]));
+  return (value) => (fits()(value) ? value : lenientFields()[name].safeParse(value).data) as z.infer<Fields[Name]>;
 }
 
 export const lineOf: (value: object) => Line = readerOf("line");
