@@ -41,6 +41,7 @@ export async function digestOnThreads(
     onProgress?.(filesRead, files);
   };
 
+  onProgress?.(0, files);
   const { availableParallelism } = await import("node:os");
   const threads = Math.min(MOST_THREADS, clusters.length, Math.ceil(files / FILES_PER_THREAD), availableParallelism());
   const next = new Int32Array(new SharedArrayBuffer(4));

@@ -1,4 +1,5 @@
 import { basename, dirname, sep } from "node:path";
+import { memoize } from "../../base/lists.js";
 import { RECORD_SUFFIX } from "../../base/own-folders.js";
 import type { SessionPart } from "../session/transcript.js";
 
@@ -53,31 +54,35 @@ export function stemOf(name: string): string {
   return name.replace(/(\.orphaned-.*)?\.jsonl(\.gz)?$/s, "");
 }
 
+/** The names in a folder's path, and the folders that far up from it. Worked out once for all the files in it. */
+const placeOf = memoize((folder: string) => {
+  const names = folder.split(sep);
+  const above = memoize((steps: number): string => names.slice(0, Math.max(0, names.length - steps)).join(sep) || sep);
+  return { names, above, subagentsAt: names.lastIndexOf("subagents") };
+});
+
 /** `has` says whether a name lies beside the file. */
 export function logFileAt(path: string, has: (name: string) => boolean): LogFile {
-  const parts = path.split(sep);
-  const name = parts.at(-1) ?? "";
-  const upTo = (index: number): string => {
-    let end = path.length;
-    for (let cut = index < 0 ? -index : parts.length - index; cut > 0; cut--) end = path.lastIndexOf(sep, end - 1);
-    return path.slice(0, Math.max(end, 1));
-  };
-  if (isSavedName(name)) return { path, kind: "saved", folder: upTo(-1), sessionName: stemOf(name) };
-  if (name.endsWith(RECORD_SUFFIX)) return { path, kind: "record", folder: upTo(-2), sessionName: parts.at(-2) };
-  if (WORKFLOW.test(name)) return { path, kind: "workflow", folder: upTo(-3), sessionName: parts.at(-3) };
+  const cut = path.lastIndexOf(sep);
+  const name = path.slice(cut + 1);
+  const { names, above, subagentsAt: at } = placeOf(path.slice(0, cut));
+  if (isSavedName(name)) return { path, kind: "saved", folder: above(0), sessionName: stemOf(name) };
+  if (name.endsWith(RECORD_SUFFIX)) return { path, kind: "record", folder: above(1), sessionName: names.at(-1) };
+  if (WORKFLOW.test(name)) return { path, kind: "workflow", folder: above(2), sessionName: names.at(-2) };
 
   const stem = stemOf(name);
-  const at = parts.lastIndexOf("subagents");
-  const isInSession = at > 1 && at >= parts.length - 6 && (at >= parts.length - 4 || stem.startsWith("agent-"));
+  const isAgent = stem.startsWith("agent-");
+  const depth = names.length - at;
+  const isInSession = at > 1 && depth <= (isAgent ? 5 : 3);
   const meta = [`${stem}.meta.json`, `${stem}.meta.json.gz`].find(has);
   return {
     path,
     kind: "transcript",
-    folder: upTo(isInSession ? at - 1 : -1),
-    sessionName: isInSession ? parts[at - 1] : stem.startsWith("agent-") ? undefined : stem,
+    folder: above(isInSession ? depth + 1 : 0),
+    sessionName: isInSession ? names[at - 1] : isAgent ? undefined : stem,
     agentName: /^agent-([^ ]+)/.exec(stem)?.[1] ?? (isInSession ? stem : undefined),
-    workflowRunId: isInSession && parts[at + 1] === "workflows" ? parts[at + 2] : undefined,
-    metaPath: meta && path.slice(0, -name.length) + meta,
+    workflowRunId: isInSession && names[at + 1] === "workflows" ? names[at + 2] : undefined,
+    metaPath: meta && path.slice(0, cut + 1) + meta,
   };
 }
 

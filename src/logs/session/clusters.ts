@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { entryOf, flatMap, sumBy } from "../../base/lists.js";
+import { entryOf, flatMap, memoize, sumBy } from "../../base/lists.js";
 import { UnionFind } from "../../base/union-find.js";
 import type { Ties } from "./ties.js";
 
@@ -78,6 +78,7 @@ function offersSoughtIn<Holder>(parts: readonly Part<Holder>[]): Map<number, Off
 /** A copied project repeats its agents' ids, so a launch in the same log folder hides those in any other. */
 function uniteByLaunch<Holder>(parts: readonly Part<Holder>[], clusters: UnionFind<Holder>): void {
   const offers = offersSoughtIn(parts);
+  const nameOf = memoize((folder: string) => basename(folder));
   for (const seeker of parts) {
     for (const { key, time } of seeker.ties.seeks) {
       const earlier: Part<Holder>[] = [];
@@ -85,7 +86,7 @@ function uniteByLaunch<Holder>(parts: readonly Part<Holder>[], clusters: UnionFi
         if (offer.time >= time) break;
         if (offer.part !== seeker) earlier.push(offer.part);
       }
-      const near = earlier.filter(({ ties }) => basename(ties.folder) === basename(seeker.ties.folder));
+      const near = earlier.filter(({ ties }) => nameOf(ties.folder) === nameOf(seeker.ties.folder));
       for (const { holder } of near.length > 0 ? near : earlier) clusters.unite(seeker.holder, holder);
     }
   }
