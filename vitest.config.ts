@@ -14,6 +14,8 @@ export default defineConfig({
   test: {
     include: ["test/*.test.ts"],
     globalSetup: "test/support/build.ts",
+    // Most tests wait for a child process, so no core need be kept free.
+    maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 120_000,
     env: {
