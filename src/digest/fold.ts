@@ -139,7 +139,7 @@ function addHit(endings: Endings, { kind, time }: LimitHit): void {
 }
 
 /** Advice on runs that are chosen in part counts by their share of the cost. */
-function addCohorts(advice: AdviceSums, { session, slices }: Selected): void {
+export function addCohorts(advice: AdviceSums, { session, slices }: Selected): void {
   const isWhole = slices.length === session.runs.length && slices.every(({ run, cells }) => cells === run.cells);
   const chosenUsd = new Map(isWhole ? [] : slices.map(({ run, spend }) => [run, spend.costUsd]));
   for (const { runs: indices, sums } of session.cohorts ?? []) {

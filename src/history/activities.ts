@@ -74,6 +74,7 @@ export class Account {
     const ids = [...places]
       .filter(([id, folders]) => !id.startsWith("agent-") && folders.some(({ folder }) => wasAtWork(id, folder)))
       .map(([id]) => id);
+    openings.keep();
     lastTimes.keep(earliest);
     return ids;
   }

@@ -60,9 +60,11 @@ export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | u
   if (!session) return undefined;
   const launches = launchLogOf(context);
   // With no transcript nothing says when the turn began, and a resume that the module refuses ends an agent anew.
-  const isUntold = ({ log }: Run): boolean => launches.takeOnce([`ended ${log.id} ${log.requests.length}`]).length > 0;
+  const endingOf = ({ log }: Run): string => `ended ${log.id} ${log.requests.length}`;
   const mayRepeat = context.event.standsAside || session.stored.part.transcripts.every(({ facts }) => facts.recorded);
-  const runs = endedIn(session, context.event.runningIds).filter((run) => !mayRepeat || isUntold(run));
+  const inTurn = endedIn(session, context.event.runningIds);
+  const untold = mayRepeat ? new Set(launches.takeOnce(inTurn.map(endingOf))) : undefined;
+  const runs = inTurn.filter((run) => untold?.has(endingOf(run)) ?? true);
   const ended = new Set(runs.map(({ log }) => log.id));
   const stopped = new Set(
     session.guardActions.filter(({ action }) => action === "ended").map(({ subjectId }) => subjectId),

@@ -1,10 +1,11 @@
 import { flatMap } from "../base/lists.js";
 import type { Digest, RunDigest } from "../digest/digest.js";
-import { fold, noTotals, warningsOf } from "../digest/fold.js";
+import { addCohorts, fold, noTotals, warningsOf } from "../digest/fold.js";
 import type { Selected, Slice } from "../digest/select.js";
 import { cutsOf, isBounded, isFiltered, isInPeriod, select, takes } from "../digest/select.js";
 import { readHistory } from "../history/history.js";
 import type { Cohort } from "../insight/advice/advise.js";
+import { noAdviceSums } from "../insight/advice/sums.js";
 import { withTextsChanged } from "../insight/advice/texts.js";
 import type { PointWorth } from "../insight/limits/worth.js";
 import type { Found } from "../logs/find/targets.js";
@@ -135,7 +136,9 @@ function cohortsIn(selected: Selected): Cohort[] {
   return (session.cohorts ?? []).flatMap((cohort) => {
     const runs = cohort.runs.flatMap((index) => placeOf.get(session.runs[index] as RunDigest) ?? []);
     if (runs.length === 0) return [];
-    return [{ runs, sums: fold(noTotals(), { ...selected, session: { ...session, cohorts: [cohort] } }).advice }];
+    const sums = noAdviceSums();
+    addCohorts(sums, { ...selected, session: { ...session, cohorts: [cohort] } });
+    return [{ runs, sums }];
   });
 }
 

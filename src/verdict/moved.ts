@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isWithin } from "../base/files.js";
 import type { AgentLog } from "../model/session.js";
 import { BUILT_INS } from "./built-ins.js";
-import type { AgentJudge } from "./judge.js";
+import type { AgentJudge, Judgements } from "./judge.js";
 import { hasWrongVerdict } from "./judge.js";
 
 /**
@@ -18,12 +18,12 @@ export function judgeAfterMove(
   const isOwnWorktree = !!firstFolder && isWithin(agent.cwd ?? "", join(firstFolder, ".claude", "worktrees"));
   const keepsDefinition = agent.launch.listed?.isBeforeMove === true && !BUILT_INS.has(agent.type);
   if (!isOwnWorktree && !keepsDefinition) return judges.here;
-  const doubtUnder = (judge: AgentJudge): number => {
-    const judged = judge.judge(agent);
-    return hasWrongVerdict(judged) ? 2 : Number(judged.model.check.verdict === "unknown");
-  };
-  const [here, before] = [doubtUnder(judges.here), doubtUnder(judges.before)];
+  const [here, before] = [judges.here.judge(agent), judges.before.judge(agent)];
   // Where the new folder cannot tell, as when it lacks the definition, the first one can.
-  const lacksDefinition = judges.here.judge(agent).model.check.cause === "no-definition";
-  return before < here || lacksDefinition ? judges.before : judges.here;
+  const lacksDefinition = here.model.check.cause === "no-definition";
+  return doubtOf(before) < doubtOf(here) || lacksDefinition ? judges.before : judges.here;
+}
+
+function doubtOf(judged: Judgements): number {
+  return hasWrongVerdict(judged) ? 2 : Number(judged.model.check.verdict === "unknown");
 }
