@@ -17,6 +17,7 @@ export function logFolderNameOf(workingFolder: string): string {
   return workingFolder.replace(/[^A-Za-z0-9]/g, "-").slice(0, LONGEST_FOLDER_NAME);
 }
 
+export const WINDOWS_PATH = /^([a-z]:[\\/]|\\\\)/i;
 const OWN_WORKTREE = /[\\/]\.claude[\\/]worktrees[\\/][^\\/]+/g;
 
 /** Claude Code makes its own worktrees inside the project, so the path alone tells which folder one is a copy of. */

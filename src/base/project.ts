@@ -1,10 +1,8 @@
 import { isAbsolute, join, posix, relative, win32 } from "node:path";
 import { foldersUpwards, isFolder, realPathOf, statOf } from "./files.js";
 import { mainCheckoutOf } from "./git.js";
-import { outsideOwnWorktree } from "./ids.js";
+import { outsideOwnWorktree, WINDOWS_PATH } from "./ids.js";
 import { memoize } from "./lists.js";
-
-const WINDOWS_PATH = /^([a-z]:[\\/]|\\\\)/i;
 
 /**
  * One name for a working folder, however it is spelled and whichever worktree it lies in.

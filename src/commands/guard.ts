@@ -4,6 +4,7 @@ import { guardView } from "../render/views/guard.js";
 import { guardState } from "../results/guard.js";
 import type { OutputFlags } from "./flags.js";
 import { withExamples, withFlags, withOutputFlags } from "./flags.js";
+import { rulesIn } from "./options.js";
 import { emit } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
 import { BUDGET_FLAGS, CONFIG_FLAGS, EXPECT_FLAG, GUARD_FLAGS } from "./policy-flags.js";
@@ -21,12 +22,7 @@ export function guardCommand(): Command {
 }
 
 async function run(flags: CommonFlags & OutputFlags): Promise<void> {
-  const { project, configDir, expect = [], enforce } = flags;
-  const { maxCost, maxAgentCost, maxAgents, maxStartupTokens, maxLimitPercent } = flags;
-  const settings = Object.entries({ maxCost, maxAgentCost, maxAgents, maxStartupTokens, maxLimitPercent, enforce });
-  const changes = {
-    expect: Object.fromEntries(expect),
-    ...Object.fromEntries(settings.filter(([, value]) => isPresent(value))),
-  };
+  const { project, configDir } = flags;
+  const changes = Object.fromEntries(Object.entries(rulesIn(flags)).filter(([, value]) => isPresent(value)));
   await emit(guardState(changes, { project, configDir }), { document: guardView }, flags);
 }

@@ -7,8 +7,8 @@ import { isPresent } from "../base/lists.js";
 import type { DefinitionReader } from "../config/claude-config.js";
 import { environmentOf } from "../config/environment.js";
 import { readJsonFile } from "../config/json-file.js";
-import { keyOfRule, policyFoldersOf } from "../config/policy.js";
-import { userConfigPathOf } from "../config/user-config.js";
+import { keyOfRule } from "../config/policy.js";
+import { guardedConfigPathOf } from "../config/user-config.js";
 import type { Answerer, HookAnswer } from "../live/answer.js";
 import { reachesUser } from "../live/answer.js";
 import type { LiveContext } from "../live/context.js";
@@ -40,7 +40,7 @@ export function print(text: string, descriptor = STDOUT): void {
 export function liveContextOf(event: HookEvent, flags: CommonFlags, readDefinitions: DefinitionReader): LiveContext {
   const workingFolder = flags.project ?? event.cwd ?? ".";
   const projectFolder = flags.project ?? process.env.CLAUDE_PROJECT_DIR ?? workingFolder;
-  const path = policyFoldersOf(resolve(projectFolder), resolve(workingFolder)).map(userConfigPathOf).find(isPresent);
+  const path = guardedConfigPathOf(resolve(projectFolder), resolve(workingFolder));
   const options = { ...placesFrom(flags), ...rulesFrom(flags, path) };
   const locate: LiveContext["locate"] = (rule, type) => {
     const key = keyOfRule(rule, type, options);

@@ -6,7 +6,7 @@ import type { LoadOptions, Progress } from "../history/options.js";
 import { whole } from "../render/words/units.js";
 import type { CommonFlags } from "./policy-flags.js";
 
-function rulesIn({ expect = [], prices, ...flags }: CommonFlags): Rules {
+export function rulesIn({ expect = [], prices, ...flags }: CommonFlags): Rules {
   const { maxCost, maxAgentCost, maxAgents, maxStartupTokens, maxLimitPercent, enforce } = flags;
   return {
     expect: Object.fromEntries(expect),

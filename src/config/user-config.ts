@@ -7,7 +7,7 @@ import { mainCheckoutOf } from "../base/git.js";
 import { isPresent } from "../base/lists.js";
 import { nearestOf } from "../base/spelling.js";
 import { readJsonFile } from "./json-file.js";
-import { CONFIG_FILE_NAME } from "./policy.js";
+import { CONFIG_FILE_NAME, policyFoldersOf } from "./policy.js";
 import { priceFileSchema, type UserConfig, userConfigSchema } from "./user-config-schema.js";
 
 /** The nearest `subcost.config.json`, from a folder upwards. A worktree with none takes its main checkout's. */
@@ -16,6 +16,11 @@ export function userConfigPathOf(folder: string): string | undefined {
   const nearest = (folders: string[]): string | undefined =>
     folders.map((each) => join(each, CONFIG_FILE_NAME)).find(statOf);
   return nearest(upwards) ?? nearest(upwards.map(mainCheckoutOf).filter(isPresent));
+}
+
+/** The one that the guard holds. */
+export function guardedConfigPathOf(projectFolder: string, workingFolder?: string): string | undefined {
+  return policyFoldersOf(projectFolder, workingFolder).map(userConfigPathOf).find(isPresent);
 }
 
 export function readUserConfig(path: string): UserConfig {

@@ -171,6 +171,6 @@ export interface SessionLog {
 }
 
 /** Every id that the agent went by. */
-export function idsOf(log: AgentLog): string[] {
-  return [log.id, ...log.laterIds];
+export function idsOf({ id, laterIds = [] }: { id: string; laterIds?: readonly string[] }): string[] {
+  return [id, ...laterIds];
 }

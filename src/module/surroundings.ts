@@ -1,11 +1,10 @@
-import { logFolderNameOf } from "../base/ids.js";
+import { logFolderNameOf, WINDOWS_PATH } from "../base/ids.js";
 import type { Paths } from "../base/own-folders.js";
 import { ownFoldersOn } from "../base/own-folders.js";
 import type { SettingsFile } from "../config/types.js";
 import { SettingsView } from "../verdict/settings-view.js";
 import type { Host } from "./engine.js";
 
-const WINDOWS_PATH = /^([a-z]:[\\/]|\\\\)/i;
 const ONLY_ON_MACOS = "/System/Library/CoreServices";
 
 /** Claude Code takes a forward slash on every platform. */

@@ -8,6 +8,7 @@ import { indexOf } from "../history/options.js";
 import { filesOfProject } from "../logs/find/projects.js";
 import type { Found } from "../logs/find/targets.js";
 import { ambiguous, findAll, findLatest } from "../logs/find/targets.js";
+import { idsOf } from "../model/session.js";
 import { findScope } from "./scope.js";
 
 export interface AgentSearch extends LoadOptions {
@@ -21,8 +22,6 @@ export interface FoundAgent {
   session: Digest;
   run: RunDigest;
 }
-
-export const idsOfRun = ({ id, laterIds = [] }: RunDigest): string[] => [id, ...laterIds];
 
 /** Finds an agent by the start of its id: in a target, or else in this project's sessions and then in all. */
 export async function findAgent(typed: string, options: AgentSearch): Promise<FoundAgent> {
@@ -62,12 +61,12 @@ async function searchIn(found: Found, prefix: string, options: LoadOptions): Pro
   ];
   const best = new Map<string, FoundAgent>();
   for await (const session of history.digests()) {
-    for (const run of session.runs.filter((each) => idsOfRun(each).some(fits))) {
+    for (const run of session.runs.filter((each) => idsOf(each).some(fits))) {
       const rivals = distinct([best.get(run.id), { found, history, session, run }]);
       best.set(run.id, sortBy(rivals, (each) => rankOf(each.run))[0] as FoundAgent);
     }
   }
-  const exact = [...best.values()].find(({ run }) => idsOfRun(run).includes(prefix));
+  const exact = [...best.values()].find(({ run }) => idsOf(run).includes(prefix));
   if (!exact && best.size > 1) throw ambiguous(prefix, "agents", [...best.keys()].sort());
   return exact ?? [...best.values()][0];
 }

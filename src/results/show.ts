@@ -1,10 +1,11 @@
 import type { Warning } from "../base/warning-schema.js";
 import { fold, noTotals } from "../digest/fold.js";
 import { select } from "../digest/select.js";
+import { idsOf } from "../model/session.js";
 import type { Finding } from "../verdict/schema.js";
 import { basisOf } from "./basis.js";
 import type { AgentSearch } from "./find-agent.js";
-import { findAgent, idsOfRun } from "./find-agent.js";
+import { findAgent } from "./find-agent.js";
 import type { Agent, AgentDetail, Basis, Session } from "./schema.js";
 import { detailsIn } from "./session.js";
 import { addWindowShares } from "./window-share.js";
@@ -27,7 +28,7 @@ export async function show(id: string, options: AgentSearch = {}): Promise<Show>
   const run = session.runs.find((each) => each.id === found.run.id) ?? found.run;
   const agent = agents.find((each) => each.id === run.id) as Show["agent"];
   const concernsIt = ({ file }: Warning): boolean =>
-    idsOfRun(run).some((each) => file?.includes(`agent-${each}.`)) || file === agent.detail.file;
+    idsOf(run).some((each) => file?.includes(`agent-${each}.`)) || file === agent.detail.file;
   const alone = { ...session, runs: [run], cohorts: [], warnings: session.warnings.filter(concernsIt) };
   const totals = fold(noTotals(), select(alone));
   return {

@@ -1,6 +1,7 @@
 import type { core } from "zod/mini";
 import type { GuardAction } from "../model/guard.js";
 import type { AgentLog } from "../model/session.js";
+import { idsOf } from "../model/session.js";
 import { standIn } from "../model/stand-ins.js";
 import type { Context, Rule } from "./redact-rules.js";
 import { DROPPED, KEY_RULES, RULES } from "./redact-rules.js";
@@ -40,9 +41,7 @@ export class Redactor {
 
   /** A teammate's name can stand where a type does, and types are otherwise kept. */
   hideNamesOf(agents: readonly Named[], guardActions: readonly GuardAction[]): void {
-    const types = new Map(
-      agents.flatMap((agent) => [agent.id, ...(agent.laterIds ?? [])].map((id) => [id, agent.type])),
-    );
+    const types = new Map(agents.flatMap((agent) => idsOf(agent).map((id) => [id, agent.type])));
     for (const { type, typeIsName } of agents) if (type && typeIsName) this.#givenNames.add(type);
     for (const { type, subjectId } of guardActions) {
       if (type && types.has(subjectId) && types.get(subjectId) !== type) this.#givenNames.add(type);

@@ -1,10 +1,10 @@
+import { LATEST_SECOND } from "../../base/time.js";
 import type { LimitHit } from "../../model/limits.js";
 import type { Line } from "./line-schema.js";
 import { blocksOf, textOf } from "./line-schema.js";
 
 /** Only a word of this shape is kept, so that no text of a reply is. */
 const WORD = /^[a-z][a-z\d_]{0,39}$/;
-const LATEST_SECOND = 8.64e12;
 
 /** How builds without `quotaLimits` word each limit. The first that fits holds. */
 const WORDINGS: [kind: string, wording: RegExp][] = [

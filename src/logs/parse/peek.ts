@@ -11,6 +11,10 @@ import { addedFoldersIn, lineOf, timeOf } from "./line-schema.js";
 const WINDOWS = [16 * 1024, 128 * 1024, MEGABYTE, 64 * MEGABYTE];
 const LARGEST_UNZIPPED = 512 * MEGABYTE;
 
+export function unzippedAsFarAsItGoes(raw: Buffer): Buffer {
+  return gunzipSync(raw, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: LARGEST_UNZIPPED });
+}
+
 /** Takes bytes apart only as far as the caller reads. */
 function* linesIn(bytes: Buffer, from: "top" | "end"): Generator<Buffer> {
   let rest = bytes;
@@ -23,12 +27,11 @@ function* linesIn(bytes: Buffer, from: "top" | "end"): Generator<Buffer> {
   }
 }
 
-/** The first answer that a line with `mark` in it gives, from the top of a transcript or from its end, read from few bytes. */
+/** The first answer that a line gives, from the top of a transcript or from its end, read from few bytes. */
 function peek<Value>(
   path: string,
   from: "top" | "end",
   answerIn: (line: Line) => Value | undefined,
-  mark = "",
 ): Value | undefined {
   const isZipped = path.endsWith(".gz");
   try {
@@ -38,11 +41,9 @@ function peek<Value>(
         const length = isZipped && from === "end" ? Math.min(size, LARGEST_UNZIPPED) : Math.min(size, window);
         const read = Buffer.allocUnsafe(length);
         const raw = read.subarray(0, readSync(descriptor, read, 0, length, from === "top" ? 0 : size - length));
-        const bytes = isZipped
-          ? gunzipSync(raw, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: LARGEST_UNZIPPED })
-          : raw;
+        const bytes = isZipped ? unzippedAsFarAsItGoes(raw) : raw;
         for (const text of linesIn(from === "top" ? bytes : bytes.subarray(-window), from)) {
-          const line = text.includes(mark) ? parseObject(text.toString().trim()) : undefined;
+          const line = parseObject(text.toString().trim());
           const answer = line && answerIn(lineOf(line));
           if (answer !== undefined) return answer;
         }

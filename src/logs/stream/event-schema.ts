@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { anything, compiledWhenHot, lenient, text } from "../../base/lenient.js";
+import { LATEST_SECOND } from "../../base/time.js";
 
-const LATEST_SECOND = 8.64e12;
 const amount = lenient(z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER)));
 const seconds = lenient(z.number().check(z.gt(0), z.lt(LATEST_SECOND)));
 

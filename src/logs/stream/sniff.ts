@@ -1,10 +1,9 @@
 import { readSync } from "node:fs";
-import { constants, gunzipSync } from "node:zlib";
 import { MEGABYTE, withRegularFile } from "../../base/files.js";
+import { unzippedAsFarAsItGoes } from "../parse/peek.js";
 
 /** The second is tried when the first held no sign, as behind a long reply or much other output. */
 const WINDOWS = [16 * 1024, 4 * MEGABYTE];
-const LARGEST_UNZIPPED = 512 * MEGABYTE;
 /** The first key that only a stream has, or only a log. Inside a string, its quotes would be escaped. */
 const SIGN = /"(?:(parent_tool_use_id"\s*:|total_cost_usd"\s*:|subtype"\s*:\s*"init")|(?:parentUuid|sessionId)"\s*:)/;
 
@@ -24,9 +23,7 @@ export function holdsEvents(path: string): boolean {
       for (const window of WINDOWS) {
         const buffer = Buffer.allocUnsafe(Math.min(size, window));
         const raw = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, 0));
-        const head = isGzipped(raw)
-          ? gunzipSync(raw, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: LARGEST_UNZIPPED })
-          : raw;
+        const head = isGzipped(raw) ? unzippedAsFarAsItGoes(raw) : raw;
         const sign = SIGN.exec(head.toString(isUtf16(head) ? "utf16le" : "latin1"));
         if (sign || size <= window) return sign?.[1] !== undefined;
       }

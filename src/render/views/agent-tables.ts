@@ -1,4 +1,5 @@
 import { distinct, largest } from "../../base/lists.js";
+import { typeOfRun } from "../../digest/digest.js";
 import { cacheWrites, promptSize } from "../../model/tokens.js";
 import { groupOf } from "../../results/groups.js";
 import type { AgentRow } from "../../results/rows.js";
@@ -27,8 +28,8 @@ import {
 
 const DEEPEST_INDENT = 6;
 
-export function typeName({ role, type }: Pick<Agent, "role" | "type">): string {
-  return role === "main" || role === "unattributed" ? role : (type ?? NO_TYPE);
+export function typeName(agent: Pick<Agent, "role" | "type">): string {
+  return typeOfRun(agent) ?? NO_TYPE;
 }
 
 /** In a crowd or a workflow, its type would not tell one agent from the others. */
