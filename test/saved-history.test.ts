@@ -10,8 +10,9 @@ import { namesFor } from "../src/store/saved-name.js";
 import { readSavedFile, readSavedParts } from "../src/store/saved-reader.js";
 import { removeFiles, writeSaved } from "../src/store/saved-writer.js";
 import { NO_TIME_LIMIT, runs } from "./support/arbitrary.js";
+import { clearedWithAgent } from "./support/history.js";
 import { Home, ROOT, reader } from "./support/home.js";
-import { OPUS, SONNET, START, Transcript } from "./support/logs.js";
+import { OPUS } from "./support/logs.js";
 
 const remove = (path) => rmSync(path, { recursive: true, force: true });
 
@@ -37,13 +38,7 @@ const WHOLE = { requests: 3, reasons: [] };
 describe("an agent that outlives /clear", () => {
   function cleared(meta) {
     const home = new Home();
-    const first = home.session({ id: "first" });
-    first.launch({ id: "a1", background: true });
-    const second = home.session({ id: "second", time: START + 60_000 });
-    second.main.reply(SONNET);
-    const transcript = new Transcript({ ...second.envelope, agentId: "a1" }, START + 70_000);
-    transcript.result("toolu_read", "ok").reply(OPUS, { input: 500_000 });
-    second.agents.set("a1", { id: "a1", transcript, meta });
+    const { first, second } = clearedWithAgent(home, meta);
     return { home, first, second, saveOf: (id) => save([join(home.logs, `${id}.jsonl`)], { env: home.env }) };
   }
 

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { sessionOf, sessionPlan } from "./arbitrary.js";
-import { HAIKU, OPUS, Session, Transcript } from "./logs.js";
+import { HAIKU, OPUS, Session, SONNET, START, Transcript } from "./logs.js";
 
 const idOf = (number) => `${String(number + 1).repeat(8)}-0000-4000-8000-000000000000`;
 
@@ -73,4 +73,16 @@ export function writeHistory(home, { first, later }) {
     home.save(session, later[index - 1]?.hasMoved ? join(home.projects, "-srv-depot") : home.logs);
   }
   return sessions.map(({ id }) => id);
+}
+
+/** A session whose background agent goes on in its successor's folder. Neither is written yet. */
+export function clearedWithAgent(home, meta) {
+  const first = home.session({ id: "first" });
+  first.launch({ id: "a1", background: true });
+  const second = home.session({ id: "second", time: START + 60_000 });
+  second.main.reply(SONNET);
+  const transcript = new Transcript({ ...second.envelope, agentId: "a1" }, START + 70_000);
+  transcript.result("toolu_read", "ok").reply(OPUS, { input: 500_000 });
+  second.agents.set("a1", { id: "a1", transcript, meta });
+  return { first, second };
 }
