@@ -12,7 +12,8 @@ export function reasonOf(error: unknown): string {
 /** For a fault that subcost did not foresee, where only the system's own words say which file it was. */
 export function messageOf(error: unknown): string {
   if (error instanceof SubcostError) return error.message;
-  const { path } = (error ?? {}) as NodeJS.ErrnoException;
+  const { path, syscall } = (error ?? {}) as NodeJS.ErrnoException;
+  if (syscall === "uv_cwd") return "The current folder has been deleted. Change to one that exists.";
   return `Could not finish: ${reasonOf(error)}${path ? ` (${path})` : ""}.`;
 }
 

@@ -17,7 +17,7 @@ export function entriesOf(folder: string, onFault?: OnFault): Dirent[] {
 
 export interface Walk {
   /** Entries with such a name are found whatever they are, so that the reader can say what is wrong with them. */
-  wants(name: string): boolean;
+  wants(name: string, entry: Dirent): boolean;
   list(folder: string): readonly Dirent[];
 }
 
@@ -29,7 +29,7 @@ export function walk(root: string, { wants, list }: Walk): string[] {
   const visit = (folder: string): void => {
     for (const entry of list(folder)) {
       const path = folder + sep + entry.name;
-      if (wants(entry.name)) found.push(path);
+      if (wants(entry.name, entry)) found.push(path);
       else if (entry.isDirectory()) visit(path);
       else if (entry.isSymbolicLink() && isFolder(path)) roots.push(path);
     }

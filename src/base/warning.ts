@@ -11,7 +11,10 @@ const LOWERING: readonly Warning["kind"][] = [
   "missing-transcript",
   "undated-requests",
   "no-result",
+  "unfinished-run",
 ];
+const CUT_OFF: readonly Warning["kind"][] = ["no-result", "unfinished-run"];
+const WHOLE_GAPS: readonly Warning["kind"][] = ["missing-transcript", "agents-in-main", "unreadable-file", "no-usage"];
 
 const UNSEEN: readonly Warning["kind"][] = ["missing-transcript", "agents-in-main", "only-result"];
 const UNPRINTED: readonly Warning["kind"][] = ["unforwarded-replies", "unprinted-workflow", "only-result", "no-start"];
@@ -33,6 +36,16 @@ export function unseenAgents({ warnings }: { warnings: readonly Warning[] }): nu
 /** A result was printed alone, by a build that does not count the subagents there. */
 export function mayHideAgents({ warnings }: { warnings: readonly Warning[] }): boolean {
   return warnings.some(({ kind, detail }) => kind === "only-result" && detail !== null);
+}
+
+/** What a headless run printed ends before the run did. */
+export function isCutOff({ warnings }: { warnings: readonly Warning[] }): boolean {
+  return warnings.some(({ kind }) => CUT_OFF.includes(kind));
+}
+
+/** More is missing than a torn line, and nothing says how much. */
+export function hasWholeGap({ warnings }: { warnings: readonly Warning[] }): boolean {
+  return warnings.some(({ kind }) => WHOLE_GAPS.includes(kind));
 }
 
 /** A stream left out whole replies of subagents, and not only their output counts. */

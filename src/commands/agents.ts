@@ -1,10 +1,10 @@
 import { Command, InvalidArgumentError } from "commander";
-import { definitionsView } from "../render/views/definitions.js";
+import { definitionsView, problemsView } from "../render/views/definitions.js";
 import { definitions, problemCountOf } from "../results/definitions.js";
 import { EXIT } from "./exit-codes.js";
-import { type OutputFlags, withExamples, withFlags, withOutputFlags } from "./flags.js";
+import { type OutputFlags, withExamples, withFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
-import { emit } from "./output.js";
+import { emit, withOutputFlags } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
 import { CONFIG_FLAGS, EXPECT_FLAG } from "./policy-flags.js";
 
@@ -32,5 +32,9 @@ function buildNumber(text: string): string {
 async function run(flags: Flags): Promise<void> {
   const value = await definitions({ ...optionsFrom(flags), version: flags.build, mainModel: flags.mainModel });
   if (flags.check && problemCountOf(value) > 0) process.exitCode = EXIT.checkFailed;
-  await emit(value, { document: definitionsView, csv: (formats) => formats.definitionsCsv }, flags);
+  await emit(
+    value,
+    { document: definitionsView, csv: (formats) => formats.definitionsCsv, besideCsv: problemsView },
+    flags,
+  );
 }

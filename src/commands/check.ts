@@ -5,17 +5,9 @@ import { checkComment } from "../render/views/check-comment.js";
 import { type CheckOptions, type CheckResult, check } from "../results/check.js";
 import { CAUSES, VERDICTS } from "../verdict/names.js";
 import { EXIT } from "./exit-codes.js";
-import {
-  listOf,
-  type OutputFlags,
-  PERIOD_FLAGS,
-  SOURCE_FLAG,
-  withExamples,
-  withFlags,
-  withOutputFlags,
-} from "./flags.js";
+import { listOf, type OutputFlags, PERIOD_FLAGS, SOURCE_FLAG, withExamples, withFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
-import { emit } from "./output.js";
+import { emit, withOutputFlags } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
 import { BUDGET_FLAGS, VERDICT_FLAGS } from "./policy-flags.js";
 

@@ -1,13 +1,12 @@
 import { Command } from "commander";
 import { SubcostError } from "../base/errors.js";
-import { distinct } from "../base/lists.js";
 import { compareView } from "../render/views/compare.js";
 import type { CompareOptions } from "../results/compare.js";
 import { compare, compareAround } from "../results/compare.js";
 import type { OutputFlags } from "./flags.js";
-import { FILTER_FLAGS, PERIOD_FLAGS, withExamples, withFlags, withOutputFlags } from "./flags.js";
+import { FILTER_FLAGS, inFlag, PERIOD_FLAGS, withExamples, withFlags } from "./flags.js";
 import { optionsFrom } from "./options.js";
-import { emit } from "./output.js";
+import { emit, withOutputFlags } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
 import { CONFIG_FLAGS } from "./policy-flags.js";
 
@@ -23,13 +22,14 @@ export function compareCommand(): Command {
       "[sides...]",
       "two or more of: a session, an agent id, type:<name>, model:<name>, workflow:<name>. With --split: targets",
     )
-    .option("--in <target>", "where type: and model: select runs, in place of the latest session")
+
     .option(
       "--split <when>",
       "the spend and the runs before a date or time against those after it; with no target, in every project",
     )
     .action(run);
-  withOutputFlags(withFlags(command, [...FILTER_FLAGS, ...PERIOD_FLAGS, ...CONFIG_FLAGS]), [
+  const where = inFlag("where type: and model: select runs, in place of the latest session");
+  withOutputFlags(withFlags(command, [where, ...FILTER_FLAGS, ...PERIOD_FLAGS, ...CONFIG_FLAGS]), [
     "table",
     "json",
     "markdown",
@@ -51,6 +51,6 @@ async function run(sides: string[], flags: Flags): Promise<void> {
     throw new SubcostError("A period and filters go with --split.");
   const value = await (split === undefined
     ? compare(sides, options)
-    : compareAround(split, distinct([...sides, flags.in]), options));
+    : compareAround(split, [...sides, ...(flags.in ?? [])], options));
   await emit(value, { document: compareView, csv: (formats) => formats.compareCsv }, flags);
 }

@@ -3,7 +3,7 @@ import { reasonOf } from "../base/errors.js";
 import { distinct } from "../base/lists.js";
 import { SORT_KEYS } from "../results/ranking.js";
 import type { FlagSpec } from "./policy-flags.js";
-import { amount, oneOf } from "./policy-flags.js";
+import { amount, oneOf, onlyOne, pathOf } from "./policy-flags.js";
 
 export const FORMATS = ["table", "json", "markdown", "csv", "html"] as const;
 export type Format = (typeof FORMATS)[number];
@@ -16,31 +16,31 @@ export interface OutputFlags {
   redact?: boolean;
 }
 
+/** Lets commander say which flag was refused. */
+export function argumentOf<Value>(
+  parse: (text: string, earlier: never) => Value,
+): (text: string, earlier: Value) => Value {
+  return (text, earlier) => {
+    try {
+      return parse(text, earlier as never);
+    } catch (error) {
+      throw new InvalidArgumentError(reasonOf(error));
+    }
+  };
+}
+
 export function withFlags(command: Command, specs: readonly FlagSpec[]): Command {
   for (const { usage, description, parse } of specs) {
     const option = new Option(usage, description);
-    const parseOrRefuse = (text: string, earlier: never): unknown => {
-      try {
-        return parse?.(text, earlier);
-      } catch (error) {
-        throw new InvalidArgumentError(reasonOf(error));
-      }
-    };
-    command.addOption(parse ? option.argParser(parseOrRefuse as (text: string, earlier: unknown) => unknown) : option);
+    command.addOption(parse ? option.argParser(argumentOf(parse)) : option);
   }
   return command;
 }
 
-export function withOutputFlags(command: Command, formats: readonly Format[]): Command {
-  command
-    .addOption(new Option("--format <format>", "output format").choices(formats))
-    .addOption(new Option("--json", "short for --format json").conflicts("format"))
-    .option("-o, --output <file>", "write to a file; its extension chooses the format if no flag does");
-  return formats.includes("html")
-    ? command.option("--redact", "leave titles, descriptions, names and paths out of the HTML page")
-    : command;
+/** `--in`, which can be given several times. */
+export function inFlag(description: string): FlagSpec {
+  return { usage: "--in <target>", description, parse: (text, earlier: string[] = []) => [...earlier, pathOf(text)] };
 }
-
 export function withExamples(command: Command, ...examples: string[]): Command {
   return command.addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
 }
@@ -61,12 +61,13 @@ export const PERIOD_FLAGS: FlagSpec[] = [
 export const SOURCE_FLAG: FlagSpec = {
   usage: "--source <name>",
   description: "only the sessions that save --source gave this label",
+  parse: onlyOne,
 };
 
 export const FILTER_FLAGS: FlagSpec[] = [
-  { usage: "--type <name>", description: "only agents of this type; main is the main conversation" },
-  { usage: "--model <name>", description: "only requests on this model or family" },
-  { usage: "--branch <name>", description: "only requests on this git branch" },
+  { usage: "--type <name>", description: "only agents of this type; main is the main conversation", parse: onlyOne },
+  { usage: "--model <name>", description: "only requests on this model or family", parse: onlyOne },
+  { usage: "--branch <name>", description: "only requests on this git branch", parse: onlyOne },
   SOURCE_FLAG,
 ];
 

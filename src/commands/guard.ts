@@ -3,9 +3,9 @@ import { isPresent } from "../base/lists.js";
 import { guardView } from "../render/views/guard.js";
 import { guardState } from "../results/guard.js";
 import type { OutputFlags } from "./flags.js";
-import { withExamples, withFlags, withOutputFlags } from "./flags.js";
+import { withExamples, withFlags } from "./flags.js";
 import { rulesIn } from "./options.js";
-import { emit } from "./output.js";
+import { emit, withOutputFlags } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
 import { BUDGET_FLAGS, CONFIG_FLAGS, EXPECT_FLAG, GUARD_FLAGS } from "./policy-flags.js";
 

@@ -47,6 +47,7 @@ const LAUNCHES = "Agent|Task";
 function hookSettings(command: string, guardsToolCalls: boolean): Record<string, object[]> {
   const hooks = [{ type: "command", command, timeout: 10 }];
   return {
+    SessionStart: [{ matcher: "startup|resume", hooks }],
     PreToolUse: [{ matcher: guardsToolCalls ? "*" : LAUNCHES, hooks }],
     PostToolUse: [{ matcher: LAUNCHES, hooks }],
     ...Object.fromEntries(

@@ -3,10 +3,10 @@ import { limitsView } from "../render/views/limits.js";
 import { limits } from "../results/limits.js";
 import type { PeriodOptions } from "../results/period.js";
 import type { OutputFlags } from "./flags.js";
-import { PERIOD_FLAGS, withExamples, withFlags, withOutputFlags } from "./flags.js";
+import { PERIOD_FLAGS, withExamples, withFlags } from "./flags.js";
 import { forLongRun } from "./long-run.js";
 import { optionsFrom } from "./options.js";
-import { emit } from "./output.js";
+import { emit, withOutputFlags } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
 import { VERDICT_FLAGS } from "./policy-flags.js";
 

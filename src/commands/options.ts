@@ -29,13 +29,14 @@ export function placesFrom({ project, configDir, trustConfig, cache = true }: Co
   return { project, configDir, trustConfig, cache };
 }
 
-/** Where no config lies above the current folder, each session's own project is asked for one. */
+/** Each session's own project is asked for its config too, unless `--project` stands in for that. */
 export function optionsFrom(flags: CommonFlags): LoadOptions {
   const nearest = userConfigPathOf(resolve(flags.project ?? "."));
   return {
     ...placesFrom(flags),
     ...rulesFrom(flags, nearest),
-    overProjectRules: nearest || flags.project ? undefined : rulesIn(flags),
+    configPath: nearest,
+    overProjectRules: flags.project ? undefined : rulesIn(flags),
     onProgress: showProgress(),
   };
 }

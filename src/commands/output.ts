@@ -1,7 +1,10 @@
 import { once } from "node:events";
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { basename, extname } from "node:path";
+import { basename, dirname, extname } from "node:path";
+import type { Command } from "commander";
+import { Option } from "commander";
 import { reasonOf, SubcostError } from "../base/errors.js";
+import { isFolder } from "../base/files.js";
 import type { Warning } from "../base/warning-schema.js";
 import { environmentOf } from "../config/environment.js";
 import { isLogName } from "../logs/find/log-file.js";
@@ -17,6 +20,8 @@ import { explore } from "../results/explore.js";
 import type { RequestList } from "../results/requests.js";
 import type { SummaryOptions } from "../results/summary.js";
 import type { Format, OutputFlags } from "./flags.js";
+import { argumentOf } from "./flags.js";
+import { pathOf } from "./policy-flags.js";
 
 const COLUMNS = { usual: 80, fewest: 40 };
 const FORMAT_BY_EXTENSION = new Map<string, Format>([
@@ -32,12 +37,44 @@ export interface Views<Value> {
   /** In place of the document as Markdown. */
   markdown?(value: Value, options: ViewOptions): string;
   json?(value: Value): Iterable<string>;
+  /** What CSV has no room for. It goes to stderr, and is the warnings unless this says more. */
+  besideCsv?(value: Value, options: ViewOptions): Document;
+  /** Its warnings go to stderr in every format, since a job that runs it throws stdout away. */
+  warnsApart?: boolean;
   csv?(formats: typeof import("../render/formats/csv.js")): (value: Value) => Iterable<string>;
 }
 
 export function formatOf({ json, format, output = "" }: OutputFlags, usual: Format = "table"): Format {
   return json ? "json" : (format ?? FORMAT_BY_EXTENSION.get(extname(output).toLowerCase()) ?? usual);
 }
+
+/** Whatever is wrong with these flags is refused before any work is done, or any file written. */
+export function withOutputFlags(command: Command, formats: readonly Format[]): Command {
+  const hasPage = formats.includes("html");
+  command
+    .addOption(new Option("--format <format>", "output format").choices(formats))
+    .addOption(new Option("--json", "short for --format json").conflicts("format"))
+    .option(
+      "-o, --output <file>",
+      "write to a file; its extension chooses the format if no flag does",
+      argumentOf(pathOf),
+    )
+    .hook("preAction", () => {
+      const flags = command.opts<OutputFlags & { requests?: boolean }>();
+      const format = formatOf(flags);
+      if (!formats.includes(format)) throw noSuchFormat(format);
+      if (hasPage && flags.redact && (format !== "html" || flags.requests))
+        throw new SubcostError("--redact goes with the HTML page, or with `subcost save`.");
+      const path = fileOf(flags);
+      if (path !== undefined) refuseUnlessWritable(path);
+    });
+  return hasPage
+    ? command.option("--redact", "leave titles, descriptions, names and paths out of the HTML page")
+    : command;
+}
+
+const noSuchFormat = (format: Format): SubcostError =>
+  new SubcostError(`This output has no ${format} format. --help lists the formats.`);
 
 function viewOptions(listsAll?: boolean): ViewOptions {
   const heightOf = (document: Document, columns: number): number =>
@@ -54,14 +91,14 @@ export async function emit<Value extends { warnings: Warning[] }>(
 ): Promise<void> {
   const format = formatOf(flags, views.document ? "table" : "csv");
   const options = viewOptions(flags.all);
-  if (flags.redact) throw new SubcostError("--redact goes with the HTML page, or with `subcost save`.");
+
   const pieces = await render(value, views, format, options, fileOf(flags) === undefined);
-  if (!pieces) throw new SubcostError(`This output has no ${format} format. --help lists the formats.`);
+  if (!pieces) throw noSuchFormat(format);
   await write(pieces, fileOf(flags));
   // CSV has no room for notes, and a total that is low must not go unsaid.
-  if (format === "csv" && value.warnings.length > 0) {
-    process.stderr.write(toTerminal(warningNotes(value.warnings, options), terminalOf(process.stderr)));
-  }
+  if (format !== "csv" && !views.warnsApart) return;
+  const notes = views.besideCsv?.(value, options) ?? warningNotes(value.warnings, options);
+  process.stderr.write(toTerminal(notes, terminalOf(process.stderr)));
 }
 
 export function emitRequests(list: RequestList, flags: OutputFlags): Promise<void> {
@@ -126,11 +163,16 @@ async function write(pieces: Iterable<string>, path: string | undefined): Promis
   }
 }
 
-function writeFile(pieces: Iterable<string>, path: string): void {
+function refuseUnlessWritable(path: string): void {
   if (isLogName(basename(path)) || /\.(jsonl|meta\.json)$/.test(path)) {
     throw new SubcostError(`${path} is named like a log, and subcost never writes to one.`);
   }
   if (holdsEvents(path)) throw new SubcostError(`${path} holds what a run printed, and subcost never writes to a log.`);
+  if (!isFolder(dirname(path))) throw new SubcostError(`Cannot write ${path}: there is no folder ${dirname(path)}.`);
+  if (isFolder(path)) throw new SubcostError(`Cannot write ${path}: it is a folder.`);
+}
+
+function writeFile(pieces: Iterable<string>, path: string): void {
   try {
     const descriptor = openSync(path, "w");
     for (const piece of pieces) writeFileSync(descriptor, piece);

@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { nearestOf } from "../base/spelling.js";
+import { environmentOf } from "../config/environment.js";
 import type { Policy } from "../config/policy.js";
 import { ENFORCE_MODES } from "../config/policy.js";
 import { isReadable, readExpectation } from "../model/expectation.js";
@@ -40,6 +41,18 @@ export function oneOf<Name extends string>(names: readonly Name[]): (text: strin
   };
 }
 
+/** A shell leaves `~` as it is in `--to=~/team`, and an unset variable leaves nothing. */
+export function pathOf(text: string): string {
+  if (!text.trim()) throw new SubcostError("It is empty. Give a path.");
+  return text.replace(/^~(?=$|[\\/])/, () => environmentOf().homeFolder);
+}
+
+/** For a flag whose second use would look like "this one too". */
+export function onlyOne(text: string, earlier?: string): string {
+  if (earlier !== undefined && earlier !== text) throw new SubcostError(`It takes one value, and has "${earlier}".`);
+  return text;
+}
+
 function addExpectation(text: string, earlier: CommonFlags["expect"] = []): CommonFlags["expect"] {
   const [, type, models] = /^\s*([^=]*[^=\s])\s*=(.*\S.*)$/.exec(text) ?? [];
   if (!type || !models) throw new SubcostError("Write it as type=model, such as Explore=haiku.");
@@ -52,9 +65,9 @@ function addExpectation(text: string, earlier: CommonFlags["expect"] = []): Comm
 const dollars = amount(/^\$?(\d+\.?\d*|\.\d+)$/, "2.50");
 
 export const CONFIG_FLAGS: FlagSpec[] = [
-  { usage: "--project <dir>", description: "the project's folder, in place of the one in the logs" },
-  { usage: "--config-dir <dir>", description: "Claude Code's config folder, in place of ~/.claude" },
-  { usage: "--prices <file>", description: "add or replace prices, or multiply them" },
+  { usage: "--project <dir>", description: "the project's folder, in place of the one in the logs", parse: pathOf },
+  { usage: "--config-dir <dir>", description: "Claude Code's config folder, in place of ~/.claude", parse: pathOf },
+  { usage: "--prices <file>", description: "add or replace prices, or multiply them", parse: pathOf },
   { usage: "--no-cache", description: "read every log anew, and leave the cache alone" },
 ];
 
@@ -74,11 +87,11 @@ export const VERDICT_FLAGS: FlagSpec[] = [...CONFIG_FLAGS, TRUST_FLAG, EXPECT_FL
 export const BUDGET_FLAGS: FlagSpec[] = [
   { usage: "--max-cost <usd>", description: "most that a session's subagents may cost", parse: dollars },
   { usage: "--max-agent-cost <usd>", description: "most that one subagent may cost", parse: dollars },
-  { usage: "--max-agents <n>", description: "most subagents in a session", parse: amount(/^(\d+)$/, "10") },
+  { usage: "--max-agents <n>", description: "most subagents in a session", parse: amount(/^(\d{1,15})$/, "10") },
   {
     usage: "--max-startup-tokens <n>",
     description: "largest first prompt of any subagent",
-    parse: amount(/^(\d+)$/, "30000"),
+    parse: amount(/^(\d{1,15})$/, "30000"),
   },
 ];
 

@@ -8,19 +8,10 @@ import { findScope } from "../results/scope.js";
 import type { SummaryOptions } from "../results/summary.js";
 import { summary } from "../results/summary.js";
 import type { OutputFlags } from "./flags.js";
-import {
-  FILTER_FLAGS,
-  FORMATS,
-  listOf,
-  PERIOD_FLAGS,
-  RANK_FLAGS,
-  withExamples,
-  withFlags,
-  withOutputFlags,
-} from "./flags.js";
+import { FILTER_FLAGS, FORMATS, listOf, PERIOD_FLAGS, RANK_FLAGS, withExamples, withFlags } from "./flags.js";
 import { forLongRun } from "./long-run.js";
 import { optionsFrom } from "./options.js";
-import { emit, emitPage, emitRequests, formatOf } from "./output.js";
+import { emit, emitPage, emitRequests, formatOf, withOutputFlags } from "./output.js";
 import type { CommonFlags } from "./policy-flags.js";
 import { VERDICT_FLAGS } from "./policy-flags.js";
 

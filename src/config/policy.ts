@@ -1,5 +1,6 @@
 import { outsideOwnWorktree } from "../base/ids.js";
 import { distinct } from "../base/lists.js";
+import { isNearMiss } from "../base/near-miss.js";
 import type { Doubt, Expectation } from "../model/expectation.js";
 import { doubtsAbout, readExpectation } from "../model/expectation.js";
 import type { GuardAction } from "../model/guard.js";
@@ -45,12 +46,18 @@ export function expectationsOf({ expect = {} }: Policy): Expectations {
 }
 
 /** A model that the user has given a price is known, whatever its name looks like. */
-export function doubtsIn({ expect = {}, prices }: Policy & { prices?: { models?: object } }): Doubt[] {
+export function doubtsIn(
+  { expect = {}, prices }: Policy & { prices?: { models?: object } },
+  knownTypes: readonly string[] = [],
+): Doubt[] {
   const priced = Object.keys(prices?.models ?? {}).map(plainName);
   const doubts = Object.values(expect)
     .flatMap(doubtsAbout)
     .filter(({ written, meant }) => meant || !priced.includes(written.replace(/^!/, "")));
-  return [...new Map(doubts.map((doubt) => [doubt.written, doubt])).values()];
+  return [
+    ...new Map(doubts.map((doubt) => [doubt.written, doubt])).values(),
+    ...typeSlipsIn(Object.keys(expect), knownTypes),
+  ];
 }
 
 const looseKeyOf = (type: string): string => type.toLowerCase().replace(/[\s_-]+/g, "");
@@ -62,6 +69,18 @@ export function isSameType(type: string | null, written: string): boolean {
 /** As Claude Code finds a type: by its very name, or else whatever the letter case and the separators. */
 export function typeMeant(written: string, types: readonly string[]): string | undefined {
   return types.includes(written) ? written : types.find((type) => isSameType(type, written));
+}
+
+/** Shorter names differ by a letter in any case. */
+const SHORTEST_SLIP = 4;
+
+/** The types in a policy that name no known one, and are one slip of typing from one that has no rule of its own. */
+export function typeSlipsIn(written: readonly string[], knownTypes: readonly string[]): (Doubt & { meant: string })[] {
+  const strangers = written.filter((type) => type.length >= SHORTEST_SLIP && !typeMeant(type, knownTypes));
+  return strangers.flatMap((type) => {
+    const meant = knownTypes.find((known) => isNearMiss(type, known) && !typeMeant(known, written));
+    return meant ? [{ written: type, meant, isType: true }] : [];
+  });
 }
 
 /** An agent of no known type may be one of the types that are named. */

@@ -46,7 +46,7 @@ export function agentsOf(runs: readonly PricedRun[], prices: PriceList, withRequ
       efforts: effortLevelsOf(log),
       check: judged?.model.check,
       effortCheck: judged?.effort.check,
-      policyCheck: policy?.check,
+      policyCheck: policy?.isSure ? policy.check : undefined,
       anatomy: anatomyOf(log),
       handBack: handBacks.get(log),
       detail: withRequests ? detailOf(run, siblings.get(log), prices) : undefined,

@@ -17,9 +17,9 @@ const USD_STEPS = 1e12;
 
 export type Stretch = [Request, ...Request[]];
 
-function isSameTime(a: number | undefined, b: number | undefined, { lengthMs, cuts }: Grid): boolean {
-  if (a === undefined || b === undefined) return a === b;
-  return Math.floor(a / lengthMs) === Math.floor(b / lengthMs) && cuts.every((cut) => a < cut === b < cut);
+/** Two times with the same slot lie on the same side of every period's ends. */
+export function slotOf(time: number | undefined, { lengthMs, cuts }: Grid): number | undefined {
+  return time === undefined ? undefined : Math.floor(time / lengthMs) + sumBy(cuts, (cut) => Number(time >= cut));
 }
 
 /** An agent's requests in order, divided wherever a period, a filter or a grouping could divide them. */
@@ -30,7 +30,7 @@ export function stretchesOf(requests: readonly Request[], grid: Grid): Stretch[]
     const first = current?.[0];
     const isAlike =
       first?.model === request.model && first.gitBranch === request.gitBranch && first.effort === request.effort;
-    if (current && isAlike && isSameTime(first.time, request.time, grid)) current.push(request);
+    if (current && isAlike && slotOf(first.time, grid) === slotOf(request.time, grid)) current.push(request);
     else {
       current = [request];
       stretches.push(current);
@@ -57,6 +57,7 @@ export function cellsOf(stretch: Stretch, parts: Breakdown | undefined, prices: 
     parts: undefined,
     missingOutput: undefined,
     extraUsd: undefined,
+    advice: undefined,
   });
   const own = cellOn(first.model);
   const others = new Map<string, Cell>();

@@ -1,32 +1,36 @@
-import { flatMap, largest, smallest, sumBy } from "../base/lists.js";
-import { adviceSumsOf } from "../insight/advice/advise.js";
+import { entryOf, largest, smallest, sumBy } from "../base/lists.js";
+import { adviceRowsOf } from "../insight/advice/advise.js";
+import { siteOf } from "../insight/advice/fixes.js";
 import { startupTokens } from "../insight/anatomy.js";
+import { activityOf } from "../insight/limits/activity.js";
 import type { PricedRun } from "../insight/priced-run.js";
 import { newestBuild } from "../model/builds.js";
 import { firstAndHighest } from "../model/limits.js";
 import type { AgentLog } from "../model/session.js";
 import { UNATTRIBUTED } from "../model/session.js";
 import { promptSize } from "../model/tokens.js";
-import type { Breakdown } from "../spend/breakdown.js";
-import { explainStretches } from "../spend/breakdown.js";
+import { explain } from "../spend/breakdown.js";
 import { costWithin } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import { unloggedOf } from "../spend/unlogged.js";
-import { entryOfRun, findingsOfRun } from "../verdict/findings.js";
+import type { PricedFinding } from "../verdict/findings.js";
+import { entryOfRun, findingsOfRun, suspicionsOfRun } from "../verdict/findings.js";
 import type { Run, SessionRecord } from "../verdict/session-record.js";
-import type { Grid, Stretch } from "./cells.js";
-import { cellsOf, stretchesOf } from "./cells.js";
+import type { Grid } from "./cells.js";
+import { cellsOf, slotOf, stretchesOf } from "./cells.js";
 import { detailsOf } from "./details.js";
-import type { Depth, Digest, RunDigest } from "./digest.js";
+import type { Cell, Depth, Digest, RunDigest } from "./digest.js";
 
 export interface DigestOptions {
-  prices: PriceList;
   depth: Depth;
   grid: Grid;
 }
 
 /** A judged session, with what only the place where it was found can say. */
-export type DigestInput = SessionRecord & Pick<Digest, "project" | "unsavedKeptDays" | "setUpWarnings">;
+export type DigestInput = SessionRecord & { prices: PriceList } & Pick<
+    Digest,
+    "project" | "unsavedKeptDays" | "setUpWarnings"
+  >;
 
 const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
 
@@ -38,15 +42,33 @@ function hasOnlyReadings({ log: { limitReadings, agents } }: DigestInput): boole
 }
 
 export function digestSession(session: DigestInput, options: DigestOptions): Digest {
-  const { prices, depth, grid } = options;
-  const { log } = session;
-  const priced: PricedRun[] = [];
-  const runs = (hasOnlyReadings(session) ? [] : session.runs).map((run) => {
+  const { depth, grid } = options;
+  const { log, prices } = session;
+  const explains = depth !== "spend" && depth !== "activity";
+  // Each run with the own cell of each of its stretches.
+  const explained = new Map<PricedRun, Cell[]>();
+
+  const digestOf = (run: Run): RunDigest => {
     const stretches = stretchesOf(run.log.requests, grid);
-    const explanation = depth === "spend" ? undefined : explainStretches(stretches, prices);
-    if (explanation) priced.push({ ...run, spend: explanation.spend, explanation });
-    return digestRun(run, stretches, explanation?.partsByStretch, options);
-  });
+    const findings = findingsOfRun(run, prices);
+    const explanation = explains ? explain(stretches, prices) : undefined;
+    const cells = stretches.map((stretch, index) => {
+      const all = cellsOf(stretch, explanation?.stretches[index]?.parts, prices);
+      if (findings.length > 0) all[0].extraUsd = findings.map(({ extraUsdOf }) => sumBy(stretch, extraUsdOf));
+      return all;
+    });
+    const fixed = findings.find((finding) => finding.fixed)?.fixed;
+    if (explanation)
+      explained.set(
+        { ...run, spend: explanation.spend, stretches, explanation, fixed },
+        cells.map(([own]) => own),
+      );
+    return digestRun(run, findings, cells.flat(), depth, prices);
+  };
+  const runs = (hasOnlyReadings(session) ? [] : session.runs).map(digestOf);
+  const lostRuns = session.lostRuns.map((run) => digestRun(run, findingsOfRun(run, prices), [], depth, prices));
+  addAdvice(explained, grid, prices);
+
   return {
     id: log.id,
     title: log.title,
@@ -60,27 +82,45 @@ export function digestSession(session: DigestInput, options: DigestOptions): Dig
     build: newestBuild(log.agents.map(({ requests }) => requests.at(-1)?.version)),
     remaps: unlessEmpty([...session.settings.remaps]),
     runs,
-    cohorts: depth === "spend" ? undefined : adviceSumsOf(priced, prices),
+    lostRuns: unlessEmpty(lostRuns.filter(({ findings, suspicions }) => findings ?? suspicions)),
+    site: explains ? siteOf(session) : undefined,
+    hasOwnPrices: prices.isCustom || undefined,
+    activity: depth === "activity" ? { ...activityOf(log, prices), folder: log.folder } : undefined,
     limitReadings: unlessEmpty(firstAndHighest(log.limitReadings)),
     warnings: log.warnings,
     setUpWarnings: session.setUpWarnings,
-    details: saysAgents(depth) ? detailsOf(session, priced, prices, depth === "requests") : undefined,
+    details: saysAgents(depth) ? detailsOf(session, [...explained.keys()], prices, depth === "requests") : undefined,
   };
+}
+
+/** Cells that no filter tells apart keep their advice together, on the first of them. That keeps a digest small. */
+function addAdvice(explained: ReadonlyMap<PricedRun, Cell[]>, grid: Grid, prices: PriceList): void {
+  const groups = new Map<string, Cell[]>();
+  const groupOfCell = new Map<Cell | undefined, Cell[]>();
+  for (const [{ log }, cells] of explained) {
+    for (const cell of cells) {
+      const key = [log.role, log.type, log.workflow?.id, cell.model, cell.branch, slotOf(cell.from, grid)].join("\n");
+      const group = entryOf(groups, key, () => []);
+      group.push(cell);
+      groupOfCell.set(cell, group);
+    }
+  }
+  const homeOf = (run: PricedRun, stretch: number): Cell[] => groupOfCell.get(explained.get(run)?.[stretch]) ?? [];
+  for (const [cells, rows] of adviceRowsOf([...explained.keys()], prices, homeOf)) {
+    const from = smallest(cells.map((cell) => cell.from)) ?? undefined;
+    const to = largest(cells.map((cell) => cell.to)) ?? undefined;
+    if (cells[0]) cells[0].advice = { from, to, rows };
+  }
 }
 
 function digestRun(
   run: Run,
-  stretches: readonly Stretch[],
-  parts: readonly Breakdown[] | undefined,
-  { prices, depth }: DigestOptions,
+  findings: readonly PricedFinding[],
+  cells: Cell[],
+  depth: Depth,
+  prices: PriceList,
 ): RunDigest {
   const { log, judged, policy } = run;
-  const findings = findingsOfRun(run, prices);
-  const cells = flatMap(stretches.entries(), ([index, stretch]) => {
-    const cells = cellsOf(stretch, parts?.[index], prices);
-    if (findings.length > 0) cells[0].extraUsd = findings.map(({ extraUsdOf }) => sumBy(stretch, extraUsdOf));
-    return cells;
-  });
   return {
     id: log.id,
     laterIds: unlessEmpty(log.laterIds),
@@ -100,7 +140,8 @@ function digestRun(
     missingLogs: log.missingLogs || undefined,
     mainUsd: log.role === UNATTRIBUTED ? mainUsdIn(log, prices) : undefined,
     check: judged?.model.check,
-    meetsPolicy: policy?.check.met,
+    meetsPolicy: policy?.isSure ? policy.check.met : undefined,
+    suspicions: unlessEmpty(suspicionsOfRun(run, prices)),
     findings: unlessEmpty(findings.map(({ finding }) => finding)),
     entry: saysAgents(depth) ? entryOfRun(run) : undefined,
     limitHits: unlessEmpty(log.limitHits),

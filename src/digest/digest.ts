@@ -1,5 +1,6 @@
 import type { Warning } from "../base/warning-schema.js";
-import type { Cohort } from "../insight/advice/advise.js";
+import type { AdviceRow, Site } from "../insight/advice/sums.js";
+import type { Activity } from "../insight/limits/activity.js";
 import type { WindowShare } from "../insight/limits/schema.js";
 import type { PointWorth } from "../insight/limits/worth.js";
 import type { MissingOutput } from "../insight/missing-output.js";
@@ -15,9 +16,10 @@ import type { Agent } from "./schema.js";
 /**
  * How much a digest says. Each depth has all that the one before has.
  * `spend` has costs and verdicts, `advice` adds the breakdown and the advisers' sums,
+ * `activity` stands apart: it is `spend` with the time and cost of each request, to share a window out by.
  * `agents` adds what a report says of each agent, and `requests` adds each agent's ladders and requests.
  */
-export type Depth = "spend" | "advice" | "agents" | "requests";
+export type Depth = "spend" | "activity" | "advice" | "agents" | "requests";
 
 /** What a period or a filter can tell apart. Times are in milliseconds. */
 export interface Position {
@@ -37,6 +39,8 @@ export interface Cell extends Position {
   missingOutput?: MissingOutput;
   /** Its part in the extra cost of each of its run's findings. */
   extraUsd?: number[];
+  /** The advisers' sums for this cell and for those of other runs that are always chosen with it, between these times. */
+  advice?: { from?: number; to?: number; rows: AdviceRow[] };
 }
 
 /** One agent's run. A verdict is about all of it, whichever cells are chosen. */
@@ -69,6 +73,8 @@ export interface RunDigest
   /** Absent when nothing was expected of it, or the logs cannot say. */
   meetsPolicy?: boolean;
   findings?: Finding[];
+  /** What the evidence points to and does not settle. */
+  suspicions?: Finding[];
   /** From the depth `agents`: its `default` or `unknown` verdict, in the shape of a finding. */
   entry?: Finding;
   limitHits?: LimitHit[];
@@ -96,7 +102,14 @@ export interface Digest {
   remaps?: [name: string, id: string][];
   /** In launch order, each under its parent. */
   runs: RunDigest[];
-  cohorts?: Cohort[];
+  /** The launches whose transcript is missing. They have no cells. */
+  lostRuns?: RunDigest[];
+  /** Where advice for it would apply. */
+  site?: Site;
+  /** Its prices are not the list's. */
+  hasOwnPrices?: boolean;
+  /** At the depth `activity`, with the log folder that says whose it is. */
+  activity?: Activity & { folder: string };
   /** Of each window, only the first and the highest. */
   limitReadings?: LimitReading[];
   /** These two depend on the account's other sessions, so they are never cached: `addWindowShares` sets them. */

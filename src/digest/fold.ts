@@ -1,8 +1,8 @@
-import { sortBy, sumBy } from "../base/lists.js";
+import { flatMap, sortBy, sumBy } from "../base/lists.js";
 import { missingLogsIn, unseenAgents, warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
-import type { AdviceSums } from "../insight/advice/sums.js";
-import { addAdviceSums, noAdviceSums } from "../insight/advice/sums.js";
+import type { AdviceTotals } from "../insight/advice/sums.js";
+import { addAdviceRows } from "../insight/advice/sums.js";
 import type { MissingOutput } from "../insight/missing-output.js";
 import { sumMissingOutput } from "../insight/missing-output.js";
 import type { LimitHit } from "../model/limits.js";
@@ -18,7 +18,7 @@ import type { RunSums } from "./run-sums.js";
 import { addRun, noRunSums } from "./run-sums.js";
 import type { Endings, Tally } from "./schema.js";
 import type { Selected, Slice } from "./select.js";
-import { isFiltered, isInPeriod, takes } from "./select.js";
+import { isFiltered, isInPeriod, sliceOf, takes } from "./select.js";
 
 /** Any number of sessions added up. Every command's totals, and the page's, are one of these. */
 export interface Totals {
@@ -28,7 +28,8 @@ export interface Totals {
   tally: Tally;
   endings: Endings;
   findings: FindingList;
-  advice: AdviceSums;
+  advice: AdviceTotals;
+  hasOwnPrices: boolean;
   missingOutput?: MissingOutput;
   unlogged?: UnloggedSpend;
   unpricedModels: Set<string>;
@@ -50,7 +51,8 @@ export function noTotals(): Totals {
     tally: { agents: 0, ...verdicts, wrongModel: 0, wrongEffort: 0, unmetPolicy: 0, unseen: 0 },
     endings: { failed: none(), killed: none(), running: none(), rateLimited: 0 },
     findings: new FindingList(),
-    advice: noAdviceSums(),
+    advice: new Map(),
+    hasOwnPrices: false,
     unpricedModels: new Set(),
     undatedRequests: 0,
     warnings: [],
@@ -67,7 +69,9 @@ export function fold(totals: Totals, selected: Selected): Totals {
     if (each.kind === "counted-elsewhere") continue;
     if (slices.length > 0 || each.kind === "unreadable-file") totals.warnings.push(each);
   }
+  for (const run of selected.lostRuns) addFindings(totals, sliceOf(run), session.source);
   if (slices.length === 0) return totals;
+  totals.hasOwnPrices ||= session.hasOwnPrices === true;
 
   totals.sessions++;
   // A headless run's result has the output that its events lack.
@@ -82,7 +86,8 @@ export function fold(totals: Totals, selected: Selected): Totals {
       if (takes(entry, selected)) totals.unlogged = sumUnlogged([totals.unlogged, entry]);
     }
   }
-  addCohorts(totals.advice, selected);
+  const rows = flatMap(slices, ({ cells }) => flatMap(cells, ({ advice }) => advice?.rows ?? []));
+  addAdviceRows(totals.advice, rows, session.id, session.site ?? {});
   return totals;
 }
 
@@ -94,11 +99,15 @@ function addCell(totals: Totals, { model, from, to, spend, parts, missingOutput 
   if (missingOutput && !isSettled) totals.missingOutput = sumMissingOutput([totals.missingOutput, missingOutput]);
 }
 
-function addVerdicts({ tally, findings }: Totals, slice: Slice, source: string | undefined): void {
+function addVerdicts(totals: Totals, slice: Slice, source: string | undefined): void {
+  if (!slice.run.check) return;
+  totals.tally.agents++;
+  totals.tally[slice.run.check.verdict]++;
+  addFindings(totals, slice, source);
+}
+
+function addFindings({ tally, findings }: Totals, slice: Slice, source: string | undefined): void {
   const { run } = slice;
-  if (!run.check) return;
-  tally.agents++;
-  tally[run.check.verdict]++;
   if (!run.findings) return;
   if (hasFinding(run, "model")) tally.wrongModel++;
   if (hasFinding(run, "effort")) tally.wrongEffort++;
@@ -136,18 +145,6 @@ function addHit(endings: Endings, { kind, time }: LimitHit): void {
   endings.limitHits = sortBy([...others, { kind, count: count + 1, lastAt: isoTime(latest || null) }], (each) => [
     each.kind,
   ]);
-}
-
-/** Advice on runs that are chosen in part counts by their share of the cost. */
-export function addCohorts(advice: AdviceSums, { session, slices }: Selected): void {
-  const isWhole = slices.length === session.runs.length && slices.every(({ run, cells }) => cells === run.cells);
-  const chosenUsd = new Map(isWhole ? [] : slices.map(({ run, spend }) => [run, spend.costUsd]));
-  for (const { runs: indices, sums } of session.cohorts ?? []) {
-    const runs = isWhole ? [] : indices.map((index) => session.runs[index] as RunDigest);
-    const wholeUsd = sumBy(runs, ({ cells }) => sumBy(cells, ({ spend }) => spend.costUsd));
-    const share = isWhole ? 1 : sumBy(runs, (run) => chosenUsd.get(run) ?? 0) / wholeUsd;
-    if (share > 0) addAdviceSums(advice, sums, share, session.id);
-  }
 }
 
 /** The totals' warnings, and those about no one session. */

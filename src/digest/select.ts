@@ -33,6 +33,7 @@ export interface Selected {
   session: Digest;
   selection: Selection;
   slices: Slice[];
+  lostRuns: RunDigest[];
   /** Requests that a period leaves out because they have no time. */
   undated: number;
 }
@@ -60,7 +61,7 @@ function passesFilters({ model, branch }: Position, selection: Selection, { rema
   return selection.model === undefined || isNamedBy(model, selection.model, remaps && new Map(remaps));
 }
 
-export function takes(position: Position, { selection, session }: Omit<Selected, "slices" | "undated">): boolean {
+export function takes(position: Position, { selection, session }: Pick<Selected, "selection" | "session">): boolean {
   return isInPeriod(position.from, selection) && passesFilters(position, selection, session);
 }
 
@@ -74,21 +75,28 @@ export function sliceOf(run: RunDigest, cells: readonly Cell[] = run.cells): Sli
 
 /** A cell goes by its first request: where a period `cutsThrough` one, the digest has to be made anew. */
 export function select(session: Digest, selection: Selection = {}): Selected {
-  const selected: Selected = { session, selection, slices: [], undated: 0 };
+  const selected: Selected = { session, selection, slices: [], lostRuns: [], undated: 0 };
   const { type, model, branch, source, workflows } = selection;
   if (source !== undefined && session.source !== source) return selected;
   const takesAllCells = !isBounded(selection) && (model ?? branch) === undefined;
+  const isOfKind = (run: RunDigest): boolean =>
+    (type === undefined || isSameType(typeOfRun(run), type)) &&
+    (!workflows || workflows.some((name) => isInWorkflow(run, name)));
+  // A run can begin, or hit a limit, with no request to show for it.
+  const isIdleInPeriod = ({ cells, startedAt, limitHits = [] }: RunDigest): boolean =>
+    (model ?? branch) === undefined &&
+    ((cells.length === 0 && isInPeriod(startedAt, selection)) ||
+      limitHits.some(({ time }) => isInPeriod(time, selection)));
+  selected.lostRuns = session.lostRuns?.filter((run) => isOfKind(run) && isIdleInPeriod(run)) ?? [];
+
   for (const run of session.runs) {
-    if (type !== undefined && !isSameType(typeOfRun(run), type)) continue;
-    if (workflows && !workflows.some((name) => isInWorkflow(run, name))) continue;
+    if (!isOfKind(run)) continue;
     if (takesAllCells) {
       selected.slices.push(sliceOf(run));
       continue;
     }
     const cells = run.cells.filter((cell) => takes(cell, selected));
-    const takesIdleRun =
-      run.cells.length === 0 && (model ?? branch) === undefined && isInPeriod(run.startedAt, selection);
-    if (cells.length > 0 || takesIdleRun) selected.slices.push(sliceOf(run, cells));
+    if (cells.length > 0 || isIdleInPeriod(run)) selected.slices.push(sliceOf(run, cells));
     if (!isBounded(selection)) continue;
     const undated = run.cells.filter((cell) => cell.from === undefined && passesFilters(cell, selection, session));
     selected.undated += sumBy(undated, ({ spend }) => spend.requests);
@@ -102,5 +110,7 @@ export function cutsOf({ since, until }: Selection): number[] {
 }
 
 export function cutsThrough({ runs }: Digest, cuts: readonly number[]): boolean {
-  return cuts.some((cut) => runs.some(({ cells }) => cells.some(({ from = 0, to = 0 }) => from < cut && cut <= to)));
+  const isCut = ({ from = 0, to = 0 }: Pick<Cell, "from" | "to">): boolean =>
+    cuts.some((cut) => from < cut && cut <= to);
+  return cuts.length > 0 && runs.some(({ cells }) => cells.some((cell) => isCut(cell.advice ?? cell)));
 }

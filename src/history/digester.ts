@@ -1,5 +1,5 @@
 import { crc32 } from "node:zlib";
-import { readAgentsFolder } from "../config/definitions.js";
+import type { DefinitionReader } from "../config/claude-config.js";
 import type { Depth, Digest } from "../digest/digest.js";
 import { digestSession } from "../digest/digest-session.js";
 import type { PriceList } from "../spend/price-list.js";
@@ -48,30 +48,30 @@ export type Entry = readonly string[];
 export class Digester {
   readonly surroundings: Surroundings;
   readonly prices: PriceList;
-  readonly #terms: Terms;
-  readonly #termsStamp: number;
+  readonly terms: Terms;
+  readonly termsStamp: number;
   readonly #savedFolder: string;
   readonly #judge: SessionJudge;
   readonly #cache: Cache | undefined;
 
-  constructor(terms: Terms) {
+  constructor(terms: Terms, readDefinitions: DefinitionReader) {
     const { cellLengthMs, prices, project, configDir, trustConfig } = terms;
-    this.#terms = terms;
+    this.terms = terms;
     this.#savedFolder = savedFolderOf(terms);
     const folders = [givenFolder(project, "project"), givenFolder(configDir, "config folder")];
-    this.#termsStamp = crc32(JSON.stringify([cellLengthMs, prices, folders, trustConfig]));
+    this.termsStamp = crc32(JSON.stringify([cellLengthMs, prices, folders, trustConfig]));
     this.#cache = cacheOf(terms);
-    this.surroundings = new Surroundings(terms, readAgentsFolder, true);
+    this.surroundings = new Surroundings(terms, readDefinitions, true);
     this.prices = priceList(prices);
     this.#judge = new SessionJudge(terms, this.surroundings);
   }
 
   stampOf(source: Source): number | null {
-    return this.#terms.cache ? stampOfSource(source, this.#savedFolder) : null;
+    return this.terms.cache ? stampOfSource(source, this.#savedFolder) : null;
   }
 
   #sourcesAndTerms(cluster: readonly Stamped[]): number {
-    return cluster.reduce((sum, { stamp }) => crc32(String(stamp), sum), this.#termsStamp);
+    return cluster.reduce((sum, { stamp }) => crc32(String(stamp), sum), this.termsStamp);
   }
 
   isCurrent({ madeFrom }: Head, cluster: readonly Stamped[]): boolean {
@@ -87,7 +87,7 @@ export class Digester {
   }
 
   digestsOf(readings: readonly Reading[], depth: Depth, cuts: readonly number[] = []): Digest[] {
-    const options = { prices: this.prices, depth, grid: { lengthMs: this.#terms.cellLengthMs, cuts } };
+    const options = { depth, grid: { lengthMs: this.terms.cellLengthMs, cuts } };
     return this.#judge.sessionsOf(readings).map((session) => digestSession(session, options));
   }
 
@@ -95,7 +95,7 @@ export class Digester {
   async entriesOf(cluster: readonly Stamped[], read = (each: Stamped) => this.read(each)): Promise<Entry[]> {
     const readings: Reading[] = [];
     for (const each of cluster) readings.push(await read(each));
-    const digests = this.digestsOf(readings, this.#terms.depth).map((digest) => JSON.stringify(digest));
+    const digests = this.digestsOf(readings, this.terms.depth).map((digest) => JSON.stringify(digest));
     const madeFrom = {
       sourcesAndTerms: this.#sourcesAndTerms(cluster),
       dependencies: this.surroundings.takeDependencies(),

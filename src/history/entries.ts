@@ -2,8 +2,7 @@ import { groupBy, sumBy } from "../base/lists.js";
 import { peekSessionId } from "../logs/parse/peek.js";
 import type { Cache, Shelf } from "../store/cache.js";
 import type { Reading, Source } from "../store/sources.js";
-import type { Entry, Head, Stamped, Terms } from "./digester.js";
-import { Digester } from "./digester.js";
+import type { Digester, Entry, Head, Stamped } from "./digester.js";
 import type { Progress } from "./options.js";
 import { digestOnThreads, FILES_PER_THREAD, filesIn } from "./pool.js";
 
@@ -22,21 +21,18 @@ function knownOf({ source, isGrowing }: Stamped, entry: Entry, madeWith?: readon
 
 /** Keeps the entries of sources up to date: from the cache, or else from their bytes. */
 export class Entries {
-  digester: Digester;
-  #terms: Terms;
-  #hasNewPrices = false;
+  readonly digester: Digester;
   readonly #cache: Cache | undefined;
   readonly #shelf: Shelf;
   readonly #onProgress: Progress | undefined;
   /** Of small jobs, so that a wrong guess at a cluster does not have them read again. */
   readonly #readings = new Map<Source, Promise<Reading>>();
 
-  constructor(terms: Terms, cache: Cache | undefined, onProgress: Progress | undefined) {
+  constructor(digester: Digester, cache: Cache | undefined, onProgress: Progress | undefined) {
     this.#cache = cache;
-    this.#shelf = { name: terms.depth, files: CACHE_FILES };
-    this.#terms = terms;
+    this.#shelf = { name: digester.terms.depth, files: CACHE_FILES };
     this.#onProgress = onProgress;
-    this.digester = new Digester(terms);
+    this.digester = digester;
   }
 
   read(each: Stamped): Promise<Reading> {
@@ -46,7 +42,7 @@ export class Entries {
   async #digest(clusters: readonly Stamped[][]): Promise<Known[][]> {
     let entries: Entry[][] = [];
     if (sumBy(clusters, filesIn) > FILES_PER_THREAD) {
-      entries = await digestOnThreads(clusters, this.digester, this.#terms, this.#onProgress);
+      entries = await digestOnThreads(clusters, this.digester, this.#onProgress);
     } else {
       for (const cluster of clusters) {
         for (const each of cluster) this.#readings.set(each.source, this.read(each));
@@ -93,18 +89,9 @@ export class Entries {
     return current.concat((await this.#digest([...guesses.values()])).flat());
   }
 
-  /** Which prices hold is known only when the sessions are. */
-  usePricesOf(workingFolders: readonly string[]): void {
-    const prices = this.digester.surroundings.rules.pricesFor(workingFolders);
-    if (prices === this.#terms.prices) return;
-    this.#hasNewPrices = true;
-    this.#terms = { ...this.#terms, prices };
-    this.digester = new Digester(this.#terms);
-  }
-
   #isCurrent(cluster: readonly Known[]): boolean {
     const [first] = cluster;
-    if (!first || (first.madeWith && this.#hasNewPrices)) return false;
+    if (!first) return false;
     // What was made in this run holds for it, whether or not its files have settled.
     if (first.madeWith)
       return first.madeWith.length === cluster.length && cluster.every(({ madeWith }) => madeWith === first.madeWith);

@@ -1,17 +1,19 @@
 import { SubcostError } from "../base/errors.js";
 import type { Warning } from "../base/warning-schema.js";
-import type { Rules } from "../config/rules.js";
+import type { DefinitionReader } from "../config/claude-config.js";
 import type { Depth, Digest } from "../digest/digest.js";
 import { asOf } from "../digest/digest.js";
 import { cellLengthMs } from "../digest/local-time.js";
 import { cutsThrough } from "../digest/select.js";
 import type { Found } from "../logs/find/targets.js";
 import type { PriceList } from "../spend/price-list.js";
+import { Digester } from "./digester.js";
 import type { Known } from "./entries.js";
 import { Entries } from "./entries.js";
 import { Openings } from "./openings.js";
 import type { LoadOptions } from "./options.js";
 import { cacheOf } from "./options.js";
+import type { SessionRules } from "./project-rules.js";
 import { EmptinessCheck } from "./refusal.js";
 import type { Survey } from "./survey.js";
 import { survey } from "./survey.js";
@@ -25,11 +27,16 @@ export interface DigestRequest {
 }
 
 /** Lists, stats and merges. Only what has changed since the cache saw it is read. */
-export async function readHistory(found: Found, options: LoadOptions, request: DigestRequest): Promise<History> {
+export async function historyOf(
+  found: Found,
+  options: LoadOptions,
+  request: DigestRequest,
+  readDefinitions: DefinitionReader,
+): Promise<History> {
   const { onProgress, env = process.env, ...rest } = options;
   const cache = cacheOf(options);
   const entries = new Entries(
-    { ...rest, env: { ...env }, depth: request.depth, cellLengthMs: cellLengthMs() },
+    new Digester({ ...rest, env: { ...env }, depth: request.depth, cellLengthMs: cellLengthMs() }, readDefinitions),
     cache,
     onProgress,
   );
@@ -37,7 +44,7 @@ export async function readHistory(found: Found, options: LoadOptions, request: D
   const surveyed = await survey(found, new Openings(found.index, cacheOf(options), false), (sources) =>
     entries.lookAt(sources),
   );
-  entries.usePricesOf(surveyed.workingFolders);
+
   const clusters = await entries.renew(surveyed.clusters);
   cache?.sweep();
   return new History({ ...surveyed, clusters }, entries, request);
@@ -45,6 +52,7 @@ export async function readHistory(found: Found, options: LoadOptions, request: D
 
 /** The digests of the sessions that were asked for: what every command's value is made from. */
 export class History {
+  /** Those that were given. A session's project can have its own. */
   readonly prices: PriceList;
   /** About no one session. Complete when `digests` has ended. */
   readonly warnings: Warning[];
@@ -61,7 +69,7 @@ export class History {
     this.warnings = surveyed.warnings;
   }
 
-  rulesOf(session: Digest): Rules {
+  rulesOf(session: Digest): SessionRules {
     return this.#entries.digester.surroundings.rules.of(session);
   }
 
@@ -74,7 +82,7 @@ export class History {
   async *digests(): AsyncGenerator<Digest> {
     const { depth, cuts = [], wholeClusters } = this.#request;
     const emptiness = new EmptinessCheck();
-    const setUpWarnings = new Map<string | null, Warning>();
+    const setUpWarnings = new Map<string, Warning>();
     for (const cluster of this.#survey.clusters) {
       let all = (cluster[0]?.digests ?? []).map((text): Digest => JSON.parse(text));
       if (all.some((digest) => cutsThrough(digest, cuts))) all = await this.#fromRequests(cluster, depth);
@@ -83,7 +91,7 @@ export class History {
       for (const digest of wanted.length > 0 ? wanted : all) {
         const hasRequests = digest.runs.some(({ cells }) => cells.length > 0);
         emptiness.see({ hasRequests, hasStart: digest.startedAt !== undefined, warnings: digest.warnings });
-        for (const each of digest.setUpWarnings) setUpWarnings.set(each.file, each);
+        for (const each of digest.setUpWarnings) setUpWarnings.set(`${each.file} ${each.detail}`, each);
         this.rulesOf(digest);
         this.#clusterOf.set(digest.id, cluster);
         yield asOf(Date.now(), digest);

@@ -3,8 +3,8 @@ import { distinct, flatMap, groupBy, isPresent, memoize, sumBy } from "../base/l
 import type { Warning } from "../base/warning-schema.js";
 import type { SessionPlace } from "../config/claude-config.js";
 import { configFolderOf } from "../config/claude-config.js";
-import { expectationsOf } from "../config/policy.js";
-import type { Rules } from "../config/rules.js";
+import { doubtWarning } from "../config/doubts.js";
+import { typeSlipsIn } from "../config/policy.js";
 import type { ClaudeConfig, Evidence } from "../config/types.js";
 import type { DigestInput } from "../digest/digest-session.js";
 import { assembleSessions } from "../logs/session/assemble.js";
@@ -22,6 +22,7 @@ import { judgeAfterMove } from "../verdict/moved.js";
 import { judgeSession } from "../verdict/session-record.js";
 import type { LoadOptions } from "./options.js";
 import { givenFolder } from "./options.js";
+import type { SessionRules } from "./project-rules.js";
 import type { Surroundings } from "./surroundings.js";
 
 const USUAL_KEPT_DAYS = 30;
@@ -35,7 +36,7 @@ export interface Stored {
 /** A session with its verdicts, and still with all its requests. */
 export interface LoadedSession extends DigestInput {
   stored: Stored;
-  policy: Rules;
+  policy: SessionRules;
 }
 
 /** Puts the sessions of a cluster together, and judges each by the best evidence that there is of it. */
@@ -44,7 +45,6 @@ export class SessionJudge {
   readonly #project: string | undefined;
   readonly #configFolder: string | undefined;
   readonly #judgeWith: (config: ClaudeConfig) => AgentJudge;
-  readonly #expectationsOf = memoize(expectationsOf);
 
   constructor({ project, configDir, trustConfig }: LoadOptions, surroundings: Surroundings) {
     this.#surroundings = surroundings;
@@ -114,13 +114,22 @@ export class SessionJudge {
       settings,
       guardActions: guardActionsIn(records, [...(log.guardActions ?? []), ...savedActions]),
     };
-    const record = judgeSession(context, judgesOf, this.#expectationsOf(policy));
+    const record = judgeSession(
+      context,
+      judgesOf,
+      policy.policies.map(({ expectations }) => expectations),
+    );
+    for (const { file, expectations } of policy.policies) {
+      const slips = expectations.size > 0 ? typeSlipsIn([...expectations.keys()], record.knownTypes()) : [];
+      setUpWarnings.push(...slips.map((slip) => doubtWarning(slip, file)));
+    }
     if (record.runs.some((run) => run.judged)) setUpWarnings.push(...config.warnings);
 
     const keptDays = settings.setting("cleanupPeriodDays") ?? USUAL_KEPT_DAYS;
     return Object.assign(record, {
       stored,
       policy,
+      prices: policy.priceList,
       setUpWarnings,
       project: log.cwd ? this.#surroundings.projectOf(log.cwd) : basename(log.folder),
       unsavedKeptDays: config.isOwn && !isSaved(stored) ? keptDays : undefined,

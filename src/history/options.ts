@@ -29,7 +29,9 @@ export interface LoadOptions extends Rules {
   /** In place of `process.env`. */
   env?: Environment["variables"];
   onProgress?: Progress;
-  /** Holds each session against its own project's `subcost.config.json`, with these rules laid over it. */
+  /** The `subcost.config.json` that the rules were read from. */
+  configPath?: string;
+  /** Holds each session against its own project's `subcost.config.json` too, with these rules laid over it. */
   overProjectRules?: Rules;
 }
 
@@ -52,9 +54,13 @@ export function cacheOf({ cache, env }: LoadOptions): Cache | undefined {
 
 export function indexOf(options: LoadOptions): LogIndex {
   const configFolder = givenFolder(options.configDir, "config folder") ?? environmentOf(options.env).ownConfigFolder;
+  const project = givenFolder(options.project, "project");
   return new LogIndex({
     projectsFolder: join(configFolder, "projects"),
-    workingFolder: givenFolder(options.project, "project") ?? process.cwd(),
+    // A hook has no use for it, and can run in a worktree that has been removed.
+    get workingFolder(): string {
+      return project ?? process.cwd();
+    },
     saved: { folder: savedFolderOf(options), peek: memoize(peekSaved) },
     records: { folder: recordsFolderOf(options), peek: memoize(peekRecord) },
   });

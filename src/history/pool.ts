@@ -29,7 +29,6 @@ export const filesIn = (cluster: readonly Stamped[]): number => sumBy(cluster, (
 export async function digestOnThreads(
   clusters: readonly (readonly Stamped[])[],
   digester: Digester,
-  terms: Terms,
   onProgress?: Progress,
 ): Promise<Entry[][]> {
   const files = sumBy(clusters, filesIn);
@@ -46,7 +45,9 @@ export async function digestOnThreads(
   const threads = Math.min(MOST_THREADS, clusters.length, Math.ceil(files / FILES_PER_THREAD), availableParallelism());
   const next = new Int32Array(new SharedArrayBuffer(4));
   const texts = threads > 1 ? clusters.map((cluster) => JSON.stringify(cluster)) : [];
-  const workers = Array.from({ length: threads - 1 }, () => inWorker({ terms, clusters: texts, next }, collect));
+  const workers = Array.from({ length: threads - 1 }, () =>
+    inWorker({ terms: digester.terms, clusters: texts, next }, collect),
+  );
   const here = async (): Promise<void> => {
     for (const number of numbersTaken(next, clusters.length)) {
       await new Promise(setImmediate);

@@ -1,50 +1,81 @@
 import { isAbsolute } from "node:path";
 import { messageOf } from "../base/errors.js";
-import { memoize } from "../base/lists.js";
+import { realPathOf } from "../base/files.js";
+import { memoize, smallest } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
-import { doubtWarnings } from "../config/doubts.js";
+import { doubtWarning } from "../config/doubts.js";
+import type { Budgets, Expectations } from "../config/policy.js";
+import { doubtsIn, expectationsOf } from "../config/policy.js";
 import type { Rules } from "../config/rules.js";
 import { layOver } from "../config/rules.js";
 import { readUserConfig, userConfigPathOf } from "../config/user-config.js";
+import type { PriceList } from "../spend/price-list.js";
+import { priceList } from "../spend/price-list.js";
 import type { LoadOptions } from "./options.js";
+
+/** All that holds for one session. Of each budget it is the lowest. */
+export interface SessionRules extends Budgets {
+  /** Each has to be met: its own project's, and those that were given. */
+  policies: { file: string | null; expectations: Expectations }[];
+  priceList: PriceList;
+}
 
 /** Finds the rules that hold for a session, by the folder that it ran in. */
 export class ProjectRules {
   /** About the rules that have been asked for. */
   readonly warnings: Warning[] = [];
   readonly #options: LoadOptions;
-  readonly #pathFor = memoize((cwd: string | undefined) =>
-    this.#options.overProjectRules && cwd && isAbsolute(cwd) ? userConfigPathOf(cwd) : undefined,
-  );
-  readonly #rulesAt = memoize((path: string | undefined): Rules => {
-    try {
-      const rules = this.#read(path);
-      this.warnings.push(...doubtWarnings(rules, path));
-      return rules;
-    } catch (error) {
-      // One project's slip must not stop the sum of all the others.
-      this.warnings.push(warning("unreadable-policy", path ?? null, messageOf(error).split("\n").at(-1)?.trim()));
-      return this.#options;
-    }
+
+  readonly #pathFor = memoize((cwd: string | undefined) => {
+    const { overProjectRules, configPath } = this.#options;
+    const path = overProjectRules && cwd && isAbsolute(cwd) ? userConfigPathOf(cwd) : undefined;
+    return path && configPath && realPathOf(path) === realPathOf(configPath) ? undefined : path;
+  });
+
+  readonly #rulesAt = memoize((path: string | undefined): SessionRules => {
+    const own = path === undefined ? undefined : this.#read(path);
+    const given = { file: this.#options.configPath ?? null, rules: this.#options as Rules };
+    // Flags alone are no second policy: they lie over the project's.
+    const held = own ? [{ file: path ?? null, rules: own }, ...(given.file ? [given] : [])] : [given];
+    const lowest = (budget: keyof Budgets): number | undefined =>
+      smallest(held.map(({ rules }) => rules[budget])) ?? undefined;
+    for (const { file, rules } of held) this.#warnOfDoubts(rules, file);
+    return {
+      policies: held.map(({ file, rules }) => ({ file, expectations: expectationsOf(rules) })),
+      priceList: priceList(layOver(given.rules, own ?? {}).prices),
+      maxCost: lowest("maxCost"),
+      maxAgentCost: lowest("maxAgentCost"),
+      maxAgents: lowest("maxAgents"),
+      maxStartupTokens: lowest("maxStartupTokens"),
+    };
   });
 
   constructor(options: LoadOptions) {
     this.#options = options;
   }
 
-  #read(path: string | undefined): Rules {
-    return path ? layOver(readUserConfig(path), this.#options.overProjectRules ?? {}) : this.#options;
+  #read(path: string): Rules | undefined {
+    try {
+      return layOver(readUserConfig(path), this.#options.overProjectRules ?? {});
+    } catch (error) {
+      // One project's slip must not stop the sum of all the others.
+      this.warnings.push(warning("unreadable-policy", path, messageOf(error).split("\n").at(-1)?.trim()));
+      return undefined;
+    }
+  }
+
+  #warnOfDoubts(rules: Rules, file: string | null): void {
+    const isNew = ({ detail }: Warning): boolean => !this.warnings.some((each) => each.detail === detail);
+    this.warnings.push(
+      ...doubtsIn(rules)
+        .map((doubt) => doubtWarning(doubt, file))
+        .filter(isNew),
+    );
   }
 
   /** Someone else's session is held against the rules that were given. */
-  of({ cwd, isForeign }: { cwd?: string; isForeign?: boolean }): Rules {
+  of({ cwd, isForeign }: { cwd?: string; isForeign?: boolean }): SessionRules {
     return this.#rulesAt(this.#pathFor(isForeign ? undefined : cwd));
-  }
-
-  /** One total has one price list, so a project's prices apply only when all the sessions share its config. */
-  pricesFor(workingFolders: readonly string[]): Rules["prices"] {
-    const [only, ...others] = new Set(workingFolders.map(this.#pathFor));
-    return this.#read(others.length === 0 ? only : undefined).prices;
   }
 }

@@ -62,15 +62,11 @@ export async function loadSessions(
     }
     return looked;
   };
-  const { clusters, wantedIds, workingFolders, warnings } = await survey(
-    found,
-    new Openings(found.index, cache, isLive),
-    look,
-  );
+  const { clusters, wantedIds, warnings } = await survey(found, new Openings(found.index, cache, isLive), look);
 
   async function* sessions(): AsyncGenerator<LoadedSession> {
     const emptiness = new EmptinessCheck();
-    const setUpWarnings = new Map<string | null, Warning>();
+    const setUpWarnings = new Map<string, Warning>();
     for (const cluster of clusters) {
       const readings = await Promise.all(cluster.map(({ reading, source }) => reading ?? read(source)));
       for (const session of judge.sessionsOf(readings)) {
@@ -82,12 +78,12 @@ export async function loadSessions(
           hasStart: agents.some(({ startedAt }) => startedAt !== undefined),
           warnings: session.log.warnings,
         });
-        for (const each of session.setUpWarnings) setUpWarnings.set(each.file, each);
+        for (const each of session.setUpWarnings) setUpWarnings.set(`${each.file} ${each.detail}`, each);
         yield session;
       }
     }
     emptiness.refuseIfUnread();
     warnings.push(...surroundings.rules.warnings, ...setUpWarnings.values());
   }
-  return { sessions: sessions(), wantedIds, prices: priceList(surroundings.rules.pricesFor(workingFolders)), warnings };
+  return { sessions: sessions(), wantedIds, prices: priceList(options.prices), warnings };
 }

@@ -10,13 +10,13 @@ import type { Warning } from "../base/warning-schema.js";
 import type { ConfigLoader, DefinitionReader, SessionPlace } from "../config/claude-config.js";
 import { configLoader } from "../config/claude-config.js";
 import { environmentOf } from "../config/environment.js";
-import type { Rules } from "../config/rules.js";
 import type { ClaudeConfig } from "../config/types.js";
 import { stampOf } from "../store/cache.js";
 import { ownFoldersOf } from "../store/folders.js";
 import type { LaunchRecord } from "../store/launch-records.js";
 import { LaunchLog, launchFolderOf } from "../store/launch-records.js";
 import type { LoadOptions } from "./options.js";
+import type { SessionRules } from "./project-rules.js";
 import { ProjectRules } from "./project-rules.js";
 
 type Topic = "config" | "expect" | "project" | "records";
@@ -40,7 +40,10 @@ export class Surroundings {
   readonly #stampOfConfig = memoize(stampOfValue);
   readonly #stampOf: Record<Topic, (subject: string) => number | null> = {
     config: memoize((place) => this.#stampOfConfig(this.#loadConfig(JSON.parse(place)))),
-    expect: memoize((cwd) => stampOfValue(this.rules.of({ cwd }).expect)),
+    expect: memoize((cwd) => {
+      const { policies, priceList } = this.rules.of({ cwd });
+      return stampOfValue([policies, priceList.key]);
+    }),
     project: memoize((cwd) => stampOfValue(projectOf(cwd))),
     records: (sessionId) => {
       const hasFile = this.#recordFiles().size > 0 && this.#recordFiles().has(`${fileNameFor(sessionId)}.jsonl`);
@@ -68,7 +71,7 @@ export class Surroundings {
     return this.#loadConfig(place);
   }
 
-  rulesOf(session: { cwd?: string; isForeign?: boolean }): Rules {
+  rulesOf(session: { cwd?: string; isForeign?: boolean }): SessionRules {
     this.#note("expect", (!session.isForeign && session.cwd) || "");
     return this.rules.of(session);
   }

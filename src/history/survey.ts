@@ -1,6 +1,10 @@
-import { distinct, flatMap } from "../base/lists.js";
+import { basename } from "node:path";
+import { statOf } from "../base/files.js";
+import { fileNameFor } from "../base/ids.js";
+import { distinct, flatMap, groupBy, lazily } from "../base/lists.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { LogFile } from "../logs/find/log-file.js";
+import { stemOf } from "../logs/find/log-file.js";
 import type { Found } from "../logs/find/targets.js";
 import { clustersOf } from "../logs/session/clusters.js";
 import type { Ties } from "../logs/session/ties.js";
@@ -37,8 +41,7 @@ export interface Survey<Known> {
   /** Each holds a session that was asked for. Its sources come in order of their keys. */
   clusters: Known[][];
   wantedIds: Set<string>;
-  /** Of the wanted sessions that are this user's. */
-  workingFolders: string[];
+
   warnings: Warning[];
 }
 
@@ -92,16 +95,37 @@ export async function survey<Known extends Surveyed>(
 
   const isAboutWanted = ({ source, warnings }: Known): boolean =>
     warnings.length > 0 && wantedIds.has(source.files[0].sessionName ?? "");
-  const own = flatMap(wanted, (each) => (each.saved?.isForeign ? [] : each.ties));
+  const unread = distinct([
+    ...faults,
+    ...flatMap([...known.values()].filter(isAboutWanted), ({ warnings }) => warnings),
+  ]);
+  const holders = lazily(() =>
+    groupBy(
+      flatMap(known.values(), ({ ties, source }) => ties.map(({ id }) => ({ id, source }))),
+      ({ id }) => fileNameFor(id),
+    ),
+  );
   const byKey = (a: Known, b: Known): number => (a.source.key < b.source.key ? -1 : 1);
   return {
     // One order, whichever of them came from the cache, keeps the last digits of every sum the same.
     clusters: clusters.map((cluster) => cluster.sort(byKey)).sort((a, b) => byKey(a[0] as Known, b[0] as Known)),
     wantedIds,
-    workingFolders: distinct(own.map(({ cwd }) => cwd)),
     warnings: [
       ...found.index.warnings,
-      ...distinct([...faults, ...flatMap([...known.values()].filter(isAboutWanted), ({ warnings }) => warnings)]),
+      ...unread.map((each) => (isMadeGood(each, holders) ? { ...each, lowersTotal: false } : each)),
     ],
   };
+}
+
+/** A damaged saved file hides nothing where its session's log is still there, or has been saved again since. */
+function isMadeGood({ kind, file }: Warning, holders: () => Map<string, { source: Source }[]>): boolean {
+  if (kind !== "unreadable-saved" || !file) return false;
+  const damagedAt = statOf(file)?.mtimeMs ?? Number.POSITIVE_INFINITY;
+  const holdsAll = ({ kind, path, agentName }: LogFile): boolean =>
+    kind === "saved" ? (statOf(path)?.mtimeMs ?? 0) >= damagedAt : kind === "transcript" && agentName === undefined;
+  return (
+    holders()
+      .get(stemOf(basename(file)))
+      ?.some(({ source }) => source.files.some(holdsAll)) ?? false
+  );
 }

@@ -15,25 +15,25 @@ export interface Compacted {
   compactions: number;
 }
 
-export function wouldCompact(requests: readonly Request[], window: number): boolean {
-  return requests.some(({ tokens }) => promptSize(tokens) > window - HEADROOM);
+export function wouldCompact(promptTokens: number, window: number): boolean {
+  return promptTokens > window - HEADROOM;
 }
 
-/** A conversation as it would have gone under a window. With none, it shows how well the replay fits what happened. */
-export function replayUnderWindow(real: readonly Request[], window = Number.POSITIVE_INFINITY): Compacted {
+/**
+ * A conversation as it would have gone under a window: what each of its requests becomes.
+ * With no window, it shows how well the replay fits what happened.
+ */
+export function replayUnderWindow(real: readonly Request[], window = Number.POSITIVE_INFINITY): Compacted[] {
   const lifetime = lifetimeOf(real);
   const base = Math.min(real[0] ? promptSize(real[0].tokens) : 0, LARGEST_BASE);
-  const result: Compacted = { requests: [], compactions: 0 };
-  const add = (request: Request, size: number, available: number, output: number): Request => {
+  const resized = (request: Request, size: number, available: number, output: number): Request => {
     const input = Math.min(request.tokens.input, size);
     const tokens = { ...NO_TOKENS, input, cacheRead: size - input, output };
-    const replayed = reading(withTokens(request, tokens), available, lifetime);
-    result.requests.push(replayed);
-    return replayed;
+    return reading(withTokens(request, tokens), available, lifetime);
   };
 
   let [size, cached] = [0, 0];
-  for (const [index, request] of real.entries()) {
+  return real.map((request, index) => {
     const previous = real[index - 1];
     const growth = promptSize(request.tokens) - (previous ? promptSize(previous.tokens) : 0);
     size = growth < 0 || request.afterCompaction ? Math.min(size, promptSize(request.tokens)) : size + growth;
@@ -43,15 +43,15 @@ export function replayUnderWindow(real: readonly Request[], window = Number.POSI
       (request.time ?? 0) - (previous.time ?? 0) <= LIFETIME_MS[lifetime];
     // After a miss, what was read all the same is the start that other sessions keep warm.
     const available = isAlive ? cached : Math.min(request.tokens.cacheRead, size);
-    if (previous && size > window - HEADROOM) {
-      add(request, size, available, SUMMARY_TOKENS).billing = undefined;
+    const requests: Request[] = [];
+    if (previous && wouldCompact(size, window)) {
+      requests.push({ ...resized(request, size, available, SUMMARY_TOKENS), billing: undefined });
       size = base + SUMMARY_TOKENS;
-      add(request, size, 0, request.tokens.output).afterCompaction = true;
-      result.compactions++;
+      requests.push({ ...resized(request, size, 0, request.tokens.output), afterCompaction: true });
     } else {
-      add(request, size, available, request.tokens.output);
+      requests.push(resized(request, size, available, request.tokens.output));
     }
     cached = size - Math.min(request.tokens.input, size);
-  }
-  return result;
+    return { requests, compactions: requests.length - 1 };
+  });
 }

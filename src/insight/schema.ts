@@ -77,7 +77,7 @@ const common = {
   /** Null when it concerns several types. */
   type: z.nullable(z.string()),
   runs: z.number(),
-  /** Estimated, with the advice of the kinds listed before this one already taken. */
+  /** Estimated, with the findings fixed and the advice of the kinds listed before this one already taken. */
   savingUsd: z.number(),
   /** The first of `places`. */
   fix: fixSchema,

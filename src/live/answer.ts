@@ -23,6 +23,8 @@ export interface HookAnswer {
   doubts?: Doubt[];
   /** What the policy asks for that command hooks cannot hold. */
   gaps?: Gap[];
+  /** Why a session that ended is not saved. */
+  unsaved?: string;
   /** Why subcost is not guarding. */
   fault?: string;
 }

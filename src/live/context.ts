@@ -17,7 +17,6 @@ import type { Found } from "../logs/find/targets.js";
 import { peekAddedFolders, peekBuild, peekWorkingFolder } from "../logs/parse/peek.js";
 import type { GuardAction } from "../model/guard.js";
 import { idsOf } from "../model/session.js";
-import type { PriceList } from "../spend/price-list.js";
 import { ownFoldersOf } from "../store/folders.js";
 import { LaunchLog } from "../store/launch-records.js";
 import type { Location } from "../verdict/schema.js";
@@ -34,7 +33,6 @@ export interface LiveContext {
 
 export interface LiveSession extends LoadedSession {
   found: Found;
-  prices: PriceList;
   /** Where every sum and budget comes from, as in every command. */
   digest: Digest;
   /** False for one that only has an agent going on in the files that were asked for. */
@@ -57,14 +55,13 @@ export async function readLive(
   options: LoadOptions,
   readDefinitions: DefinitionReader,
 ): Promise<LiveSession[]> {
-  const { sessions, wantedIds, prices } = await loadSessions(found, options, { readDefinitions, isLive: true });
+  const { sessions, wantedIds } = await loadSessions(found, options, { readDefinitions, isLive: true });
   const all: LiveSession[] = [];
   for await (const session of sessions) {
-    const digest = digestSession(session, { prices, depth: "spend", grid: { lengthMs: DAY_MS, cuts: [] } });
+    const digest = digestSession(session, { depth: "spend", grid: { lengthMs: DAY_MS, cuts: [] } });
     all.push({
       ...session,
       found,
-      prices,
       digest: asOf(Date.now(), digest),
       wasAskedFor: wantedIds.has(session.log.id),
     });

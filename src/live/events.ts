@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
+import { distinct } from "../base/lists.js";
 import { evidenceFor } from "../config/lookup.js";
 import { doubtsIn } from "../config/policy.js";
 import type { GuardAction } from "../model/guard.js";
-import { save } from "../results/save.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
 import { guardActionsIn } from "../store/launch-records.js";
-import { BUILT_INS } from "../verdict/built-ins.js";
+import { BUILT_INS, typesKnownIn } from "../verdict/built-ins.js";
 import type { Answerer, Gap, HookAnswer } from "./answer.js";
 import { reachesUser, recorded, untold } from "./answer.js";
 import { isEnforcing } from "./breaches.js";
@@ -17,6 +17,7 @@ import { guardLaunch } from "./guard-launch.js";
 import { guardResume } from "./guard-resume.js";
 import { isLaunch } from "./hook-event.js";
 import { noticeOfAgent, noticeOfTurn } from "./notices.js";
+import { saveEnded, saveWhatIsOwed } from "./saving.js";
 
 const actionsOf = (context: LiveContext): GuardAction[] => guardActionsIn(launchLogOf(context).read());
 const endedOf = (context: LiveContext): GuardAction[] => actionsOf(context).filter(({ action }) => action === "ended");
@@ -33,7 +34,11 @@ function witness(context: LiveContext): void {
 function caveatsOf(context: LiveContext): Pick<HookAnswer, "doubts" | "unwritable"> {
   if (!reachesUser(context.event)) return {};
   const launches = launchLogOf(context);
-  const doubts = doubtsIn(context.options).filter(({ written }) => launches.takeOnce([`doubt ${written}`]).length > 0);
+  const knownTypes =
+    Object.keys(context.options.expect ?? {}).length > 0 ? typesKnownIn(evidenceNow(context).evidence) : [];
+  const doubts = doubtsIn(context.options, distinct([...knownTypes, context.event.tool?.input.subagent_type])).filter(
+    ({ written }) => launches.takeOnce([`doubt ${written}`]).length > 0,
+  );
   const cannotCount =
     context.options.maxAgents !== undefined && !launches.tryAppend({ kind: "told", key: "writable", by: "" });
   return { doubts, unwritable: cannotCount ? launches.path : undefined };
@@ -70,7 +75,7 @@ async function earlyCorrection(context: LiveContext): Promise<Decision | undefin
 }
 
 const ANSWERERS: Record<string, Answerer> = {
-  SessionStart: async (context) => ({ gaps: gapsOf(context) }),
+  SessionStart: async (context) => ({ gaps: gapsOf(context), unsaved: await saveWhatIsOwed(context.options) }),
   async PreToolUse(context) {
     if (context.event.standsAside) return recorded(await earlyCorrection(context), context);
     const ended = (await guardAgent(context)) ?? (await guardResume(context));
@@ -101,7 +106,7 @@ const ANSWERERS: Record<string, Answerer> = {
   async SessionEnd({ event, options }) {
     const { files } = findLive(event.sessionId, dirname(event.transcriptPath), options);
     const log = files.find(({ kind }) => kind !== "saved" && kind !== "record");
-    if (log) await save([log.path], options);
+    if (log) await saveEnded(event.sessionId, log.path, options);
     return {};
   },
 };

@@ -1,12 +1,11 @@
 import { distinct, isPresent } from "../base/lists.js";
-import { isDefinition } from "../config/lookup.js";
 import { expectationsOf, expectedOf, typeMeant } from "../config/policy.js";
 import { modelOfName } from "../model/builds.js";
 import { replacementsFor } from "../model/expectation.js";
 import type { GuardAction } from "../model/guard.js";
 import { aliasOf, familyOf } from "../model/model-names.js";
 import { guardActionsIn } from "../store/launch-records.js";
-import { BUILT_INS } from "../verdict/built-ins.js";
+import { BUILT_INS, typesKnownIn } from "../verdict/built-ins.js";
 import type { Forecast } from "../verdict/forecast.js";
 import { forecast, wouldMeet } from "../verdict/forecast.js";
 import { subagentRuns } from "../verdict/session-record.js";
@@ -58,7 +57,7 @@ function onModel(
     session?.log.agents.find((agent) => agent.id === id)?.requests.at(-1)?.model;
   const callerModel = event.model ?? loggedOf(event.agentId ?? "main");
   const mainModel = event.agentId && callerModel ? loggedOf("main") : callerModel;
-  const types = distinct([...evidence.agentFiles.filter(isDefinition).map(({ name }) => name), ...BUILT_INS.keys()]);
+  const types = typesKnownIn(evidence);
   const under = (callModel: string | undefined): Forecast =>
     forecast(typeMeant(type, types) ?? type, outlook, { version, mainModel, callerModel, callModel });
   const fits = ({ runsOn, situation }: Forecast): boolean | undefined => wouldMeet(runsOn, expected, situation);

@@ -25,7 +25,7 @@ async function windowsWith(
   { options }: LiveContext,
 ): Promise<Shares[]> {
   if (readings.length === 0) return [];
-  return sharedWindowsOf(readings, { found, prices }, options, { ids: [], known: [activityOf(log, prices)] });
+  return sharedWindowsOf(readings, found, options, { ids: [], known: [activityOf(log, prices)] });
 }
 
 /** Of the five-hour window. Undefined where no two readings lie around a request of theirs. */

@@ -4,6 +4,7 @@ import { modelOfName } from "./builds.js";
 import type { Remaps } from "./model-names.js";
 import {
   ALIASES,
+  aliasOf,
   claudeModelOf,
   familyOf,
   INHERIT,
@@ -32,6 +33,8 @@ export interface Surroundings {
 export interface Doubt {
   written: string;
   meant: string | null;
+  /** It is an agent's type, which is only pointed out, and not a model. */
+  isType?: boolean;
 }
 
 const NOT = "!";
@@ -48,9 +51,35 @@ export function excludedIn(expected: Expectation): string[] {
   return expected.filter(isExclusion).map(nameIn);
 }
 
+const NOT_IN_WORDS =
+  /^((any|anything|any model|all|everything) (but|except|other than) |(not|no|non)[ -]|(never|neither|except|without) |!=)/;
+const FILLER = /^(only|either|or|and) | only$/g;
+
+function namesIn(clause: string): string[] {
+  const words = clause.split(/[\s/]+/);
+  return words.every(aliasOf) ? words : clause.split(/ (?:or|nor|and) |\|+/).map((name) => name.trim());
+}
+
+/** `haiku or sonnet`, `not opus or fable`. Text in which a "not" may or may not reach a name stays whole, and unread. */
+function entriesIn(text: string): string[] {
+  const entries: string[] = [];
+  let isAfterNot = false;
+  for (const part of text.split(/[,;]| but (?=not )/)) {
+    const clause = part.trim().replace(FILLER, "");
+    if (!clause) continue;
+    const isNegated = NOT_IN_WORDS.test(clause);
+    const names = namesIn(clause.replace(NOT_IN_WORDS, "").trim()).map((name) => name.replace(NOT_IN_WORDS, NOT));
+    const isOpen = (isAfterNot || isExclusion(clause)) && !isNegated && !names.every(isExclusion);
+    if (isOpen) return [text];
+    isAfterNot ||= isNegated;
+    entries.push(...names.map((name) => (isNegated ? NOT + nameIn(name) : name)));
+  }
+  return entries;
+}
+
 function entriesOf(written: string | readonly string[]): string[] {
-  const entries = [written].flat().flatMap((text) => text.split(",").map((entry) => entry.trim().toLowerCase()));
-  return entries.some(Boolean) ? entries.filter(Boolean) : [""];
+  const entries = [written].flat().flatMap((text) => entriesIn(text.trim().toLowerCase().replace(/\s+/g, " ")));
+  return entries.length > 0 ? entries : [""];
 }
 
 function slipFor(name: string): string | undefined {

@@ -4,6 +4,8 @@ import { aliasOf } from "./model-names.js";
 
 export const FIVE_HOUR = "five_hour";
 export const SEVEN_DAY = "seven_day";
+/** A cap on what a month may cost. */
+export const SPEND = "spend";
 /** A 429 that is no limit of a plan. */
 export const PLAIN_RATE = "rate";
 

@@ -156,6 +156,8 @@ export interface SessionLog {
   addedFolders?: string[];
   /** In launch order, each under its parent. */
   agents: AgentLog[];
+  /** Those that a call launched and whose transcript is missing. They have no requests. */
+  lostAgents: AgentLog[];
   title?: string;
   lastTurn?: Turn;
   /** Calls that launched nothing, having been refused or denied. */

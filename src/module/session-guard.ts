@@ -52,7 +52,8 @@ export class SessionGuard {
     for (const action of witness.actions) witness.told.add(messageKeyOf(action));
   }
 
-  async look(host: Host): Promise<Scene> {
+  /** `knownTypes` are those that Claude Code has offered. */
+  async look(host: Host, knownTypes: readonly string[] = []): Promise<Scene> {
     const { tally, team, surroundings } = this.witness;
     const [file, settings, teamUsd] = await Promise.all([
       this.#policies.read(host),
@@ -62,7 +63,7 @@ export class SessionGuard {
     tally.usePrices(file.prices);
     if (file.policy.maxLimitPercent !== undefined) tally.addReadings(readingsIn(await host.session.usage()));
     const scene = { file, settings, tally, teamUsd, build: surroundings.build, now: Date.now() };
-    for (const caveat of this.#caveatsOf(scene)) this.witness.tell(host, caveat);
+    for (const caveat of this.#caveatsOf(scene, knownTypes)) this.witness.tell(host, caveat);
     return scene;
   }
 
@@ -75,11 +76,11 @@ export class SessionGuard {
   }
 
   /** Where the guard does less than the policy seems to say. */
-  #caveatsOf({ file: { policy }, tally }: Scene): string[] {
+  #caveatsOf({ file: { policy }, tally }: Scene, knownTypes: readonly string[]): string[] {
     const hasBudget = policy.maxCost !== undefined || policy.maxAgentCost !== undefined;
     const lacksReadings = this.witness.hasSeenReply && tally.readings.length === 0;
     return [
-      ...doubtsIn(policy).map(doubtSentence),
+      ...doubtsIn(policy, knownTypes).map(doubtSentence),
       ...(hasBudget ? [...tally.unpricedModels].map(unpricedSentence) : []),
       ...(policy.maxLimitPercent !== undefined && lacksReadings ? [NO_READINGS] : []),
     ];

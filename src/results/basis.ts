@@ -13,7 +13,7 @@ export interface Circumstances {
 export function basisOf(totals: Totals, { prices, warnings }: Circumstances): Basis {
   return {
     schemaVersion: 1,
-    prices: { asOf: PRICES_AS_OF, isCustom: prices.isCustom },
+    prices: { asOf: PRICES_AS_OF, isCustom: prices.isCustom || totals.hasOwnPrices },
     unpricedModels: [...totals.unpricedModels].sort(),
     warnings: warningsOf(totals, warnings),
   };

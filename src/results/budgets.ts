@@ -1,5 +1,5 @@
-import { largest } from "../base/lists.js";
-import { lacksReplies, mayHideAgents, missingLogsIn, unseenAgents } from "../base/warning.js";
+import { largest, sumBy } from "../base/lists.js";
+import { hasWholeGap, isCutOff, lacksReplies, mayHideAgents, missingLogsIn, unseenAgents } from "../base/warning.js";
 import type { Budgets } from "../config/policy.js";
 import type { Digest } from "../digest/digest.js";
 import type { Slice } from "../digest/select.js";
@@ -15,8 +15,13 @@ export interface BudgetResult {
   source?: string;
   limit: number;
   actual: number;
-  /** `unattributed`: only spend that may be no subagent's would take it over. */
-  status: "within" | "over" | "unpriced" | "unattributed";
+  /**
+   * `within` and `over` are shown. The others say why neither is: requests have no price, spend that may be no subagent's
+   * or the estimate of the missing output would take it over, agents are still at work, or whole logs are missing.
+   */
+  status: "within" | "over" | "unpriced" | "unattributed" | "missing-output" | "unfinished" | "missing-logs";
+  /** For `missing-output`: `actual` with that estimate. */
+  estimated?: number;
   /** Of a headless run: `actual` with all the unattributed spend that may belong to it. */
   atMost?: number;
   /** The true figure may be higher than `actual`. */
@@ -25,7 +30,7 @@ export interface BudgetResult {
   agentIds: string[];
 }
 
-type Measure = Pick<BudgetResult, "actual"> & Partial<BudgetResult>;
+type Measure = Omit<BudgetResult, "budget" | "sessionId" | "limit" | "agentIds"> & { agentIds?: string[] };
 
 export function subagentsOf(session: Digest): Slice[] {
   return select(session).slices.filter(({ run }) => run.role === "subagent");
@@ -46,53 +51,55 @@ export function measureBudgets(session: Digest, budgets: Budgets): BudgetResult[
   const agents = subagentsOf(session);
   const spend = sumSpend(agents, (agent) => agent.spend);
   const open = openSpendOf(session, agents.length);
-  const certainty: Partial<BudgetResult> = {
-    isFloor: isFloor(spend) || missingLogsIn(session.warnings) + unseenAgents(session) > 0 || open !== undefined,
-    status:
-      spend.unpricedRequests + (lacksReplies(session) ? (open?.unpricedRequests ?? 0) : 0) > 0 ? "unpriced" : "within",
-  };
-  const inAll = (limit: number): Measure => {
-    const atMost = open && spend.costUsd + open.costUsd;
-    const mayBeOver = atMost !== undefined && atMost > limit && certainty.status === "within";
-    // Nothing bounds a run that was cut off.
-    const isBound =
-      mayBeOver || !session.warnings.some(({ lowersTotal, kind }) => lowersTotal && kind !== "unforwarded-replies");
-    return {
-      actual: spend.costUsd,
-      ...certainty,
-      ...(isBound && { atMost }),
-      ...(mayBeOver && { status: "unattributed" }),
+  const unseen = unseenAgents(session);
+  const isUnfinished = isCutOff(session) || agents.some(({ run }) => run.outcome === "running");
+  const isUnpriced = spend.unpricedRequests + (lacksReplies(session) ? (open?.unpricedRequests ?? 0) : 0) > 0;
+  const ifUnfinished = isUnfinished ? "unfinished" : "within";
+
+  /** `most` makes one figure of an amount for each agent. */
+  const ofCost = (limit: number, most: (amounts: number[]) => number): Measure => {
+    const actual = most(agents.map((agent) => agent.spend.costUsd));
+    const floor = {
+      actual,
+      isFloor: isFloor(spend) || missingLogsIn(session.warnings) + unseen > 0 || open !== undefined,
     };
+    if (isUnpriced) return { ...floor, status: "unpriced" };
+    if (isUnfinished) return { ...floor, status: "unfinished" };
+    if (hasWholeGap(session)) return { ...floor, status: "missing-logs" };
+    if (open)
+      return {
+        ...floor,
+        atMost: actual + open.costUsd,
+        status: actual + open.costUsd > limit ? "unattributed" : "within",
+      };
+    const estimated = most(
+      agents.map(({ spend, cells }) => spend.costUsd + sumBy(cells, (cell) => cell.missingOutput?.costUsd ?? 0)),
+    );
+    return estimated > limit ? { ...floor, estimated, status: "missing-output" } : { ...floor, status: "within" };
   };
   const lacksStartups = lacksReplies(session) && agents.some(({ run }) => run.startupTokens === undefined);
   const result = (budget: BudgetResult["budget"], measure: (limit: number) => Measure): BudgetResult[] => {
     const limit = budgets[budget];
     if (limit === undefined) return [];
     const measured = measure(limit);
-    const status = measured.actual > limit ? "over" : (measured.status ?? "within");
-    return [
-      {
-        budget,
-        sessionId: session.id,
-        source: session.source,
-        limit,
-        isFloor: false,
-        agentIds: [],
-        ...measured,
-        status,
-      },
-    ];
+    const status = measured.actual > limit ? "over" : measured.status;
+    return [{ budget, sessionId: session.id, source: session.source, limit, agentIds: [], ...measured, status }];
   };
-  const perAgent = (limit: number, amountOf: (agent: Slice) => number): Measure => ({
-    actual: largest(agents.map(amountOf)) ?? 0,
-    agentIds: agents.filter((agent) => amountOf(agent) > limit).map(({ run }) => run.id),
-  });
+  const idsOver = (limit: number, amountOf: (agent: Slice) => number): string[] =>
+    agents.filter((agent) => amountOf(agent) > limit).map(({ run }) => run.id);
+  const startupOf = ({ run }: Slice): number => run.startupTokens ?? 0;
+
   return [
-    ...result("maxCost", inAll),
-    ...result("maxAgentCost", (limit) => ({ ...perAgent(limit, (agent) => agent.spend.costUsd), ...certainty })),
-    ...result("maxAgents", () => ({ actual: agents.length + unseenAgents(session) })),
+    ...result("maxCost", (limit) => ofCost(limit, (amounts) => sumBy(amounts, Number))),
+    ...result("maxAgentCost", (limit) => ({
+      ...ofCost(limit, (amounts) => largest(amounts) ?? 0),
+      agentIds: idsOver(limit, (agent) => agent.spend.costUsd),
+    })),
+    ...result("maxAgents", () => ({ actual: agents.length + unseen, isFloor: false, status: ifUnfinished })),
     ...result("maxStartupTokens", (limit) => ({
-      ...perAgent(limit, ({ run }) => run.startupTokens ?? 0),
+      actual: largest(agents.map(startupOf)) ?? 0,
+      agentIds: idsOver(limit, startupOf),
+      status: ifUnfinished,
       isFloor: lacksStartups,
     })),
   ];

@@ -1,12 +1,16 @@
-import { distinct, entryOf, sortBy } from "../base/lists.js";
+import { distinct, entryOf, flatMap, sortBy } from "../base/lists.js";
 import { mayHideAgents, unseenAgents } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
+import { doubtsOfWarning } from "../config/doubts.js";
 import { isSameType } from "../config/policy.js";
 import type { RunDigest } from "../digest/digest.js";
 import { fold, noTotals, totalOf, unattributedOf } from "../digest/fold.js";
 import { cutsOf, isBounded, select } from "../digest/select.js";
-import { readHistory } from "../history/history.js";
+import { readHistory } from "../history/read-history.js";
 import type { Targets } from "../logs/find/piped.js";
 import { findLatest, findProject } from "../logs/find/targets.js";
+import type { Doubt } from "../model/expectation.js";
+import { isSameModel } from "../model/model-names.js";
 import type { Spend } from "../spend/schema.js";
 import { addSpend, noSpend } from "../spend/spend.js";
 import { FindingList } from "../verdict/finding-list.js";
@@ -42,13 +46,13 @@ export interface CheckedType {
 
 export interface CheckResult extends Basis {
   kind: "check";
-  /** `inconclusive`: agents ran, and not one could be judged. */
+  /** `inconclusive`: the evidence points to a breach and does not settle it, or shows nothing at all. */
   outcome: "passed" | "failed" | "inconclusive";
   sessions: number;
   /** Subagents that could be judged, and that could not. */
   checked: number;
   unchecked: number;
-  findings: (Finding & { fails: boolean })[];
+  findings: (Finding & { fails: boolean; isUnsettled?: true })[];
   budgets: BudgetResult[];
   missingTypes: string[];
   typesThatRan: string[];
@@ -59,21 +63,54 @@ export interface CheckResult extends Basis {
   total: Spend;
 }
 
+export type Standing = CheckResult["outcome"];
+
+/** The gate's one rule: a breach that was shown fails it, and it passes only when nothing is left open. */
+export function worstOf(standings: readonly Standing[]): Standing {
+  return standings.includes("failed") ? "failed" : standings.includes("inconclusive") ? "inconclusive" : "passed";
+}
+
+export function standingOfBudget({ status }: BudgetResult): Standing {
+  return status === "within" ? "passed" : status === "over" ? "failed" : "inconclusive";
+}
+
+function standingOfFinding(finding: Finding, { allow = [], failOn = [] }: CheckOptions): Standing {
+  const isAllowed = ({ verdict, cause }: Pick<Finding, "verdict" | "cause">): boolean =>
+    finding.subject !== "policy" && allow.some((name) => name === verdict || name === cause);
+  if (isAllowed(finding)) return "passed";
+  if (finding.verdict !== "unknown" || failOn.includes("unknown")) return "failed";
+  return finding.suspected && !isAllowed(finding.suspected) ? "inconclusive" : "passed";
+}
+
+/** Whole sessions, or what they were to be held against, may lie in what could not be read. */
+function isBlind({ warnings }: Basis, models: readonly string[]): boolean {
+  const hidesSessions = ({ kind, lowersTotal }: Warning): boolean =>
+    kind === "unreadable-policy" || (lowersTotal && (kind === "unreadable-folder" || kind === "unreadable-saved"));
+  const isUnread = ({ written, meant }: Doubt): boolean =>
+    !meant && !models.some((model) => isSameModel(model, written.replace(/^!/, "")));
+  return (
+    mayHideAgents({ warnings }) || warnings.some((each) => hidesSessions(each) || doubtsOfWarning(each).some(isUnread))
+  );
+}
+
 /** A gate: whether everything that was named applied, and every budget held. A period takes in all of the project's sessions. */
 export async function check(targets: Targets = [], options: CheckOptions = {}): Promise<CheckResult> {
-  const { allow = [], failOn = [], requiredTypes = [] } = options;
+  const { failOn = [], requiredTypes = [] } = options;
   const period = selectionOf({ since: options.since, until: options.until });
   const { found, workflows } = await findScope(targets, options, isBounded(period) ? findProject : findLatest);
   const selection = { ...period, source: options.source, workflows };
   const history = await readHistory(found, options, { depth: "agents", cuts: cutsOf(period) });
-  const isFailing = ({ verdict, cause }: Pick<Finding, "verdict" | "cause">): boolean =>
-    (verdict !== "unknown" || failOn.includes(verdict)) && !allow.some((name) => name === verdict || name === cause);
+  const standingOf = (finding: Finding): Standing => standingOfFinding(finding, options);
   // An expectation judges an agent that has no verdict, unless the lack of one fails the check.
-  const isUnjudged = ({ check, meetsPolicy }: RunDigest): boolean =>
-    check?.verdict === "unknown" && (meetsPolicy === undefined || isFailing(check));
-  const isUnnamed = ({ check }: RunDigest): boolean => check?.verdict === "default" && failOn.includes("default");
-
-  const fails = (finding: Finding): boolean => finding.subject === "policy" || isFailing(finding);
+  const isUnjudged = ({ entry, meetsPolicy }: RunDigest): boolean =>
+    entry?.verdict === "unknown" && (meetsPolicy === undefined || standingOf(entry) === "failed");
+  const entriesOf = (run: RunDigest): Finding[] => {
+    const { entry, suspicions = [] } = run;
+    const isListed = entry?.verdict === "default" ? failOn.includes("default") : isUnjudged(run);
+    return entry && isListed && !suspicions.some(({ subject }) => subject === "model")
+      ? [entry, ...suspicions]
+      : suspicions;
+  };
 
   const totals = noTotals();
   const entries = new FindingList();
@@ -85,42 +122,53 @@ export async function check(targets: Targets = [], options: CheckOptions = {}): 
     const subagents = selected.slices.filter(({ run }) => run.role === "subagent");
     fold(totals, selected);
     if (selected.slices.length > 0) budgets.push(...measureBudgets(session, history.rulesOf(session)));
+    for (const { suspicions = [] } of selected.lostRuns) entries.add(suspicions, session.source);
     for (const { run, cells, spend } of subagents) {
-      const own = run.entry && (isUnnamed(run) || isUnjudged(run)) ? [run.entry] : [];
+      const own = entriesOf(run);
       const row = entryOf(types, run.type, () => noneOfType(run.type));
       entries.add(own, session.source);
       row.agents++;
       row.models = distinct([...row.models, ...cells.map(({ model }) => model)]);
       addSpend(row.total, spend);
-      if ([...(run.findings ?? []), ...own].some(fails)) row.failing++;
-      if (isUnjudged(run)) row.unchecked++;
+      const standing = worstOf([...(run.findings ?? []), ...own].map(standingOf));
+      if (standing === "failed") row.failing++;
+      if (standing === "inconclusive" || isUnjudged(run)) row.unchecked++;
       else checked++;
     }
   }
 
-  const findings = [...totals.findings.merged(), ...entries.merged()].map((each) => ({ ...each, fails: fails(each) }));
+  const findings = [...totals.findings.merged(), ...entries.merged()];
   const missingTypes = requiredTypes.filter((type) => ![...types.keys()].some((ran) => isSameType(ran, type)));
   const basis = basisOf(totals, history);
-  const { warnings } = basis;
+
   const { agents } = totals.tally;
   const unseen = unseenAgents(basis);
-  // Whole sessions, or what they were to be held against, may lie in what could not be opened.
-  const isBlind =
-    mayHideAgents(basis) ||
-    warnings.some(({ kind }) => ["unreadable-folder", "unreadable-saved", "unreadable-policy"].includes(kind));
-  const failed =
-    ((unseen > 0 || isBlind) && failOn.includes("unknown")) ||
-    findings.some((finding) => finding.fails) ||
-    budgets.some(({ status }) => status !== "within") ||
-    missingTypes.length > 0;
+  const ifUnknown = (otherwise: Standing): Standing => (failOn.includes("unknown") ? "failed" : otherwise);
+  const outcome = worstOf([
+    ...findings.map(standingOf),
+    ...budgets.map(standingOfBudget),
+    missingTypes.length > 0 ? "failed" : "passed",
+    unseen > 0 ? ifUnknown("passed") : "passed",
+    isBlind(
+      basis,
+      flatMap(types.values(), ({ models }) => models),
+    )
+      ? ifUnknown("inconclusive")
+      : "passed",
+    agents + unseen > 0 && checked === 0 ? "inconclusive" : "passed",
+  ]);
   return {
     kind: "check",
     ...basis,
-    outcome: failed ? "failed" : isBlind || (agents + unseen > 0 && checked === 0) ? "inconclusive" : "passed",
+    outcome,
     sessions: totals.sessions,
     checked,
     unchecked: agents + unseen - checked,
-    findings,
+    findings: findings.map((each) => ({
+      ...each,
+      fails: standingOf(each) === "failed",
+      isUnsettled: standingOf(each) === "inconclusive" || undefined,
+    })),
     budgets,
     missingTypes,
     typesThatRan: distinct(types.keys()),

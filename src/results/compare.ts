@@ -8,8 +8,8 @@ import { fold, noTotals } from "../digest/fold.js";
 import { durationOf, isoTime } from "../digest/local-time.js";
 import { cutsOf, isFiltered, isInWorkflow, select } from "../digest/select.js";
 import type { History } from "../history/history.js";
-import { readHistory } from "../history/history.js";
 import { indexOf } from "../history/options.js";
+import { readHistory } from "../history/read-history.js";
 import { isPipe } from "../logs/find/piped.js";
 import { ambiguous, findAll, findLatest, hasSessionId } from "../logs/find/targets.js";
 import { isNamedBy } from "../model/model-names.js";
@@ -67,6 +67,7 @@ export interface Side {
   label: string;
   runs: number;
   models: string[];
+  efforts: string[];
   /** Null for a duration that is not logged, or a cost with unpriced requests. */
   measures: Record<Measure, Spread | null>;
   warmStarts: number;
@@ -79,7 +80,7 @@ export interface Side {
   lacksLogs: boolean;
 }
 
-export type Caveat = "few-runs" | "overlap" | "tokenizers" | "warm-and-cold" | "floors" | "mixed-types";
+export type Caveat = "few-runs" | "overlap" | "tokenizers" | "warm-and-cold" | "floors" | "mixed-types" | "efforts";
 
 export interface Comparison extends Basis {
   kind: "compare";
@@ -137,7 +138,7 @@ async function readPool(targets: readonly string[], options: CompareOptions): Pr
 }
 
 export async function compare(labels: readonly string[], options: CompareOptions = {}): Promise<Comparison> {
-  const inScope = lazily(() => readPool(distinct([options.in]), options));
+  const inScope = lazily(() => readPool(options.in ?? [], options));
   const choices: Choice[] = [];
   for (const label of labels) choices.push({ label, ...(await choose(label, inScope, options)) });
   return comparisonOf(choices);
@@ -176,7 +177,9 @@ export async function compareAround(
   // A type or a model that was given up is an answer. A split that lies outside the logs is a mistake.
   if (isFiltered(selection) ? !before && !after : !before || !after) {
     const when = before ? `after ${split}` : after ? `before ${split}` : `before or after ${split}`;
-    throw new SubcostError(`There is nothing to compare: no request that fits was made ${when}.`);
+    const known = history.warnings.filter(({ kind }) => kind.startsWith("no-such-")).map(({ detail }) => detail);
+    const hint = known.length > 0 ? ` The logs have ${known.join(", ")}.` : "";
+    throw new SubcostError(`There is nothing to compare: no request that fits was made ${when}.${hint}`);
   }
   totals.undatedRequests = periods.undatedRequests;
   const sides = ["before", "after"].map((label, index): Choice => {
@@ -205,7 +208,10 @@ function comparisonOf(choices: readonly Choice[]): Comparison {
   const mixesTypes = choices.some(({ trials }) => distinct(trials.flat().map(({ run }) => typeOfRun(run))).length > 1);
   return {
     kind: "compare",
-    ...basisOf({ ...noTotals(), unpricedModels }, { prices, warnings: [...warnings.values()].flat() }),
+    ...basisOf(
+      { ...noTotals(), unpricedModels, hasOwnPrices: choices.some(({ basis }) => basis.prices.isCustom) },
+      { prices, warnings: [...warnings.values()].flat() },
+    ),
     sides,
     caveats: sides.every(({ runs }) => runs > 0) ? caveatsOf(sides, prices, areSingleRuns && mixesTypes) : [],
   };
@@ -218,7 +224,7 @@ async function choose(
 ): Promise<Omit<Choice, "label">> {
   const [, selector, name = label] = /^(type|model|workflow):(.*)$/s.exec(label) ?? [];
   if (selector === "workflow" || label.startsWith("wf_")) {
-    const pool = await readPool(distinct([name, options.in]), options);
+    const pool = await readPool([name, ...(options.in ?? [])], options);
     const runs = runsIn(pool).filter(({ run }) => isInWorkflow(run, name));
     if (runs.length === 0) throw new SubcostError(`No workflow is named "${name}".`);
     return { ...pool, trials: [...groupBy(runs, ({ run }) => run.workflow?.id).values()] };
@@ -291,6 +297,7 @@ function sideOf(label: string, selected: readonly Run[][]): Side {
     label,
     runs: trials.length,
     models: distinct(flatMap(selected.flat(), modelsOf)),
+    efforts: distinct(flatMap(selected.flat(), ({ agent }) => agent.efforts)),
     measures: Object.fromEntries(Object.entries(MEASURES).map(([key, of]) => [key, spreadOf(of)])) as Side["measures"],
     warmStarts: trials.filter((trial) => trial.isWarm).length,
     total,
@@ -322,6 +329,7 @@ function caveatsOf(sides: readonly Side[], prices: PriceList, mixesTypes: boolea
     "warm-and-cold": differ((side) => side.warmStarts / side.runs),
     floors: sides.some((side) => side.placeholderOutputs > 0 || side.lacksLogs),
     "mixed-types": mixesTypes,
+    efforts: distinct(sides.map(({ efforts }) => efforts.toSorted().join() || undefined)).length > 1,
   };
   return (Object.keys(applies) as Caveat[]).filter((caveat) => applies[caveat]);
 }

@@ -4,16 +4,16 @@ import { distinct, flatMap, groupBy, median, sortBy, sumBy } from "../base/lists
 import type { Warning } from "../base/warning-schema.js";
 import { configLoader } from "../config/claude-config.js";
 import { readAgentsFolder } from "../config/definitions.js";
-import { doubtWarnings } from "../config/doubts.js";
+import { doubtWarning } from "../config/doubts.js";
 import { environmentOf } from "../config/environment.js";
 import { isDefinition } from "../config/lookup.js";
-import { expectationsOf } from "../config/policy.js";
+import { doubtsIn, expectationsOf } from "../config/policy.js";
 import type { ConfigLevel } from "../config/types.js";
 import type { Digest } from "../digest/digest.js";
 import type { Slice } from "../digest/select.js";
 import { select } from "../digest/select.js";
-import { readHistory } from "../history/history.js";
 import { indexOf, type LoadOptions } from "../history/options.js";
+import { readHistory } from "../history/read-history.js";
 import type { LogIndex } from "../logs/find/log-index.js";
 import { filesOfProject } from "../logs/find/projects.js";
 import { aliasOf, familyOf, isSameModel } from "../model/model-names.js";
@@ -117,7 +117,7 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
       ...config.warnings.filter(
         ({ file, kind }) => kind !== "ignored-settings" && !config.agentFiles.some(({ place }) => place.file === file),
       ),
-      ...doubtWarnings(options),
+      ...doubtsIn(options, distinct([...names, ...runsByType.keys()])).map((doubt) => doubtWarning(doubt)),
       ...gaps,
     ],
   };

@@ -1,12 +1,9 @@
 import { flatMap } from "../base/lists.js";
 import type { Digest, RunDigest } from "../digest/digest.js";
-import { addCohorts, fold, noTotals, warningsOf } from "../digest/fold.js";
+import { fold, noTotals, warningsOf } from "../digest/fold.js";
 import type { Selected, Slice } from "../digest/select.js";
 import { cutsOf, isBounded, isFiltered, isInPeriod, select, takes } from "../digest/select.js";
-import { readHistory } from "../history/history.js";
-import type { Cohort } from "../insight/advice/advise.js";
-import { noAdviceSums } from "../insight/advice/sums.js";
-import { withTextsChanged } from "../insight/advice/texts.js";
+import { readHistory } from "../history/read-history.js";
 import type { PointWorth } from "../insight/limits/worth.js";
 import type { Found } from "../logs/find/targets.js";
 import { claudeModelOf } from "../model/model-names.js";
@@ -59,8 +56,8 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
   }
 
   const sessions = taken.map(({ session }) => session);
-  const origin = { found, prices: history.prices };
-  const { addShare } = await windowSharerOf(sessions, origin, options);
+
+  const { addShare } = await windowSharerOf(sessions, found, options);
   for (const session of sessions) addShare(session);
 
   const redactor = options.redact
@@ -69,14 +66,8 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
   for (const session of sessions) redactor?.hideNamesOf(session.runs, []);
   const shared = <Value>(value: Value): Value => redactor?.redacted(value) ?? value;
   const originals = new Map<Digest, Digest>();
-  for (const selected of taken) {
-    const cohorts = isCut ? cohortsIn(selected) : (selected.session.cohorts ?? []);
-    const digest = {
-      ...shared(partTaken(selected)),
-      cohorts: redactor ? cohorts.map((cohort) => redactedCohort(cohort, redactor)) : cohorts,
-    };
-    originals.set(digest, selected.session);
-  }
+  for (const selected of taken) originals.set(shared(partTaken(selected)), selected.session);
+
   return {
     digests: [...originals.keys()],
     circumstances: shared({
@@ -84,7 +75,7 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
       warnings: warningsOf(leftOut, history.warnings),
     }),
     summary: shared(summariser.finish(history)),
-    pointWorth: shared(await recentPointWorth(flatMap(sessions, fiveHourReadingsOf), origin, options)),
+    pointWorth: shared(await recentPointWorth(flatMap(sessions, fiveHourReadingsOf), found, options)),
     isCut,
     opensSame: !isBounded(selection) && !isFiltered({ ...selection, workflows: undefined }),
     async open(digest) {
@@ -98,9 +89,10 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
   };
 }
 
-/** Without its cohorts, and without what only this machine needs. */
+/** Without what only this machine needs. */
 function partTaken(selected: Selected): Digest {
-  const { id, title, source, project, startedAt, endedAt, build, windowShare, warnings } = selected.session;
+  const { id, title, source, project, startedAt, endedAt, build, site, hasOwnPrices, windowShare, warnings } =
+    selected.session;
   const runs = selected.slices.map((slice) => runTaken(slice, selected));
   return {
     id,
@@ -112,6 +104,9 @@ function partTaken(selected: Selected): Digest {
     endedAt,
     build,
     runs,
+    lostRuns: selected.lostRuns,
+    site,
+    hasOwnPrices,
     windowShare,
     warnings,
     setUpWarnings: [],
@@ -127,30 +122,4 @@ function runTaken({ run, cells }: Slice, selected: Selected): RunDigest {
     // A filter takes every spelling of a model, so they must share a row.
     cells: cells.map((cell) => ({ ...cell, model: claudeModelOf(cell.model)?.key ?? cell.model })),
   };
-}
-
-/** Each cohort's share, with its runs counted among those taken. */
-function cohortsIn(selected: Selected): Cohort[] {
-  const { session, slices } = selected;
-  const placeOf = new Map(slices.map(({ run }, place) => [run, place]));
-  return (session.cohorts ?? []).flatMap((cohort) => {
-    const runs = cohort.runs.flatMap((index) => placeOf.get(session.runs[index] as RunDigest) ?? []);
-    if (runs.length === 0) return [];
-    const sums = noAdviceSums();
-    addCohorts(sums, { ...selected, session: { ...session, cohorts: [cohort] } });
-    return [{ runs, sums }];
-  });
-}
-
-/** Fields of the advisers' sums that the redactor knows by another name. */
-const REDACTED_AS = new Map(Object.entries({ narrowed: "tools", models: "model", sonnet: "model", haiku: "model" }));
-/** Advice has to name its place, so these cannot be left blank. */
-const DROPPED_FOR = new Map(Object.entries({ userFolder: "(config folder)", workflow: "a workflow" }));
-
-function redactedCohort({ runs, sums }: Cohort, redactor: Redactor): Cohort {
-  const redacted = (field: string, text: string): string => {
-    const name = REDACTED_AS.get(field) ?? field;
-    return DROPPED_FOR.get(field) ?? redactor.redacted({ [name]: text })[name] ?? "";
-  };
-  return { runs, sums: withTextsChanged(sums, redacted) };
 }

@@ -2,9 +2,9 @@ import { SubcostError } from "../base/errors.js";
 import { distinct, flatMap, sortBy, sumBy } from "../base/lists.js";
 import type { Digest, RunDigest } from "../digest/digest.js";
 import type { History } from "../history/history.js";
-import { readHistory } from "../history/history.js";
 import type { LoadOptions } from "../history/options.js";
 import { indexOf } from "../history/options.js";
+import { readHistory } from "../history/read-history.js";
 import { filesOfProject } from "../logs/find/projects.js";
 import type { Found } from "../logs/find/targets.js";
 import { ambiguous, findAll, findLatest } from "../logs/find/targets.js";
@@ -12,8 +12,8 @@ import { idsOf } from "../model/session.js";
 import { findScope } from "./scope.js";
 
 export interface AgentSearch extends LoadOptions {
-  /** The target to look in. */
-  in?: string;
+  /** The targets to look in. */
+  in?: readonly string[];
 }
 
 export interface FoundAgent {
@@ -27,7 +27,7 @@ export interface FoundAgent {
 export async function findAgent(typed: string, options: AgentSearch): Promise<FoundAgent> {
   const prefix = typed.replace(/^agent-|\.jsonl(\.gz)?$/g, "");
   const index = indexOf(options);
-  const within = options.in === undefined ? undefined : await findScope([options.in], options, findLatest);
+  const within = options.in === undefined ? undefined : await findScope(options.in, options, findLatest);
   const scopes: (() => Found)[] = within
     ? [() => within.found]
     : prefix === "main"
@@ -46,7 +46,7 @@ export async function findAgent(typed: string, options: AgentSearch): Promise<Fo
   throw new SubcostError(
     prefix === "main"
       ? "The main transcript of that session is gone; only its agents remain."
-      : `No agent in ${options.in ?? index.search.projectsFolder} has an id that starts with "${prefix}".\n` +
+      : `No agent in ${options.in?.join(" or ") ?? index.search.projectsFolder} has an id that starts with "${prefix}".\n` +
           "`subcost report` lists the ids, and --in <target> says where else to look.",
   );
 }

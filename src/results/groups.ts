@@ -22,7 +22,7 @@ export function groupOf(agents: readonly (Split & Pick<AgentGroup, "lacksStartup
   return { count: agents.length, total, startup, work, startupShare, lacksStartup };
 }
 
-/** The launches of a session whose spend is in no transcript. */
+/** The launches of a session whose spend is in no transcript, or only in part. */
 export function lostLaunchesOf({ warnings }: Digest): number {
-  return missingLogsIn(warnings.filter(({ kind }) => kind === "missing-transcript"));
+  return missingLogsIn(warnings.filter(({ kind }) => kind === "missing-transcript" || kind === "unfinished-run"));
 }

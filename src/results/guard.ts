@@ -1,11 +1,12 @@
-import { writeFileSync } from "node:fs";
+import { accessSync, constants } from "node:fs";
 import { dirname, join } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
-import { foldersUpwards, isWithin, readSmallFile, statOf } from "../base/files.js";
+import { foldersUpwards, isWithin, readSmallFile, realPathOf, statOf } from "../base/files.js";
 import { isPresent } from "../base/lists.js";
 import { projectOf } from "../base/project.js";
 import type { Warning } from "../base/warning-schema.js";
 import { configLoader } from "../config/claude-config.js";
+import { readAgentsFolder } from "../config/definitions.js";
 import { environmentOf } from "../config/environment.js";
 import { withValueAt } from "../config/json-edit.js";
 import type { PluginState } from "../config/plugins.js";
@@ -19,10 +20,14 @@ import { latestOfProject } from "../logs/find/projects.js";
 import { peekBuild, peekLastTime } from "../logs/parse/peek.js";
 import { buildHas } from "../model/builds.js";
 import type { Doubt } from "../model/expectation.js";
+import { isReadable } from "../model/expectation.js";
+import { writeWhole } from "../store/folders.js";
 import { isRecorded, latestStart } from "../store/records.js";
+import { typesKnownIn } from "../verdict/built-ins.js";
 
 export type NextStep =
   | "write-policy"
+  | "correct-policy"
   | "install-plugin"
   | "enable-plugin"
   | "enable-hooks"
@@ -65,7 +70,7 @@ export function guardState({ expect = {}, ...settings }: Policy, options: LoadOp
   const { $schema, version, prices, ...policy } = file ? readUserConfig(file) : {};
 
   const configFolder = dirname(projectsFolder);
-  const config = configLoader(environment, () => [])({ workingFolder, configFolder });
+  const config = configLoader(environment, readAgentsFolder)({ workingFolder, configFolder });
   const plugin = stateOfPlugin("subcost", configFolder, foldersUpwards(workingFolder), config.settings);
   const onHooks = config.settings.find(
     ({ state, disableAllHooks }) => state === "loaded" && isPresent(disableAllHooks),
@@ -82,7 +87,7 @@ export function guardState({ expect = {}, ...settings }: Policy, options: LoadOp
     file: file ?? null,
     wasWritten,
     policy,
-    doubts: doubtsIn({ ...policy, prices }),
+    doubts: doubtsIn({ ...policy, prices }, typesKnownIn(config)),
     plugin,
     hooksDisabledIn: onHooks?.disableAllHooks ? onHooks.place.file : null,
     module: start ? { ranAt: new Date(start.time).toISOString(), build: start.build, missedLatestSession } : null,
@@ -99,7 +104,8 @@ function writePolicy(path: string, { expect = {}, ...settings }: Policy): void {
   }
   for (const [key, value] of Object.entries(settings)) text = withValueAt(text, [key], value);
   try {
-    writeFileSync(path, text);
+    if (statOf(path)) accessSync(path, constants.W_OK);
+    writeWhole(realPathOf(path), text, { flush: true, isPrivate: false, mode: statOf(path)?.mode });
   } catch (error) {
     throw new SubcostError(`Cannot write ${path}: ${reasonOf(error)}.`);
   }
@@ -111,6 +117,7 @@ function nextStepOf(state: Omit<GuardState, "nextStep" | "warnings">): NextStep 
   const hasRule =
     Object.keys(expect).length > 0 || (maxCost ?? maxAgentCost ?? maxAgents ?? maxLimitPercent) !== undefined;
   if (!hasRule) return "write-policy";
+  if (state.doubts.some(({ written, isType }) => isType || !isReadable(written))) return "correct-policy";
   if (plugin !== "installed") return plugin === "disabled" ? "enable-plugin" : "install-plugin";
   if (hooksDisabledIn) return "enable-hooks";
   if (!buildHas(build ?? undefined, "pluginModule")) return "update-claude-code";

@@ -6,12 +6,19 @@ import { isoTime } from "../digest/local-time.js";
 import type { Selection } from "../digest/select.js";
 import { cutsOf, cutsThrough, select } from "../digest/select.js";
 import { Account, configFolderOfLogs } from "../history/activities.js";
-import { readHistory } from "../history/history.js";
 import { indexOf } from "../history/options.js";
+import { readHistory } from "../history/read-history.js";
 import type { Shares } from "../insight/limits/share-out.js";
 import { shareOut, takenBy } from "../insight/limits/share-out.js";
 import type { LimitWindow } from "../insight/limits/windows.js";
-import { FIVE_HOURS_MS, isWithin, lengthOf, SEVEN_DAYS_MS, windowsOf } from "../insight/limits/windows.js";
+import {
+  FIVE_HOURS_MS,
+  isWithin,
+  lengthOf,
+  SEVEN_DAYS_MS,
+  startOfMonth,
+  windowsOf,
+} from "../insight/limits/windows.js";
 import type { PointWorth } from "../insight/limits/worth.js";
 import { pointWorthOf } from "../insight/limits/worth.js";
 import type { Targets } from "../logs/find/piped.js";
@@ -85,12 +92,13 @@ export async function limits(targets: Targets = [], options: PeriodOptions = {})
   const found = await findAccount(targets, options);
   // The depth that `summary` has cached.
   const history = await readHistory(found, options, { depth: "advice" });
+  const start = Math.min(period.from, end);
+  const earliest = Math.min(start - SEVEN_DAYS_MS, startOfMonth(start));
   const sessions: Digest[] = [];
   const unread: Digest["warnings"] = [];
   for await (const session of history.digests()) {
     if (session.isForeign) continue;
-    if (spanOf(session).to >= Math.min(period.from, end) - SEVEN_DAYS_MS)
-      sessions.push({ ...session, cohorts: undefined });
+    if (spanOf(session).to >= earliest) sessions.push(withoutAdvice(session));
     else unread.push(...session.warnings.filter(({ kind }) => kind === "unreadable-file"));
   }
 
@@ -111,7 +119,7 @@ export async function limits(targets: Targets = [], options: PeriodOptions = {})
   const ids = sessions
     .filter((session) => read.some((window) => overlaps(spanOf(session), window)))
     .map(({ id }) => id);
-  const activities = read.length > 0 ? await new Account(found, options, history.prices).activitiesOf(ids) : [];
+  const activities = read.length > 0 ? await new Account(found, options).activitiesOf(ids) : [];
   const shares = shown.map((window) => shareOut(window, activities));
 
   const covered = {
@@ -133,6 +141,15 @@ async function findAccount(targets: Targets, options: PeriodOptions): Promise<Fo
   const { found: named } = await findScope(targets, options, (index) => ({ index, files: [] }));
   const all = findAll(indexOf({ ...options, configDir: configFolderOfLogs(named) ?? options.configDir }));
   return { ...all, files: all.files.concat(named.files) };
+}
+
+/** Only to hold less. */
+function withoutAdvice(session: Digest): Digest {
+  const runs = session.runs.map((run) => ({
+    ...run,
+    cells: run.cells.map((cell) => ({ ...cell, advice: undefined })),
+  }));
+  return { ...session, runs };
 }
 
 function hitsOf({ runs }: Digest): LimitHit[] {

@@ -3,8 +3,8 @@ import { missingLogsIn } from "../base/warning.js";
 import type { Digest } from "../digest/digest.js";
 import { fold, noTotals, totalOf } from "../digest/fold.js";
 import { select } from "../digest/select.js";
-import { readHistory } from "../history/history.js";
 import type { LoadOptions } from "../history/options.js";
+import { readHistory } from "../history/read-history.js";
 import { adviceFrom } from "../insight/advice/advise.js";
 import { withSavingPoints } from "../insight/limits/worth.js";
 import type { Targets } from "../logs/find/piped.js";
@@ -33,7 +33,7 @@ export async function report(targets: Targets = [], options: ReportOptions = {})
   for await (const digest of history.digests()) {
     digests.push(options.detail ? await history.deepen(digest, "requests") : digest);
   }
-  const worth = await addWindowShares(digests, { found, prices: history.prices }, options);
+  const worth = await addWindowShares(digests, found, options);
   const inOrder = sortBy(digests, ({ startedAt = 0, id }) => [startedAt, id])
     .map((digest) => select(digest, { workflows }))
     .filter(({ slices }) => !workflows || slices.length > 0);

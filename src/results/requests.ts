@@ -19,7 +19,7 @@ import { basisOf } from "./basis.js";
 import type { ScopeOptions } from "./period.js";
 import { selectionOf } from "./period.js";
 import type { Basis } from "./schema.js";
-import { requireSource } from "./scope.js";
+import { FilterCheck } from "./scope.js";
 
 export interface RequestRow extends Spend {
   /** The same for a request in every export and on every machine. */
@@ -48,21 +48,20 @@ export interface RequestList extends Basis {
 export async function requestList(found: Found, options: ScopeOptions): Promise<RequestList> {
   const selection = selectionOf(options);
   const loaded = await loadSessions(found, options, { readDefinitions: readAgentsFolder });
-  const { prices } = loaded;
+
   const grid = { lengthMs: DAY_MS, cuts: cutsOf(selection) };
   const totals = noTotals();
-  const sessions: { log: SessionLog; selected: Selected }[] = [];
+  const sessions: { log: SessionLog; prices: PriceList; selected: Selected }[] = [];
+  const filters = new FilterCheck(selection);
   for await (const session of loaded.sessions) {
-    const selected = select(digestSession(session, { prices, depth: "spend", grid }), selection);
+    const selected = select(digestSession(session, { depth: "spend", grid }), selection);
+    filters.see(selected.session);
     fold(totals, selected);
-    sessions.push({ log: session.log, selected });
+    sessions.push({ log: session.log, prices: session.prices, selected });
   }
-  requireSource(
-    selection,
-    sessions.map(({ selected }) => selected.session.source),
-  );
+  loaded.warnings.push(...filters.finish());
   function* rows(): Generator<RequestRow> {
-    for (const { log, selected } of sortBy(sessions, ({ selected: { session } }) => [
+    for (const { log, prices, selected } of sortBy(sessions, ({ selected: { session } }) => [
       session.startedAt ?? 0,
       session.id,
     ])) {

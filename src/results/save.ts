@@ -2,7 +2,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isWithin, realPathOf } from "../base/files.js";
 import { fileNameFor, uuidAtStartOf } from "../base/ids.js";
-import { entryOf, groupBy, sortBy } from "../base/lists.js";
+import { entryOf, flatMap, groupBy, sortBy } from "../base/lists.js";
+import type { Warning } from "../base/warning-schema.js";
 import { readAgentsFolder } from "../config/definitions.js";
 import { evidenceFor } from "../config/lookup.js";
 import type { LoadedSession } from "../history/judge.js";
@@ -101,12 +102,17 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     } catch (error) {
       throw new SubcostError(`Cannot save to ${folder}: ${reasonOf(error)}. What was saved before is unharmed.`);
     }
-    result.warnings.push(...session.log.warnings.filter(({ kind }) => kind === "unreadable-file"));
+    const logs = session.stored.part.transcripts.filter(({ isSaved, facts }) => !isSaved && !facts.recorded);
+    result.warnings.push(...flatMap(logs, ({ warnings }) => warnings).filter(({ kind }) => kind === "unreadable-file"));
   }
   // Only now, since an agent can have moved from one session's file to another's.
   // A link can show the file that was kept under a second path.
   removeFiles([...superseded.filter((path) => !kept.has(realPathOf(path))), ...abandonedFilesIn(folder)]);
   return { ...result, warnings: [...result.warnings, ...loaded.warnings.filter(({ lowersTotal }) => lowersTotal)] };
+}
+
+export function logsNotKept({ warnings }: SaveResult): Warning[] {
+  return warnings.filter(({ kind }) => kind === "unreadable-file" || kind === "unreadable-folder");
 }
 
 function savedFilesByName(files: readonly LogFile[]): Map<string, LogFile[]> {

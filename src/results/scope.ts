@@ -1,13 +1,16 @@
 import { SubcostError } from "../base/errors.js";
 import { statOf } from "../base/files.js";
 import { distinct, entryOf, flatMap } from "../base/lists.js";
+import { warning } from "../base/warning.js";
+import type { Warning } from "../base/warning-schema.js";
 import type { Digest } from "../digest/digest.js";
+import { typeOfRun } from "../digest/digest.js";
 import type { Selection } from "../digest/select.js";
-import { isInWorkflow } from "../digest/select.js";
+import { isInWorkflow, select } from "../digest/select.js";
 import type { History } from "../history/history.js";
-import { readHistory } from "../history/history.js";
 import type { LoadOptions } from "../history/options.js";
 import { find, indexOf } from "../history/options.js";
+import { readHistory } from "../history/read-history.js";
 import type { LogIndex } from "../logs/find/log-index.js";
 import type { Targets } from "../logs/find/piped.js";
 import { isPipe } from "../logs/find/piped.js";
@@ -71,21 +74,53 @@ async function sessionsOf(names: string[], found: Found, options: LoadOptions): 
   return sessions;
 }
 
-/** A misspelled source would select nothing, and a check of nothing passes. */
-export function requireSource({ source }: Selection, sources: Iterable<string | undefined>): void {
-  const known = distinct(sources).sort();
-  if (source === undefined || known.includes(source)) return;
-  throw new SubcostError(
-    `No session there has the source "${source}". ` +
-      (known.length > 0 ? `The sources are: ${known.join(", ")}.` : "`subcost save --source <name>` gives them one."),
-  );
+/** Watches the sessions go by, to say what there is where a filter names something that is in none of them. */
+export class FilterCheck {
+  readonly #selection: Selection;
+  readonly #sources = new Set<string | undefined>();
+  /** For each filter that has taken nothing so far, the values that it passed over. */
+  readonly #unmatched = new Map<"type" | "model" | "branch", Set<string | null | undefined>>();
+
+  constructor(selection: Selection) {
+    this.#selection = selection;
+    for (const filter of ["type", "model", "branch"] as const)
+      if (selection[filter] !== undefined) this.#unmatched.set(filter, new Set());
+  }
+
+  see(session: Digest): void {
+    this.#sources.add(session.source);
+    for (const [filter, values] of this.#unmatched) {
+      if (select(session, { [filter]: this.#selection[filter] }).slices.length > 0) this.#unmatched.delete(filter);
+      for (const run of session.runs)
+        for (const cell of run.cells) values.add(filter === "type" ? typeOfRun(run) : cell[filter]);
+    }
+  }
+
+  /** A misspelled source is refused, since a check of nothing passes. That a model never ran is an answer. */
+  finish(): Warning[] {
+    const { source } = this.#selection;
+    const sources = distinct(this.#sources).sort();
+    if (source !== undefined && !sources.includes(source)) {
+      throw new SubcostError(
+        `No session there has the source "${source}". ` +
+          (sources.length > 0
+            ? `The sources are: ${sources.join(", ")}.`
+            : "`subcost save --source <name>` gives them one."),
+      );
+    }
+    return flatMap(this.#unmatched, ([filter, values]) =>
+      distinct(values)
+        .sort()
+        .map((value) => warning(`no-such-${filter}`, null, value)),
+    );
+  }
 }
 
 export async function* digestsIn(history: History, selection: Selection): AsyncGenerator<Digest> {
-  const sources = new Set<string | undefined>();
+  const filters = new FilterCheck(selection);
   for await (const session of history.digests()) {
-    sources.add(session.source);
+    filters.see(session);
     yield session;
   }
-  requireSource(selection, sources);
+  history.warnings.push(...filters.finish());
 }

@@ -23,13 +23,13 @@ export interface Show extends Basis, Pick<Session, "project" | "missingOutput" |
 export async function show(id: string, options: AgentSearch = {}): Promise<Show> {
   const found = await findAgent(id, options);
   const session = await found.history.deepen(found.session, "requests");
-  await addWindowShares([session], { found: found.found, prices: found.history.prices }, options);
+  await addWindowShares([session], found.found, options);
   const { agents, guardActions } = detailsIn(session);
   const run = session.runs.find((each) => each.id === found.run.id) ?? found.run;
   const agent = agents.find((each) => each.id === run.id) as Show["agent"];
   const concernsIt = ({ file }: Warning): boolean =>
     idsOf(run).some((each) => file?.includes(`agent-${each}.`)) || file === agent.detail.file;
-  const alone = { ...session, runs: [run], cohorts: [], warnings: session.warnings.filter(concernsIt) };
+  const alone = { ...session, runs: [run], lostRuns: [], warnings: session.warnings.filter(concernsIt) };
   const totals = fold(noTotals(), select(alone));
   return {
     kind: "show",

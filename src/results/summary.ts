@@ -1,5 +1,5 @@
 import { cutsOf } from "../digest/select.js";
-import { readHistory } from "../history/history.js";
+import { readHistory } from "../history/read-history.js";
 import { isAboutModel, withSavingPoints } from "../insight/limits/worth.js";
 import type { Targets } from "../logs/find/piped.js";
 import { findAll } from "../logs/find/targets.js";
@@ -27,6 +27,6 @@ export async function summary(targets: Targets = [], options: SummaryOptions = {
   }
   const summary = summariser.finish(history);
   if (!summary.advice.some(isAboutModel)) return summary;
-  const worth = await recentPointWorth(readings, { found, prices: history.prices }, options);
+  const worth = await recentPointWorth(readings, found, options);
   return { ...summary, advice: withSavingPoints(summary.advice, worth) };
 }

@@ -12,13 +12,6 @@ import { pointWorthOf } from "../insight/limits/worth.js";
 import type { Found } from "../logs/find/targets.js";
 import type { LimitReading } from "../model/limits.js";
 import { FIVE_HOUR } from "../model/limits.js";
-import type { PriceList } from "../spend/price-list.js";
-
-/** Where some sessions came from. */
-export interface Origin {
-  found: Found;
-  prices: PriceList;
-}
 
 /** Someone else's readings are of someone else's account. */
 export function fiveHourReadingsOf({ isForeign, limitReadings = [] }: Digest): LimitReading[] {
@@ -28,14 +21,14 @@ export function fiveHourReadingsOf({ isForeign, limitReadings = [] }: Digest): L
 /** The windows that some readings are of, each shared among all of the account's sessions that ran in it. */
 export async function sharedWindowsOf(
   readings: readonly LimitReading[],
-  { found, prices }: Origin,
+  found: Found,
   options: LoadOptions,
   { ids, known }: { ids: readonly string[]; known?: readonly Activity[] },
 ): Promise<Shares[]> {
   const windows = windowsOf(readings, []);
   const [from, to] = [smallest(windows.map((each) => each.from)), largest(windows.map((each) => each.to))];
   if (from === null || to === null) return [];
-  const account = new Account(found, options, prices);
+  const account = new Account(found, options);
   const activities = await account.activitiesOf([...new Set([...ids, ...account.sessionsDuring(from, to)])], known);
   return windows.map((window) => shareOut(window, activities)).filter(isPresent);
 }
@@ -67,12 +60,12 @@ function windowShareOf(session: Digest, windows: readonly Shares[]): WindowShare
 /** What a point was worth, and the means to give one of these sessions, at any depth, its share in place. */
 export async function windowSharerOf(
   sessions: readonly Digest[],
-  origin: Origin,
+  found: Found,
   options: LoadOptions,
 ): Promise<{ worth: PointWorth[]; addShare(session: Digest): void }> {
   const read = sessions.filter((session) => fiveHourReadingsOf(session).length > 0);
   const ids = read.map(({ id }) => id);
-  const windows = await sharedWindowsOf(flatMap(read, fiveHourReadingsOf), origin, options, { ids });
+  const windows = await sharedWindowsOf(flatMap(read, fiveHourReadingsOf), found, options, { ids });
   const worth = pointWorthOf(windows);
   const addShare = (session: Digest): void => {
     if (fiveHourReadingsOf(session).length === 0) return;
@@ -94,10 +87,10 @@ export async function windowSharerOf(
  */
 export async function addWindowShares(
   sessions: readonly Digest[],
-  origin: Origin,
+  found: Found,
   options: LoadOptions,
 ): Promise<PointWorth[]> {
-  const { worth, addShare } = await windowSharerOf(sessions, origin, options);
+  const { worth, addShare } = await windowSharerOf(sessions, found, options);
   for (const session of sessions) addShare(session);
   return worth;
 }
@@ -105,10 +98,10 @@ export async function addWindowShares(
 /** By the last week of these readings: a plan can change, and a long history need not be read for this. */
 export async function recentPointWorth(
   readings: readonly LimitReading[],
-  origin: Origin,
+  found: Found,
   options: LoadOptions,
 ): Promise<PointWorth[]> {
   const since = (largest(readings.map(({ resetsAt }) => resetsAt)) ?? 0) - SEVEN_DAYS_MS;
   const recent = readings.filter(({ resetsAt }) => (resetsAt ?? 0) > since);
-  return pointWorthOf(await sharedWindowsOf(recent, origin, options, { ids: [] }));
+  return pointWorthOf(await sharedWindowsOf(recent, found, options, { ids: [] }));
 }

@@ -12,18 +12,23 @@ import { addSpend, noSpend } from "./spend.js";
 /** US dollars by what put the tokens there. The total is exact; the split is an estimate. */
 export type Breakdown = Record<string, number>;
 
-/** A breakdown, with what advice needs to know about its parts. */
-export interface Explanation {
-  /** The same requests added up, which the walk prices anyway. */
-  spend: Spend;
-  parts: Map<string, number>;
-  partsByStretch: Breakdown[];
+/** The breakdown of some requests in a row, with what advice needs to know about its parts. */
+export interface StretchBreakdown {
+  costUsd: number;
+  parts: Breakdown;
   /** By part, for tools and servers. */
   results: Map<string, { calls: number; tokens: number }>;
   /** The size of the prompt after each break that let the cache expire. */
   idlePrompts: number[];
   /** What those breaks cost. The rest of `miss:idle` followed long replies. */
   breakUsd: number;
+}
+
+export interface Explanation {
+  /** The same requests added up, which the walk prices anyway. */
+  spend: Spend;
+  parts: Map<string, number>;
+  stretches: StretchBreakdown[];
 }
 
 const FIRST_PROMPT = "first-prompt";
@@ -40,26 +45,16 @@ interface Holding {
   usd: number;
 }
 
-export function explain(requests: readonly Request[], prices: PriceList): Explanation {
-  return explainStretches([requests], prices);
-}
-
 /** Walks an agent's requests in order. They come in stretches, each of which gets a breakdown of its own. */
-export function explainStretches(stretches: readonly (readonly Request[])[], prices: PriceList): Explanation {
-  const explanation: Explanation = {
-    spend: noSpend(),
-    parts: new Map(),
-    partsByStretch: [],
-    results: new Map(),
-    idlePrompts: [],
-    breakUsd: 0,
-  };
+export function explain(stretches: readonly (readonly Request[])[], prices: PriceList): Explanation {
+  const explanation: Explanation = { spend: noSpend(), parts: new Map(), stretches: [] };
   const prompt = new Prompt();
   const lifetime = lifetimeOf(flatMap(stretches, (stretch) => stretch));
   let previous: Request | undefined;
   let beforeThat: Request | undefined;
 
   for (const stretch of stretches) {
+    const found: StretchBreakdown = { costUsd: 0, parts: {}, results: new Map(), idlePrompts: [], breakUsd: 0 };
     const parts = new Map<string, number>();
     const pay = (part: string, usd: number): void => {
       if (usd > 0) parts.set(part, (parts.get(part) ?? 0) + usd);
@@ -72,7 +67,7 @@ export function explainStretches(stretches: readonly (readonly Request[])[], pri
         continue;
       }
       const size = promptSize(request.tokens);
-      addResults(explanation.results, previous?.tools ?? [], prompt.resize(size, request, previous));
+      addResults(found.results, previous?.tools ?? [], prompt.resize(size, request, previous));
       const before = promptCostOf(own);
       charge(request, prices, ledger);
       const usd = promptCostOf(own) - before;
@@ -81,8 +76,8 @@ export function explainStretches(stretches: readonly (readonly Request[])[], pri
         const cause = size === request.tokens.input ? "uncached" : missCauseOf(request, previous, beforeThat, lifetime);
         pay(`miss:${cause}`, missed);
         if (cause === "idle" && missedTokens(previous, request) > 0 && followsBreak(request, previous, lifetime)) {
-          explanation.idlePrompts.push(size);
-          explanation.breakUsd += missed;
+          found.idlePrompts.push(size);
+          found.breakUsd += missed;
         }
       }
       beforeThat = previous;
@@ -97,12 +92,14 @@ export function explainStretches(stretches: readonly (readonly Request[])[], pri
     pay(UNATTRIBUTED, unattributed.costUsd);
     for (const spend of [own, extras, unattributed]) addSpend(explanation.spend, spend);
     addParts(explanation.parts, parts);
-    explanation.partsByStretch.push(Object.fromEntries(parts));
+    found.costUsd = own.costUsd + extras.costUsd + unattributed.costUsd;
+    found.parts = Object.fromEntries(parts);
+    explanation.stretches.push(found);
   }
   return explanation;
 }
 
-function addResults(results: Explanation["results"], tools: readonly string[], returned: readonly number[]): void {
+function addResults(results: StretchBreakdown["results"], tools: readonly string[], returned: readonly number[]): void {
   tools.forEach((tool, index) => {
     const result = entryOf(results, partOfTool(tool), () => ({ calls: 0, tokens: 0 }));
     result.calls++;

@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { reasonOf } from "../base/errors.js";
 import { readSmallFile, statOf } from "../base/files.js";
 import { entriesOf } from "../base/folders.js";
@@ -40,7 +40,8 @@ const isStart = (line: RecordLine): line is StartLine => line.kind === "start";
 export function readRecord(files: readonly [LogFile, ...LogFile[]]): { parts: SessionPart[]; warnings: Warning[] } {
   const [{ path, folder, sessionName: id = "" }] = files;
   const warnings: Warning[] = [];
-  const lines = flatMap(files, (file) => linesIn(file.path, warnings));
+  // The status line's file holds no spend.
+  const lines = flatMap(files, (file) => linesIn(file.path, basename(file.path) === STATUS_FILE ? [] : warnings));
   const transcripts = transcriptsOf(lines, id, dirname(path));
   transcripts[0]?.warnings.push(...warnings);
   return {

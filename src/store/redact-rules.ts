@@ -137,15 +137,20 @@ const FIELDS: [fields: string, rule: Rule][] = [
 
   ["version build contexts.3", build],
   ["model models.id contexts.0 contexts.1 callerModel resolvedModel unpricedModels comparedWith", model],
+  ["sums.models sums.sonnet sums.haiku", model],
+  ["adviser", keep],
+  // Advice has to name its place, so these cannot be left blank.
+  ["site.userFolder", () => "(config folder)"],
+  ["subject.workflow", () => "a workflow"],
   ["parentModel movedTo meant suggested options.name modelOverrides.*", model],
   ["effort efforts contexts.2 value expected ran limit shell.*", setting],
-  ["named.key culprit.key modelLadder.key effortLadder.key fields.key", configKey],
+  ["subject.key setting.key named.key culprit.key modelLadder.key effortLadder.key fields.key", configKey],
   ["status state speed geo tier iterations.type lastError.reason failure", clientWord],
   ["rateLimits.kind limitReadings.kind limitHits.kind window", clientWord],
 
-  ["type types agentFiles.name names", agentType],
+  ["type types writtenAs agentFiles.name names", agentType],
   ["agentType", (text, context) => (context.holder.name === text ? undefined : agentType(text, context))],
-  ["tools disallowedTools toolLists.* given used", (text) => toolName(withoutArguments(text))],
+  ["tools narrowed disallowedTools toolLists.* given used", (text) => toolName(withoutArguments(text))],
   ["promptParts.1", (name, { holder }) => promptPart(name, holder[0])],
   ["parts.name", (name, { holder }) => promptPart(name, holder.kind)],
   ["part", costPart],
@@ -169,6 +174,7 @@ export const KEY_RULES = new Map<string, (key: string) => string | undefined>([
   ["env", variable],
   ["shell", variable],
   ["modelOverrides", model],
+  ["used", toolName],
   ["breakdown", costPart],
   ["parts", costPart],
 ]);

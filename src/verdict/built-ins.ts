@@ -1,3 +1,6 @@
+import { distinct } from "../base/lists.js";
+import { isDefinition } from "../config/lookup.js";
+import type { Evidence } from "../config/types.js";
 import { buildHas } from "../model/builds.js";
 import { INHERIT, meets } from "../model/model-names.js";
 
@@ -41,3 +44,8 @@ export const BUILT_INS = new Map<string | null, BuiltIn>([
   ["workflow-subagent", { isListed: false }],
   ["fork", { isListed: false }],
 ]);
+
+/** The built-in types, and those of some definitions. */
+export function typesKnownIn({ agentFiles }: Pick<Evidence, "agentFiles">): string[] {
+  return distinct([...agentFiles.filter(isDefinition).map(({ name }) => name), ...BUILT_INS.keys()]);
+}

@@ -18,15 +18,41 @@ import { isWrongModel } from "./session-record.js";
 export interface PricedFinding {
   finding: Finding;
   extraUsdOf(request: Request): number;
+  /** The wrong requests, as they would have been on the right model. */
+  fixed?: ReadonlyMap<Request, Request>;
 }
 
 /** What was named and did not apply: model, effort, and the user's own expectations. */
 export function findingsOfRun(run: Run, prices: PriceList): PricedFinding[] {
+  const ofModel = run.judged && isWrongModel(run) ? [modelFinding(run, run.judged.model, prices)] : [];
+  const ofPolicy = run.policy?.isSure ? policyFindings(run, prices) : [];
+  // The same requests are not priced twice.
+  const isPriced = ofModel.some(({ finding }) => (finding.extraCost?.usd ?? 0) > 0);
   return [
-    ...(run.judged && isWrongModel(run) ? [modelFinding(run, run.judged.model, prices)] : []),
+    ...ofModel,
     ...(run.judged && isWrong(run.judged.effort.check.verdict) ? [effortFinding(run, run.judged.effort)] : []),
-    ...policyFindings(run, prices),
+    ...ofPolicy.map((each) =>
+      isPriced ? { finding: { ...each.finding, extraCost: null }, extraUsdOf: () => 0 } : each,
+    ),
   ];
+}
+
+/** What the evidence points to and does not settle. Each is `unknown`, and says what it would be if that held. */
+export function suspicionsOfRun(run: Run, prices: PriceList): Finding[] {
+  const ofLadders = (["model", "effort"] as const).flatMap((subject): Finding[] => {
+    const judged = run.judged?.[subject];
+    const ran = subject === "model" ? distinct(run.log.requests.map(({ model }) => model)) : effortLevelsOf(run.log);
+    return judged?.suspected ? [{ ...findingFrom(subject, run, judged), ran, suspected: judged.suspected }] : [];
+  });
+  const ofPolicy = (run.policy?.isSure ? [] : policyFindings(run, prices)).map(
+    ({ finding }): Finding => ({
+      ...finding,
+      verdict: "unknown",
+      extraCost: null,
+      suspected: { verdict: "mismatch", cause: null },
+    }),
+  );
+  return [...ofLadders, ...ofPolicy];
 }
 
 /** A model verdict of `default` or `unknown`, which calls nothing wrong, in the shape of a finding. */
@@ -76,7 +102,7 @@ function effortFinding(run: Run, judged: Judgement): PricedFinding {
 
 function policyFindings(run: Run, prices: PriceList): PricedFinding[] {
   if (!run.policy || run.policy.check.met) return [];
-  const { check, expected, wrongRequests } = run.policy;
+  const { check, expected, wrongRequests, launchedOn, writtenAs } = run.policy;
   const { launch, version } = run.log;
   const meant = expected[0] === INHERIT ? launch.parentModels[0] : undefined;
   const around = { parentModels: launch.parentModels, remaps: run.judged?.remaps, version };
@@ -84,14 +110,15 @@ function policyFindings(run: Run, prices: PriceList): PricedFinding[] {
   const finding: Finding = {
     subject: "policy",
     verdict: "mismatch",
-    cause: null,
+    cause: launchedOn ? "no-requests" : run.log.type === null && !run.policy.isSure ? "no-call" : null,
     type: run.log.type,
+    writtenAs,
     inWorkflow: run.log.launch.via === "workflow" || undefined,
     agentIds: [run.log.id],
     named: { source: "call", value: check.expected, key: "expect", location: null },
     culprit: run.judged?.model.ladder.winner ? viewOfRung(run.judged.model.ladder.winner) : null,
     meant: meant ?? null,
-    ran: distinct(run.log.requests.map((request) => request.model)),
+    ran: distinct([launchedOn, ...run.log.requests.map((request) => request.model)]),
     extraCost: null,
   };
   return [withExtraCost(finding, { run, wrongRequests, name: replacement?.name }, prices)];
@@ -110,17 +137,19 @@ function withExtraCost(
   prices: PriceList,
 ): PricedFinding {
   const comparedWith = name && modelFor(name, run.log.version, run.session.models, run.judged?.remaps);
-  if (!comparedWith || ![comparedWith, ...wrongRequests.map(({ model }) => model)].every(prices.priceOf)) {
+  if (
+    !comparedWith ||
+    wrongRequests.length === 0 ||
+    ![comparedWith, ...wrongRequests.map(({ model }) => model)].every(prices.priceOf)
+  ) {
     return { finding, extraUsdOf: () => 0 };
   }
-  const extras = new Map(
-    wrongRequests.map((request) => [
-      request,
-      costOf(request, prices) - costOf(onModel(request, comparedWith, prices), prices),
-    ]),
-  );
+  const fixed = new Map(wrongRequests.map((request) => [request, onModel(request, comparedWith, prices)]));
+  const extras = new Map([...fixed].map(([ran, right]) => [ran, costOf(ran, prices) - costOf(right, prices)]));
+  const usd = sumBy(extras.values(), Number);
   return {
-    finding: { ...finding, extraCost: { usd: sumBy(extras.values(), (usd) => usd), comparedWith } },
+    finding: { ...finding, extraCost: { usd, comparedWith } },
     extraUsdOf: (request) => extras.get(request) ?? 0,
+    fixed: usd > 0 ? fixed : undefined,
   };
 }

@@ -14,7 +14,7 @@ import {
 import type { Request } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
 import { BUILT_INS } from "./built-ins.js";
-import { type Judgement, judgement, noExpectation } from "./judgement.js";
+import { asUnknown, type Judgement, judgement, noExpectation } from "./judgement.js";
 import { defaultRung, losersOf, misspelledRung, namedRung, type Rung, type Situation } from "./ladder.js";
 import { type ModelLadder, modelLadder } from "./model-ladder.js";
 import type { Cause } from "./names.js";
@@ -143,7 +143,10 @@ function explainWrongModel({ agent, situation, ladder, first, wrongRequests, isM
   if (beganRight) return judgement("mismatch", "switched", ladder);
   if (agent.isFork && winner.isNamed) return judgement("mismatch", "fork", ladder);
   if (!launch.modelIsKnown && !agent.isFork) {
-    return unknown(launch.via === "skill" || launch.via === "workflow" ? "unexplained" : "no-parent");
+    const cause = launch.via === "skill" || launch.via === "workflow" ? "unexplained" : "no-parent";
+    // Either the lost call beat the definition, or the definition did not apply.
+    const isDefined = winner.isNamed && winner.source === "definition";
+    return isDefined ? asUnknown(judgement("overridden", "call", ladder), cause) : unknown(cause);
   }
   if (!winner.isNamed) return judgeUnnamed(ladder, isMet);
   if (barrier && substitute && (substitute.targets.length === 0 || isMet(substitute))) {

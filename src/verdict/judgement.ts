@@ -1,6 +1,7 @@
 import type { Place } from "../config/types.js";
 import type { Ladder, Rung } from "./ladder.js";
 import type { Cause, Verdict } from "./names.js";
+import { isWrong } from "./names.js";
 import type { Check } from "./schema.js";
 
 /** A verdict with its evidence. */
@@ -13,6 +14,8 @@ export interface Judgement {
   culprit?: Rung;
   /** The files that an accusation rests on. */
   grounds: Place[];
+  /** For an `unknown` that points to a wrong verdict: that verdict. */
+  suspected?: Pick<Check, "verdict" | "cause">;
 }
 
 interface Details {
@@ -40,5 +43,7 @@ export function noExpectation(cause: Cause, ladder: Ladder): Judgement {
 }
 
 export function asUnknown(judged: Judgement, cause: Cause, culprit = judged.culprit): Judgement {
-  return { ...judged, check: { ...judged.check, verdict: "unknown", cause }, culprit };
+  const { verdict } = judged.check;
+  const suspected = isWrong(verdict) ? { verdict, cause: judged.check.cause } : judged.suspected;
+  return { ...judged, check: { ...judged.check, verdict: "unknown", cause }, culprit, suspected };
 }

@@ -1,5 +1,7 @@
+import { distinct, flatMap } from "../base/lists.js";
 import type { Expectations } from "../config/policy.js";
-import { expectedOf } from "../config/policy.js";
+import { EVERY_OTHER_TYPE, expectedOf, typeSlipsIn } from "../config/policy.js";
+import { modelOfName } from "../model/builds.js";
 import type { Expectation } from "../model/expectation.js";
 import { allowedIn, excludedIn, meetsExpectation } from "../model/expectation.js";
 import type { Remaps } from "../model/model-names.js";
@@ -12,13 +14,74 @@ export interface PolicyJudgement {
   check: PolicyCheck;
   expected: Expectation;
   wrongRequests: Request[];
+  /** False where the evidence only points to a breach. */
+  isSure: boolean;
+  /** For an agent with no reply: the model that it was launched on. */
+  launchedOn?: string;
+  /** The near miss of its type under which the expectation is written. */
+  writtenAs?: string;
 }
 
-/** Undefined when nothing is expected of the agent, or when the logs cannot say whether it was met. */
-export function judgePolicy(agent: AgentLog, expectations: Expectations, remaps: Remaps): PolicyJudgement | undefined {
-  const expected = expectedOf(agent.type, expectations);
-  if (!expected || agent.requests.length === 0) return undefined;
-  const { parentModels, resolvedModel } = agent.launch;
+/** What a policy is held against, beside the agent's log. */
+export interface PolicyEvidence {
+  remaps: Remaps;
+  /** The model that the config would give it. */
+  forecast?: string;
+  knownTypes(): readonly string[];
+}
+
+/** The worst that any of the policies says. Undefined when nothing is expected, or the logs give no sign either way. */
+export function judgePolicies(
+  agent: AgentLog,
+  policies: readonly Expectations[],
+  evidence: PolicyEvidence,
+): PolicyJudgement | undefined {
+  const judged = flatMap(policies, (expectations) => judgePolicy(agent, expectations, evidence));
+  const unmet = judged.filter(({ check }) => !check.met);
+  return unmet.find(({ isSure }) => isSure) ?? unmet[0] ?? judged.find(({ isSure }) => isSure);
+}
+
+function judgePolicy(agent: AgentLog, expectations: Expectations, evidence: PolicyEvidence): PolicyJudgement[] {
+  if (expectations.size === 0) return [];
+  const against = (expected: Expectation | undefined): PolicyJudgement[] =>
+    expected ? distinct([judgeAgainst(expected, agent, evidence)]) : [];
+
+  // An agent of no known type may be of any that is named, so only what all the rules agree on is sure.
+  if (agent.type === null) {
+    const all = flatMap(expectations.values(), against);
+    return against(expectations.get(EVERY_OTHER_TYPE)).map((judged) => {
+      const agree = all.length === expectations.size && all.every(({ check }) => check.met === judged.check.met);
+      return { ...judged, isSure: judged.isSure && agree };
+    });
+  }
+  const slips = typeSlipsIn([...expectations.keys()], evidence.knownTypes()).filter(
+    ({ meant }) => meant === agent.type,
+  );
+  return [
+    ...against(expectedOf(agent.type, expectations)),
+    ...flatMap(slips, ({ written }) =>
+      against(expectations.get(written)).map((judged) => ({ ...judged, isSure: false, writtenAs: written })),
+    ),
+  ];
+}
+
+function judgeAgainst(expected: Expectation, agent: AgentLog, evidence: PolicyEvidence): PolicyJudgement | undefined {
+  const { parentModels, resolvedModel, movedTo } = agent.launch;
+  const { remaps, forecast } = evidence;
+  const checkOf = (met: boolean): PolicyCheck => ({ expected: expected.join(","), met });
+
+  if (agent.requests.length === 0) {
+    const name = movedTo ?? resolvedModel ?? forecast;
+    const launchedOn = name && modelOfName(name, agent.version, remaps);
+    if (
+      !launchedOn ||
+      isOpaque(launchedOn) ||
+      meetsExpectation(launchedOn, expected, { parentModels, remaps }) !== false
+    )
+      return undefined;
+    return { check: checkOf(false), expected, wrongRequests: [], isSure: !!(movedTo ?? resolvedModel), launchedOn };
+  }
+
   const [allowedIds, excludedIds] = [allowedIn(expected).filter(isOpaque), excludedIn(expected).filter(isOpaque)];
   const answers = agent.requests.map(({ model, requestedModel = resolvedModel }) => {
     const isMet = meetsExpectation(model, expected, { parentModels, remaps });
@@ -34,5 +97,5 @@ export function judgePolicy(agent: AgentLog, expectations: Expectations, remaps:
   });
   const wrongRequests = agent.requests.filter((_, index) => answers[index] === false);
   if (wrongRequests.length === 0 && answers.includes(undefined)) return undefined;
-  return { check: { expected: expected.join(","), met: wrongRequests.length === 0 }, expected, wrongRequests };
+  return { check: checkOf(wrongRequests.length === 0), expected, wrongRequests, isSure: true };
 }

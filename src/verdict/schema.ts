@@ -41,6 +41,10 @@ export const findingSchema = z.object({
   recordedAtLaunch: z.optional(z.literal(true)),
   /** Present for agents that a workflow's script launched. */
   inWorkflow: z.optional(z.literal(true)),
+  /** For an `unknown` that points to a breach: what the verdict would be if its evidence held. */
+  suspected: z.optional(z.object({ verdict: verdictSchema, cause: z.nullable(causeSchema) })),
+  /** For an expectation that is written under a near miss of the type's name: that name. */
+  writtenAs: z.optional(z.string()),
   agentIds: z.array(z.string()),
   /** Whose agents they are, of those in sessions that `save --source` labelled. */
   sources: z.optional(z.array(z.object({ source: z.string(), agents: z.number() }))),

@@ -1,13 +1,16 @@
-import { groupBy, sortBy, sumBy } from "../../base/lists.js";
+import { flatMap, groupBy, sortBy, sumBy } from "../../base/lists.js";
 import type { PricedRun } from "../priced-run.js";
 import type { Advice, Fix } from "../schema.js";
 import type { Plan } from "./plan.js";
-import { addSums, type Site, type Sums } from "./sums.js";
+import type { Entry } from "./sums.js";
+import { addSums, type Sums, sharedSite } from "./sums.js";
 
 const MOST_SESSIONS = 10;
 
-/** Sums about one subject: a change, in one place. */
-export interface Entry<Subject, Own> {
+/** Sums lie with the stretch of requests that they come from, so advice under a filter is true of what it takes. */
+export interface Row<Subject, Own> {
+  run: PricedRun;
+  stretch: number;
   subject: Subject;
   sums: Sums & Own;
 }
@@ -20,19 +23,17 @@ export interface Outlay {
   earlier: readonly Advice[];
 }
 
-/** All that `sumsOf` decides, it decides for one session. `Subject` and `Own` are plain JSON; see `Sums` for how they merge. */
+/** All that `rowsOf` decides, it decides for one session. `Subject` and `Own` are plain JSON; see `Sums` for how they merge. */
 export interface Adviser<Subject, Own> {
-  /** Its advice changes no file, so its sums need no site. */
-  isHabit?: true;
   /** Also enters its change in the plan, so that later advisers count no saving twice. */
-  sumsOf(plan: Plan): Iterable<Entry<Subject, Own> & { run: PricedRun }>;
+  rowsOf(plan: Plan): Iterable<Row<Subject, Own>>;
   adviceFrom(entries: Entry<Subject, Own>[], outlay: Outlay): Advice[];
 }
 
 type Common = Pick<Advice, "runs" | "savingUsd" | "fix" | "places" | "sessions" | "sessionCount">;
 
 /** The entries that are one change. The subject is that of the place where it saves most. */
-export interface Piece<Subject, Own> extends Entry<Subject, Own> {
+export interface Piece<Subject, Own> extends Pick<Entry<Subject, Own>, "subject" | "sums"> {
   common: Common;
 }
 
@@ -40,17 +41,24 @@ interface Grouping<Subject, Own> {
   /** Without it, all entries are one change. */
   keyOf?(subject: Subject): unknown;
   /** The edit in one place. A change of habit has none. */
-  fixOf?(entry: Entry<Subject, Own>, site: Site): Fix;
+  fixOf?(entry: Entry<Subject, Own>): Fix;
 }
 
-export function savingOf(entries: readonly Entry<unknown, unknown>[]): number {
-  return sumBy(entries, ({ sums }) => sums.usd);
+export function savingOf(rows: readonly { sums: Sums }[]): number {
+  return sumBy(rows, ({ sums }) => sums.usd);
 }
 
-export function totalOf<Own>(entries: readonly Entry<unknown, Own>[]): Sums & Own {
-  const total: Sums = { runs: 0, usd: 0 };
-  for (const { sums } of entries) addSums(total, sums);
-  return total as Sums & Own;
+/** Several entries as one, under a subject that they share. */
+export function merged<Subject, Own>(entries: readonly Entry<Subject, Own>[], subject: Subject): Entry<Subject, Own> {
+  const sums = { usd: 0 } as Sums & Own;
+  for (const entry of entries) addSums(sums, entry.sums);
+  const bySession = groupBy(
+    flatMap(entries, (entry) => entry.sessions),
+    ({ id }) => id,
+  );
+  const sessions = [...bySession].map(([id, parts]) => ({ id, usd: sumBy(parts, ({ usd }) => usd) }));
+  const site = entries.map((entry) => entry.site).reduce(sharedSite);
+  return { subject, sums, runs: sumBy(entries, ({ runs }) => runs), sessions, site };
 }
 
 /** Makes one piece of the entries with the same key, and keeps those that are worth showing. */
@@ -61,31 +69,20 @@ export function piecesOf<Subject, Own>(
 ): Piece<Subject, Own>[] {
   return [...groupBy(entries, ({ subject }) => keyOf?.(subject)).values()].flatMap((group) => {
     if (savingOf(group) < leastUsd) return [];
-    const sums = totalOf(group);
     const inOrder = sortBy(group, (entry) => [-entry.sums.usd]);
-    const places = fixOf
-      ? inOrder.map((entry) => ({ ...fixOf(entry, entry.sums.site ?? {}), savingUsd: entry.sums.usd }))
-      : [];
+    const { subject, sums, runs, sessions } = merged(group, (inOrder[0] ?? group[0]).subject);
+    const places = fixOf ? inOrder.map((entry) => ({ ...fixOf(entry), savingUsd: entry.sums.usd })) : [];
     const { savingUsd: _, ...fix } = places[0] ?? NO_PLACE;
-    const sessions = [...groupBy(sums.origins ?? [], ({ id }) => id)].map(([id, parts]) => ({
-      id,
-      usd: sumBy(parts, ({ usd }) => usd),
-    }));
     const common = {
-      runs: countOf(sums.runs),
+      runs,
       savingUsd: sums.usd,
       fix,
       places,
       sessions: sessions.sort((a, b) => b.usd - a.usd || (a.id < b.id ? -1 : 1)).slice(0, MOST_SESSIONS),
       sessionCount: sessions.length,
     };
-    return [{ subject: (inOrder[0] ?? group[0]).subject, sums, common }];
+    return [{ subject, sums, common }];
   });
 }
 
 const NO_PLACE = { action: "none", file: "", line: null, text: "", savingUsd: 0 } as const;
-
-/** A filter can select a part of a run. */
-export function countOf(amount: number): number {
-  return amount > 0 ? Math.max(1, Math.round(amount)) : 0;
-}

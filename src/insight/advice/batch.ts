@@ -1,4 +1,5 @@
 import { groupBy, sortBy, sumBy } from "../../base/lists.js";
+import type { Request } from "../../model/request.js";
 import { costWithin } from "../../spend/charge.js";
 import type { PricedRun } from "../priced-run.js";
 import { type Adviser, piecesOf } from "./adviser.js";
@@ -16,42 +17,43 @@ interface Own {
 
 /** For many agents of a session that each cost more to start than to run. A batch still starts once for each type and model. */
 export const batch: Adviser<null, Own> = {
-  *sumsOf(plan) {
+  *rowsOf(plan) {
     const called = plan.subagents.filter(
       ({ log, spend }) => log.launch.via === "call" && !log.isFork && spend.placeholderOutputs === 0,
     );
     if (called.length < MANY) return;
-    const light = called.map((run) => costsOf(run, plan)).filter(({ isLight }) => isLight);
-    const byKind = groupBy(light, ({ run: { log } }) => `${plan.requestsOf(log)[0]?.model} ${log.type}`);
+    const light = called
+      .map((run) => startupsOf(run, plan))
+      .filter(({ run, billedUsd }) => billedUsd > run.spend.costUsd / 2);
+    const byKind = groupBy(light, ({ run }) => `${plan.stretchesOf(run)[0]?.[0]?.model} ${run.log.type}`);
     const batches = [...byKind.values()].filter((members) => members.length > 1);
-    const all = batches.flat();
-    if (all.length < MANY || sumBy(all, ({ startupUsd, workUsd }) => startupUsd - workUsd) <= 0) return;
+    if (batches.flat().length < MANY) return;
     for (const members of batches) {
-      const dearestFirst = sortBy(members, ({ startupUsd }) => [-startupUsd]);
-      for (const [index, { run, startupUsd, workUsd }] of dearestFirst.entries()) {
-        yield { run, subject: null, sums: { runs: 1, usd: index > 0 ? startupUsd : 0, startupUsd, workUsd } };
+      for (const [rank, { run, billedUsd, plannedUsd }] of sortBy(members, (each) => [-each.plannedUsd]).entries()) {
+        for (const [stretch, { costUsd }] of run.explanation.stretches.entries()) {
+          const startupUsd = stretch === 0 ? billedUsd : 0;
+          const usd = stretch === 0 && rank > 0 ? plannedUsd : 0;
+          yield { run, stretch, subject: null, sums: { usd, startupUsd, workUsd: costUsd - startupUsd } };
+        }
       }
     }
   },
 
   adviceFrom(entries, { leastUsd }) {
-    return piecesOf(entries, leastUsd, { fixOf: (_, site) => instructionFix(site, INSTRUCTION) }).map(
+    const many = entries.filter(({ runs, sums }) => runs >= MANY && sums.startupUsd > sums.workUsd);
+    return piecesOf(many, leastUsd, { fixOf: ({ site }) => instructionFix(site, INSTRUCTION) }).map(
       ({ sums: { startupUsd, workUsd }, common }) => ({ kind: "batch", type: null, ...common, startupUsd, workUsd }),
     );
   },
 };
 
-/** An agent is light as it ran. Its costs are those that a leaner first prompt would leave. */
-function costsOf(run: PricedRun, plan: Plan): Own & { run: PricedRun; isLight: boolean } {
-  const { log } = run;
-  const requests = plan.requestsOf(log);
-  const first = requests.slice(0, 1);
-  const startupUsd = sumBy(first, (request) => costWithin(request, { ...request.tokens, output: 0 }, plan.prices));
-  const workUsd = plan.costOfRun(run) - startupUsd;
+/** As it was billed, and as the changes before this one would leave it. */
+function startupsOf(run: PricedRun, plan: Plan): { run: PricedRun; billedUsd: number; plannedUsd: number } {
+  const promptUsd = (request: Request): number => costWithin(request, { ...request.tokens, output: 0 }, plan.prices);
+  const planned = plan.stretchesOf(run)[0]?.slice(0, 1) ?? [];
   return {
     run,
-    isLight: startupUsd > workUsd,
-    startupUsd: startupUsd - savedByCuts(plan, log, first),
-    workUsd: workUsd - savedByCuts(plan, log, requests.slice(1)),
+    billedUsd: sumBy(run.log.requests.slice(0, 1), promptUsd),
+    plannedUsd: sumBy(planned, promptUsd) - savedByCuts(plan, run, planned),
   };
 }

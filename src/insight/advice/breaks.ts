@@ -1,22 +1,20 @@
 import { median } from "../../base/lists.js";
 import { explain } from "../../spend/breakdown.js";
-import { type Adviser, countOf, piecesOf } from "./adviser.js";
+import { type Adviser, piecesOf } from "./adviser.js";
 
 /** For the main conversation, which writes itself again after a break. */
-export const breaks: Adviser<null, { costUsd: number; breaks: number; sizes: number[] }> = {
-  isHabit: true,
-
-  *sumsOf(plan) {
+export const breaks: Adviser<null, { costUsd: number; sizes: number[] }> = {
+  *rowsOf(plan) {
     const run = plan.main;
     if (!run) return;
-    const { parts, idlePrompts: sizes, breakUsd: costUsd } = run.explanation;
-    const longRepliesUsd = (parts.get("miss:idle") ?? 0) - costUsd;
-    if (longRepliesUsd > 0) plan.withheld.push({ run, about: "breaks", reason: "long-replies", usd: longRepliesUsd });
-    if (sizes.length === 0) return;
-    const compacted = plan.changed.get(run.log);
-    const usd = compacted ? Math.min(costUsd, explain(compacted, plan.prices).breakUsd) : costUsd;
-    plan.savedInMainUsd += usd;
-    yield { run, subject: null, sums: { runs: 1, usd, costUsd, breaks: sizes.length, sizes } };
+    const compacted = plan.changed.has(run.log) ? explain(plan.stretchesOf(run), plan.prices).stretches : undefined;
+    for (const [stretch, { parts, idlePrompts: sizes, breakUsd: costUsd }] of run.explanation.stretches.entries()) {
+      plan.withhold({ run, stretch }, { about: "breaks", reason: "long-replies" }, (parts["miss:idle"] ?? 0) - costUsd);
+      if (sizes.length === 0) continue;
+      const usd = Math.min(costUsd, compacted?.[stretch]?.breakUsd ?? costUsd);
+      plan.saveInMain(stretch, usd);
+      yield { run, stretch, subject: null, sums: { usd, costUsd, sizes } };
+    }
   },
 
   adviceFrom(entries, { leastUsd }) {
@@ -25,7 +23,7 @@ export const breaks: Adviser<null, { costUsd: number; breaks: number; sizes: num
       type: "main",
       ...common,
       costUsd: sums.costUsd,
-      breaks: countOf(sums.breaks),
+      breaks: sums.sizes.length,
       tokens: Math.round(median(sums.sizes) ?? 0),
     }));
   },

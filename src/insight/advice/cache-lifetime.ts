@@ -1,10 +1,11 @@
-import { groupBy, sumBy } from "../../base/lists.js";
+import { flatMap, groupBy, sumBy } from "../../base/lists.js";
 import { buildHas } from "../../model/builds.js";
 import { type Lifetime, lifetimeOf } from "../../spend/prompt-cache.js";
 import type { PricedRun } from "../priced-run.js";
 import type { Fix } from "../schema.js";
-import { isFaithful, replay } from "../what-if.js";
-import { type Adviser, type Entry, piecesOf, savingOf, totalOf } from "./adviser.js";
+import { costOfAll, isFaithful, replay } from "../what-if.js";
+import type { Row } from "./adviser.js";
+import { type Adviser, merged, piecesOf, savingOf } from "./adviser.js";
 import {
   changeFix,
   fieldFix,
@@ -16,7 +17,8 @@ import {
   settingsFix,
 } from "./fixes.js";
 import type { Plan } from "./plan.js";
-import type { Site } from "./sums.js";
+import { byStretch } from "./plan.js";
+import type { Entry, Sums } from "./sums.js";
 
 interface Subject {
   /** The one to change to. */
@@ -27,11 +29,13 @@ interface Subject {
   field?: Spot;
 }
 
-type Trial = Entry<Subject, { costUsd: number }>;
+interface Own {
+  costUsd: number;
+}
 
 /** A session that would lose counts too, since a setting holds for all. */
-export const cacheLifetime: Adviser<Subject, { costUsd: number }> = {
-  *sumsOf(plan) {
+export const cacheLifetime: Adviser<Subject, Own> = {
+  *rowsOf(plan) {
     // Builds that cannot choose a lifetime give no evidence for a choice.
     const eligible = plan.subagents.filter(
       ({ log }) => buildHas(log.version, "cacheTtlSetting") && log.requests.every(({ time }) => time),
@@ -44,7 +48,14 @@ export const cacheLifetime: Adviser<Subject, { costUsd: number }> = {
   },
 
   adviceFrom(entries, { leastUsd }) {
-    return piecesOf(bestWay(entries), leastUsd, { keyOf: ({ lifetime, type }) => `${lifetime} ${type}`, fixOf }).map(
+    const best = groupBy(bestWay(entries), ({ change }) => JSON.stringify(change)).values();
+    const changes = [...best].map((alike) =>
+      merged(
+        alike.map(({ about }) => about),
+        alike[0].change,
+      ),
+    );
+    return piecesOf(changes, leastUsd, { keyOf: ({ lifetime, type }) => `${lifetime} ${type}`, fixOf }).map(
       ({ subject: { lifetime, type = null }, sums: { costUsd }, common }) => ({
         kind: "cache-lifetime",
         type,
@@ -56,54 +67,53 @@ export const cacheLifetime: Adviser<Subject, { costUsd: number }> = {
   },
 };
 
-function tryOut(runs: readonly PricedRun[], lifetime: Lifetime, plan: Plan): (Trial & { run: PricedRun })[] {
-  const agents = runs.map(({ log }) => ({ agent: log, requests: plan.requestsOf(log) }));
-  const asRun = new Map(replay(agents).map(({ agent, requests }) => [agent, plan.costOf(requests)]));
-  const otherwise = new Map(replay(agents, lifetime).map(({ agent, requests }) => [agent, requests]));
-  const trials = runs.map((run) => {
-    const requests = otherwise.get(run.log) ?? [];
-    const usd = (asRun.get(run.log) ?? 0) - plan.costOf(requests);
-    const costUsd = plan.costOfRun(run);
-    return { run, requests, subject: subjectOf(run, lifetime), sums: { runs: 1, usd, costUsd } };
+function tryOut(runs: readonly PricedRun[], lifetime: Lifetime, plan: Plan): Row<Subject, Own>[] {
+  const agents = runs.map((run) => ({ agent: run.log, requests: plan.stretchesOf(run).flat() }));
+  const replayed = (under?: Lifetime) => new Map(replay(agents, under).map(({ agent, requests }) => [agent, requests]));
+  const [asRun, otherwise] = [replayed(), replayed(lifetime)];
+  const rows = flatMap(runs, (run) => {
+    const subject = subjectOf(run, lifetime);
+    const after = byStretch(run, otherwise.get(run.log) ?? []);
+    return byStretch(run, asRun.get(run.log) ?? []).map((before, stretch) => {
+      const usd = plan.costOf(before) - plan.costOf(after[stretch] ?? []);
+      return { run, stretch, subject, sums: { usd, costUsd: run.explanation.stretches[stretch]?.costUsd ?? 0 } };
+    });
   });
-  if (!isFaithful(sumBy(asRun.values(), Number), totalOf(trials).costUsd)) {
-    const gaining = savingOf(trials) > 0 ? trials : [];
-    for (const { run, sums } of gaining)
-      plan.withheld.push({ run, about: "cache-lifetime", reason: "replay-off", usd: sums.usd });
+
+  if (
+    !isFaithful(
+      sumBy(asRun.values(), (requests) => plan.costOf(requests)),
+      costOfAll(agents, plan.prices),
+    )
+  ) {
+    if (savingOf(rows) <= 0) return [];
+    for (const row of rows) plan.withhold(row, { about: "cache-lifetime", reason: "replay-off" }, row.sums.usd);
     return [];
   }
-
-  const taken = bestWay(mergedBy(trials, (subject) => subject)).filter(({ sums }) => sums.usd > 0);
-  for (const { run, requests, subject } of trials) {
-    const isTaken = taken.some(({ subject: { field, type } }) =>
-      field ? type === subject.type : isForSetting(subject),
-    );
-    if (isTaken) plan.changed.set(run.log, requests);
-    else if (lifetime === "1h") withholdIdle(run, plan);
+  const bySubject = [...groupBy(rows, ({ subject }) => JSON.stringify(subject)).values()];
+  const best = bestWay(bySubject.map((own) => ({ subject: own[0].subject, sums: { usd: savingOf(own) }, own })));
+  const taken = new Set(savingOf(best.map(({ about }) => about)) > 0 ? flatMap(best, ({ about }) => about.own) : []);
+  for (const row of rows) {
+    const { run, stretch } = row;
+    if (taken.has(row) && stretch === 0) plan.changed.set(run.log, byStretch(run, otherwise.get(run.log) ?? []));
+    if (taken.has(row) || lifetime === "5m") continue;
+    const idleUsd = run.explanation.stretches[stretch]?.parts["miss:idle"];
+    plan.withhold(row, { about: "cache-lifetime", reason: "costs-more" }, idleUsd);
   }
-  return trials;
-}
-
-function withholdIdle(run: PricedRun, plan: Plan): void {
-  const usd = run.explanation.parts.get("miss:idle");
-  if (usd) plan.withheld.push({ run, about: "cache-lifetime", reason: "costs-more", usd });
+  return rows;
 }
 
 /** For each lifetime: one setting for all types, or a field in the definitions of those that gain, whichever saves more. */
-function bestWay(trials: readonly Trial[]): Trial[] {
-  return [...groupBy(trials, ({ subject }) => subject.lifetime).values()].flatMap((group) => {
+function bestWay<About extends { subject: Subject; sums: Sums }>(
+  all: readonly About[],
+): { about: About; change: Subject }[] {
+  return [...groupBy(all, ({ subject }) => subject.lifetime)].flatMap(([lifetime, group]) => {
     const byField = group.filter(({ subject, sums }) => subject.field && sums.usd > 0);
-    const bySetting = mergedBy(
-      group.filter(({ subject }) => isForSetting(subject)),
-      ({ lifetime, setting }) => ({ lifetime, setting }),
-    );
-    return savingOf(byField) > savingOf(bySetting) ? byField : bySetting;
+    const bySetting = group.filter(({ subject }) => isForSetting(subject));
+    return savingOf(byField) > savingOf(bySetting)
+      ? byField.map((about) => ({ about, change: about.subject }))
+      : bySetting.map((about) => ({ about, change: { lifetime, setting: about.subject.setting } }));
   });
-}
-
-function mergedBy(trials: readonly Trial[], subjectFor: (subject: Subject) => Subject): Trial[] {
-  const groups = groupBy(trials, ({ subject }) => JSON.stringify(subjectFor(subject)));
-  return [...groups.values()].map((group) => ({ subject: subjectFor(group[0].subject), sums: totalOf(group) }));
 }
 
 /** With no setting, five minutes is the default already. */
@@ -123,7 +133,7 @@ function subjectOf(run: PricedRun, lifetime: Lifetime): Subject {
   return field ? { lifetime, type: run.log.type, field } : { lifetime };
 }
 
-function fixOf({ subject: { lifetime, setting, field } }: Trial, site: Site): Fix {
+function fixOf({ subject: { lifetime, setting, field }, site }: Entry<Subject, Own>): Fix {
   if (field) return fieldFix(field, "experimental", `{ cacheTtl: ${lifetime} }`);
   if (setting) return changeFix(site, setting, lifetime);
   return settingsFix(site, "add-setting", "subagentPromptCacheTtl", lifetime);

@@ -9,9 +9,16 @@ import { isConfigurable, startupFix, takeCut } from "./startup.js";
 const FIELD = "omitClaudeMd";
 const LARGE_SHARE = 0.15;
 
+/** The tokens are those of all the requests together. */
+interface Own {
+  requests: number;
+  tokens: number;
+  startup: number;
+}
+
 /** For instruction files that are a large part of a type's startup. */
-export const claudeMd: Adviser<{ type: string | null; field?: Spot }, { tokens: number; startup: number }> = {
-  *sumsOf(plan) {
+export const claudeMd: Adviser<{ type: string | null; field?: Spot }, Own> = {
+  *rowsOf(plan) {
     for (const [type, group] of groupBy(plan.subagents.filter(couldOmit), ({ log }) => log.type)) {
       const weighed = group.map((run) => ({
         run,
@@ -20,9 +27,12 @@ export const claudeMd: Adviser<{ type: string | null; field?: Spot }, { tokens: 
       }));
       if (sumBy(weighed, ({ tokens, startup }) => tokens - startup * LARGE_SHARE) < 0) continue;
       for (const { run, tokens, startup } of weighed.filter((each) => each.tokens > 0)) {
-        const usd = takeCut(plan, run.log, { offset: sharedPrefixTokens(run.log), tokens, share: 1 });
-        const sums = { runs: 1, usd, tokens: Math.round(tokens), startup };
-        yield { run, subject: { type, field: fieldOf(run, FIELD) }, sums };
+        const subject = { type, field: fieldOf(run, FIELD) };
+        const costs = takeCut(plan, run, { offset: sharedPrefixTokens(run.log), tokens, share: 1 });
+        for (const [stretch, { usd, requests }] of costs.entries()) {
+          const sums = { usd, requests, tokens: Math.round(tokens) * requests, startup: startup * requests };
+          yield { run, stretch, subject, sums };
+        }
       }
     }
   },
@@ -34,13 +44,13 @@ export const claudeMd: Adviser<{ type: string | null; field?: Spot }, { tokens: 
     const leanAgent = created && { file: created.file, isElsewhere: created.isElsewhere };
     const pieces = piecesOf(entries, leastUsd, {
       keyOf: ({ type }) => type,
-      fixOf: ({ subject }, site) => startupFix(site, subject.field ?? leanAgent, FIELD, "true"),
+      fixOf: ({ subject, site }) => startupFix(site, subject.field ?? leanAgent, FIELD, "true"),
     });
     return pieces.map(({ subject: { type }, sums, common }) => ({
       kind: "claude-md",
       type,
       ...common,
-      tokens: Math.round(sums.tokens / sums.runs),
+      tokens: Math.round(sums.tokens / sums.requests),
       share: sums.tokens / sums.startup,
     }));
   },

@@ -1,12 +1,16 @@
-import { largest } from "../../base/lists.js";
+import { flatMap, largest, sumBy } from "../../base/lists.js";
 import { buildHas } from "../../model/builds.js";
+import type { Request } from "../../model/request.js";
 import { promptSize } from "../../model/tokens.js";
+import type { Compacted } from "../compaction.js";
 import { replayUnderWindow, wouldCompact } from "../compaction.js";
+import type { PricedRun } from "../priced-run.js";
 import type { Fix } from "../schema.js";
 import { isFaithful } from "../what-if.js";
-import { type Adviser, countOf, type Entry, piecesOf } from "./adviser.js";
+import { type Adviser, piecesOf } from "./adviser.js";
 import { changeFix, type InForce, inForce, settingsFix } from "./fixes.js";
-import type { Site } from "./sums.js";
+import { byStretch, type Plan } from "./plan.js";
+import type { Entry } from "./sums.js";
 
 /** The first is suggested, in every scope. */
 const [WINDOW, WIDER_WINDOW] = [200_000, 400_000];
@@ -24,43 +28,64 @@ interface Own {
 
 /** For the main conversation, which reads itself again at every request. */
 export const compact: Adviser<InForce | null, Own> = {
-  *sumsOf(plan) {
+  *rowsOf(plan) {
     const run = plan.main;
-    if (!run || !wouldCompact(run.log.requests, WINDOW)) return;
+    if (!run || !wouldCompact(largestPromptIn(run.log.requests), WINDOW)) return;
     const { log, session, spend } = run;
     const [variable, setting] = [session.settings.variable(VARIABLE), session.settings.setting(SETTING)];
     if (Number((variable ?? setting)?.value) <= WINDOW) return;
 
-    const asRunUsd = plan.costOf(replayUnderWindow(log.requests).requests);
-    const [narrow, wider] = [replayUnderWindow(log.requests, WINDOW), replayUnderWindow(log.requests, WIDER_WINDOW)];
+    const [asRun, narrow, wider] = [
+      replayOf(run, plan),
+      replayOf(run, plan, WINDOW),
+      replayOf(run, plan, WIDER_WINDOW),
+    ];
     // Shorter answers would save on the same tokens.
-    const savingOf = ({ requests, compactions }: typeof narrow): number =>
-      compactions > 0 ? asRunUsd - plan.costOf(requests) - plan.savedInMainUsd : 0;
-    const usd = savingOf(narrow);
-    if (!isFaithful(asRunUsd, spend.costUsd, TOLERANCE)) {
-      if (usd > 0) plan.withheld.push({ run, about: "compact", reason: "replay-off", usd });
+    const savingsOf = (replay: readonly Replayed[]): number[] => {
+      const first = replay.findIndex(({ compactions }) => compactions > 0);
+      return replay.map(({ usd }, at) =>
+        first < 0 || at < first ? 0 : (asRun[at]?.usd ?? 0) - usd - plan.savedInMain(at),
+      );
+    };
+    const [savings, widerSavings] = [savingsOf(narrow), savingsOf(wider)];
+    const pays = sumBy(savings, Number) > 0;
+    if (
+      !isFaithful(
+        sumBy(asRun, ({ usd }) => usd),
+        spend.costUsd,
+        TOLERANCE,
+      )
+    ) {
+      for (const [stretch, usd] of pays ? savings.entries() : [])
+        plan.withhold({ run, stretch }, { about: "compact", reason: "replay-off" }, usd);
       return;
     }
-    const sums = {
-      runs: 1,
-      usd,
-      costUsd: spend.costUsd,
-      compactions: narrow.compactions,
-      widerUsd: savingOf(wider),
-      widerCompactions: wider.compactions,
-      most: { prompt: largest(log.requests.map(({ tokens }) => promptSize(tokens))) ?? 0 },
-    };
-    if (usd > 0) {
-      plan.changed.set(log, narrow.requests);
-      plan.savedInMainUsd += usd;
+    if (pays)
+      plan.changed.set(
+        log,
+        narrow.map(({ requests }) => requests),
+      );
+
+    const subject = inForce(run, VARIABLE, variable) ?? inForce(run, SETTING, setting) ?? null;
+    for (const [stretch, usd] of savings.entries()) {
+      const sums = {
+        usd,
+        costUsd: run.explanation.stretches[stretch]?.costUsd ?? 0,
+        compactions: narrow[stretch]?.compactions ?? 0,
+        widerUsd: widerSavings[stretch] ?? 0,
+        widerCompactions: wider[stretch]?.compactions ?? 0,
+        most: { prompt: largestPromptIn(run.stretches[stretch] ?? []) },
+      };
+      if (pays) plan.saveInMain(stretch, usd);
+      yield { run, stretch, subject, sums };
     }
-    yield { run, subject: inForce(run, VARIABLE, variable) ?? inForce(run, SETTING, setting) ?? null, sums };
   },
 
   adviceFrom(entries, { leastUsd }) {
-    return piecesOf(entries, leastUsd, { fixOf }).map(({ sums, common }) => {
-      const suggested = { window: WINDOW, savingUsd: sums.usd, compactions: countOf(sums.compactions) };
-      const wider = { window: WIDER_WINDOW, savingUsd: sums.widerUsd, compactions: countOf(sums.widerCompactions) };
+    const outgrown = entries.filter(({ sums }) => wouldCompact(sums.most.prompt, WINDOW));
+    return piecesOf(outgrown, leastUsd, { fixOf }).map(({ sums, common }) => {
+      const suggested = { window: WINDOW, savingUsd: sums.usd, compactions: sums.compactions };
+      const wider = { window: WIDER_WINDOW, savingUsd: sums.widerUsd, compactions: sums.widerCompactions };
       return {
         kind: "compact",
         type: "main",
@@ -74,7 +99,21 @@ export const compact: Adviser<InForce | null, Own> = {
   },
 };
 
-function fixOf({ subject }: Entry<InForce | null, Own>, site: Site): Fix {
+function largestPromptIn(requests: readonly Request[]): number {
+  return largest(requests.map(({ tokens }) => promptSize(tokens))) ?? 0;
+}
+
+type Replayed = Compacted & { usd: number };
+
+/** One for each stretch. */
+function replayOf(run: PricedRun, plan: Plan, window?: number): Replayed[] {
+  return byStretch(run, replayUnderWindow(run.log.requests, window)).map((steps) => {
+    const requests = flatMap(steps, (step) => step.requests);
+    return { requests, compactions: sumBy(steps, (step) => step.compactions), usd: plan.costOf(requests) };
+  });
+}
+
+function fixOf({ subject, site }: Entry<InForce | null, Own>): Fix {
   if (subject) return changeFix(site, subject, subject.key === VARIABLE ? String(WINDOW) : WINDOW);
   return buildHas(site.version, "autoCompactSetting")
     ? settingsFix(site, "add-setting", SETTING, WINDOW)

@@ -1,7 +1,7 @@
 import { definitionOf } from "../../config/lookup.js";
 import type { Definition, Written } from "../../config/types.js";
 import { newestBuild } from "../../model/builds.js";
-import type { Run } from "../../verdict/session-record.js";
+import type { Run, SessionContext } from "../../verdict/session-record.js";
 import type { Fix } from "../schema.js";
 import type { Site } from "./sums.js";
 
@@ -26,7 +26,7 @@ export function ownDefinitionOf({ log, session, judged }: Run): Definition | und
   return definition?.scope === "project" || definition?.scope === "user" ? definition : undefined;
 }
 
-export function siteOf({ session: { config, log } }: Run): Site {
+export function siteOf({ config, log }: SessionContext): Site {
   const site: Site = config.isHere ? { project: config.workingFolder, isHere: true } : { project: log.cwd ?? "" };
   const version = newestBuild(log.agents.map((agent) => agent.version));
   if (version) site.version = version;

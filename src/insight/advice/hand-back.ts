@@ -1,10 +1,17 @@
-import { median } from "../../base/lists.js";
+import { entryOf, median } from "../../base/lists.js";
+import type { HandBackSize } from "../../model/request.js";
+import type { AgentLog } from "../../model/session.js";
+import { tokensIn } from "../../model/tokens.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
-import { handBacksOf } from "../hand-back.js";
+import type { CarryingRates } from "../hand-back.js";
+import { authorsAmong, carryingRatesOf } from "../hand-back.js";
+import type { PricedRun } from "../priced-run.js";
 import type { Fix } from "../schema.js";
-import { type Adviser, type Entry, piecesOf } from "./adviser.js";
+import type { Row } from "./adviser.js";
+import { type Adviser, piecesOf } from "./adviser.js";
 import { fieldOf, instructionFix, ownDefinitionOf, type Spot } from "./fixes.js";
-import type { Site } from "./sums.js";
+import { byStretch, type Plan } from "./plan.js";
+import type { Entry } from "./sums.js";
 
 const LONG_TOKENS = 2000;
 /** A few lines and a path. */
@@ -18,34 +25,30 @@ interface Subject {
 }
 
 interface Own {
+  /** What carrying them was billed. */
   costUsd: number;
+  /** Of the answers that arrived. */
   sizes: number[];
 }
 
 /** For answers that the parent pays for again on every later request. */
 export const handBack: Adviser<Subject, Own> = {
-  *sumsOf(plan) {
-    if (plan.subagents.length === 0) return;
-    const handBacks = handBacksOf(plan.agents, plan.prices, (agent) => plan.requestsOf(agent));
-    for (const run of plan.subagents) {
-      const { type, parentId } = run.log;
-      const { tokens = 0, costUsd = 0 } = handBacks.get(run.log) ?? {};
-      const definition = ownDefinitionOf(run);
-      if (tokens < LONG_TOKENS || type === null || definition?.answersInFile) continue;
-      const usd = costUsd * (1 - SHORT_TOKENS / tokens);
-      if (parentId === plan.main?.log.id) plan.savedInMainUsd += usd;
-      const lacksWrite =
-        definition?.tools?.includes("Write") === false || definition?.disallowedTools.includes("Write");
-      const subject = { type, definition: fieldOf(run), lacksWrite: lacksWrite || undefined };
-      yield { run, subject, sums: { runs: 1, usd, costUsd, sizes: [tokens] } };
+  *rowsOf(plan) {
+    const authorOf = authorsAmong(plan.subagents.map(({ log }) => log));
+    const subjects = new Map(plan.subagents.map((run) => [run.log, subjectOf(run)]));
+    for (const run of subjects.size > 0 ? plan.runs : []) {
+      if (!run.log.requests.some(({ sizes }) => sizes.handBacks.length > 0)) continue;
+      yield* carriedBy(run, plan, (size) => subjects.get(authorOf(size) as AgentLog));
     }
   },
 
   adviceFrom(entries, { leastUsd }) {
-    return piecesOf(entries, leastUsd, { keyOf: ({ type }) => type, fixOf }).map(({ subject, sums, common }) => ({
+    const given = entries.filter(({ sums }) => sums.sizes.length > 0);
+    return piecesOf(given, leastUsd, { keyOf: ({ type }) => type, fixOf }).map(({ subject, sums, common }) => ({
       kind: "hand-back",
       type: subject.type,
       ...common,
+      runs: sums.sizes.length,
       tokens: Math.round(median(sums.sizes) ?? 0),
       costUsd: sums.costUsd,
       needsWriteTool: subject.lacksWrite ?? false,
@@ -53,7 +56,53 @@ export const handBack: Adviser<Subject, Own> = {
   },
 };
 
-function fixOf({ subject: { type, definition } }: Entry<Subject, Own>, site: Site): Fix {
+function subjectOf(run: PricedRun): Subject | undefined {
+  const { type } = run.log;
+  const definition = ownDefinitionOf(run);
+  if (type === null || definition?.answersInFile) return undefined;
+  const lacksWrite = definition?.tools?.includes("Write") === false || definition?.disallowedTools.includes("Write");
+  return { type, definition: fieldOf(run), lacksWrite: lacksWrite || undefined };
+}
+
+/** The long answers of one type that a parent's prompt holds. */
+interface Held {
+  subject: Subject;
+  tokens: number;
+  excess: number;
+}
+
+/** The cost lies with the parent's requests, which carry an answer until a compaction. */
+function* carriedBy(
+  run: PricedRun,
+  plan: Plan,
+  subjectFor: (size: HandBackSize) => Subject | undefined,
+): Generator<Row<Subject, Own>> {
+  const billed = byStretch(run, carryingRatesOf(run.log.requests, plan.prices));
+  const planned = byStretch(run, carryingRatesOf(plan.stretchesOf(run).flat(), plan.prices));
+  const held = new Map<string, Held>();
+  for (const [stretch, requests] of run.stretches.entries()) {
+    for (const [index, { afterCompaction, sizes }] of requests.entries()) {
+      const rowOf = ({ subject, tokens, excess }: Held, rate: keyof CarryingRates): Row<Subject, Own> => {
+        const usd = excess * (planned[stretch]?.[index]?.[rate] ?? 0);
+        const costUsd = tokens * (billed[stretch]?.[index]?.[rate] ?? 0);
+        if (run === plan.main) plan.saveInMain(stretch, usd);
+        return { run, stretch, subject, sums: { usd, costUsd, sizes: rate === "fresh" ? [Math.round(tokens)] : [] } };
+      };
+      if (afterCompaction) held.clear();
+      for (const each of held.values()) yield rowOf(each, "carried");
+      for (const size of sizes.handBacks) {
+        const [subject, tokens] = [subjectFor(size), tokensIn(size.chars)];
+        if (!subject || tokens < LONG_TOKENS) continue;
+        yield rowOf({ subject, tokens, excess: tokens - SHORT_TOKENS }, "fresh");
+        const sum = entryOf(held, subject.type, () => ({ subject, tokens: 0, excess: 0 }));
+        sum.tokens += tokens;
+        sum.excess += tokens - SHORT_TOKENS;
+      }
+    }
+  }
+}
+
+function fixOf({ subject: { type, definition }, site }: Entry<Subject, Own>): Fix {
   if (definition) return { action: "append", ...definition, line: null, text: `Always ${TO_FILE}.` };
   const isReadOnly = BUILT_INS.get(type)?.disallowedTools?.includes("Write");
   const request = isReadOnly ? "answer in a few lines, with paths in place of quotations" : TO_FILE;

@@ -2,10 +2,10 @@ import { distinct, shareOf } from "../../base/lists.js";
 import { isFloatingName } from "../../model/model-names.js";
 import { modelFor, onModel } from "../../spend/reprice.js";
 import type { Fix } from "../schema.js";
-import { type Adviser, type Entry, piecesOf } from "./adviser.js";
+import { type Adviser, piecesOf } from "./adviser.js";
 import { changeFix, type InForce, inForce, settingsFix } from "./fixes.js";
 import { isDearer, oneModelOf } from "./model.js";
-import type { Site } from "./sums.js";
+import type { Entry } from "./sums.js";
 
 const SUGGESTED = "sonnet";
 /** The user chose this model, so it takes more to question it. */
@@ -19,22 +19,26 @@ interface Own {
 
 /** For a main conversation on a dear model. It comes after the advice that changes no model's work. */
 export const mainModel: Adviser<InForce | null, Own> = {
-  *sumsOf(plan) {
+  *rowsOf(plan) {
     const run = plan.main;
     if (!run) return;
-    const { log, session, spend } = run;
+    const { log, session } = run;
     const set = session.settings.setting("model");
     const isCheapToday = set && !isFloatingName(set.value) && !isDearer(set.value, SUGGESTED);
     const model = modelFor(SUGGESTED, log.version, session.models, session.settings.remaps);
     if (isCheapToday || session.settings.barrierTo(SUGGESTED, log.version) || !plan.prices.priceOf(model)) return;
 
-    const requests = plan.requestsOf(log);
-    const ran = distinct(requests.map((request) => request.model)).filter((each) => isDearer(each, SUGGESTED));
-    if (ran.length === 0) return;
-    const cheaper = requests.map((each) => (ran.includes(each.model) ? onModel(each, model, plan.prices) : each));
-    const costUsd = Math.max(0, spend.costUsd - plan.savedInMainUsd);
-    const usd = costUsd * (1 - shareOf(plan.costOf(cheaper), plan.costOfRun(run)));
-    yield { run, subject: inForce(run, "model", set) ?? null, sums: { runs: 1, usd, costUsd, ran, models: [model] } };
+    if (!log.requests.some((request) => isDearer(request.model, SUGGESTED))) return;
+
+    const subject = inForce(run, "model", set) ?? null;
+    for (const [stretch, requests] of plan.stretchesOf(run).entries()) {
+      const ran = distinct(requests.map((request) => request.model)).filter((each) => isDearer(each, SUGGESTED));
+      const cheaper = requests.map((each) => (ran.includes(each.model) ? onModel(each, model, plan.prices) : each));
+      const plannedUsd = plan.costOf(requests);
+      const costUsd = (run.explanation.stretches[stretch]?.costUsd ?? 0) - plan.savedInMain(stretch);
+      const usd = costUsd * shareOf(plannedUsd - plan.costOf(cheaper), plannedUsd);
+      yield { run, stretch, subject, sums: { usd, costUsd, ran, models: [model] } };
+    }
   },
 
   adviceFrom(entries, { totalUsd }) {
@@ -50,6 +54,6 @@ export const mainModel: Adviser<InForce | null, Own> = {
   },
 };
 
-function fixOf({ subject }: Entry<InForce | null, Own>, site: Site): Fix {
+function fixOf({ subject, site }: Entry<InForce | null, Own>): Fix {
   return subject ? changeFix(site, subject, SUGGESTED) : settingsFix(site, "add-setting", "model", SUGGESTED);
 }

@@ -2,17 +2,19 @@ import { distinct, groupBy } from "../../base/lists.js";
 import { buildHas } from "../../model/builds.js";
 import type { Alias } from "../../model/model-names.js";
 import { ALIASES, meets } from "../../model/model-names.js";
+import type { Request } from "../../model/request.js";
 import { modelFor, onModel } from "../../spend/reprice.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
 import { forecast, wouldMeet } from "../../verdict/forecast.js";
 import type { Run } from "../../verdict/session-record.js";
 import { SUBAGENT_MODEL } from "../../verdict/settings-view.js";
 import { toolsUsed } from "../anatomy.js";
+import type { PricedRun } from "../priced-run.js";
 import type { Fix } from "../schema.js";
-import { type Adviser, type Entry, piecesOf } from "./adviser.js";
+import { type Adviser, piecesOf } from "./adviser.js";
 import { definitionFix, fieldFix, fieldOf, instructionFix, type Spot, settingsFix } from "./fixes.js";
 import type { Plan } from "./plan.js";
-import type { Site, Sums } from "./sums.js";
+import type { Entry, Sums } from "./sums.js";
 
 const CHEAPER = ["sonnet", "haiku"] as const;
 const SEARCH_TOOLS = ["Read", "Grep", "Glob", "Bash"];
@@ -27,10 +29,11 @@ interface Subject {
   workflow?: string;
 }
 
-/** For each cheaper alias: the ids that it meant, how many runs it was priced for, and their cost on it. */
-type Options = Partial<Record<Cheaper, string[]> & Record<`${Cheaper}${"Runs" | "Usd"}`, number>>;
+/** For each cheaper alias: the ids that it meant, how many requests it was priced for, and their cost on it. */
+type Options = Partial<Record<Cheaper, string[]> & Record<`${Cheaper}${"Requests" | "Usd"}`, number>>;
 
 interface Own extends Options {
+  requests: number;
   costUsd: number;
   types: string[];
   ran: string[];
@@ -40,26 +43,39 @@ interface Own extends Options {
 
 /** For agents that ran on their parent's dearer model because nothing named one. */
 export const model: Adviser<Subject, Own> = {
-  *sumsOf(plan) {
+  *rowsOf(plan) {
     for (const [type, group] of groupBy(plan.subagents.filter(inherited), ({ log }) => log.type)) {
       const cheaper = cheaperModelsFor(group[0], plan);
       // By the type alone, so that it is the same in every scope. Explore only searches, and once ran on Haiku.
       const suggested = cheaper.at(type === "Explore" ? -1 : 0)?.name;
       for (const run of group) {
-        const { log, spend } = run;
+        const { log, stretches } = run;
         const ran = log.requests[0]?.model ?? "";
         if (!suggested || !isDearer(ran, suggested)) continue;
-        const sums: Sums & Own = { runs: 1, usd: 0, costUsd: spend.costUsd, types: distinct([type]), ran: [ran] };
-        if (type === "Explore") sums.tools = toolsUsed(log);
-        for (const { name, id } of cheaper.filter((each) => isDearer(ran, each.name))) {
-          const requests = log.requests.map((request) => onModel(request, id, plan.prices));
-          sums[name] = [id];
-          sums[`${name}Runs`] = 1;
-          sums[`${name}Usd`] = plan.costOf(requests);
-          if (name === suggested) plan.changed.set(log, requests);
+        const subject = subjectOf(run, suggested);
+        const tools = type === "Explore" ? toolsUsed(log) : undefined;
+        const planned: Request[][] = [];
+        for (const [stretch, requests] of stretches.entries()) {
+          const costUsd = run.explanation.stretches[stretch]?.costUsd ?? 0;
+          const sums: Sums & Own = {
+            usd: 0,
+            requests: requests.length,
+            costUsd,
+            types: distinct([type]),
+            ran: [ran],
+            tools,
+          };
+          for (const { name, id } of cheaper.filter((each) => isDearer(ran, each.name))) {
+            const moved = requests.map((request) => onModel(request, id, plan.prices));
+            sums[name] = [id];
+            sums[`${name}Requests`] = requests.length;
+            sums[`${name}Usd`] = plan.costOf(moved);
+            if (name === suggested) planned.push(moved);
+          }
+          sums.usd = costUsd - (sums[`${suggested}Usd`] ?? 0);
+          yield { run, stretch, subject, sums };
         }
-        sums.usd = spend.costUsd - (sums[`${suggested}Usd`] ?? 0);
-        yield { run, subject: subjectOf(run, suggested), sums };
+        plan.changed.set(log, planned);
       }
     }
   },
@@ -74,7 +90,7 @@ export const model: Adviser<Subject, Own> = {
       ran: sums.ran.toSorted(),
       costUsd: sums.costUsd,
       suggested,
-      options: CHEAPER.filter((name) => sums[`${name}Runs`] === sums.runs).map((name) => ({
+      options: CHEAPER.filter((name) => sums[`${name}Requests`] === sums.requests).map((name) => ({
         name,
         model: oneModelOf(sums[name] ?? [], name),
         costUsd: sums[`${name}Usd`] ?? 0,
@@ -107,8 +123,9 @@ function cheaperModelsFor({ log, session, policy }: Run, plan: Plan): { name: Ch
     .filter(({ id }) => plan.prices.priceOf(id));
 }
 
-function inherited({ log, judged }: Run): boolean {
-  if (judged?.model.check.verdict !== "default" || log.isFork) return false;
+/** One that missed the user's expectation has a finding, which says what that cost. */
+function inherited({ log, judged, fixed }: PricedRun): boolean {
+  if (judged?.model.check.verdict !== "default" || log.isFork || fixed) return false;
   const { rungs, winner } = judged.model.ladder;
   // A built-in that subcost has no rule for may have a model of its own.
   const hasKnownRule = judged.situation.definition !== undefined || BUILT_INS.has(log.type);
@@ -128,7 +145,7 @@ function subjectOf(run: Run, suggested: Cheaper): Subject {
   return { ...subject, field };
 }
 
-function fixOf({ subject: { suggested, type, field, workflow }, sums }: Entry<Subject, Own>, site: Site): Fix {
+function fixOf({ subject: { suggested, type, field, workflow }, sums, site }: Entry<Subject, Own>): Fix {
   if (workflow !== undefined)
     return { action: "edit-script", file: workflow, line: null, text: `model: "${suggested}"` };
   if (field) return fieldFix(field, "model", suggested);

@@ -1,11 +1,11 @@
 import { entryOf, shareOf, sumBy } from "../../base/lists.js";
 import { definitionOf } from "../../config/lookup.js";
 import type { Request } from "../../model/request.js";
-import type { AgentLog } from "../../model/session.js";
 import { cacheWrites } from "../../model/tokens.js";
 import { costWithin } from "../../spend/charge.js";
 import { tokenRatio } from "../../spend/reprice.js";
 import type { Run } from "../../verdict/session-record.js";
+import type { PricedRun } from "../priced-run.js";
 import type { Fix } from "../schema.js";
 import { definitionFix, fieldFix, ownDefinitionOf, type Spot } from "./fixes.js";
 import type { Cut, Plan } from "./plan.js";
@@ -28,20 +28,20 @@ export function startupFix(site: Site, field: Spot | undefined, key: string, val
   return definitionFix(site, { name: LEAN_AGENT, description, [key]: value }, "Do the task, then report briefly.");
 }
 
-/** Enters the cut in the plan, and returns what its whole stretch cost. */
-export function takeCut(plan: Plan, agent: AgentLog, cut: Cut): number {
-  entryOf(plan.cuts, agent, () => []).push(cut);
-  return stretchCost(plan, agent, cut, plan.requestsOf(agent));
+/** Enters the cut in the plan, and returns what its whole piece cost in each stretch. */
+export function takeCut(plan: Plan, run: PricedRun, cut: Cut): { usd: number; requests: number }[] {
+  entryOf(plan.cuts, run.log, () => []).push(cut);
+  return plan.stretchesOf(run).map((each) => ({ usd: pieceCost(plan, run, cut, each), requests: each.length }));
 }
 
 /** What the plan's cuts save in some of an agent's requests. */
-export function savedByCuts(plan: Plan, agent: AgentLog, requests: readonly Request[]): number {
-  return sumBy(plan.cuts.get(agent) ?? [], (cut) => cut.share * stretchCost(plan, agent, cut, requests));
+export function savedByCuts(plan: Plan, run: PricedRun, requests: readonly Request[]): number {
+  return sumBy(plan.cuts.get(run.log) ?? [], (cut) => cut.share * pieceCost(plan, run, cut, requests));
 }
 
-/** A prompt is read from the cache up to some point, and written from there: a stretch costs by where it lies. */
-function stretchCost(plan: Plan, agent: AgentLog, cut: Cut, requests: readonly Request[]): number {
-  const ratio = tokenRatio(agent.requests[0]?.model ?? "", plan.requestsOf(agent)[0]?.model ?? "", plan.prices);
+/** A prompt is read from the cache up to some point, and written from there: a piece costs by where it lies. */
+function pieceCost(plan: Plan, run: PricedRun, cut: Cut, requests: readonly Request[]): number {
+  const ratio = tokenRatio(run.log.requests[0]?.model ?? "", requests[0]?.model ?? "", plan.prices);
   const [start, end] = [cut.offset * ratio, (cut.offset + cut.tokens) * ratio];
   const overlap = (from: number, size: number): number =>
     Math.max(0, Math.min(end, from + size) - Math.max(start, from));
@@ -49,12 +49,12 @@ function stretchCost(plan: Plan, agent: AgentLog, cut: Cut, requests: readonly R
     const { tokens } = request;
     const writes = cacheWrites(tokens);
     const written = shareOf(overlap(tokens.cacheRead, writes), writes);
-    const stretch = {
+    const piece = {
       input: overlap(tokens.cacheRead + writes, tokens.input),
       cacheWrite5m: tokens.cacheWrite5m * written,
       cacheWrite1h: tokens.cacheWrite1h * written,
       cacheRead: overlap(0, tokens.cacheRead),
     };
-    return costWithin(request, stretch, plan.prices);
+    return costWithin(request, piece, plan.prices);
   });
 }

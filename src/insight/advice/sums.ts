@@ -1,3 +1,4 @@
+import { entryOf, flatMap, groupBy, sumBy } from "../../base/lists.js";
 import { rankOf } from "../../model/builds.js";
 
 /** Where some runs took place, and so where a change for them belongs. A field on which they differ is absent. */
@@ -16,61 +17,58 @@ export interface Site {
  * lists of names unite, lists of numbers join, and a table of numbers keeps the largest of each.
  */
 export interface Sums {
-  runs: number;
   /** The saving, which is negative where the change would have cost more. Where none is guessed, the cost. */
   usd: number;
-  /** Merging fills these in: each cohort's session and `usd`, and the site, which a cohort states only once. */
-  origins?: { id: string; usd: number }[];
-  site?: Site;
 }
 
-/** Plain JSON. By adviser, then by the JSON of a subject. */
-export interface AdviceSums {
-  site?: Site;
-  of: Record<string, Record<string, Sums>>;
+/** One adviser's sums about one subject, from requests that no period or filter can divide. It is plain JSON. */
+export interface AdviceRow {
+  adviser: string;
+  subject: unknown;
+  /** The runs that made those requests, by their place in the session. */
+  runs: number[];
+  sums: Sums;
 }
+
+/** All the rows about one subject, added up: a change, in one place. */
+export interface Entry<Subject, Own> {
+  subject: Subject;
+  sums: Sums & Own;
+  runs: number;
+  /** Each session's part of `sums.usd`. */
+  sessions: { id: string; usd: number }[];
+  site: Site;
+}
+
+/** By adviser, then by the JSON of a subject. */
+export type AdviceTotals = Map<string, Map<string, Entry<unknown, unknown>>>;
 
 type Table = Record<string, number>;
 type Fields = Record<string, number | string[] | number[] | Table | undefined>;
 
-export function noAdviceSums(): AdviceSums {
-  return { of: {} };
-}
-
-/** `share` is the part of the cohort's cost that is selected. `more` may be a cohort's sums, or merged ones. */
-export function addAdviceSums(into: AdviceSums, more: AdviceSums, share: number, sessionId: string): void {
-  if (share <= 0) return;
-  for (const adviser in more.of) {
-    into.of[adviser] ??= {};
-    const known = into.of[adviser];
-    const added = more.of[adviser];
-    for (const subject in added) {
-      const sums = added[subject] as Sums;
-      known[subject] ??= { runs: 0, usd: 0, origins: [] };
-      const total = known[subject];
-      addSums(total, sums, share);
-      if (sums.origins) continue;
-      total.origins?.push({ id: sessionId, usd: sums.usd * share });
-      addSite(total, more.site);
+/** Takes the chosen rows of one session together, so that a run counts once however many of them it has. */
+export function addAdviceRows(totals: AdviceTotals, rows: readonly AdviceRow[], id: string, site: Site): void {
+  for (const [adviser, own] of groupBy(rows, (row) => row.adviser)) {
+    const entries = entryOf(totals, adviser, () => new Map<string, Entry<unknown, unknown>>());
+    for (const [key, alike] of groupBy(own, (row) => JSON.stringify(row.subject))) {
+      const { subject } = alike[0];
+      const entry = entryOf(entries, key, () => ({ subject, sums: { usd: 0 }, runs: 0, sessions: [], site }));
+      for (const { sums } of alike) addSums(entry.sums, sums);
+      entry.runs += alike.length === 1 ? alike[0].runs.length : new Set(flatMap(alike, (row) => row.runs)).size;
+      entry.sessions.push({ id, usd: sumBy(alike, ({ sums }) => sums.usd) });
+      entry.site = sharedSite(entry.site, site);
     }
   }
 }
 
-export function addSums(into: Sums, more: Sums, share = 1): void {
+export function addSums(into: Sums, more: Sums): void {
   const known = into as unknown as Fields;
   for (const name in more) {
     const value = (more as unknown as Fields)[name];
-    if (typeof value === "number") known[name] = ((known[name] as number | undefined) ?? 0) + value * share;
-    else if (name === "site") addSite(into, more.site);
-    else if (name === "origins") addOrigins(into, more, share);
+    if (typeof value === "number") known[name] = ((known[name] as number | undefined) ?? 0) + value;
     else if (Array.isArray(value)) known[name] = join((known[name] ?? []) as unknown[], value) as string[];
     else if (value) known[name] = keepLargest((known[name] ?? {}) as Table, value);
   }
-}
-
-function addOrigins(into: Sums, { origins = [] }: Sums, share: number): void {
-  into.origins ??= [];
-  for (const { id, usd } of origins) into.origins.push({ id, usd: usd * share });
 }
 
 function join(list: unknown[], more: readonly unknown[]): unknown[] {
@@ -84,14 +82,12 @@ function keepLargest(table: Table, more: Table): Table {
   return table;
 }
 
-function addSite(into: Sums, more: Site | undefined): void {
-  if (!more) return;
-  into.site ??= { ...more };
-  const { site } = into;
-  if (site.project !== more.project || site.isHere !== more.isHere) {
-    site.project = undefined;
-    site.isHere = undefined;
-  }
-  if (site.userFolder !== more.userFolder) site.userFolder = undefined;
-  if (rankOf(more.version ?? "0.0.0") > rankOf(site.version ?? "0.0.0")) site.version = more.version;
+export function sharedSite(a: Site, b: Site): Site {
+  const isOneProject = a.project === b.project && a.isHere === b.isHere;
+  return {
+    project: isOneProject ? a.project : undefined,
+    isHere: isOneProject ? a.isHere : undefined,
+    userFolder: a.userFolder === b.userFolder ? a.userFolder : undefined,
+    version: rankOf(b.version ?? "0.0.0") > rankOf(a.version ?? "0.0.0") ? b.version : a.version,
+  };
 }

@@ -2,10 +2,10 @@ import { distinct, flatMap, groupBy, shareOf, sumBy } from "../../base/lists.js"
 import type { Definition } from "../../config/types.js";
 import { toolsGiven, toolsUsed } from "../anatomy.js";
 import type { Fix } from "../schema.js";
-import { type Adviser, type Entry, piecesOf } from "./adviser.js";
+import { type Adviser, piecesOf } from "./adviser.js";
 import { fieldOf, ownDefinitionOf, type Spot } from "./fixes.js";
 import { isConfigurable, startupFix, takeCut } from "./startup.js";
-import type { Site } from "./sums.js";
+import type { Entry } from "./sums.js";
 
 /** An empty list would be no restriction. */
 const FEWEST_TOOLS = ["Read"];
@@ -22,7 +22,8 @@ interface Own {
   used: Record<string, number>;
   /** These are absent where the build does not log an agent's tools. */
   most?: { given: number };
-  weighedRuns?: number;
+  weighedRequests?: number;
+  /** In all of those requests together. */
   unusedTokens?: number;
   /** What one token among the tools cost, and what the used ones did. */
   tokenUsd?: number;
@@ -31,7 +32,7 @@ interface Own {
 
 /** For tools that no run of a type used in a session, and that are in every request all the same. */
 export const tools: Adviser<Subject, Own> = {
-  *sumsOf(plan) {
+  *rowsOf(plan) {
     for (const group of groupBy(plan.subagents.filter(isConfigurable), ({ log }) => log.type).values()) {
       const [first] = group;
       const definition = ownDefinitionOf(first);
@@ -46,14 +47,24 @@ export const tools: Adviser<Subject, Own> = {
         const used = Object.fromEntries(names.map((name) => [name, Math.round(tokensOf((each) => each === name))]));
         const tokens = tokensOf(() => true);
         if (tokens === 0) {
-          yield { run, subject, sums: { runs: 1, usd: 0, used } };
+          for (const stretch of run.stretches.keys()) yield { run, stretch, subject, sums: { usd: 0, used } };
           continue;
         }
         const unusedTokens = tokensOf((name) => !kept.has(name) && isGivenBy(definition, name));
-        const tokenUsd = takeCut(plan, run.log, { offset: 0, tokens, share: unusedTokens / tokens }) / tokens;
-        const weights = { most: { given: given.length }, weighedRuns: 1, unusedTokens: Math.round(unusedTokens) };
-        const usedUsd = tokenUsd * sumBy(Object.values(used), Number);
-        yield { run, subject, sums: { runs: 1, usd: tokenUsd * unusedTokens, used, ...weights, tokenUsd, usedUsd } };
+        const costs = takeCut(plan, run, { offset: 0, tokens, share: unusedTokens / tokens });
+        for (const [stretch, { usd, requests }] of costs.entries()) {
+          const tokenUsd = usd / tokens;
+          const sums = {
+            usd: tokenUsd * unusedTokens,
+            used,
+            most: { given: given.length },
+            weighedRequests: requests,
+            unusedTokens: Math.round(unusedTokens) * requests,
+            tokenUsd,
+            usedUsd: tokenUsd * sumBy(Object.values(used), Number),
+          };
+          yield { run, stretch, subject, sums };
+        }
       }
     }
   },
@@ -71,14 +82,14 @@ export const tools: Adviser<Subject, Own> = {
         ...common,
         given: sums.most?.given ?? 0,
         used: Object.keys(sums.used).sort(),
-        tokens: Math.round(shareOf(sums.unusedTokens ?? 0, sums.weighedRuns ?? 0)),
+        tokens: Math.round(shareOf(sums.unusedTokens ?? 0, sums.weighedRequests ?? 0)),
         ...(lostUsd > sums.usd / 100 && { sharedListUsd }),
       };
     });
   },
 };
 
-function fixOf({ subject: { field, narrowed }, sums }: Entry<Subject, Own>, site: Site): Fix {
+function fixOf({ subject: { field, narrowed }, sums, site }: Entry<Subject, Own>): Fix {
   const kept = keptOf(Object.keys(sums.used).sort());
   const list = kept.map((name) => narrowed?.find((entry) => entry.startsWith(`${name}(`)) ?? name);
   return startupFix(site, field, "tools", list.join(", "));

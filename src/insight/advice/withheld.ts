@@ -3,15 +3,7 @@ import { type Adviser, piecesOf } from "./adviser.js";
 
 /** Says why the others are silent where much is at stake, so that silence does not read as "nothing to save". */
 export const withheld: Adviser<Pick<Withheld, "about" | "reason">, unknown> = {
-  isHabit: true,
-
-  sumsOf(plan) {
-    return plan.withheld.map(({ run, usd, about, reason }) => ({
-      run,
-      subject: { about, reason },
-      sums: { runs: 1, usd },
-    }));
-  },
+  rowsOf: (plan) => plan.withheld,
 
   adviceFrom(entries, { leastUsd, earlier }) {
     // A change that pays over all sessions has counted those in which it would not.

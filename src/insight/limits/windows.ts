@@ -1,7 +1,7 @@
 import { flatMap, groupBy, sortBy } from "../../base/lists.js";
 import { DAY_MS, HOUR_MS } from "../../base/time.js";
 import type { LimitHit, LimitReading } from "../../model/limits.js";
-import { FIVE_HOUR, isSameReset, SEVEN_DAY } from "../../model/limits.js";
+import { FIVE_HOUR, isSameReset, SEVEN_DAY, SPEND } from "../../model/limits.js";
 
 export const FIVE_HOURS_MS = 5 * HOUR_MS;
 export const SEVEN_DAYS_MS = 7 * DAY_MS;
@@ -81,6 +81,11 @@ function windowOf(signs: readonly Dated[]): LimitWindow & { firstAt: number } {
   return { kind, resetsAt, ...span, firstAt, peakAt, hitAt };
 }
 
+/** A spend limit goes by UTC. */
+export function startOfMonth(time: number): number {
+  return Date.parse(new Date(time).toISOString().slice(0, 7));
+}
+
 /** A hit with no reset joins the window that it lies in, or else gets a window's length before it. Its retries join it. */
 function withHits(known: readonly LimitWindow[], kind: string, hits: readonly Sign[]): LimitWindow[] {
   const guessed: LimitWindow[] = [];
@@ -90,11 +95,12 @@ function withHits(known: readonly LimitWindow[], kind: string, hits: readonly Si
     const window = known.find((each) => isWithin(time, each));
     if (window) window.hitAt = Math.min(window.hitAt ?? time, time);
     else if (time >= retriesEnd) {
-      guessed.push({ kind, resetsAt: null, from: time - length, to: time, hitAt: time });
+      const from = kind === SPEND ? startOfMonth(time) : time - length;
+      guessed.push({ kind, resetsAt: null, from, to: time, hitAt: time });
       retriesEnd = time + FIVE_HOURS_MS;
     }
-    // A week is not reset and filled again within a day.
-    if (!window && length === SEVEN_DAYS_MS) retriesEnd = time + length / 7;
+    // A week or a month is not reset and filled again within a day.
+    if (!window && (length === SEVEN_DAYS_MS || kind === SPEND)) retriesEnd = time + DAY_MS;
   }
   return [...known, ...guessed];
 }

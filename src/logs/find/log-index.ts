@@ -37,7 +37,7 @@ export interface NamedSession {
 const NEVER_LOGS = ["node_modules", ".git"];
 
 /** The names under which a job's streams are kept, beside those of logs. */
-const JSON_NAME = /(?<!\.meta)\.(nd)?json(\.gz)?$/;
+const STREAM_NAME = /^[^.]+$|(?<!\.meta)\.((nd)?json|log|txt|(std)?out|stream)(\.\d+)?(\.gz)?$/i;
 
 const isInProjects = memoize((folder: string): boolean => projectsFolderOf(folder) !== null);
 
@@ -132,7 +132,10 @@ export class LogIndex {
       const isConfigFolder = names.has("projects") && (folder.endsWith(".claude") || names.has("history.jsonl"));
       return entries.filter(({ name }) => (isConfigFolder ? name === "projects" : !NEVER_LOGS.includes(name)));
     };
-    const wants = (name: string): boolean => isLogName(name) || name.endsWith(".output") || JSON_NAME.test(name);
+    const wants = (name: string, entry: Dirent): boolean =>
+      isLogName(name) ||
+      name.endsWith(".output") ||
+      (STREAM_NAME.test(name) && (entry.isFile() || (entry.isSymbolicLink() && name.includes("."))));
     return walk(root, { list, wants })
       .map((path) => this.#fileFoundAt(path))
       .filter(isPresent);
@@ -144,7 +147,8 @@ export class LogIndex {
     if (name.endsWith(".output")) {
       // Claude Code links `tasks/<id>.output` to a background agent's transcript.
       const target = realPathOf(path);
-      return isLogName(basename(target)) ? this.fileAt(target) : undefined;
+      if (isLogName(basename(target))) return this.fileAt(target);
+      if (path.includes(`${sep}tasks${sep}`)) return undefined;
     }
     // A tool's result can be what some other run printed.
     return !path.includes("tool-results") && holdsEvents(path) ? this.streamAt(path) : undefined;

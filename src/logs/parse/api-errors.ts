@@ -1,15 +1,18 @@
 import { LATEST_SECOND } from "../../base/time.js";
 import type { LimitHit } from "../../model/limits.js";
+import { SPEND } from "../../model/limits.js";
 import type { Line } from "./line-schema.js";
 import { blocksOf, textOf } from "./line-schema.js";
 
 /** Only a word of this shape is kept, so that no text of a reply is. */
 const WORD = /^[a-z][a-z\d_]{0,39}$/;
 
+const SPEND_LIMIT = /spend(ing)? (limit|cap)|monthly (usage )?limit/i;
 /** How builds without `quotaLimits` word each limit. The first that fits holds. */
 const WORDINGS: [kind: string, wording: RegExp][] = [
   ["rate", /not your usage limit/i],
-  ["spend", /spend(ing)? (limit|cap)|monthly (usage )?limit|out of (extra )?usage/i],
+  [SPEND, SPEND_LIMIT],
+  [SPEND, /out of (extra )?usage/i],
   ["seven_day_opus", /opus (weekly )?limit/i],
   ["seven_day_sonnet", /sonnet (weekly )?limit/i],
   ["seven_day", /weekly|(7|seven)[- ]day|fable limit/i],
@@ -33,6 +36,9 @@ export function apiErrorIn(line: Line): ApiError {
   const isUnnamed = word === undefined || word === "unknown";
   const isLimit = word === "rate_limit" || status === "429" || (isUnnamed && !status && worded !== undefined);
   if (!isLimit) return { reason: status ?? word ?? "unknown" };
+  // Beside a spend limit, the kind and the reset are those of the window that it was to bridge.
+  if (line.apiErrorParams?.limit_kind?.endsWith("spend_cap") || (worded === SPEND && SPEND_LIMIT.test(text)))
+    return { reason: SPEND, limit: { kind: SPEND, resetsAt: null } };
   const kind = wordOf(line.quotaLimits?.rateLimitType) ?? worded ?? "rate";
   const seconds = line.quotaLimits?.resetsAt ?? Number(/limit reached\|(\d{10})\b/.exec(text)?.[1]);
   return { reason: kind, limit: { kind, resetsAt: seconds > 0 && seconds < LATEST_SECOND ? seconds * 1000 : null } };

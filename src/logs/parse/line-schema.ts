@@ -71,6 +71,7 @@ function declareFields(maybe: Optional) {
     error: anything,
     apiErrorStatus: anything,
     quotaLimits: maybe(z.object({ rateLimitType: text, resetsAt: maybe(z.number()) })),
+    apiErrorParams: maybe(z.object({ limit_kind: text })),
     compactMetadata: maybe(z.object({ preTokens: anything, preservedSegment: anything })),
     answeredWithoutRequest: anything,
     isApiErrorMessage: flag,

@@ -8,12 +8,13 @@ import type { AgentLog, Rewrite, SessionLog, Unlogged } from "../../model/sessio
 import { UNATTRIBUTED } from "../../model/session.js";
 import { promptSize } from "../../model/tokens.js";
 import type { Notice } from "../parse/facts.js";
+import { noFacts } from "../parse/facts.js";
 import type { Meta, WorkflowRun } from "../parse/side-files.js";
-import { gapsOf, missingTranscripts } from "./gaps.js";
+import { gapsOf, lostLaunches, lostLaunchWarnings } from "./gaps.js";
 import type { Joined } from "./join.js";
 import { groupByAgent, joinTranscripts } from "./join.js";
 import { launchOf, stagesReached } from "./launch.js";
-import type { Link, Unlinked } from "./links.js";
+import type { CallSite, Link, Unlinked } from "./links.js";
 import { callSitesOf, linkAgents, sureCallOf } from "./links.js";
 import type { WorkflowStep } from "./outcome.js";
 import { outcomeOf, workflowStepsOf } from "./outcome.js";
@@ -92,6 +93,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     return [agent === main ? 0 : agent.id === UNATTRIBUTED ? 2 : 1, time, (link && siteOrder.get(link.call)) ?? 0];
   });
   const { agents, loops } = inTreeOrder(launchOrder.map((agent) => describe(agent, relations)));
+  const lost = lostLaunches(sites, links, byId);
   const titled = main ? [main.last, ...main.transcripts].map(({ facts }) => facts) : [];
 
   return {
@@ -100,6 +102,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     cwd: joined.find((agent) => agent.first.facts.cwd)?.first.facts.cwd,
     addedFolders: joined.find((agent) => agent.first.facts.addedFolders)?.first.facts.addedFolders,
     agents,
+    lostAgents: lost.filter(({ call }) => call.tool === "agent").map((site) => lostAgentOf(site, part.id, relations)),
     title: [...titled.map((facts) => facts.customTitle), ...titled.map((facts) => facts.generatedTitle)].find(
       isPresent,
     ),
@@ -111,11 +114,25 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
     limitReadings: distinctReadings(flatMap(transcripts, ({ facts }) => facts.limitReadings ?? [])),
     warnings: [
       ...flatMap(warnings.values(), (own) => own),
-      ...missingTranscripts(sites, links, byId),
+      ...lostLaunchWarnings(lost, main),
       ...(part.launchersOfGuests ?? []).map((launcher) => warning("counted-elsewhere", null, launcher)),
       ...loops.map((agent) => warning("parent-loop", agent.file, agent.id)),
     ],
   };
+}
+
+/** All that a call says of an agent with no transcript. */
+function lostAgentOf(site: CallSite, sessionId: string, relations: Relations): AgentLog {
+  const { call, request, caller } = site;
+  const agentId = call.agentId ?? call.id;
+  const facts = { ...noFacts(), version: request.version, startedAt: request.time };
+  const blank = joinTranscripts(
+    agentId,
+    [{ path: caller.file, sessionId, agentId, facts, warnings: [] }],
+    relations.ownership,
+  );
+  const agent = { ...blank, helperType: undefined };
+  return describe(agent, { ...relations, links: new Map([[agent, { ...site, isAmbiguous: false }]]) });
 }
 
 function roleOf({ id, helperType }: Joined): AgentLog["role"] {

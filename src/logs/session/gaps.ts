@@ -34,20 +34,21 @@ function isEmptied({ launchedAt, requests, first }: Joined, link: Link | undefin
   return !!hasEnded && launchedAt === undefined && requests.length === 0 && warningsOf(first).length === 0;
 }
 
+const idOf = ({ call }: CallSite): string | undefined => call.agentId ?? call.workflowRunId;
+
 /** Launches that no transcript answers to. */
-export function missingTranscripts(
-  sites: CallSite[],
-  links: Map<Unlinked, Link>,
-  byId: Map<string, Joined>,
-): Warning[] {
+export function lostLaunches(sites: CallSite[], links: Map<Unlinked, Link>, byId: Map<string, Joined>): CallSite[] {
   const linked = new Set([...links.values()].map((link) => link.call));
   const unanswered = sites.filter(({ call }) => call.launched && !linked.has(call) && !byId.has(call.agentId ?? ""));
-  const idOf = ({ call }: CallSite): string | undefined => call.agentId ?? call.workflowRunId;
+
   // A transcript that could not be tied to a call is counted all the same, and may be any nameless launch's.
   const unlinked = [...byId.values()].filter((agent) => agent.id !== "main" && !agent.helperType && !links.has(agent));
-  const missing = [...unanswered.filter(idOf), ...unanswered.filter((site) => !idOf(site)).slice(unlinked.length)];
-  const areInMain = byId.get("main")?.last.facts.hasSidechains;
-  return missing.map((site) =>
+  return [...unanswered.filter(idOf), ...unanswered.filter((site) => !idOf(site)).slice(unlinked.length)];
+}
+
+export function lostLaunchWarnings(lost: readonly CallSite[], main: Joined | undefined): Warning[] {
+  const areInMain = main?.last.facts.hasSidechains;
+  return lost.map((site) =>
     warning(
       areInMain && !idOf(site) ? "agents-in-main" : "missing-transcript",
       site.caller.file,

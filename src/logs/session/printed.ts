@@ -1,5 +1,6 @@
 import { flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
 import { warning } from "../../base/warning.js";
+import type { Warning } from "../../base/warning-schema.js";
 import type { Request } from "../../model/request.js";
 import { sizeKey, withTokens } from "../../model/request.js";
 import type { ClientTotal } from "../../model/session.js";
@@ -30,11 +31,47 @@ export function withPrintedOnce(part: SessionPart): SessionPart {
   });
   // Only a stream has these.
   const limitReadings = flatMap(part.transcripts, ({ facts }) => facts.limitReadings ?? []);
-  const transcripts = [...logs, ...unlogged, ...withoutEarlierRuns(oneOfEachRun(bills))];
+  const transcripts = [...logs, ...withSkillsBill([...unlogged, ...withoutEarlierRuns(oneOfEachRun(bills))])];
+  const isCut = ({ kind }: Warning): boolean => kind === "unfinished-run" || kind === "no-result";
+  const cuts =
+    hasLogs && showsEveryEnding(logs, agents) ? [] : flatMap(printed, ({ warnings }) => warnings.filter(isCut));
   return {
     ...part,
-    transcripts: transcripts.map((each, index) => (index === 0 ? withFacts(each, { limitReadings }) : each)),
+    transcripts: transcripts.map((each, index) => {
+      const warnings = each.warnings.filter((warning) => !isCut(warning));
+      return index === 0
+        ? { ...withFacts(each, { limitReadings }), warnings: [...warnings, ...cuts] }
+        : { ...each, warnings };
+    }),
   };
+}
+
+/** Where a run was stopped along with its output, its logs are cut off too. */
+function showsEveryEnding(logs: readonly Transcript[], printed: readonly Transcript[]): boolean {
+  const ended = new Set(flatMap(logs, ({ facts }) => facts.notices ?? []).map(({ id }) => id));
+  const requests = flatMap([...logs, ...printed], ({ facts }) => facts.requests);
+  const calls = groupBy(
+    flatMap(requests, (request) => request.calls ?? []),
+    ({ id }) => id,
+  );
+  return [...calls.values()].every((copies) =>
+    copies.some(({ launched, noticeId }) => (noticeId ? ended.has(noticeId) : launched !== undefined)),
+  );
+}
+
+/** In a run that is only a forked skill, the result's tokens on that agent's model are its own. */
+function withSkillsBill(transcripts: Transcript[]): Transcript[] {
+  const [agent, bill, ...others] = transcripts.filter(({ facts }) => facts.requests.length > 0);
+  const [standIn, ...replies] = agent?.facts.requests ?? [];
+  if (!agent || !bill?.facts.bill || agent.meta?.toolUseId || !standIn?.isStandIn || replies.length + others.length > 0)
+    return transcripts;
+  const byOwner = groupBy(bill.facts.requests, ({ model }) => model === standIn.model);
+  return transcripts.map((each) => {
+    if (each === bill) return withFacts(bill, { requests: byOwner.get(false) ?? [] });
+    return each === agent
+      ? { ...withFacts(agent, { requests: [standIn, ...(byOwner.get(true) ?? [])] }), warnings: [] }
+      : each;
+  });
 }
 
 /** Claude Code's own account, where results cover the whole session. */

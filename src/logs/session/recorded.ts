@@ -67,7 +67,9 @@ function fold(record: Transcript, logs: readonly Transcript[]): void {
   facts.notices = [...(facts.notices ?? []), ...notices];
   if (wasKilled(record, last)) facts.cutShortBy = "hook";
   last.meta ??= metaOf(recorded);
-  last.warnings = [...last.warnings, ...record.warnings];
+  // The log has the spend, so a torn record lowers nothing, and is not worth a word once it is only a saved copy.
+  if (!record.isSaved)
+    last.warnings = [...last.warnings, ...record.warnings.map(({ file }) => warning("torn-record", file))];
 }
 
 /** Claude Code takes the guard's last word for the agent's own, and says "completed". */

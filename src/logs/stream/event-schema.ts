@@ -59,6 +59,10 @@ export const taskSchema = compiledWhenHot(
   }),
 );
 
+export const backgroundSchema = z.object({
+  tasks: lenient(z.array(lenient(z.object({ task_id: text, task_type: text })))),
+});
+
 export const compactionSchema = z.object({ compact_metadata: lenient(z.object({ pre_tokens: amount })) });
 
 /** What a plugin or a hook shows the user. */
@@ -111,7 +115,14 @@ export const resultSchema = z.object({
   usage: anything,
   modelUsage: lenient(modelUsage),
   model_usage_since_last_result: lenient(modelUsage),
-  subagent_stats: lenient(z.object({ spawned: amount })),
+  subagent_stats: lenient(
+    z.object({
+      spawned: amount,
+      completed: amount,
+      failed: amount,
+      killed: lenient(z.union([z.number(), z.record(z.string(), amount)])),
+    }),
+  ),
 });
 
 export type StreamEvent = z.infer<ReturnType<typeof eventSchema>>;

@@ -22,6 +22,8 @@ export class PrintedAgent {
   askedModel: string | undefined;
   /** It was launched before the stream began. */
   isResumed = false;
+  /** Its start was announced, so its end will be. */
+  wasAnnounced = false;
   hasEnded = false;
   /** When its end was announced. */
   endedAt: number | undefined;

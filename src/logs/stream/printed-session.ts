@@ -1,5 +1,5 @@
 import { fingerprint } from "../../base/hash.js";
-import { entryOf, flatMap } from "../../base/lists.js";
+import { entryOf, flatMap, sortBy, sumBy } from "../../base/lists.js";
 import { warning } from "../../base/warning.js";
 import type { LimitReading } from "../../model/limits.js";
 import type { Call, Request } from "../../model/request.js";
@@ -8,8 +8,9 @@ import { outcomeOfStatus } from "../parse/notifications.js";
 import type { WorkflowRun } from "../parse/side-files.js";
 import type { SessionPart, Transcript } from "../session/transcript.js";
 import { rewritesOf, typeCorrectedIn } from "./corrections.js";
-import type { Init, StreamEvent, Task } from "./event-schema.js";
+import type { Init, Result, StreamEvent, Task } from "./event-schema.js";
 import {
+  backgroundSchema,
   callResultSchema,
   compactionSchema,
   initSchema,
@@ -50,6 +51,10 @@ export class PrintedSession {
   #init: Init | undefined;
   /** A reply came before any `init`, as in the tail of a job's log. */
   #lacksStart = false;
+  /** What the last list of background tasks holds, of agents and workflows. */
+  #backgroundIds: (string | undefined)[] = [];
+  /** The last result counts more subagents as started than as ended. */
+  #awaitsAgents = false;
 
   constructor(id: string) {
     this.#id = id;
@@ -68,6 +73,7 @@ export class PrintedSession {
     else if (subtype === "init") this.#addInit(initSchema.parse(value));
     else if (subtype === "compact_boundary") this.#addCompaction(event, value);
     else if (subtype === "ui_log" || subtype === "informational") this.#addMessage(value);
+    else if (subtype === "background_tasks_changed") this.#addBackground(value);
     else if (subtype === "task_started") this.#addStart(taskSchema().parse(value));
     else if (subtype === "task_progress") this.#addProgress(taskSchema().parse(value));
     else if (subtype === "task_notification") this.#addEnd(taskSchema().parse(value));
@@ -170,6 +176,25 @@ export class PrintedSession {
     if (type) this.#correctedTypes.add(type);
   }
 
+  #addBackground(value: object): void {
+    const tasks = backgroundSchema.parse(value).tasks ?? [];
+    this.#backgroundIds = tasks
+      .filter((task) => /^local_(agent|workflow)$/.test(task?.task_type ?? ""))
+      .map((task) => task?.task_id);
+  }
+
+  /** A result is not the end while work goes on in the background, though the GitHub Action stops reading there. */
+  get #isUnfinished(): boolean {
+    const hasEnded = (id: string | undefined): boolean =>
+      this.#known.get(id)?.hasEnded ?? this.#workflows.get(id ?? "")?.status !== undefined;
+    return (
+      this.#awaitsAgents ||
+      !this.#backgroundIds.every(hasEnded) ||
+      ![...this.#workflows.keys()].every(hasEnded) ||
+      this.#agents.some(({ wasAnnounced, hasEnded, call }) => wasAnnounced && !hasEnded && !call?.failed)
+    );
+  }
+
   #addStart(task: Task): void {
     const call = this.#calls.get(task.tool_use_id);
     if (task.task_type === "local_workflow" && task.task_id) {
@@ -178,6 +203,7 @@ export class PrintedSession {
     if (task.task_type ? task.task_type !== "local_agent" : !call) return;
     const isNew = !this.#known.has(task.task_id);
     const agent = this.#agentWith(task.task_id, task.tool_use_id);
+    agent.wasAnnounced = true;
     agent.hasEnded = false;
     if (isNew && !call && task.tool_use_id && !task.parent_task_id) agent.isResumed = true;
     agent.meta.agentType ??= task.subagent_type;
@@ -243,8 +269,21 @@ export class PrintedSession {
     const result = resultSchema.parse(value);
     // A later run may begin long after this one.
     if (this.#time !== undefined) this.#setTime(this.#time);
+    const { spawned = 0, completed = spawned, failed = 0, killed = 0 } = result.subagent_stats ?? {};
+    const killedInAll = typeof killed === "number" ? killed : sumBy(Object.values(killed), (count) => count ?? 0);
+    this.#awaitsAgents = spawned > completed + failed + killedInAll;
+    this.#standInForSkill(result);
     const id = fingerprint(event.uuid ?? JSON.stringify(result));
     this.#runs.addResult(id, result, { time: this.#time, version: this.#init?.claude_code_version });
+  }
+
+  /** A run that is only a forked skill prints no reply, and all that its result holds is that agent's. */
+  #standInForSkill({ modelUsage = {} }: Result): void {
+    const [, skill, ...others] = this.#agents;
+    if (!skill || skill.call || others.length > 0 || this.#main.facts.requests.length > 0) return;
+    const [dearest] = sortBy(Object.entries(modelUsage), ([, { costUSD = 0 }]) => [-costUSD]);
+    skill.askedModel ??= dearest?.[0];
+    skill.standInForFirst();
   }
 
   /** No transcripts when the events held no reply and no result. */
@@ -267,6 +306,7 @@ export class PrintedSession {
     if (runs.some(({ carriedOver }) => carriedOver.size > 0)) main.opensMidway = true;
     if (this.#lacksStart) agents[0]?.warnings.push(warning("no-start", path));
     if (this.#runs.isCutOff) (agents[0] ?? bills[0])?.warnings.push(warning("no-result", path));
+    else if (this.#isUnfinished) (agents[0] ?? bills[0])?.warnings.push(warning("unfinished-run", path));
     return {
       transcripts: [...agents, ...bills],
       workflows: workflows.map(({ runId, name, status, steps }) => ({

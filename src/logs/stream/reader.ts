@@ -7,17 +7,28 @@ import type { LogFile } from "../find/log-file.js";
 import type { LineSink, UnparsedLine } from "../parse/lines.js";
 import type { SessionPart } from "../session/transcript.js";
 import { eventSchema } from "./event-schema.js";
+import { IndentedEvents } from "./indented.js";
 import { PrintedSession } from "./printed-session.js";
 
 /** Text with one of these keys is a piece of an event, and no other program's output. */
 const PIECE_OF_EVENT = /"(session_id|input_tokens|inputTokens)"\s*:|^\{\s*"type"\s*:/;
 const BROKEN =
-  "it is neither valid JSON nor one event a line. Look for other text before an indented value, a comment, a stray comma or NaN, or lines that end in CR alone";
+  "it is neither valid JSON nor one event a line. Look for a comment, a stray comma or NaN, or lines that end in CR alone";
+
+const MIXED = "it mixes UTF-8 and UTF-16, as after PowerShell's >>, and only the first was read";
+
+/** Either way round, the letters of a key are there, with other bytes between them or in pairs. */
+function isInOtherEncoding(text: string): boolean {
+  const asBytes = text.includes("\0") ? text.replaceAll("\0", "") : Buffer.from(text, "utf16le").toString("latin1");
+  return !text.includes("session_id") && asBytes.includes("session_id");
+}
 
 /** Sorts the events of one file, pipe or iterable into sessions. */
 export class StreamReader implements LineSink {
   readonly #file: LogFile;
   readonly #sessions = new Map<string, PrintedSession>();
+  readonly #indented = new IndentedEvents();
+  #hasOtherEncoding = false;
   #broken = 0;
   /** Replies that name no session. */
   #strays = 0;
@@ -42,16 +53,27 @@ export class StreamReader implements LineSink {
 
   /** A job's log puts a time or a name before each line, and a program's own output can run into one. */
   addUnreadable(text?: string): void {
-    const event = text && parseObject(text.slice(text.indexOf('{"'), text.lastIndexOf("}") + 1));
+    if (text === undefined) this.#broken++;
+    else if (isInOtherEncoding(text)) this.#hasOtherEncoding = true;
+    else this.#addText(text);
+  }
+
+  #addText(text: string): void {
+    const whole = parseObject(text.slice(text.indexOf('{"'), text.lastIndexOf("}") + 1));
+    const taken = whole ? false : this.#indented.take(text);
+    if (taken === true) return;
+    const event = whole ?? (taken ? parseObject(taken) : undefined);
     if (event) this.add(event);
-    else if (text === undefined || PIECE_OF_EVENT.test(text)) this.#broken++;
+    else if (taken || PIECE_OF_EVENT.test(text)) this.#broken++;
     else this.#foreign++;
   }
 
   /** Empty when no event came. */
   finish(): SessionPart[] {
     const { path, folder } = this.#file;
+    if (this.#indented.isTorn) this.#broken++;
     const warnings = [
+      warning("unreadable-file", path, MIXED, Number(this.#hasOtherEncoding)),
       warning("unreadable-lines", path, null, this.#broken + this.#strays),
       warning("other-output", path, null, this.#foreign),
     ].filter(({ count }) => count > 0);

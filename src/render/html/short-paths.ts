@@ -1,7 +1,5 @@
 import { distinct, groupBy, memoize } from "../../base/lists.js";
 import type { Digest } from "../../digest/digest.js";
-import type { AdviceSums } from "../../insight/advice/sums.js";
-import { withTextsChanged } from "../../insight/advice/texts.js";
 import type { ViewOptions } from "../document.js";
 import { shortPath } from "../words/units.js";
 
@@ -35,8 +33,7 @@ export function withShortPaths<Value extends { digests: Digest[] }>(value: Value
   const change = (field: string, text: string): string => (PATH_FIELDS.has(field) ? shortened(text) : text);
   const copy = (field: string, each: unknown): unknown => {
     if (typeof each === "string") return change(field, each);
-    if (typeof each !== "object" || each === null || field === "cells") return each;
-    if (field === "sums") return withTextsChanged(each as AdviceSums, change);
+    if (typeof each !== "object" || each === null) return each;
     if (Array.isArray(each)) return each.map((item) => copy(field, item));
     return Object.fromEntries(Object.entries(each).map(([name, item]) => [name, copy(name, item)]));
   };

@@ -1,5 +1,6 @@
 import { distinct, groupBy } from "../../base/lists.js";
 import type { CheckResult } from "../../results/check.js";
+import { standingOfBudget } from "../../results/check.js";
 import { type Document, headline, type Item, type ViewOptions } from "../document.js";
 import { budgetSentence } from "../words/budgets.js";
 import { findingItem } from "../words/findings.js";
@@ -12,7 +13,7 @@ const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
   inconclusive: "Could not check",
 };
 
-/** With whether it fails the check. */
+/** With whether it keeps the check from passing. */
 type Entry = [item: Item, fails: boolean];
 
 function budgetEntries({ budgets }: CheckResult): Entry[] {
@@ -21,7 +22,10 @@ function budgetEntries({ budgets }: CheckResult): Entry[] {
     .filter(({ status, isFloor }) => status !== "within" || isFloor)
     .map((result) => {
       const fails = result.status !== "within";
-      const label = fails ? "budget not met" : `budget met${result.atMost === undefined ? " on a floor" : ""}`;
+      const met = `budget met${result.atMost === undefined ? " on a floor" : ""}`;
+      const label = { failed: "budget not met", inconclusive: "budget not settled", passed: met }[
+        standingOfBudget(result)
+      ];
       const session = `session ${shortSessionId(result.sessionId)}${result.source ? `, from ${result.source}` : ""}`;
       const title = hasSeveralSessions || result.source ? `${label}: ${session}` : label;
       return [{ kind: "item", title, tone: fails ? "bad" : undefined, lines: [budgetSentence(result)] }, fails];
@@ -42,6 +46,7 @@ function entriesOf(result: CheckResult, options: ViewOptions): Entry[] {
   );
   const found = findings.map((finding): Entry => {
     const item = findingItem(finding, options);
+    if (finding.isUnsettled) return [{ ...item, title: `not settled: ${item.title}`, tone: "warn" }, true];
     const isAllowed = !finding.fails && finding.verdict !== "unknown";
     return [isAllowed ? { ...item, title: `allowed: ${item.title}`, tone: undefined } : item, finding.fails];
   });
@@ -55,11 +60,17 @@ export function checkItems(result: CheckResult, options: ViewOptions): { failing
 }
 
 /** `reason` goes before the counts. */
-export function verdictOf({ outcome, checked, unchecked, sessions, warnings }: CheckResult, reason?: string): string {
+export function verdictOf(
+  { outcome, checked, unchecked, sessions, warnings, findings }: CheckResult,
+  reason?: string,
+): string {
   const counts = `${count(checked, "agent")} checked${sessions > 1 ? ` in ${count(sessions, "session")}` : ""}, ${whole(unchecked)} could not be judged`;
   const isEmpty = outcome === "passed" && checked === 0;
   const mayLackConfig =
-    outcome === "inconclusive" && checked === 0 && !warnings.some(({ kind }) => kind === "only-result");
+    checked === 0 &&
+    findings.some(({ cause }) => cause === "no-definition") &&
+    !warnings.some(({ kind }) => kind === "doubtful-name") &&
+    outcome === "inconclusive";
   return sentences(
     `${OUTCOME_WORDS[outcome]}: ${reason ? `${reason}; ` : ""}${isEmpty ? `no subagent ran (${counts})` : counts}.`,
     mayLackConfig && "--expect <type>=<model> needs no config on disk.",

@@ -24,6 +24,7 @@ const CAVEAT_WORDS: Record<Caveat, string> = {
     "The sides use different tokenizers: the newer one counts about 1.3 times as many tokens for the same text. Compare cost, not tokens.",
   "warm-and-cold":
     "Some runs started from a warm cache and others cold, and not evenly over the sides. That moves cost, but not startup tokens.",
+  efforts: "The sides ran at different efforts, which moves output and cost by itself.",
   "mixed-types": "A side holds several agent types, whose tasks may be unlike. --type keeps to one.",
   floors: `${FLOOR} marks a floor: some output counts or transcripts are not in the logs, so those figures and their ratios are not exact.`,
 };
@@ -97,6 +98,7 @@ function runsView(comparison: Comparison): Document {
     { title: "Runs", text: (side) => whole(side.runs) },
     { title: "Started warm", text: (side) => whole(side.warmStarts) },
     { title: "Model", text: (side) => modelNames(side.models) },
+    { title: "Effort", text: (side) => side.efforts.join(", ") || NOTHING },
     ...(Object.keys(MEASURE_WORDS) as Measure[]).map(
       (measure): Line => ({
         title: MEASURE_WORDS[measure].title,

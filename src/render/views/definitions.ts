@@ -114,6 +114,10 @@ function typeTable(title: string, agents: readonly AgentType[], options: ViewOpt
   return agents.length > 0 ? [rows] : [];
 }
 
+export function problemsView({ problems, warnings }: Definitions, options: ViewOptions): Document {
+  return [...problemItems(problems, "problem", options), ...warningNotes(warnings, options)];
+}
+
 export function definitionsView(value: Definitions, options: ViewOptions): Document {
   const { agents, countByModel, problems, version, mainModel, neverLaunched } = value;
   const real = problemItems(problems, "problem", options);

@@ -13,6 +13,10 @@ const NEXT_STEPS: Record<NextStep, { state: string; step: string; code?: string[
     step: "write a policy, such as never Opus, and stop at $5",
     code: ["subcost guard --expect '*=!opus' --max-cost 5 --enforce fix"],
   },
+  "correct-policy": {
+    state: "Not guarding by all of the policy: a rule in it cannot be held as it is written.",
+    step: "correct that rule",
+  },
   "install-plugin": {
     state: "The policy is not held from inside Claude Code: the plugin is not installed.",
     step: "install the plugin",

@@ -46,13 +46,14 @@ function decisionFields(decision: Decision | undefined): { stop?: object; specif
 
 /** What a hook prints for Claude Code; undefined for nothing. */
 export function hookOutput(eventName: string, answer: HookAnswer, options: ViewOptions): object | undefined {
-  const { notice, decision, forUser = [], forParent = [], doubts = [], gaps = [], unwritable, fault } = answer;
+  const { notice, decision, forUser = [], forParent = [], doubts = [], gaps = [], unwritable, unsaved, fault } = answer;
   const lines = [
     ...(notice ? noticeLines(notice, options) : []),
     ...forUser.map((action) => userSentence(action, options)),
     ...doubts.map(doubtSentence),
     ...(gaps.length > 0 ? [gapsSentence(gaps)] : []),
     ...(unwritable ? [`Cannot write ${unwritable}, so launches that are made together can pass maxAgents.`] : []),
+    ...(unsaved ? [`Not every session is saved. ${unsaved} Once that is put right, run subcost save.`] : []),
     ...(fault ? [notGuardingSentence(fault)] : []),
   ];
   const context = forParent.map((action) =>

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { distinct, flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
 import { lengthOf, SEVEN_DAYS_MS } from "../../insight/limits/windows.js";
-import { PLAIN_RATE } from "../../model/limits.js";
+import { PLAIN_RATE, SPEND } from "../../model/limits.js";
 import type { Limits, Window, WindowAgent } from "../../results/limits.js";
 import type { Spend } from "../../spend/schema.js";
 import { sumSpend } from "../../spend/spend.js";
@@ -103,7 +103,9 @@ function largestSentence(window: Window): string | undefined {
     resetsAt && lengthOf(kind)
       ? "in that window"
       : hitAt
-        ? `in the ${lengthName(kind)} before`
+        ? kind === SPEND
+          ? "that month"
+          : `in the ${lengthName(kind)} before`
         : "since its first reading";
   const elsewhere =
     (elsewherePercent ?? 0) > (usedPercent ?? 0) / 2 &&

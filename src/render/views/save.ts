@@ -1,11 +1,10 @@
 import type { SaveResult } from "../../results/save.js";
 import type { Document, ViewOptions } from "../document.js";
 import { headline, note, paragraph } from "../document.js";
-import { warningNotes } from "../words/notes.js";
 import { count, shortPath, whole } from "../words/units.js";
 
 export function saveView(
-  { sessions, folder, bytes, isRedacted, unredacted, warnings }: SaveResult,
+  { sessions, folder, bytes, isRedacted, unredacted }: SaveResult,
   options: ViewOptions,
 ): Document {
   const size = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
@@ -22,6 +21,5 @@ export function saveView(
           ),
         ]
       : []),
-    ...warningNotes(warnings, options),
   ];
 }

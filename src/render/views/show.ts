@@ -40,7 +40,7 @@ function ladderTable(
   if (!check || check.cause === "no-call") return [];
   const name = ({ source, key }: Rung): string =>
     (source === "call" ? key : source === "env" || source === "parent" ? key : null) ??
-    (source === "parent" && subject === "Effort" ? "session" : source);
+    (source === "parent" && subject === "Effort" ? "Claude Code's default" : source);
   const outcome = check.verdict === "unknown" ? "wins, as far as is known" : `wins: ${check.verdict}`;
   return [
     table<Rung>(

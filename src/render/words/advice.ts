@@ -54,7 +54,7 @@ const ADVICE_WORDS: Wording = {
   "hand-back": ({ type, runs, tokens: size, costUsd, needsWriteTool }) => [
     `have ${type} answer briefly`,
     sentences(
-      `The parent paid ${usd(costUsd)} to carry ${count(runs, "answer")} of about ${tokens(size)} tokens.`,
+      `It gave ${count(runs, "answer")} of about ${tokens(size)} tokens. Its long answers cost the parent ${usd(costUsd)} to carry.`,
       needsWriteTool && "Give it the Write tool too.",
     ),
   ],
@@ -65,7 +65,10 @@ const ADVICE_WORDS: Wording = {
   compact: ({ window, compactions, largestPrompt, options: [, wider] }) => [
     `compact at ${tokens(window)} tokens`,
     sentences(
-      `Prompts reached ${tokens(largestPrompt)}. It takes ${count(compactions, "compaction")}, and each loses detail.`,
+      `Prompts reached ${tokens(largestPrompt)}.`,
+      compactions > 0
+        ? `It takes ${count(compactions, "compaction")}, and each loses detail.`
+        : "It would have compacted before these requests.",
       wider && `At ${tokens(wider.window)}: ${usd(wider.savingUsd)}.`,
     ),
   ],
@@ -75,7 +78,7 @@ const ADVICE_WORDS: Wording = {
   ],
   "tool-results": ({ part, costUsd, calls, tokens: size }) => [
     `look at ${partName(part)}`,
-    `${count(calls, "call")} of about ${tokens(size)} tokens cost ${usd(costUsd)} to carry. Ask for less at a time.`,
+    `${count(calls, "call")} of about ${tokens(size)} tokens; its results cost ${usd(costUsd)} to carry. Ask for less at a time.`,
   ],
   withheld: (advice) => ["no advice", WITHHELD_WORDS[advice.reason](advice)],
 };

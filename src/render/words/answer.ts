@@ -35,7 +35,8 @@ function verdictSentence(tally: Tally, namesNoAgents: boolean): string {
   return sentences(
     models(),
     wrongEffort > 0 && `${ofAll(wrongEffort)} ran at another effort than the one named.`,
-    unmetPolicy > 0 && `${ofAll(unmetPolicy)} did not meet your expectation.`,
+    unmetPolicy > 0 &&
+      `${unseen > 0 ? count(unmetPolicy, "agent") : ofAll(unmetPolicy)} did not meet your expectation.`,
   );
 }
 

@@ -11,9 +11,10 @@ export function expectationText(names: string): string {
   return excluded ? `${allowed || "any model"} other than ${excluded}` : (allowed ?? "");
 }
 
-export function doubtSentence({ written, meant }: Doubt): string {
+export function doubtSentence({ written, meant, isType }: Doubt): string {
+  if (isType) return `Not guarding by "${written}" under expect, which is no agent type here. Did you mean ${meant}?`;
   if (meant) return `"${written}" under expect is read as ${meant}. Correct it.`;
   return isReadable(written)
     ? `"${written}" under expect is no model that subcost knows. If it is your gateway's, give it a price in subcost.config.json.`
-    : `"${written}" under expect cannot be read as a model, so no agent is held to it. Write a name such as haiku, opus-5-6 or !opus.`;
+    : `Not guarding by "${written}" under expect, which cannot be read as a model. Write it as haiku, "haiku or sonnet" or "not opus".`;
 }

@@ -25,6 +25,8 @@ interface Terms {
   culprit: { key: string; value: string; where: string } | null;
   verdict: Verdict;
   inWorkflow?: boolean;
+  /** A definition on disk names it. */
+  isDefined: boolean;
 }
 
 interface Wording {
@@ -96,10 +98,16 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
         ? `${culprit.key}, now set in ${culprit.where}, would account for it.`
         : `${culprit.where} cannot be read, and may account for it.`;
     },
-    fix: ({ field, verdict }) =>
-      field === "effort"
-        ? "look for CLAUDE_CODE_EFFORT_LEVEL in the shell that starts Claude Code."
-        : `look for CLAUDE_CODE_SUBAGENT_MODEL${verdict === "unknown" ? " or ANTHROPIC_DEFAULT_*_MODEL" : "_FORCE"} in the shell that starts Claude Code, at its --agents and --settings flags, and at your organisation's model allow-list.`,
+    fix: ({ field, verdict, isDefined }) => {
+      const variable = verdict === "unknown" ? " or ANTHROPIC_DEFAULT_*_MODEL" : "_FORCE";
+      return sentences(
+        isDefined &&
+          "see whether claude ran with --agents or --setting-sources, which can set that definition aside. Else",
+        field === "effort"
+          ? "look for CLAUDE_CODE_EFFORT_LEVEL in the shell that starts Claude Code."
+          : `look for CLAUDE_CODE_SUBAGENT_MODEL${variable} in the shell that starts Claude Code, at its --settings flag, and at your organisation's model allow-list.`,
+      );
+    },
   },
   "config-changed": {
     why: ({ culprit }) => `${culprit?.where} was modified after the session began, so it proves nothing.`,
@@ -148,6 +156,7 @@ function termsOf(
     },
     verdict,
     inWorkflow,
+    isDefined: named?.source === "definition",
   };
 }
 
@@ -160,11 +169,13 @@ function whatRan(finding: Finding, { name, where, field }: Terms): string | null
     extraCost && Math.abs(extraCost.usd) > 1e-9
       ? `, for an estimated ${usd(Math.abs(extraCost.usd))} ${extraCost.usd > 0 ? "more" : "less"}`
       : "";
-  return `${expected}, ran on ${modelNames(ran)}${difference}.`;
+  const launched = finding.verdict === "unknown" ? "was likely launched" : "was launched";
+  return `${expected}, ${finding.cause === "no-requests" ? launched : "ran"} on ${modelNames(ran)}${difference}.`;
 }
 
-function wordingOf({ subject, cause, culprit, inWorkflow }: Finding): Wording {
-  if (cause) return CAUSE_WORDS[cause];
+function wordingOf({ subject, cause, culprit, inWorkflow, writtenAs, type }: Finding): Wording {
+  if (writtenAs) return { why: () => `The rule is written for "${writtenAs}".`, fix: () => `write ${type} there.` };
+  if (cause && (subject !== "policy" || cause === "no-call")) return CAUSE_WORDS[cause];
   const isNamed =
     subject === "policy" && culprit !== null && culprit.source !== "parent" && culprit.source !== "built-in";
   const place = inWorkflow
@@ -198,7 +209,10 @@ export function findingItem(finding: Finding, options: ViewOptions, shortId: Sho
   const { subject, verdict, cause, type, agentIds } = finding;
   const terms = termsOf(finding, options);
   const wording = wordingOf(finding);
-  const label = subject === "policy" ? "expectation not met" : `${subject === "effort" ? "effort " : ""}${verdict}`;
+  const label =
+    subject === "policy"
+      ? `expectation ${verdict === "unknown" ? "may not be" : "not"} met`
+      : `${subject === "effort" ? "effort " : ""}${verdict}`;
   const who = agentIds.length === 1 && type ? type : count(agentIds.length, type ? `${type} agent` : "agent");
   // A page links to them by their tasks.
   const ids = options.isPage ? "" : `, ${shortList([...new Set(agentIds.map(shortId))], 2)}`;

@@ -1,6 +1,6 @@
 import type { Taken } from "../../insight/limits/schema.js";
 import type { PointWorth } from "../../insight/limits/worth.js";
-import { FIVE_HOUR, modelOfKind, SEVEN_DAY } from "../../model/limits.js";
+import { FIVE_HOUR, modelOfKind, PLAIN_RATE, SEVEN_DAY, SPEND } from "../../model/limits.js";
 import type { Endings, Session } from "../../results/schema.js";
 import type { Cell } from "../document.js";
 import { capitalised, count, FLOOR, modelName, moment, NOTHING, ROUGH, usd, whole } from "./units.js";
@@ -8,6 +8,7 @@ import { capitalised, count, FLOOR, modelName, moment, NOTHING, ROUGH, usd, whol
 const LIMIT_NAMES = new Map([
   [FIVE_HOUR, "five-hour"],
   [SEVEN_DAY, "weekly"],
+  [SPEND, "monthly spend"],
 ]);
 
 /** `five-hour`, `weekly Opus`, `spend`, or else Claude Code's own word. */
@@ -19,7 +20,7 @@ export function kindName(kind: string): string {
 }
 
 export function isLimitKind(word: string): boolean {
-  return ["rate", "spend"].includes(word) || [...LIMIT_NAMES.keys()].some((kind) => word.startsWith(kind));
+  return word === PLAIN_RATE || [...LIMIT_NAMES.keys()].some((kind) => word.startsWith(kind));
 }
 
 export function limitName(kind: string): string {

@@ -1,8 +1,8 @@
 import { distinct, groupBy, shareOf, sortBy, sumBy } from "../../base/lists.js";
 import type { Warning } from "../../base/warning-schema.js";
+import { doubtsOfWarning } from "../../config/doubts.js";
 import type { MissingOutput } from "../../insight/missing-output.js";
 import type { ClientDifference } from "../../insight/schema.js";
-import { doubtsAbout } from "../../model/expectation.js";
 import type { Basis, Endings, Session } from "../../results/schema.js";
 import type { Spend, UnloggedSpend } from "../../spend/schema.js";
 import { openOutputs } from "../../spend/spend.js";
@@ -32,9 +32,17 @@ interface Tallied {
   files: string;
   details: string;
   eachDetail: string[];
+  group: readonly Warning[];
   /** Each file with its reason. */
   reasons: string;
 }
+
+const doubtWords = ({ group }: Tallied): string =>
+  sentences(...distinct(group.flatMap(doubtsOfWarning).map(doubtSentence)));
+const noSuch =
+  (what: string) =>
+  ({ eachDetail }: Tallied): string =>
+    `Nothing in these logs has that ${what}. They have ${shortList(eachDetail, 20)}.`;
 
 const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
   "unreadable-lines": ({ total, files }) =>
@@ -43,17 +51,27 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
     `Could not read ${count(total, "transcript")}, so spend may be missing: ${reasons}.`,
   "unreadable-folder": ({ total, reasons }) =>
     `Could not list ${count(total, "folder")}, so spend may be missing: ${reasons}.`,
-  "unreadable-saved": ({ total, reasons }) =>
-    `Could not open ${count(total, "saved session")}, so spend may be missing: ${reasons}.`,
+  "unreadable-saved": ({ total, reasons, group }) =>
+    group.some(({ lowersTotal }) => lowersTotal)
+      ? `Could not open ${count(total, "saved session")}, so spend may be missing: ${reasons}.`
+      : `Did without ${count(total, "saved file")}, whose session is whole elsewhere: ${reasons}.`,
+  "torn-record": ({ files }) =>
+    `Passed over what could not be read of the plugin's record, in ${files}. No spend is missing for it.`,
+  "no-such-type": noSuch("type"),
+  "no-such-model": noSuch("model"),
+  "no-such-branch": noSuch("branch"),
+  "unfinished-run": ({ files }) =>
+    `${files} ends while agents were still at work, so every figure is a floor. Run claude with CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1.`,
+  "doubtful-type": doubtWords,
   "ignored-settings": ({ total, reasons }) =>
     `Claude Code drops ${count(total, "settings file")} for a comment, a stray comma or a value of the wrong type: ${reasons}.`,
-  "doubtful-name": ({ eachDetail }) => sentences(...doubtsAbout(eachDetail).map(doubtSentence)),
+  "doubtful-name": doubtWords,
   "estimated-prompts": ({ total, files }) =>
     `${ROUGH} marks a guess: of ${count(total, "request")}, in ${files}, only a proxy's opening line was logged. The prompt's counts are unknown too, so the cost may be too high or too low.`,
   "unreadable-meta": ({ total, reasons }) => `Did without ${count(total, "meta file")}: ${reasons}.`,
   "unreadable-config": ({ total, reasons }) => `Did without ${count(total, "config file")}: ${reasons}.`,
   "unreadable-policy": ({ total, reasons }) =>
-    `Held no expectation or budget from ${count(total, "config file")}: ${reasons}.`,
+    `Took no expectation, budget or price from ${count(total, "config file")}: ${reasons}.`,
   "unreadable-records": ({ total, reasons }) => `Judged without ${count(total, "launch record")}: ${reasons}.`,
   "unknown-lifetimes": ({ details }) =>
     `With no transcript, Claude Code ${details} does not say how long a cache write lasts. All are priced at five minutes, and one of an hour costs more.`,
@@ -109,6 +127,7 @@ export function warningNotes(warnings: readonly Warning[], options: ViewOptions)
         total: sumBy(group, (warning) => warning.count),
         files: shortList(distinct(group.map(nameOf))),
         details: shortList(distinct(group.map((warning) => warning.detail))),
+        group,
         eachDetail: distinct(group.map((warning) => warning.detail)),
         reasons: shortList(group.map((warning) => `${nameOf(warning)} (${warning.detail})`)),
       }),

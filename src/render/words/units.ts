@@ -26,7 +26,8 @@ export function tokens(value: number): string {
   return `${(value / size).toFixed(value / size < 99.95 ? 1 : 0)}${unit}`;
 }
 
-export function usd(value: number, decimals = value > 0 && value < 0.0995 ? 3 : 2): string {
+export function usd(value: number, decimals = value !== 0 && Math.abs(value) < 0.0995 ? 3 : 2): string {
+  if (value < 0) return -value < 10 ** -decimals / 2 ? usd(0, decimals) : `-${usd(-value, decimals)}`;
   const step = 10 ** -decimals;
   if (value > 0 && value < step / 2) return `<$${step.toFixed(decimals)}`;
   const [dollars = "0", cents] = value.toFixed(decimals).split(".");

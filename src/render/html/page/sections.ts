@@ -134,7 +134,7 @@ export function adviceOf({ summary, taken }: Folded, scope: string, options: Vie
   const linksOf = ({ sessions: behind, sessionCount }: Advice): Link[] => {
     const links = behind.slice(0, MOST_SESSIONS).map(({ id, usd: amount }) => ({
       text: sessionName(sessions.get(id) ?? { id }),
-      note: usd(amount),
+      note: amount < 0 ? `would cost ${usd(-amount)} more` : usd(amount),
       link: linkTo({ session: id }),
     }));
     const rest = sessionCount - links.length;

@@ -77,7 +77,7 @@ function briefAnswer(run: RunDigest, total: Spend): string {
 
 /** An agent is shown whole, whatever the filters. */
 function agentContent(session: Digest, run: RunDigest, book: Book): Child {
-  const { summary } = book.foldedOf({ ...session, runs: [run], cohorts: [], warnings: [] }, {});
+  const { summary } = book.foldedOf({ ...session, runs: [run], lostRuns: [], warnings: [] }, {});
   const { whole, agents } = book.detailsOf(session) ?? {};
   const details = agents?.find(({ id }) => id === run.id);
   const { total, findings } = summary;
