@@ -38,6 +38,7 @@ test("the tarball, installed outside the checkout, is the whole product and no m
     "package.json",
     "plugin/hooks.json",
     "plugin/module.js",
+    "plugin/session-start.cjs",
     "plugin/skills/report/SKILL.md",
   ]);
 
