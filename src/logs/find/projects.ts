@@ -1,7 +1,7 @@
 import { basename, join, sep } from "node:path";
 import { foldersUpwards, isFolder, isWithin, realPathOf, statOf } from "../../base/files.js";
 import { worktreesOf } from "../../base/git.js";
-import { LONGEST_FOLDER_NAME, logFolderNameOf } from "../../base/ids.js";
+import { LONGEST_FOLDER_NAME, logFolderNameOf, WINDOWS_PATH } from "../../base/ids.js";
 import { distinct, flatMap, groupBy, largest, lazily, sortBy } from "../../base/lists.js";
 import { peekLastFolder, peekLastTime, peekWorkingFolder } from "../parse/peek.js";
 import type { LogFile } from "./log-file.js";
@@ -15,8 +15,14 @@ interface Candidate {
   speakers: LogFile[];
 }
 
+/** Windows ignores case, and an editor starts in `c:\` where a shell has `C:\`. `text` is the path, or a name made of it. */
+export function foldCase(path: string, text = path): string {
+  return WINDOWS_PATH.test(path) ? text.toLowerCase() : text;
+}
+
 function spellingsOf(folder: string): string[] {
-  return distinct([folder, realPathOf(folder)].flatMap((path) => [path, path.normalize("NFC"), path.normalize("NFD")]));
+  const paths = [folder, realPathOf(folder)].map((path) => foldCase(path));
+  return distinct(paths.flatMap((path) => [path, path.normalize("NFC"), path.normalize("NFD")]));
 }
 
 function sessionsOf(index: LogIndex, folders: readonly string[]): Candidate[] {
@@ -43,7 +49,7 @@ const keeperOf = (kind: LogFile["kind"], search: Search): Search["records"] =>
 function workingFolderOf({ search }: LogIndex, { speakers }: Candidate): string | undefined {
   for (const { path, kind } of speakers) {
     const cwd = kind === "transcript" ? peekWorkingFolder(path) : keeperOf(kind, search)?.peek(path).cwd;
-    if (cwd) return cwd;
+    if (cwd) return foldCase(cwd);
   }
   return undefined;
 }
@@ -84,7 +90,9 @@ function projectAt(index: LogIndex, folder: string): { sessions: Candidate[]; fi
   const isNamed = (name: string): boolean =>
     names.includes(name.slice(0, LONGEST_FOLDER_NAME)) ||
     removed.some((path) => name.startsWith(logFolderNameOf(path)));
-  const folders = flatMap(index.roots, (root) => index.foldersIn(root)).filter((path) => isNamed(basename(path)));
+  const folders = flatMap(index.roots, (root) => index.foldersIn(root)).filter((path) =>
+    isNamed(foldCase(folder, basename(path))),
+  );
   return {
     sessions: sessionsOf(index, folders),
     fit(session: Candidate): number {
@@ -101,7 +109,7 @@ function projectAt(index: LogIndex, folder: string): { sessions: Candidate[]; fi
 
 /** `/cd` and `EnterWorktree` take the log along. A saved session lies under the name of its log's folder. */
 function hasMovedInto(folders: readonly string[], { path, kind }: LogFile): boolean {
-  return kind !== "transcript" || folders.some((folder) => isWithin(peekLastFolder(path) ?? "", folder));
+  return kind !== "transcript" || folders.some((folder) => isWithin(foldCase(peekLastFolder(path) ?? ""), folder));
 }
 
 const FIT = { sure: 0, moved: 1, silent: 2, other: 3 };
@@ -150,7 +158,7 @@ export function latestOfProject(index: LogIndex): LogFile[] {
 function inSubfolders(index: LogIndex, folder: string): Candidate[] {
   const spellings = spellingsOf(folder);
   const logFolders = flatMap(index.roots, (root) => index.foldersIn(root)).filter((path) =>
-    spellings.some((each) => basename(path).startsWith(logFolderNameOf(each + sep))),
+    spellings.some((each) => foldCase(folder, basename(path)).startsWith(logFolderNameOf(each + sep))),
   );
   return sessionsOf(index, logFolders).filter((session) =>
     spellings.some((each) => isWithin(workingFolderOf(index, session) ?? "", each)),
