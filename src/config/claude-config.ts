@@ -14,7 +14,7 @@ import { managedFolderOf } from "./environment.js";
 import { isDefinition } from "./lookup.js";
 import { pluginFolders } from "./plugins.js";
 import { readSettings, variablesOfInterest } from "./settings.js";
-import type { ClaudeConfig, ConfigLevel, Definition, SkillFile, SkippedFile } from "./types.js";
+import type { ClaudeConfig, ConfigLevel, Definition, SettingsFile, SkillFile, SkippedFile } from "./types.js";
 
 /** Where a session ran. What Claude Code loads there depends on its build. */
 export interface SessionPlace {
@@ -50,14 +50,21 @@ export const leaveUnread: DefinitionReader = ({ folder, scope }) =>
       ]
     : [];
 
+const REMOTE_SETTINGS = "remote-settings.json";
+const LOADING_RULES = [
+  "worktreeSharesAgents",
+  "worktreeSharesPlugins",
+  "localSettingsAtRoot",
+  "managedEnvMerges",
+  "stricterSettings",
+] as const;
+
 /** Reads each working folder's config, and each folder of definitions, once. */
 export function configLoader(environment: Environment, readDefinitions: DefinitionReader): ConfigLoader {
   const definitionsIn = memoize((source: string) => readDefinitions(JSON.parse(source)));
   const known = new Map<string, ClaudeConfig>();
   return ({ workingFolder, addedFolders = [], configFolder, version, skills = [] }) => {
-    const era = (["worktreeSharesAgents", "worktreeSharesPlugins", "localSettingsAtRoot"] as const).filter((each) =>
-      buildHas(version, each),
-    );
+    const era = LOADING_RULES.filter((each) => buildHas(version, each));
     const key = `${era.length}\n${workingFolder}\n${configFolder}\n${addedFolders}\n${skills}`;
     // A folder from a Windows log is a relative path here, and must not be looked for under the current one.
     const where = {
@@ -77,9 +84,10 @@ function loadConfig(where: SessionPlace, environment: Environment, definitionsIn
   const managed = managedFolderOf(environment, isOwn);
   const project = projectOf(where, environment.homeFolder, isOwn);
   const warnings: Warning[] = [];
-  const settings = lastOfEach(settingsPathsOf(where, project, managed, warnings), ([path]) => path)
-    .map(([path, scope]) => readSettings(path, scope, warnings))
+  const files = lastOfEach(settingsPathsOf(where, project, managed, warnings), ([path]) => path)
+    .map(([path, scope]) => readSettings(path, scope, version, warnings))
     .filter(isPresent);
+  const settings = withFirstManagedSource(files, version);
 
   const { folders, root = "", mainCheckout } = project;
   const borrowsAgents = buildHas(version, "worktreeSharesAgents") && !isFolder(join(root, ".claude", "agents"));
@@ -108,6 +116,17 @@ function loadConfig(where: SessionPlace, environment: Environment, definitionsIn
     ? where.skills.flatMap((name) => skillFileOf(name, claudeFolders, definitionsIn))
     : undefined;
   return { workingFolder, isHere, configFolder, isOwn, agentFiles, settings, skills, shell, warnings };
+}
+
+/** Beside an organisation's remote settings, the managed files keep only their variables and their cap on effort. */
+function withFirstManagedSource(files: SettingsFile[], version: string | undefined): SettingsFile[] {
+  const [first] = files;
+  if (first?.state !== "loaded" || !first.standsAlone || !first.place.file.endsWith(REMOTE_SETTINGS)) return files;
+  return files.map((file) => {
+    const { scope, place, state, env, maxEffortLevel } = file;
+    if (file === first || scope !== "managed") return file;
+    return { scope, place, state, env: buildHas(version, "managedEnvMerges") ? env : {}, maxEffortLevel };
+  });
 }
 
 /** None for a plugin's skill, or where two files of that name disagree. */
@@ -161,7 +180,7 @@ function settingsPathsOf(
   const inClaude = (folder: string | undefined, name: string): string | undefined =>
     folder && join(folder, ".claude", name);
   const paths: [string | undefined, ConfigLevel][] = [
-    [configFolder && join(configFolder, "remote-settings.json"), "managed"],
+    [configFolder && join(configFolder, REMOTE_SETTINGS), "managed"],
     ...managedSettings(managed, warnings).map((path): [string, ConfigLevel] => [path, "managed"]),
     [buildHas(version, "localSettingsAtRoot") ? inClaude(root, "settings.local.json") : undefined, "project"],
     [inClaude(workingFolder, "settings.local.json"), "project"],

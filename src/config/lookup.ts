@@ -49,7 +49,7 @@ export function evidenceFor(type: string | null, { agentFiles, settings, skills,
       : file.reason === "unreadable" || file.names.some((name) => name === type);
   return {
     agentFiles: agentFiles.filter(matters).map(withoutProse),
-    settings: settings.map(({ enabledPlugins: _, cleanupPeriodDays: __, ...file }) => file),
+    settings: settings.map(({ enabledPlugins: _, cleanupPeriodDays: __, standsAlone: ___, ...file }) => file),
     skills,
     shell,
     trust,

@@ -6,6 +6,7 @@ import { lenient, text } from "../base/lenient.js";
 import { isPresent, memoize } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
+import { foldCase } from "../logs/find/projects.js";
 import type { AgentsFolder } from "./definitions.js";
 import { readJsonFile, readMaybeBroken } from "./json-file.js";
 import type { SettingsFile } from "./types.js";
@@ -70,7 +71,9 @@ function installPathOf(
   projectFolders: readonly string[],
 ): string | undefined {
   const all = [installs ?? []].flat();
-  const own = all.find(({ projectPath }) => projectPath && projectFolders.includes(projectPath));
+  const own = all.find(({ projectPath = "" }) =>
+    projectFolders.some((folder) => foldCase(folder) === foldCase(projectPath)),
+  );
   return (own ?? all.find(({ projectPath }) => !projectPath))?.installPath;
 }
 
@@ -89,6 +92,26 @@ export function stateOfPlugin(
     .map(([key]) => key);
   if (keys.length === 0) return "missing";
   return keys.every((key) => isSwitchedOff(key, settings)) ? "disabled" : "installed";
+}
+
+export interface HookBlock {
+  key: "disableAllHooks" | "allowManagedHooksOnly";
+  file: string;
+}
+
+/** The setting that keeps a plugin's hooks from running. Where managed settings enable it, only they can disable its hooks. */
+export function hookBlockOf(name: string, settings: readonly SettingsFile[]): HookBlock | undefined {
+  const loaded = settings.filter(({ state }) => state === "loaded");
+  const managed = loaded.filter(({ scope }) => scope === "managed");
+  const blockIn = (files: SettingsFile[], key: HookBlock["key"]): HookBlock | undefined => {
+    const strongest = files.find((file) => file[key] !== undefined);
+    return strongest?.[key] ? { key, file: strongest.place.file } : undefined;
+  };
+  const isManaged = managed
+    .flatMap(({ enabledPlugins = {} }) => Object.keys(enabledPlugins))
+    .some((key) => key.startsWith(`${name}@`) && !isSwitchedOff(key, managed));
+  if (isManaged) return blockIn(managed, "disableAllHooks");
+  return blockIn(managed, "allowManagedHooksOnly") ?? blockIn(loaded, "disableAllHooks");
 }
 
 /** It only adds to what the installed copy says, so one that cannot be read is done without. */

@@ -5,6 +5,7 @@ import { lineOfKey } from "../base/json.js";
 import { lenient, text } from "../base/lenient.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
+import { buildHas } from "../model/builds.js";
 import type { JsonFile } from "./json-file.js";
 import { notJson, readMaybeBroken } from "./json-file.js";
 import type { ConfigLevel, SettingsFile, Written } from "./types.js";
@@ -25,37 +26,67 @@ const settingsSchema = z.object({
   autoCompactWindow: lenient(z.union([z.string(), z.number()])),
   cleanupPeriodDays: lenient(z.number()),
   disableAllHooks: lenient(z.boolean()),
+  allowManagedHooksOnly: lenient(z.boolean()),
+  managedSourcesBehavior: text,
   enabledPlugins: lenient(z.record(z.string(), z.unknown())),
 });
 
 const each = <Schema extends z.ZodMiniType>(schema: Schema, keys: string): Record<string, z.ZodMiniOptional<Schema>> =>
   Object.fromEntries(keys.split(" ").map((key) => [key, z.optional(schema)]));
 const anyObject = z.record(z.string(), z.unknown());
+const oneOf = (values: string): z.ZodMiniType => z.enum(values.split(" "));
+const strings = z.array(z.string());
+const MODES = "default manual acceptEdits plan auto dontAsk bypassPermissions";
 
-/** The keys whose wrong type was seen to cost the whole file. Claude Code passes over some others, such as `hooks`. */
-const fatalTypesSchema = z.object({
-  ...each(z.string(), "model apiKeyHelper outputStyle language"),
+/** Only values that were seen to cost the whole file. Claude Code passes over many others, such as a wrong `hooks`. */
+const fatalSchema = z.object({
+  ...each(z.string(), "model apiKeyHelper outputStyle language agent awsAuthRefresh"),
   ...each(
     z.boolean(),
-    "includeCoAuthoredBy alwaysThinkingEnabled disableAllHooks enableAllProjectMcpServers respectGitignore spinnerTipsEnabled",
+    "includeCoAuthoredBy alwaysThinkingEnabled disableAllHooks enableAllProjectMcpServers respectGitignore spinnerTipsEnabled allowManagedHooksOnly promptSuggestionEnabled skipWebFetchPreflight syntaxHighlightingDisabled",
   ),
-  ...each(anyObject, "statusLine sandbox"),
-  cleanupPeriodDays: z.optional(z.int()),
-  availableModels: z.optional(z.array(z.unknown())),
+  ...each(z.object({ type: z.literal("command"), command: z.string() }), "fileSuggestion"),
+  ...each(z.object({ type: z.literal("command"), command: z.string(), ...each(z.number(), "padding") }), "statusLine"),
+  ...each(z.object({ ...each(z.boolean(), "enabled"), ...each(strings, "excludedCommands") }), "sandbox"),
+  ...each(z.union([z.boolean(), z.object(each(z.string(), "commit pr"))]), "attribution"),
+  ...each(z.array(z.unknown()), "availableModels companyAnnouncements"),
+  ...each(oneOf("latest stable rc"), "autoUpdatesChannel"),
+  cleanupPeriodDays: z.optional(z.int().check(z.gte(0))),
   modelOverrides: z.optional(z.record(z.string(), z.string())),
   enabledPlugins: z.optional(z.record(z.string(), z.union([z.boolean(), z.array(z.unknown()), anyObject]))),
   permissions: z.optional(
     z.object({
-      ...each(z.array(z.unknown()), "allow deny ask additionalDirectories"),
-      ...each(z.string(), "defaultMode"),
+      ...each(z.array(z.unknown()), "allow deny ask"),
+      ...each(strings, "additionalDirectories"),
+      ...each(oneOf(`${MODES} delegate`), "defaultMode"),
+      ...each(z.string(), "disableBypassPermissionsMode"),
     }),
   ),
 });
 
+/** Older builds took these values, or did not know their keys. */
+const laterFatalSchema = z.object({
+  ...each(z.string(), "plansDirectory advisorModel disableAutoMode"),
+  ...each(
+    z.boolean(),
+    "includeGitInstructions fastMode autoMemoryEnabled showThinkingSummaries skipDangerousModePermissionPrompt prefersReducedMotion verbose autoCompactEnabled showTurnDuration enforceAvailableModels disableWorkflows voiceEnabled todoFeatureEnabled fileCheckpointingEnabled",
+  ),
+  ...each(strings, "availableModels fallbackModel claudeMdExcludes"),
+  ...each(anyObject, "worktree spinnerVerbs"),
+  ...each(z.number(), "feedbackSurveyRate"),
+  ...each(z.int().check(z.gte(1)), "cleanupPeriodDays"),
+  ...each(oneOf("bash powershell"), "defaultShell"),
+  ...each(oneOf("default fullscreen"), "tui"),
+  ...each(z.object(each(oneOf(MODES), "defaultMode")), "permissions"),
+});
+
 /** The line for which Claude Code drops the file, if there is one. Of managed settings it drops only the wrong entry. */
-function faultLineOf(file: JsonFile, scope: ConfigLevel): number | null {
+function faultLineOf(file: JsonFile, scope: ConfigLevel, version: string | undefined): number | null {
   if (file.looseAt || scope === "managed") return file.looseAt ?? null;
-  const key = fatalTypesSchema.safeParse(file.value).error?.issues[0]?.path.at(-1);
+  const schemas = buildHas(version, "stricterSettings") ? [fatalSchema, laterFatalSchema] : [fatalSchema];
+  const [issue] = schemas.flatMap((schema) => schema.safeParse(file.value).error?.issues ?? []);
+  // A key that other objects have too would lead to one of their lines.
+  const key = issue?.path.findLast((part) => !/^(\d+|type|command|enabled)$/.test(String(part)));
   return key === undefined ? null : (lineOfKey(file, String(key)) ?? 1);
 }
 
@@ -72,13 +103,18 @@ function variablesMeantIn(file: JsonFile): Record<string, string> {
   return variables;
 }
 
-export function readSettings(path: string, scope: ConfigLevel, warnings: Warning[]): SettingsFile | null {
+export function readSettings(
+  path: string,
+  scope: ConfigLevel,
+  version: string | undefined,
+  warnings: Warning[],
+): SettingsFile | null {
   try {
     const file = readMaybeBroken(path);
     if (!file) return null;
     const { data } = settingsSchema.safeParse(file.value === undefined ? { env: variablesMeantIn(file) } : file.value);
     if (!data) throw new Error("it is not a JSON object");
-    const faultLine = faultLineOf(file, scope);
+    const faultLine = faultLineOf(file, scope, version);
     const place = { file: path, line: faultLine, modifiedAt: file.modifiedAt };
     if (faultLine) warnings.push(warning("ignored-settings", path, `line ${faultLine}`));
     const written = <Value>(key: string, value: Value): Written<Value> => ({
@@ -103,6 +139,8 @@ export function readSettings(path: string, scope: ConfigLevel, warnings: Warning
       autoCompactWindow: scalar("autoCompactWindow"),
       cleanupPeriodDays: data.cleanupPeriodDays,
       disableAllHooks: data.disableAllHooks,
+      allowManagedHooksOnly: scope === "managed" ? data.allowManagedHooksOnly : undefined,
+      standsAlone: Object.keys(file.value ?? {}).length > 0 && data.managedSourcesBehavior !== "merge",
       enabledPlugins: Object.fromEntries(
         Object.entries(data.enabledPlugins ?? {}).map(([name, state]) => [name, state !== false]),
       ),

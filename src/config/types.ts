@@ -73,6 +73,10 @@ export interface SettingsFile {
   autoCompactWindow?: Written;
   cleanupPeriodDays?: number;
   disableAllHooks?: boolean;
+  /** Counts only in a managed file. */
+  allowManagedHooksOnly?: boolean;
+  /** As the first managed source, it keeps the others from counting. */
+  standsAlone?: boolean;
   enabledPlugins?: Record<string, boolean>;
 }
 

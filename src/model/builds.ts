@@ -15,6 +15,9 @@ export const FIRST_BUILD = {
   worktreeSharesPlugins: "2.1.200",
   localSettingsAtRoot: "2.1.211",
   aliasStepsDown: "2.1.222",
+  managedEnvMerges: "2.1.223",
+  /** Or earlier: 2.0.76 takes `cleanupPeriodDays: 0`, and passes over the keys that came after it. */
+  stricterSettings: "2.1.236",
   cacheTtlSetting: "2.1.242",
   cacheTtlField: "2.1.248",
   envRanksBelowDefinition: "2.1.251",

@@ -39,7 +39,7 @@ export function judgeEffort(agent: AgentLog, situation: Situation): Judgement {
   if (wrong !== first) return judgement("mismatch", "switched", ladder);
   if (definitionDecides && !agent.launch.effortIsKnown) return judgement("unknown", "unexplained", ladder);
   const isLower = EFFORT_LEVELS.indexOf(wrong) < EFFORT_LEVELS.indexOf(winner.value ?? "");
-  const cap = situation.settings.setting("maxEffortLevel");
+  const cap = situation.settings.effortCap(EFFORT_LEVELS);
   const culprit = isLower && cap?.value === wrong ? namedRung("env", cap, "maxEffortLevel") : undefined;
   return judgement("mismatch", isLower ? "capped" : "unexplained", ladder, { culprit });
 }

@@ -69,6 +69,12 @@ export class SettingsView {
     return this.#files.find((file) => file[key] !== undefined)?.[key];
   }
 
+  /** The lowest of all files wins. */
+  effortCap(levels: readonly string[]): Written | undefined {
+    const caps = this.#files.flatMap((file) => file.maxEffortLevel ?? []);
+    return levels.flatMap((level) => caps.filter(({ value }) => value === level))[0];
+  }
+
   /** The setting that fixes the subagents' cache lifetime, if one does. */
   cacheTtl(): (Written & { key: string }) | undefined {
     const [variable, setting] = [this.variable(CACHE_TTL), this.setting("cacheTtl")];
