@@ -78,14 +78,18 @@ export async function sessionWithAgents(context: LiveContext): Promise<LiveSessi
   return session?.log.agents.some(({ role }) => role !== "main") ? session : undefined;
 }
 
-/** The event's session. Inside an agent, it is the session that the agent belongs to. */
-export async function liveSession({ event, options, readDefinitions }: LiveContext): Promise<LiveSession | undefined> {
+export async function liveSession(context: LiveContext): Promise<LiveSession | undefined> {
+  return (await liveSessions(context))[0];
+}
+
+/** The event's session, which inside an agent is that agent's. Then those whose agents go on in its files. */
+export async function liveSessions({ event, options, readDefinitions }: LiveContext): Promise<LiveSession[]> {
   const found = findLive(event.sessionId, dirname(event.transcriptPath), options);
-  if (found.files.length === 0) return undefined;
+  if (found.files.length === 0) return [];
   const holdsAgent = ({ log }: LiveSession): boolean =>
     log.agents.some((agent) => idsOf(agent).includes(event.agentId ?? ""));
   const sessions = await readLive(found, options, readDefinitions);
-  return sortBy(sessions, (session) => [Number(!holdsAgent(session)), Number(session.log.id !== event.sessionId)])[0];
+  return sortBy(sessions, (session) => [Number(!holdsAgent(session)), Number(session.log.id !== event.sessionId)]);
 }
 
 /** The config as Claude Code has it at this moment: a hook inherits its variables. */

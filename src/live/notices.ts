@@ -10,7 +10,7 @@ import { FindingList } from "../verdict/finding-list.js";
 import type { Finding } from "../verdict/schema.js";
 import type { Run } from "../verdict/session-record.js";
 import type { LiveContext, LiveSession } from "./context.js";
-import { launchLogOf, sessionWithAgents } from "./context.js";
+import { launchLogOf, liveSessions, sessionWithAgents } from "./context.js";
 import { pointsTakenBy } from "./window.js";
 
 /** Claude Code can fire the event before it has written the agent's last lines. */
@@ -28,21 +28,24 @@ export interface HookNotice {
 }
 
 /** The subagents that ended in a turn. One in the background ends, with all below it, when its notice arrives. */
-function endedIn({ log, runs }: LiveSession, runningIds: readonly string[]): Run[] {
+function endedIn({ log }: LiveSession, owner: LiveSession, runningIds: readonly string[]): Run[] {
   const noticed = new Set(log.lastTurn?.noticeIds);
   const noticeOf = new Map<string | null, string | undefined>();
-  return runs.filter(({ log: agent }) => {
+  return owner.runs.filter(({ log: agent }) => {
     const noticeId =
       noticeOf.get(agent.parentId) ?? agent.launch.noticeId ?? (noticed.has(agent.id) ? agent.id : undefined);
     noticeOf.set(agent.id, noticeId);
     if (agent.role !== "subagent" || runningIds.includes(agent.id)) return false;
-    return noticeId ? noticed.has(noticeId) : (agent.endedAt ?? 0) >= (log.lastTurn?.startedAt ?? 0);
+    return noticeId
+      ? noticed.has(noticeId)
+      : owner.log === log && (agent.endedAt ?? 0) >= (log.lastTurn?.startedAt ?? 0);
   });
 }
 
-function findingsAbout(runs: readonly Run[], { digest }: LiveSession): Finding[] {
+function findingsAbout(runs: readonly Run[], sessions: readonly LiveSession[]): Finding[] {
   const ids = new Set(runs.map(({ log }) => log.id));
-  return new FindingList().add(digest.runs.flatMap(({ id, findings = [] }) => (ids.has(id) ? findings : []))).merged();
+  const all = sessions.flatMap(({ digest }) => digest.runs);
+  return new FindingList().add(all.flatMap(({ id, findings = [] }) => (ids.has(id) ? findings : []))).merged();
 }
 
 /** The budgets that are passed. One that holds for each agent is about those in `ids` alone. */
@@ -56,13 +59,16 @@ function budgetsOver(session: LiveSession, policy: Policy, about: (result: Budge
 }
 
 export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | undefined> {
-  const session = await sessionWithAgents(context);
+  // An agent that outlives `/clear` stays with the session that launched it, and its notice comes to the new one.
+  const sessions = await liveSessions(context);
+  const [session] = sessions;
   if (!session) return undefined;
+  const inTurn = sessions.flatMap((owner) => endedIn(session, owner, context.event.runningIds));
+  if (inTurn.length === 0 && session.log.agents.every(({ role }) => role === "main")) return undefined;
   const launches = launchLogOf(context);
   // With no transcript nothing says when the turn began, and a resume that the module refuses ends an agent anew.
   const endingOf = ({ log }: Run): string => `ended ${log.id} ${log.requests.length}`;
   const mayRepeat = context.event.standsAside || session.stored.part.transcripts.every(({ facts }) => facts.recorded);
-  const inTurn = endedIn(session, context.event.runningIds);
   const untold = mayRepeat ? new Set(launches.takeOnce(inTurn.map(endingOf))) : undefined;
   const runs = inTurn.filter((run) => untold?.has(endingOf(run)) ?? true);
   const ended = new Set(runs.map(({ log }) => log.id));
@@ -92,8 +98,10 @@ export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | u
     );
 
   const spend = groupOf(runs.map((run) => aggregate(run.log, session.prices)));
-  const taken = runs.length > 0 ? await pointsTakenBy([...ended], session, context) : undefined;
-  return { spend: runs.length > 0 ? spend : undefined, taken, findings: findingsAbout(runs, session), budgets };
+  // A share of the window is known for one session at a time.
+  const areOwn = runs.length > 0 && runs.every((run) => session.runs.includes(run));
+  const taken = areOwn ? await pointsTakenBy([...ended], session, context) : undefined;
+  return { spend: runs.length > 0 ? spend : undefined, taken, findings: findingsAbout(runs, sessions), budgets };
 }
 
 export async function noticeOfAgent(context: LiveContext): Promise<HookNotice | undefined> {
@@ -109,7 +117,7 @@ export async function noticeOfAgent(context: LiveContext): Promise<HookNotice | 
       const budgets = budgetsOver(session, context.options, ({ agentIds }) =>
         agentIds.filter((id) => id === run.log.id),
       );
-      return { findings: findingsAbout([run], session), budgets };
+      return { findings: findingsAbout([run], [session]), budgets };
     }
     await new Promise((resolve) => setTimeout(resolve, PATIENCE.pauseMs));
   }
