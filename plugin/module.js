@@ -25,7 +25,11 @@ function hostOf($) {
     },
     agent: { list: () => $.agent.list() },
     settings: { read: () => $.settings.read() },
-    ui: { log: (text) => $.ui.log(text), status: (text) => $.ui.status(text) },
+    ui: {
+      log: (text) => $.ui.log(text),
+      status: (text) => $.ui.status(text),
+      redraw: () => $.ui.invalidate("ui.render"),
+    },
     announce: (sessionId) => $.env.set("SUBCOST_MODULE", sessionId),
     announceModel: (model) => $.env.set("SUBCOST_MAIN_MODEL", model),
     muteSummaries: (isMuted) => $.env.set("CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES", isMuted ? "1" : undefined),
@@ -73,5 +77,6 @@ export function register(on) {
     return yield* handlers["turn.step"](hostOf($), step, next);
   });
   on("session.compact", ($, event, next) => handlers["session.compact"](hostOf($), event, next));
+  on("ui.render", { component: "SessionMode" }, ($, event, next) => handlers["ui.render"](hostOf($), event, next));
   on("turn.complete", ($, event, next) => handlers["turn.complete"](hostOf($), event, next));
 }

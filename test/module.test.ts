@@ -386,3 +386,31 @@ describe("the command hooks", () => {
     expect(fire("StopFailure")).toContain("1 subagent ended");
   });
 });
+
+describe("the status", () => {
+  test("is a label in the footer while nothing is wrong, and comes back with a resume", async () => {
+    const engine = await under({});
+    await engine.run(await engine.spawn("a"), 1, DEAR);
+    for (const each of [engine, await new Engine(engine.home).start()]) {
+      expect([each.status, await each.footer()]).toEqual([undefined, ["agents: 1 done · $2.00"]]);
+    }
+  });
+
+  test("still warns after a resume", async () => {
+    const engine = await under({ expect: NO_OPUS });
+    await engine.run(await engine.spawn("a"), 1);
+    const resumed = await new Engine(engine.home).start();
+    expect([resumed.status, await resumed.footer()]).toEqual([expect.stringContaining("wrong model"), []]);
+  });
+
+  test.each([{}, { expect: NO_OPUS }])("is gone after /clear, though an agent goes on, under %j", async (policy) => {
+    const engine = await under(policy);
+    const agent = await engine.spawn("a");
+    await engine.step(agent);
+    await engine.step(agent);
+    await Object.assign(engine, { id: "next" }).start();
+    expect([engine.status, await engine.footer()]).toEqual([undefined, []]);
+    await engine.run(agent, 1);
+    expect([engine.status, await engine.footer()]).toEqual([undefined, []]);
+  });
+});

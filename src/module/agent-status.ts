@@ -4,16 +4,20 @@ import { aliasOf, claudeModelOf, meets } from "../model/model-names.js";
 import { withoutControls } from "../render/controls.js";
 import type { WrongModel } from "../render/words/status.js";
 import { statusText } from "../render/words/status.js";
-import type { Host } from "./engine.js";
 import type { Scene } from "./rulings.js";
 import { isUnexpected } from "./rulings.js";
 import type { Subagent, Tally } from "./tally.js";
+
+/** Claude Code draws a plugin's status behind a warning sign, so routine figures go among the footer's labels. */
+export interface StatusLine {
+  warning?: string;
+  label?: string;
+}
 
 /** The status line's text, kept up without a pass over the agents. */
 export class AgentStatus {
   readonly running = new Set<string>();
   readonly #wrong = new Map<string, WrongModel>();
-  #isShownBySetting: boolean | undefined;
 
   /** The module reads no definitions, so it knows what the policy and the launch name. */
   noteReply(agent: Subagent, scene: Scene): void {
@@ -26,13 +30,12 @@ export class AgentStatus {
     if (shouldBe) this.#wrong.set(agentId, { type, models: [model], shouldBe });
   }
 
-  async show(host: Host, { agents, spend, readings }: Tally): Promise<void> {
-    this.#isShownBySetting ??= /subcost.*statusline/.test((await host.settings.read()).statusLine?.command ?? "");
-    if (this.#isShownBySetting) return;
+  lineOf({ agents, spend, readings }: Tally): StatusLine {
     const [wrong] = this.#wrong.values();
     const counts = { running: this.running.size, done: agents.size - this.running.size };
     const reading = readings.find(({ kind, resetsAt }) => kind === FIVE_HOUR && (resetsAt ?? 0) > Date.now());
     const window = reading && { usedPercent: reading.percent };
-    host.ui.status(withoutControls(statusText({ ...counts, spend, wrong, wrongCount: this.#wrong.size, window })));
+    const text = withoutControls(statusText({ ...counts, spend, wrong, wrongCount: this.#wrong.size, window }));
+    return wrong ? { warning: text } : { label: text };
   }
 }

@@ -2,7 +2,7 @@ import { isEnforcing } from "../live/breaches.js";
 import type { AgentLine } from "../logs/record/schema.js";
 import { buildHas } from "../model/builds.js";
 import { noCompactionSentence, OUTSIDE_TMUX, progressLabelsSentence } from "../render/words/guard.js";
-import { AgentStatus } from "./agent-status.js";
+import { AgentStatus, type StatusLine } from "./agent-status.js";
 import type { CallResult, Host, Spawn, Spawned, Step, StepResult, TurnEnd, Usage } from "./engine.js";
 import type { Scene } from "./rulings.js";
 import { ruleOnLaunch, ruleOnRequest, ruleOnStart } from "./rulings.js";
@@ -151,9 +151,15 @@ export class SessionAgents {
     return news;
   }
 
-  async showStatus(host: Host): Promise<void> {
+  async statusLine(host: Host): Promise<StatusLine> {
     const { tally } = this.guard.witness;
-    if (tally.agents.size > 0) await this.#status.show(host, tally);
+    if (tally.agents.size === 0) return {};
+    // After a resume, the agents of the record have yet to meet the policy and its prices.
+    if (!this.#scene) {
+      this.#scene = await this.guard.look(host);
+      for (const agent of tally.agents.values()) if (agent.requests[0]) this.#status.noteReply(agent, this.#scene);
+    }
+    return this.#status.lineOf(tally);
   }
 
   noteRequest({ agentId = MAIN, model }: Step, moveTo: string | undefined): void {
@@ -208,7 +214,6 @@ export class SessionAgents {
     if (refusal && !answer.includes(refusal)) this.#forMain.add(refusal);
     const outcome = refusal ? "killed" : (OUTCOMES[reason] ?? "failed");
     await witness.record(host, { kind: "end", agentId, outcome });
-    await this.showStatus(host);
   }
 
   #recordAgent(host: Host, agent: Omit<AgentLine, "version" | "id" | "time" | "kind">): Promise<void> {

@@ -102,7 +102,7 @@ export interface Host {
   };
   agent: { list(): Promise<ListedAgent[]> };
   settings: { read(): Promise<Settings> };
-  ui: { log(text: string): void; status(text: string | undefined): void };
+  ui: { log(text: string): void; status(text: string | undefined): void; redraw(): void };
   variables(): Promise<Record<string, string | undefined>>;
   /** Tells the command hooks which session the module guards. */
   announce(sessionId: string | undefined): Promise<void>;
@@ -131,6 +131,7 @@ export interface Handlers {
   "classic.StopFailure": Handler<{ agent_id?: string }>;
   "agent.offer": Handler<{ agent: string; source: string }>;
   "agent.spawn": Handler<Spawn, Spawned>;
+  "ui.render": Handler<{ props: { modes: readonly string[] } }>;
   "turn.complete": Handler<TurnEnd>;
   "turn.step": (
     host: Host,

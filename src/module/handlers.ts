@@ -19,6 +19,7 @@ export function newHandlers(): Handlers {
         const session = await sessions.open(host, event.session_id);
         await host.announce(event.session_id);
         if (event.agent_type) await session.noteMainType(host, event.agent_type);
+        await sessions.showStatus(host, event.session_id);
       });
       return next(event);
     },
@@ -28,6 +29,7 @@ export function newHandlers(): Handlers {
       await sessions.safely(host, async () => {
         await sessions.of(host);
         await host.announce(await host.session.id());
+        await sessions.showStatus(host);
       });
       return next(event);
     },
@@ -92,7 +94,7 @@ export function newHandlers(): Handlers {
       });
       if (order?.refusal) return yield* answerWith(order.refusal, step);
 
-      if (order) sessions.meanwhile(host, () => session.showStatus(host));
+      if (order) sessions.meanwhile(host, () => sessions.showStatus(host));
       if (!step.agentId) await sessions.safely(host, () => host.announceModel(step.model));
       session.noteRequest(step, order?.moveTo);
       if (order?.moveTo) await sessions.safely(host, () => sessions.summaries.muteFor(host, step.agentId));
@@ -101,7 +103,7 @@ export function newHandlers(): Handlers {
       sessions.meanwhile(host, async () => {
         await session.recordReply(host, step, time, result);
         // The main conversation moves the window too.
-        if (!order && session.guard.witness.tally.readings.length > 0) await session.showStatus(host);
+        if (!order && session.guard.witness.tally.readings.length > 0) await sessions.showStatus(host);
       });
       // The command hooks read the record when a turn ends.
       if (result.toolUses.length === 0) await sessions.catchUp();
@@ -129,7 +131,13 @@ export function newHandlers(): Handlers {
       await sessions.catchUp();
       await sessions.safely(host, async () => (await sessions.of(host, agentId)).recordEnd(host, agentId, event));
       await sessions.safely(host, () => sessions.release(host, agentId));
+      await sessions.showStatus(host);
       return next(event);
+    },
+
+    async "ui.render"(_host, event, next) {
+      const { label } = sessions.status;
+      return next(label ? { ...event, props: { ...event.props, modes: [...event.props.modes, label] } } : event);
     },
   };
 }

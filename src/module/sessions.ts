@@ -2,6 +2,7 @@ import { messageOf } from "../base/errors.js";
 import { entryOf } from "../base/lists.js";
 import { withoutControls } from "../render/controls.js";
 import { notGuardingSentence } from "../render/words/guard.js";
+import type { StatusLine } from "./agent-status.js";
 import { SessionAgents } from "./agents.js";
 import type { Host } from "./engine.js";
 import { PolicyReader } from "./policy-file.js";
@@ -15,6 +16,8 @@ export class Sessions {
   /** Where each agent type is defined. */
   readonly sources = new Map<string, string>();
   readonly summaries = new Summaries();
+  status: StatusLine = {};
+  #hasOwnStatusLine: boolean | undefined;
   readonly #policies = new PolicyReader();
   readonly #byId = new Map<string, Promise<SessionAgents>>();
   /** An agent that is at work stays with the session that launched it. */
@@ -40,6 +43,18 @@ export class Sessions {
   async release(host: Host, agentId: string | undefined): Promise<void> {
     this.#byAgent.delete(agentId ?? "");
     await this.summaries.release(host, agentId);
+  }
+
+  /** Always of the session on the screen, whichever one an agent belongs to. */
+  async showStatus(host: Host, sessionId?: string): Promise<void> {
+    await this.safely(host, async () => {
+      this.#hasOwnStatusLine ??= /subcost.*statusline/.test((await host.settings.read()).statusLine?.command ?? "");
+      if (this.#hasOwnStatusLine) return;
+      const status = await (await this.open(host, sessionId ?? (await host.session.id()))).statusLine(host);
+      if (status.warning !== this.status.warning) host.ui.status(status.warning);
+      if (status.label !== this.status.label) host.ui.redraw();
+      this.status = status;
+    });
   }
 
   /** A fault of the module's own lets Claude Code go on, and is told once. */

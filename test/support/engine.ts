@@ -48,7 +48,11 @@ export class Engine {
       },
       agent: { list: gives(() => this.#listed) },
       settings: { read: gives(() => this.settings) },
-      ui: { log: (text) => this.told.push(text), status: (text) => Object.assign(this, { status: text }) },
+      ui: {
+        log: (text) => this.told.push(text),
+        status: (text) => Object.assign(this, { status: text }),
+        invalidate: () => {},
+      },
     };
     register((name, ...rest) => this.#handlers.set(name, rest.at(-1)));
   }
@@ -129,6 +133,11 @@ export class Engine {
 
   compact({ id } = {}, counts = {}) {
     return this.fire("session.compact", { agentId: id }, () => ({ usage: usageOf(counts) }));
+  }
+
+  /** The labels at the right of the prompt's footer. */
+  footer() {
+    return this.fire("ui.render", { props: { modes: [] } }, ({ props }) => props.modes);
   }
 
   modelsOf(id) {
