@@ -1,11 +1,9 @@
 import { join } from "node:path";
 import { build } from "esbuild";
 import { describe, expect, test } from "vitest";
-import { adviceFrom } from "../src/insight/advice/advise.js";
-import { addAdviceSums, noAdviceSums } from "../src/insight/advice/sums.js";
-import { withTextsChanged } from "../src/insight/advice/texts.js";
+
 import { adviceSection } from "../src/render/words/advice.js";
-import { Home, nearly, ROOT, reader, SETTINGS } from "./support/home.js";
+import { Home, ROOT, reader, SETTINGS } from "./support/home.js";
 import { OPUS, SONNET, toolUse } from "./support/logs.js";
 
 const exact = { input: 0, output: 0 };
@@ -163,58 +161,21 @@ test("a cache that expired during a long reply is no break", async () => {
   ]);
 });
 
-describe("sums", () => {
-  const cohort = (project, version, usd) => ({
-    site: { project, isHere: true, userFolder: "/home/.claude", version },
-    of: {
-      model: {
-        '{"suggested":"sonnet"}': { runs: 2, usd, costUsd: 2 * usd, types: ["general-purpose"], ran: [`opus${usd}`] },
-      },
-    },
-  });
-  const cohorts = [cohort("/shop", "2.1.100", 1), cohort("/shop", "2.1.358", 2), cohort("/blog", "2.1.99", 4)];
-  const merged = (indices, share = 1) => {
-    const sums = noAdviceSums();
-    for (const index of indices) addAdviceSums(sums, cohorts[index], share, `s${index}`);
-    return sums;
-  };
+test("advice under a period is about that period's requests, and the days add up to the whole", () => {
+  const home = homeWith([conversation(400, (n, log) => n === 40 && log.wait(24 * 60))]);
+  const on = (day) => home.json(["summary", "--since", day, "--until", day]);
+  const [first, second, whole] = [on("2025-12-01"), on("2025-12-02"), home.json(["summary"])];
+  expect(first.advice.map(({ kind }) => kind).filter((kind) => kind === "compact" || kind === "breaks")).toEqual([]);
+  expect(ofKind(second, "compact").largestPrompt).toBe(800_000);
+  expect(savingOf(second, "compact")).toBeCloseTo(savingOf(whole, "compact"), 6);
+});
 
-  test("merge in any order and grouping, through JSON, and leave what is added alone", () => {
-    const before = structuredClone(cohorts);
-    const grouped = merged([2]);
-    addAdviceSums(grouped, JSON.parse(JSON.stringify(merged([1, 0]))), 1, "unused");
-    const advice = adviceFrom(merged([0, 1, 2]), 14);
-    expect(advice).toMatchObject([
-      { savingUsd: 7, fix: { action: "add-variable", file: "/home/.claude/settings.json" } },
-    ]);
-    expect(adviceFrom(grouped, 14)).toEqual(nearly(advice));
-    expect(cohorts).toEqual(before);
-  });
-
-  test("scale by the share that is selected, with whole counts", () => {
-    expect(adviceFrom(merged([0, 1], 0.3), 2)).toMatchObject([
-      { savingUsd: expect.closeTo(0.9, 9), runs: 1, fix: { file: "/shop/.claude/settings.json" } },
-    ]);
-    expect(merged([0], 0)).toEqual(noAdviceSums());
-  });
-
-  test("can be shared without their paths and names, which keys hold too", () => {
-    const subject = JSON.stringify({ type: "SECRET", field: { file: "/SECRET/a.md" } });
-    const { site, of } = cohort("/SECRET", "2.1.358", 1);
-    const sums = { site, of: { ...of, tools: { [subject]: { runs: 1, usd: 3, used: { SECRET: 10 } } } } };
-    const shared = noAdviceSums();
-    addAdviceSums(
-      shared,
-      withTextsChanged(sums, (_, text) => text.replace(/SECRET|sonnet/, "x")),
-      1,
-      "s0",
-    );
-    expect(JSON.stringify(shared)).not.toContain("SECRET");
-    expect(adviceFrom(shared, 4)).toMatchObject([
-      { fix: { file: "/x/a.md", text: "tools: x" } },
-      { suggested: "sonnet" },
-    ]);
-  });
+test("a finding's fix and the advice together save no more than the agent cost", async () => {
+  const { sessions, subagents } = await homeWith([readerUsing("Read")], reader({ Model: "haiku" })).report();
+  const [{ findings, advice }] = sessions;
+  const saved = advice.filter(({ type }) => type === "reader").reduce((usd, each) => usd + each.savingUsd, 0);
+  expect(findings[0].extraCost.usd).toBeGreaterThan(0.4);
+  expect(findings[0].extraCost.usd + saved).toBeLessThan(subagents.total.costUsd);
 });
 
 test("advising bundles for a browser", async () => {

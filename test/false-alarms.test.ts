@@ -21,7 +21,7 @@ test.each([
   ["Opus 5.6", 0, []],
   ["Sonnet 5.6", 1, []],
   ["opsu", 0, ["is read as opus"]],
-  ["the dear one", 0, ["cannot be read as a model"]],
+  ["the dear one", 2, ["cannot be read as a model"]],
   ["dear", 1, ["is no model that subcost knows"]],
 ])("a config that expects %j of an agent on Opus opens, and check exits %i", (name, status, words) => {
   const { home } = homeWith({});
@@ -37,12 +37,13 @@ test("an alias that is pointed at Opus meets the name, and not the expectation",
   expect([check.verdict, policyCheck.met]).toEqual(["match", false]);
 });
 
-test("an exclusion is worded, priced against the next cheaper family, and kept by advice and agents", async () => {
+test("an exclusion is worded, priced against the next cheaper family, and kept by agents", async () => {
   const { home } = homeWith({ ran: Array(5).fill(OPUS) });
   expect(unwrapped(home.run(["check", "--expect", "*=!opus"]).stdout)).toContain("Expected any model other than opus");
   const { sessions, advice } = await home.report({ expect: { "*": "!opus,!sonnet" } });
   expect(sessions[0].findings[0].extraCost.comparedWith).toBe(HAIKU);
-  expect(advice.find(({ kind }) => kind === "model").suggested).toBe("haiku");
+  // The finding holds that saving already.
+  expect(advice.filter(({ kind }) => kind === "model")).toEqual([]);
   const statusOn = (model) => home.run(["agents", "--check", "--expect", "*=!opus", "--main-model", model]).status;
   expect([statusOn("opus"), statusOn("sonnet")]).toEqual([1, 0]);
 });

@@ -236,7 +236,8 @@ describe("an expired cache", () => {
     ["one long reply before another", false, (log) => log.reply(OPUS, long).wait(10).reply(OPUS, long)],
   ])("after %s is idle, and a break: %s", async (_, isBreak, write) => {
     const { agents, prices } = await agentsIn(homeOf(write));
-    const { parts, idlePrompts, breakUsd } = explain(agents[0].requests, prices);
+    const { parts, stretches } = explain([agents[0].requests], prices);
+    const [{ idlePrompts, breakUsd }] = stretches;
     const missUsd = 50_000 * (WRITE - READ);
     expect(parts.get("miss:idle")).toBeCloseTo(missUsd, 9);
     expect(idlePrompts).toEqual(isBreak ? [50_000] : []);

@@ -328,7 +328,7 @@ test("a budget passes only if it holds with the unattributed spend that may be t
   const { total } = await new Home().report({}, run.events);
   expect(atMost - actual).toBeCloseTo((19_999 * total.costByKind.output) / total.output, 9);
   expect(await under(atMost + 0.001)).toMatchObject({ outcome: "passed", status: "within" });
-  expect(await under(atMost - 0.001)).toMatchObject({ outcome: "failed", status: "unattributed" });
+  expect(await under(atMost - 0.001)).toMatchObject({ outcome: "inconclusive", status: "unattributed" });
   expect(await under(actual - 0.001)).toMatchObject({ outcome: "failed", status: "over" });
 });
 
@@ -390,8 +390,15 @@ test("a budget counts the agents that ran before the part of a stream that is le
 
 test.each([
   ["other output before it", (text) => `npm warn deprecated\n${text}`],
-  ["a stray comma", (text) => text.replace('"init",', '"init",,')],
-])("an execution file with %s is refused as broken JSON", (_, spoil) => {
+  ["a time before each line", (text) => text.replace(/^/gm, "2026-12-01T10:00:00.0000000Z ")],
+])("indented events with %s count whole", (_, spoil) => {
+  const run = fanOut().result();
+  const home = new Home().write({ "shop/runs/job.log": spoil(JSON.stringify(run.events, null, 2)) });
+  expect(tokensIn(home.json(["report", "runs"]).total)).toEqual(run.tokens);
+});
+
+test("an execution file with a stray comma is refused as broken JSON", () => {
+  const spoil = (text) => text.replace('"init",', '"init",,');
   const home = new Home().write({ "shop/run.json": spoil(JSON.stringify(fanOut().result().events, null, 2)) });
   const { status, stderr } = home.run(["report", "run.json"]);
   expect([status, unwrapped(stderr)]).toEqual([2, expect.stringContaining("neither valid JSON nor one event a line")]);

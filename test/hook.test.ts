@@ -126,9 +126,11 @@ test("--print-settings covers every event and the status line, and every tool ca
   ]);
 
   const plugin = (path) => readFileSync(join(ROOT, path), "utf8");
-  const asInstalled = plugin("plugin/hooks.json").replace(/node \S+cli\.cjs\S+/g, "subcost");
-  const { SessionStart: _, PreToolUse, ...others } = JSON.parse(asInstalled.replaceAll(" || exit 0", "")).hooks;
+  const asInstalled = plugin("plugin/hooks.json").replace(/node \S+\.cjs\S+/g, "subcost");
+  const { PreToolUse, ...others } = JSON.parse(asInstalled.replaceAll("; exit 0", "")).hooks;
   expect({ ...others, PreToolUse: hooks.PreToolUse }).toEqual(hooks);
+  // Windows PowerShell 5.1 cannot parse these.
+  expect(plugin("plugin/hooks.json")).not.toMatch(/\|\||&&/);
   expect(PreToolUse).toEqual([{ matcher: "Agent|Task|SendMessage", ...entry }]);
   expect(JSON.parse(plugin(".claude-plugin/plugin.json")).version).toBe(JSON.parse(plugin("package.json")).version);
 });
@@ -181,10 +183,8 @@ test("with no Node, the plugin's hooks say so at the start, and fail at no turn"
       },
     ],
   ] of Object.entries(hooks)) {
-    const { status, stdout } = spawnSync("/bin/sh", ["-c", command], { env, encoding: "utf8" });
-    expect(status, name).toBe(0);
-    expect(stdout && JSON.parse(stdout).systemMessage, name).toMatch(
-      name === "SessionStart" ? /Node is not on the PATH/ : /^$/,
-    );
+    const { status, stderr } = spawnSync("/bin/sh", ["-c", command], { env, encoding: "utf8" });
+    // Claude Code shows the error of a hook that fails, and only exit code 2 blocks.
+    expect([status, stderr], name).toEqual([name === "SessionStart" ? 127 : 0, expect.stringContaining("node")]);
   }
 });

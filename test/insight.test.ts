@@ -226,10 +226,11 @@ describe("advice", () => {
       log.reply(OPUS, { input: 0, read: 40_000, write: 10_000 }).reply(OPUS, { input: 0, read: 50_000 });
     };
     for (let n = 0; n < 6; n++) session.launch({ type: "reader", ran });
-    // What is left is 10,000 tokens: written at the start, and read once at work beside 200 of output.
+    // The evidence is the bill. The saving is five startups of the 10,000 tokens that the advice on tools leaves.
     expect((await home.save(session).report()).advice.find(({ kind }) => kind === "batch")).toMatchObject({
-      startupUsd: expect.closeTo(6 * 0.05, 2),
-      workUsd: expect.closeTo(6 * 0.006, 2),
+      startupUsd: expect.closeTo(6 * 0.058, 6),
+      workUsd: expect.closeTo(6 * 0.014, 6),
+      savingUsd: expect.closeTo(5 * 0.05, 2),
     });
   });
 

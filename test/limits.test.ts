@@ -157,7 +157,7 @@ describe("with readings", () => {
     writeReadings(home, session, [[START / 1000, 5], [START, 5, RESET / 1000], ...readings]);
     const { windows, warnings } = home.json(["limits", ...THAT_DAY]);
     expect(windows).toMatchObject([{ from: iso(RESET - 5 * HOUR), elsewherePercent: 10 }]);
-    expect(warnings).toMatchObject([{ kind: "unreadable-lines", count: 2 }]);
+    expect(warnings).toMatchObject([{ kind: "torn-record", lowersTotal: false }]);
   });
 
   test("they do not have the folders of long-ended sessions listed", async () => {

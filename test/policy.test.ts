@@ -76,7 +76,7 @@ test("advice never names a model that the user's expectation rules out", async (
   const home = homeWith({ ran: Array(5).fill(OPUS) });
   const suggestedUnder = async (expected) =>
     (await home.report({ expect: { "*": expected } })).advice.map(({ suggested }) => suggested);
-  expect([await suggestedUnder("haiku"), await suggestedUnder("opus")]).toEqual([["haiku"], []]);
+  expect([await suggestedUnder("opus,haiku"), await suggestedUnder("opus")]).toEqual([["haiku"], []]);
 });
 
 test("a flag may stand before its command", () => {

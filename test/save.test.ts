@@ -131,17 +131,22 @@ test.each([["origin"], ["branch"], ["origin", "branch"]])("a shared request coun
 test.each([
   ["damaged", (text) => text.slice(0, 500), "it is damaged"],
   ["of a newer version", (text) => text.replace('"version":1', '"version":2'), "newer subcost"],
-])("a file that is %s is named, makes a floor, and is never overwritten", (_, change, reason) => {
-  const { home } = worked();
-  home.run(["save"]);
-  const [file] = home.filesIn(SAVED);
-  const changed = change(readFileSync(file, "utf8"));
-  writeFileSync(file, changed);
-  home.run(["save"]);
-  expect([readFileSync(file, "utf8"), home.filesIn(SAVED).length]).toEqual([changed, 2]);
-  expect(unwrapped(home.run(["summary"]).stdout)).toMatch(new RegExp(`Total ≥\\$.*subcost\\.json.*${reason}`));
-  expect(home.json(["agents"])).toMatchObject({ neverLaunched: null, warnings: [{ file }] });
-});
+])(
+  "a file that is %s is named and never overwritten, and makes a floor once it is all that is left",
+  (_, change, reason) => {
+    const { home } = worked();
+    home.run(["save"]);
+    const [file] = home.filesIn(SAVED);
+    const changed = change(readFileSync(file, "utf8"));
+    writeFileSync(file, changed);
+    home.run(["save"]);
+    expect([readFileSync(file, "utf8"), home.filesIn(SAVED).length]).toEqual([changed, 2]);
+    const faults = () => home.json(["summary"]).warnings.filter(({ kind }) => kind === "unreadable-saved");
+    expect(faults()).toMatchObject([{ file, detail: expect.stringContaining(reason), lowersTotal: false }]);
+    home.write({ [file.replace(/[^/]*$/, "gone.subcost.json")]: changed });
+    expect(faults().filter(({ lowersTotal }) => lowersTotal)).toHaveLength(1);
+  },
+);
 
 test("a saved file holds no text, and is its owner's alone", () => {
   const { home } = worked();

@@ -148,7 +148,7 @@ test("a window that is reset early ends where the next begins, and retries are o
   expect(windowsOf(readings, [hit(400), hit(401), hit(800)])).toMatchObject([
     { from: 0, to: 60 * MINUTE - 1 },
     { from: 60 * MINUTE },
-    { kind: "spend", from: 100 * MINUTE, hitAt: 400 * MINUTE },
-    { kind: "spend", hitAt: 800 * MINUTE },
+    // A spend limit is the month's.
+    { kind: "spend", from: 0, hitAt: 400 * MINUTE },
   ]);
 });

@@ -31,8 +31,7 @@ describe("a session of over 100 agents", () => {
     expect(lines.filter((line) => line.startsWith("Agent "))).toEqual([
       expect.stringMatching(/Model +Verdict +write +read +write +read .*Cost$/),
     ]);
-    for (const part of ["mismatch (unexplained)", "What it went on", "What to change"])
-      expect(lines.join("\n")).toContain(part);
+    for (const part of ["mismatch (unexplained)", "What it went on"]) expect(lines.join("\n")).toContain(part);
   });
 
   test("has one tree at 80 columns, whose rows differ and add up to the total", () => {

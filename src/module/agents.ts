@@ -22,7 +22,7 @@ function subjectOf({ line, requests }: Subagent): Subject {
 /** Follows one session's agents from their launch, through each request, to their end. */
 export class SessionAgents {
   readonly guard: SessionGuard;
-  readonly #sources: ReadonlyMap<string, string>;
+
   readonly #status = new AgentStatus();
   /** The types of agents that have started, until their first request. */
   readonly #started = new Map<string, string>();
@@ -34,10 +34,8 @@ export class SessionAgents {
   readonly #forMain = new Set<string>();
   #scene: Scene | undefined;
 
-  /** `sources` says where each type is defined. */
-  constructor(guard: SessionGuard, sources: ReadonlyMap<string, string>) {
+  constructor(guard: SessionGuard) {
     this.guard = guard;
-    this.#sources = sources;
   }
 
   /** Claude Code's internal agents have no type. */
@@ -63,7 +61,7 @@ export class SessionAgents {
     const { guard } = this;
     const { places } = guard.witness.tally;
     const subject = { id: spawn.tool_use_id, type: spawn.subagentType, hasSpent: false };
-    const isBuiltIn = this.#sources.get(spawn.subagentType) === "built-in";
+    const isBuiltIn = guard.sources.get(spawn.subagentType) === "built-in";
     // Under `warn` only the budgets speak here, and otherwise they refuse: so one ruling is all that there can be.
     const ruling = scene && (ruleOnStart(scene, false) ?? ruleOnLaunch(spawn, isBuiltIn, scene));
     const { moveTo, refusal, action } = scene ? guard.orderFor(ruling, subject, scene) : {};
@@ -217,7 +215,7 @@ export class SessionAgents {
   }
 
   #recordAgent(host: Host, agent: Omit<AgentLine, "version" | "id" | "time" | "kind">): Promise<void> {
-    return this.guard.witness.record(host, { kind: "agent", ...agent, source: this.#sources.get(agent.type) });
+    return this.guard.witness.record(host, { kind: "agent", ...agent, source: this.guard.sources.get(agent.type) });
   }
 }
 

@@ -41,19 +41,21 @@ function messageKeyOf(action: GuardAction): string {
 /** Carries out rulings in one session: it records each, and tells the user once. */
 export class SessionGuard {
   readonly witness: Witness;
+  /** Where each type that Claude Code has offered is defined. */
+  readonly sources: ReadonlyMap<string, string>;
   readonly #policies: PolicyReader;
   readonly #recorded: Set<string>;
   #settings: { readAt: number; view: Promise<SettingsView> } | undefined;
 
-  constructor(witness: Witness, policies: PolicyReader) {
+  constructor(witness: Witness, policies: PolicyReader, sources: ReadonlyMap<string, string>) {
+    this.sources = sources;
     this.witness = witness;
     this.#policies = policies;
     this.#recorded = new Set(witness.actions.map(keyOf));
     for (const action of witness.actions) witness.told.add(messageKeyOf(action));
   }
 
-  /** `knownTypes` are those that Claude Code has offered. */
-  async look(host: Host, knownTypes: readonly string[] = []): Promise<Scene> {
+  async look(host: Host): Promise<Scene> {
     const { tally, team, surroundings } = this.witness;
     const [file, settings, teamUsd] = await Promise.all([
       this.#policies.read(host),
@@ -63,7 +65,7 @@ export class SessionGuard {
     tally.usePrices(file.prices);
     if (file.policy.maxLimitPercent !== undefined) tally.addReadings(readingsIn(await host.session.usage()));
     const scene = { file, settings, tally, teamUsd, build: surroundings.build, now: Date.now() };
-    for (const caveat of this.#caveatsOf(scene, knownTypes)) this.witness.tell(host, caveat);
+    for (const caveat of this.#caveatsOf(scene)) this.witness.tell(host, caveat);
     return scene;
   }
 
@@ -76,11 +78,11 @@ export class SessionGuard {
   }
 
   /** Where the guard does less than the policy seems to say. */
-  #caveatsOf({ file: { policy }, tally }: Scene, knownTypes: readonly string[]): string[] {
+  #caveatsOf({ file: { policy }, tally }: Scene): string[] {
     const hasBudget = policy.maxCost !== undefined || policy.maxAgentCost !== undefined;
     const lacksReadings = this.witness.hasSeenReply && tally.readings.length === 0;
     return [
-      ...doubtsIn(policy, knownTypes).map(doubtSentence),
+      ...doubtsIn(policy, [...this.sources.keys()]).map(doubtSentence),
       ...(hasBudget ? [...tally.unpricedModels].map(unpricedSentence) : []),
       ...(policy.maxLimitPercent !== undefined && lacksReadings ? [NO_READINGS] : []),
     ];

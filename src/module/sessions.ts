@@ -82,6 +82,6 @@ export class Sessions {
   async #load(host: Host, id: string): Promise<SessionAgents> {
     const witness = new Witness(id, await surroundingsOf(host));
     await witness.recall(host);
-    return new SessionAgents(new SessionGuard(witness, this.#policies), this.sources);
+    return new SessionAgents(new SessionGuard(witness, this.#policies, this.sources));
   }
 }

@@ -2,15 +2,14 @@ import { accessSync, constants } from "node:fs";
 import { dirname, join } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { foldersUpwards, isWithin, readSmallFile, realPathOf, statOf } from "../base/files.js";
-import { isPresent } from "../base/lists.js";
 import { projectOf } from "../base/project.js";
 import type { Warning } from "../base/warning-schema.js";
 import { configLoader } from "../config/claude-config.js";
 import { readAgentsFolder } from "../config/definitions.js";
 import { environmentOf } from "../config/environment.js";
 import { withValueAt } from "../config/json-edit.js";
-import type { PluginState } from "../config/plugins.js";
-import { stateOfPlugin } from "../config/plugins.js";
+import type { HookBlock, PluginState } from "../config/plugins.js";
+import { hookBlockOf, stateOfPlugin } from "../config/plugins.js";
 import type { Policy } from "../config/policy.js";
 import { CONFIG_FILE_NAME, doubtsIn, typeMeant } from "../config/policy.js";
 import { guardedConfigPathOf, readUserConfig } from "../config/user-config.js";
@@ -43,8 +42,9 @@ export interface GuardState {
   policy: Policy;
   doubts: Doubt[];
   plugin: PluginState;
-  /** The settings file whose `disableAllHooks` keeps every plugin from running. */
+  /** The settings file that keeps the plugin from running, and the setting by which it does. */
   hooksDisabledIn: string | null;
+  hooksDisabledBy?: HookBlock["key"];
   /** When it last began to record in this project. */
   module: { ranAt: string; build: string; missedLatestSession: boolean } | null;
   /** Of the project's latest session. */
@@ -72,9 +72,7 @@ export function guardState({ expect = {}, ...settings }: Policy, options: LoadOp
   const configFolder = dirname(projectsFolder);
   const config = configLoader(environment, readAgentsFolder)({ workingFolder, configFolder });
   const plugin = stateOfPlugin("subcost", configFolder, foldersUpwards(workingFolder), config.settings);
-  const onHooks = config.settings.find(
-    ({ state, disableAllHooks }) => state === "loaded" && isPresent(disableAllHooks),
-  );
+  const block = hookBlockOf("subcost", config.settings);
 
   const records = recordsFolderOf(options);
   const root = projectOf(rootOf(workingFolder));
@@ -89,7 +87,8 @@ export function guardState({ expect = {}, ...settings }: Policy, options: LoadOp
     policy,
     doubts: doubtsIn({ ...policy, prices }, typesKnownIn(config)),
     plugin,
-    hooksDisabledIn: onHooks?.disableAllHooks ? onHooks.place.file : null,
+    hooksDisabledIn: block?.file ?? null,
+    hooksDisabledBy: block?.key,
     module: start ? { ranAt: new Date(start.time).toISOString(), build: start.build, missedLatestSession } : null,
     build: (isLogLater ? peekBuild(log.path) : start?.build) ?? null,
   };

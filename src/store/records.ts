@@ -40,8 +40,14 @@ const isStart = (line: RecordLine): line is StartLine => line.kind === "start";
 export function readRecord(files: readonly [LogFile, ...LogFile[]]): { parts: SessionPart[]; warnings: Warning[] } {
   const [{ path, folder, sessionName: id = "" }] = files;
   const warnings: Warning[] = [];
-  // The status line's file holds no spend.
-  const lines = flatMap(files, (file) => linesIn(file.path, basename(file.path) === STATUS_FILE ? [] : warnings));
+  const lines = flatMap(files, (file) => {
+    const faults: Warning[] = [];
+    const own = linesIn(file.path, faults);
+    // The status line's file holds no spend.
+    const isReadings = basename(file.path) === STATUS_FILE;
+    warnings.push(...faults.map((fault) => (isReadings ? { ...fault, lowersTotal: false } : fault)));
+    return own;
+  });
   const transcripts = transcriptsOf(lines, id, dirname(path));
   transcripts[0]?.warnings.push(...warnings);
   return {

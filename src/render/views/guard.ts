@@ -28,8 +28,8 @@ const NEXT_STEPS: Record<NextStep, { state: string; step: string; code?: string[
     code: ["claude plugin enable subcost@subcost"],
   },
   "enable-hooks": {
-    state: "The policy is not held: a setting keeps every plugin from running.",
-    step: "take disableAllHooks out of that file",
+    state: "The policy is not held: a setting keeps the plugin from running.",
+    step: "take that setting out. In managed settings, ask whoever keeps them to enable the plugin there",
   },
   "update-claude-code": {
     state: `Only launches by a call are held: before ${FIRST_BUILD.pluginModule}, Claude Code runs no plugin's module.`,
@@ -98,7 +98,7 @@ function pluginSentence({ plugin, module }: GuardState): string {
 }
 
 export function guardView(state: GuardState, options: ViewOptions): Document {
-  const { file, wasWritten, policy, hooksDisabledIn, nextStep } = state;
+  const { file, wasWritten, policy, hooksDisabledIn, hooksDisabledBy, nextStep } = state;
   const rules = rulesOf(state);
   const [set, unset] = [rules.filter(({ value }) => value), rules.filter(({ value }) => !value)];
   const next = nextStep && NEXT_STEPS[nextStep];
@@ -114,7 +114,7 @@ export function guardView(state: GuardState, options: ViewOptions): Document {
     headline(next?.state ?? "The policy is enforced on every request of this project's subagents."),
     paragraph(`Policy: ${where ?? "no subcost.config.json here or above"}.`),
     paragraph(pluginSentence(state)),
-    ...(hooksDisabledIn ? [paragraph(`disableAllHooks is set in ${shortPath(hooksDisabledIn, options)}.`)] : []),
+    ...(hooksDisabledIn ? [paragraph(`${hooksDisabledBy} is set in ${shortPath(hooksDisabledIn, options)}.`)] : []),
     ...(set.length > 0 ? [table(columns, set)] : []),
     ...(set.length > 0 && unset.length > 0 ? [note(`Not set: ${unset.map(({ rule }) => rule).join(", ")}.`)] : []),
     ...state.doubts.map((doubt) => note(doubtSentence(doubt))),
