@@ -97,7 +97,7 @@ describe("check", () => {
     ["one for a type over the one for all", [MATCH, UNKNOWN], ["--expect", "*=haiku", "--expect", "stranger=opus"], 0],
     ["a cost within budget", [MATCH], ["--max-cost", "0.01"], 0],
     ["a cost over it", [MATCH], ["--max-cost", "0.001"], 1],
-    ["a cost that is unpriced", [MATCH, { ran: ["glm-4.7"] }], ["--max-cost", "100"], 2],
+    ["a cost that is unpriced", [MATCH, { ran: ["glm-4.7"] }], ["--max-cost", "100"], 1],
     ["as many agents as allowed", [MATCH, MATCH], ["--max-agents", "2"], 0],
     ["one more, whose transcript is lost", [MATCH, MATCH, { isLost: true }], ["--max-agents", "2"], 1],
     ["a startup over budget", [MATCH], ["--max-startup-tokens", "10002"], 1],

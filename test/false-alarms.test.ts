@@ -27,7 +27,7 @@ test.each([
   const { home } = homeWith({});
   const run = home.write({ [CONFIG]: { expect: { "*": name } } }).run(["check"]);
   expect(run.status).toBe(status);
-  expect(unwrapped(run.stdout).match(/(?<=under expect )[\w ]*(opus|model|knows)/g) ?? []).toEqual(words);
+  expect(unwrapped(run.stdout).match(/(?<=under expect(, which)? )[\w ]*(opus|model|knows)/g) ?? []).toEqual(words);
 });
 
 test("an alias that is pointed at Opus meets the name, and not the expectation", async () => {

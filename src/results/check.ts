@@ -71,7 +71,9 @@ export function worstOf(standings: readonly Standing[]): Standing {
 }
 
 export function standingOfBudget({ status }: BudgetResult): Standing {
-  return status === "within" ? "passed" : status === "over" ? "failed" : "inconclusive";
+  // Jobs rely on an unpriced agent failing a cost budget.
+  if (status === "over" || status === "unpriced") return "failed";
+  return status === "within" ? "passed" : "inconclusive";
 }
 
 function standingOfFinding(finding: Finding, { allow = [], failOn = [] }: CheckOptions): Standing {
