@@ -73,6 +73,34 @@ test.each([
   expect(readExpectation(written)).toEqual(names);
 });
 
+test.each([
+  ["haiku, default", OPUS, 2],
+  ["!best", OPUS, 2],
+  ["!opus/fable", OPUS, 2],
+  ["!opus-latest", OPUS, 2],
+  ["not opus+fable", OPUS, 1],
+  ["sonnet-5/haiku", HAIKU, 0],
+])("%j in the config, for an agent on %s, exits %i", (expected, model, status) => {
+  expect(exitOf(homeWith({ ran: [model], call: { model } }).write({ [CONFIG]: { expect: { "*": expected } } }))).toBe(
+    status,
+  );
+});
+
+test("a flag beats the config, however it spells the type", () => {
+  const home = homeWith({ type: "Explore" }).write({ [CONFIG]: { expect: { Explore: "opus" } } });
+  expect([exitOf(home), exitOf(home, "--expect", "explore=haiku")]).toEqual([0, 1]);
+});
+
+test("a session in a worktree of Claude Code's is held to the project's policy, as the guard holds it", () => {
+  const home = new Home();
+  const session = home.session({ id: "s", cwd: join(home.project, ".claude/worktrees/x") });
+  session.launch();
+  home
+    .save(session)
+    .write({ [CONFIG]: { expect: { "*": "!opus" } }, "shop/.claude/worktrees/x/subcost.config.json": {} });
+  expect(home.run(["check", "s"], { cwd: home.path }).status).toBe(1);
+});
+
 test("a type that is one slip from a known one is pointed out, and passes nothing", () => {
   const home = homeWith({ type: "Explore" }).write({ [CONFIG]: { expect: { Explorer: "haiku" } } });
   for (const command of ["check", "guard", "agents"]) expect(said(home, [command])).toContain("Did you mean Explore?");

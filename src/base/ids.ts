@@ -1,4 +1,5 @@
 import { fingerprint } from "./hash.js";
+import { sortBy } from "./lists.js";
 
 /** Claude Code's session ids are UUIDs, so a name that begins with one was not made up by a person. */
 export function uuidAtStartOf(name: string): string | undefined {
@@ -23,4 +24,25 @@ const OWN_WORKTREE = /[\\/]\.claude[\\/]worktrees[\\/][^\\/]+/g;
 /** Claude Code makes its own worktrees inside the project, so the path alone tells which folder one is a copy of. */
 export function outsideOwnWorktree(folder: string): string {
   return folder.replace(OWN_WORKTREE, "");
+}
+
+/** What is random in an agent's id. A fork's begins with its prompt, and a helper's with its kind. */
+export function randomPartOf(agentId: string): string {
+  return /-([\da-f]{6,})$/.exec(agentId)?.[1] ?? agentId;
+}
+
+/** For each id, the shortest start of it, or of a part of it, that tells it from the others. */
+export function shortestIds(ids: readonly string[], least: number, partOf = (id: string) => id): Map<string, string> {
+  const sorted = sortBy(ids, (id) => [partOf(id)]);
+  const parts = sorted.map(partOf);
+  const lengthBeside = (part: string, other = ""): number =>
+    part.split("").findIndex((letter, index) => letter !== other[index]) + 1 || part.length;
+  return new Map(
+    parts.map((part, index) => {
+      // A helper's id begins with its kind, which says nothing about which one it is.
+      const floor = Math.max(least, part.lastIndexOf("-") + 4);
+      const length = Math.max(floor, lengthBeside(part, parts[index - 1]), lengthBeside(part, parts[index + 1]));
+      return [sorted[index] ?? part, part.slice(0, length)];
+    }),
+  );
 }

@@ -102,3 +102,10 @@ export function* inPieces<Item>(items: Iterable<Item>, size: number): Generator<
   }
   if (piece.length > 0) yield piece;
 }
+
+export function partition<Item>(
+  items: readonly Item[],
+  test: (item: Item, index: number) => boolean,
+): { true: Item[]; false: Item[] } {
+  return { true: items.filter(test), false: items.filter((item, index) => !test(item, index)) };
+}

@@ -1,7 +1,6 @@
 import { Command } from "commander";
 import { EVERY_OTHER_TYPE } from "../config/policy.js";
-import { checkView } from "../render/views/check.js";
-import { checkComment } from "../render/views/check-comment.js";
+import { checkComment, checkView } from "../render/views/check.js";
 import { type CheckOptions, type CheckResult, check } from "../results/check.js";
 import { CAUSES, VERDICTS } from "../verdict/names.js";
 import { EXIT } from "./exit-codes.js";

@@ -53,7 +53,8 @@ export function listOf<Name extends string>(names: readonly Name[]): (text: stri
 export const PERIOD_FLAGS: FlagSpec[] = [
   {
     usage: "--since <when>",
-    description: "today, yesterday, a local date (2026-12-01), a time (2026-12-01T14:30) or a span (7d, 12h)",
+    description:
+      "today, yesterday, a local date (2026-12-01), a month (2026-11), a time (2026-12-01T14:30) or a span (7d, 12h)",
   },
   { usage: "--until <when>", description: "the same; both ends are included" },
 ];

@@ -77,9 +77,7 @@ const noSuchFormat = (format: Format): SubcostError =>
   new SubcostError(`This output has no ${format} format. --help lists the formats.`);
 
 function viewOptions(listsAll?: boolean): ViewOptions {
-  const heightOf = (document: Document, columns: number): number =>
-    toTerminal(document, { columns, hasColour: false }).trimEnd().split("\n").length;
-  return { workingFolder: process.cwd(), homeFolder: environmentOf().homeFolder, listsAll, heightOf };
+  return { workingFolder: process.cwd(), homeFolder: environmentOf().homeFolder, listsAll };
 }
 
 const fileOf = ({ output }: OutputFlags): string | undefined => (output === "-" ? undefined : output);

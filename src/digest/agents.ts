@@ -1,3 +1,4 @@
+import { shortestIds } from "../base/ids.js";
 import { anatomyOf, toolUseOf } from "../insight/anatomy.js";
 import { handBacksOf } from "../insight/hand-back.js";
 import type { PricedRun } from "../insight/priced-run.js";
@@ -8,6 +9,7 @@ import { breakdownOf } from "../spend/breakdown.js";
 import { spendOf } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import { cacheMisses, warmingSiblings } from "../spend/prompt-cache.js";
+import { fitOf } from "../verdict/findings.js";
 import { effortLevelsOf } from "../verdict/judge-effort.js";
 import { viewOfLadder } from "../verdict/ladder.js";
 import type { Run } from "../verdict/session-record.js";
@@ -20,7 +22,10 @@ export function agentsOf(runs: readonly PricedRun[], prices: PriceList, withRequ
   const agents = runs.map((run) => run.log);
   const handBacks = handBacksOf(agents, prices);
   const siblings = warmingSiblings(agents);
-  const shortIds = shortIdsOf(agents.map((agent) => agent.id));
+  const shortIds = shortestIds(
+    agents.map((agent) => agent.id),
+    SHORTEST_ID,
+  );
   const depths = new Map<string | null, number>();
   return runs.map((run): Agent => {
     const { log, judged, policy } = run;
@@ -44,6 +49,7 @@ export function agentsOf(runs: readonly PricedRun[], prices: PriceList, withRequ
       breakdown: breakdownOf(run.explanation.parts),
       inheritsHistory: log.inheritsHistory || log.isFork,
       efforts: effortLevelsOf(log),
+      fit: fitOf(run),
       check: judged?.model.check,
       effortCheck: judged?.effort.check,
       policyCheck: policy?.isSure ? policy.check : undefined,
@@ -73,19 +79,4 @@ function detailOf({ log, judged }: Run, sibling: AgentLog | undefined, prices: P
       cacheMiss: misses[index] ?? null,
     })),
   };
-}
-
-function shortIdsOf(ids: readonly string[]): Map<string, string> {
-  const sorted = ids.toSorted();
-  const shared = (id: string, other = ""): number => {
-    const at = id.split("").findIndex((letter, index) => letter !== other[index]);
-    return at < 0 ? id.length : at;
-  };
-  return new Map(
-    sorted.map((id, index) => {
-      // A helper's id begins with its kind, which says nothing about which one it is.
-      const floor = Math.max(SHORTEST_ID, id.lastIndexOf("-") + 4);
-      return [id, id.slice(0, Math.max(floor, shared(id, sorted[index - 1]) + 1, shared(id, sorted[index + 1]) + 1))];
-    }),
-  );
 }

@@ -1,5 +1,4 @@
 import { entryOf, sumBy } from "../base/lists.js";
-import { missingOutputOf } from "../insight/missing-output.js";
 import type { Request } from "../model/request.js";
 import type { Breakdown } from "../spend/breakdown.js";
 import { charge } from "../spend/charge.js";
@@ -55,7 +54,7 @@ export function cellsOf(stretch: Stretch, parts: Breakdown | undefined, prices: 
     to,
     spend: noSpend(),
     parts: undefined,
-    missingOutput: undefined,
+    startup: undefined,
     extraUsd: undefined,
     advice: undefined,
   });
@@ -64,7 +63,6 @@ export function cellsOf(stretch: Stretch, parts: Breakdown | undefined, prices: 
   const ledger = (model: string): Cell["spend"] =>
     (model === own.model ? own : entryOf(others, model, () => cellOn(model))).spend;
   for (const request of stretch) charge(request, prices, ledger);
-  if (own.spend.placeholderOutputs > 0) own.missingOutput = missingOutputOf(stretch, prices);
 
   own.parts = parts;
   if (parts?.extras) {

@@ -9,12 +9,13 @@ import { firstAndHighest } from "../model/limits.js";
 import type { AgentLog } from "../model/session.js";
 import { UNATTRIBUTED } from "../model/session.js";
 import { promptSize } from "../model/tokens.js";
+import { aggregate } from "../spend/aggregate.js";
 import { explain } from "../spend/breakdown.js";
 import { costWithin } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import { unloggedOf } from "../spend/unlogged.js";
 import type { PricedFinding } from "../verdict/findings.js";
-import { entryOfRun, findingsOfRun, suspicionsOfRun } from "../verdict/findings.js";
+import { entryOfRun, findingsOfRun, fitOf, suspicionsOfRun } from "../verdict/findings.js";
 import type { Run, SessionRecord } from "../verdict/session-record.js";
 import type { Grid } from "./cells.js";
 import { cellsOf, slotOf, stretchesOf } from "./cells.js";
@@ -54,6 +55,7 @@ export function digestSession(session: DigestInput, options: DigestOptions): Dig
     const explanation = explains ? explain(stretches, prices) : undefined;
     const cells = stretches.map((stretch, index) => {
       const all = cellsOf(stretch, explanation?.stretches[index]?.parts, prices);
+      if (index === 0) all[0].startup = aggregate({ requests: [stretch[0]], missingLogs: 0 }, prices).startup;
       if (findings.length > 0) all[0].extraUsd = findings.map(({ extraUsdOf }) => sumBy(stretch, extraUsdOf));
       return all;
     });
@@ -140,6 +142,7 @@ function digestRun(
     missingLogs: log.missingLogs || undefined,
     mainUsd: log.role === UNATTRIBUTED ? mainUsdIn(log, prices) : undefined,
     check: judged?.model.check,
+    fit: fitOf(run),
     meetsPolicy: policy?.isSure ? policy.check.met : undefined,
     suspicions: unlessEmpty(suspicionsOfRun(run, prices)),
     findings: unlessEmpty(findings.map(({ finding }) => finding)),

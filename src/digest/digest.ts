@@ -3,14 +3,13 @@ import type { AdviceRow, Site } from "../insight/advice/sums.js";
 import type { Activity } from "../insight/limits/activity.js";
 import type { WindowShare } from "../insight/limits/schema.js";
 import type { PointWorth } from "../insight/limits/worth.js";
-import type { MissingOutput } from "../insight/missing-output.js";
 import type { ClientDifference, WhatIf } from "../insight/schema.js";
 import type { GuardAction } from "../model/guard.js";
 import type { LimitHit, LimitReading } from "../model/limits.js";
 import type { AgentLog } from "../model/session.js";
 import type { Breakdown } from "../spend/breakdown.js";
 import type { Spend, UnloggedSpend } from "../spend/schema.js";
-import type { Check, Finding } from "../verdict/schema.js";
+import type { Check, Finding, Fit } from "../verdict/schema.js";
 import type { Agent } from "./schema.js";
 
 /**
@@ -36,7 +35,8 @@ export interface Cell extends Position {
   to?: number;
   spend: Spend;
   parts?: Breakdown;
-  missingOutput?: MissingOutput;
+  /** On the cell of an agent's first request: the part of `spend` that is its startup. */
+  startup?: Spend;
   /** Its part in the extra cost of each of its run's findings. */
   extraUsd?: number[];
   /** The advisers' sums for this cell and for those of other runs that are always chosen with it, between these times. */
@@ -70,6 +70,7 @@ export interface RunDigest
   /** Of unattributed spend: what is known to be the main conversation's. */
   mainUsd?: number;
   check?: Check;
+  fit?: Fit;
   /** Absent when nothing was expected of it, or the logs cannot say. */
   meetsPolicy?: boolean;
   findings?: Finding[];

@@ -3,8 +3,6 @@ import { missingLogsIn, unseenAgents, warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import type { AdviceTotals } from "../insight/advice/sums.js";
 import { addAdviceRows } from "../insight/advice/sums.js";
-import type { MissingOutput } from "../insight/missing-output.js";
-import { sumMissingOutput } from "../insight/missing-output.js";
 import type { LimitHit } from "../model/limits.js";
 import type { Spend, UnloggedSpend } from "../spend/schema.js";
 import { addSpend, isBilled, noSpend, sumSpend } from "../spend/spend.js";
@@ -14,6 +12,7 @@ import type { Finding } from "../verdict/schema.js";
 import type { Cell, RunDigest } from "./digest.js";
 import { hasFinding } from "./digest.js";
 import { isoTime } from "./local-time.js";
+import { ModelGroups, modelGroupOf } from "./model-groups.js";
 import type { RunSums } from "./run-sums.js";
 import { addRun, noRunSums } from "./run-sums.js";
 import type { Endings, Tally } from "./schema.js";
@@ -25,12 +24,14 @@ export interface Totals {
   sessions: number;
   roles: Record<RunDigest["role"], RunSums>;
   parts: Map<string, number>;
+  groups: ModelGroups;
   tally: Tally;
   endings: Endings;
   findings: FindingList;
   advice: AdviceTotals;
   hasOwnPrices: boolean;
-  missingOutput?: MissingOutput;
+  /** Estimated. It leaves out the sessions whose result has the true output. */
+  missingOutput?: { tokens: number; costUsd: number };
   unlogged?: UnloggedSpend;
   unpricedModels: Set<string>;
   /** Of the requests. */
@@ -48,6 +49,7 @@ export function noTotals(): Totals {
     sessions: 0,
     roles: { main: noRunSums(), subagent: noRunSums(), helper: noRunSums(), unattributed: noRunSums() },
     parts: new Map(),
+    groups: new ModelGroups(),
     tally: { agents: 0, ...verdicts, wrongModel: 0, wrongEffort: 0, unmetPolicy: 0, unseen: 0 },
     endings: { failed: none(), killed: none(), running: none(), rateLimited: 0 },
     findings: new FindingList(),
@@ -79,6 +81,7 @@ export function fold(totals: Totals, selected: Selected): Totals {
   if (!isFiltered(selection)) totals.tally.unseen += unseenAgents(session);
   for (const slice of slices) {
     addRun(totals.roles[slice.run.role], slice);
+    totals.groups.add(modelGroupOf(slice));
     addVerdicts(totals, slice, session.source);
     addEnding(totals.endings, slice, selected);
     for (const cell of slice.cells) addCell(totals, cell, isSettled);
@@ -87,16 +90,19 @@ export function fold(totals: Totals, selected: Selected): Totals {
     }
   }
   const rows = flatMap(slices, ({ cells }) => flatMap(cells, ({ advice }) => advice?.rows ?? []));
-  addAdviceRows(totals.advice, rows, session.id, session.site ?? {});
+  addAdviceRows(totals.advice, rows, session);
   return totals;
 }
 
-function addCell(totals: Totals, { model, from, to, spend, parts, missingOutput }: Cell, isSettled: boolean): void {
+function addCell(totals: Totals, { model, from, to, spend, parts }: Cell, isSettled: boolean): void {
   for (const part in parts) totals.parts.set(part, (totals.parts.get(part) ?? 0) + (parts[part] ?? 0));
   if (from !== undefined) totals.firstAt = Math.min(totals.firstAt ?? from, from);
   if (to !== undefined) totals.lastAt = Math.max(totals.lastAt ?? to, to);
   if (spend.unpricedRequests > 0) totals.unpricedModels.add(model);
-  if (missingOutput && !isSettled) totals.missingOutput = sumMissingOutput([totals.missingOutput, missingOutput]);
+  if (spend.placeholderOutputs === 0 || isSettled) return;
+  totals.missingOutput ??= { tokens: 0, costUsd: 0 };
+  totals.missingOutput.tokens += spend.missingOutputTokens;
+  totals.missingOutput.costUsd += spend.missingOutputUsd;
 }
 
 function addVerdicts(totals: Totals, slice: Slice, source: string | undefined): void {

@@ -35,15 +35,15 @@ export function noRunSums(): RunSums {
   };
 }
 
-/** A run that is not counted adds its spend alone, as the main conversation does to a day's row. */
+/** A run that is not counted adds its spend alone: the main conversation in a day's row, or an agent's second day. */
 export function addRun(sums: RunSums, { run, spend }: Slice, isCounted = true): void {
   addSpend(sums.spend, spend);
   sums.latestStart = Math.max(sums.latestStart ?? 0, run.startedAt ?? 0) || null;
+  if (isCounted || run.role === "subagent") sums.runsUsd += spend.costUsd;
   if (!isCounted) return;
   const verdict = run.check?.verdict;
   const duration = durationOf(run);
   sums.runs++;
-  sums.runsUsd += spend.costUsd;
   if (run.startupTokens !== undefined) sums.startups.push(run.startupTokens);
   if (duration !== null) sums.durations.push(duration);
   if (verdict && verdict !== "unknown") sums.judged++;

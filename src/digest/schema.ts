@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { anatomySchema, handBackSchema, toolUseSchema } from "../insight/schema.js";
 import { OUTCOMES } from "../model/session.js";
 import { cacheMissSchema, spendSchema } from "../spend/schema.js";
-import { checkSchema, ladderSchema, policyCheckSchema } from "../verdict/schema.js";
+import { checkSchema, fitSchema, ladderSchema, policyCheckSchema } from "../verdict/schema.js";
 
 export const time = z.nullable(z.iso.datetime());
 export const text = z.nullable(z.string());
@@ -70,6 +70,7 @@ export const agentSchema = z.object({
   breakdown,
   /** Its first prompt is inherited history: a fork's, or a continued session's. */
   inheritsHistory: z.boolean(),
+  fit: z.optional(fitSchema),
   check: z.optional(checkSchema),
   effortCheck: z.optional(checkSchema),
   policyCheck: z.optional(policyCheckSchema),
@@ -79,6 +80,17 @@ export const agentSchema = z.object({
   windowPoints: z.optional(z.number()),
   windowPointsAreFloor: z.optional(z.boolean()),
   detail: z.optional(detailSchema),
+});
+
+/** Agents of one type that were expected on one model, and ran on one: a row of the table. */
+export const modelGroupSchema = z.object({
+  ...z.pick(agentSchema, { role: true, type: true, fit: true, total: true, startup: true }).shape,
+  /** Only within one session. */
+  workflow: agentSchema.shape.workflow,
+  models: z.array(z.string()),
+  count: z.number(),
+  /** A stream left out a first request, so `startup` is a floor. */
+  lacksStartup: z.optional(z.boolean()),
 });
 
 /** Subagents by their model verdict, and those whose effort or expectation was not met. */
@@ -99,5 +111,6 @@ export const tallySchema = z.object({
 
 export type Agent = z.infer<typeof agentSchema>;
 export type AgentDetail = z.infer<typeof detailSchema>;
+export type ModelGroup = z.infer<typeof modelGroupSchema>;
 export type Endings = z.infer<typeof endingsSchema>;
 export type Tally = z.infer<typeof tallySchema>;

@@ -9,7 +9,7 @@ import type { Budgets, Expectations } from "../config/policy.js";
 import { doubtsIn, expectationsOf } from "../config/policy.js";
 import type { Rules } from "../config/rules.js";
 import { layOver } from "../config/rules.js";
-import { readUserConfig, userConfigPathOf } from "../config/user-config.js";
+import { guardedConfigPathOf, readUserConfig } from "../config/user-config.js";
 import type { PriceList } from "../spend/price-list.js";
 import { priceList } from "../spend/price-list.js";
 import type { LoadOptions } from "./options.js";
@@ -29,7 +29,7 @@ export class ProjectRules {
 
   readonly #pathFor = memoize((cwd: string | undefined) => {
     const { overProjectRules, configPath } = this.#options;
-    const path = overProjectRules && cwd && isAbsolute(cwd) ? userConfigPathOf(cwd) : undefined;
+    const path = overProjectRules && cwd && isAbsolute(cwd) ? guardedConfigPathOf(cwd) : undefined;
     return path && configPath && realPathOf(path) === realPathOf(configPath) ? undefined : path;
   });
 

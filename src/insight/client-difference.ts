@@ -3,10 +3,8 @@ import type { SessionLog } from "../model/session.js";
 import { promptSize } from "../model/tokens.js";
 import type { PriceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
-import { openOutputs } from "../spend/spend.js";
+import { NOTABLE_SHARE, openOutputs } from "../spend/spend.js";
 import type { ClientDifference } from "./schema.js";
-
-const NOTABLE_SHARE = 0.01;
 
 /** Why Claude Code's own total is not subcost's. A reason is given only where the logs show that it applies. */
 export function clientDifferenceOf(session: SessionLog, total: Spend, prices: PriceList): ClientDifference | undefined {

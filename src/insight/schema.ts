@@ -86,6 +86,8 @@ const common = {
   /** Up to ten of the sessions behind it, largest first, each with its part of the saving or, where that is 0, of the cost. */
   sessions: z.array(z.object({ id: z.string(), usd: z.number() })),
   sessionCount: z.number(),
+  /** Whose sessions they are, as `save --source` labelled them. The largest part comes first. */
+  sources: z.optional(z.array(z.string())),
 };
 
 /** Why there is no advice where much is at stake. Its `savingUsd` is 0. */

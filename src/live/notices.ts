@@ -1,11 +1,11 @@
+import { flatMap } from "../base/lists.js";
 import type { Policy } from "../config/policy.js";
+import { mergedGroups, modelGroupOf } from "../digest/model-groups.js";
+import type { ModelGroup } from "../digest/schema.js";
 import type { Taken } from "../insight/limits/schema.js";
 import { idsOf } from "../model/session.js";
 import type { BudgetResult } from "../results/budgets.js";
-import { measureBudgets } from "../results/budgets.js";
-import { groupOf } from "../results/groups.js";
-import type { AgentGroup } from "../results/schema.js";
-import { aggregate } from "../spend/aggregate.js";
+import { measureBudgets, subagentsOf } from "../results/budgets.js";
 import { FindingList } from "../verdict/finding-list.js";
 import type { Finding } from "../verdict/schema.js";
 import type { Run } from "../verdict/session-record.js";
@@ -20,7 +20,7 @@ const BUDGET_KEY = "budget ";
 
 export interface HookNotice {
   /** The subagents that ended in the turn. Only when the main conversation stops. */
-  spend?: AgentGroup;
+  ended?: ModelGroup[];
   /** What they took of the five-hour window, where there are readings. */
   taken?: Taken;
   findings: Finding[];
@@ -97,11 +97,11 @@ export async function noticeOfTurn(context: LiveContext): Promise<HookNotice | u
         runs.length > 0,
     );
 
-  const spend = groupOf(runs.map((run) => aggregate(run.log, session.prices)));
+  const slices = flatMap(sessions, ({ digest }) => subagentsOf(digest)).filter(({ run }) => ended.has(run.id));
   // A share of the window is known for one session at a time.
   const areOwn = runs.length > 0 && runs.every((run) => session.runs.includes(run));
   const taken = areOwn ? await pointsTakenBy([...ended], session, context) : undefined;
-  return { spend: runs.length > 0 ? spend : undefined, taken, findings: findingsAbout(runs, sessions), budgets };
+  return { ended: mergedGroups(slices.map(modelGroupOf)), taken, findings: findingsAbout(runs, sessions), budgets };
 }
 
 export async function noticeOfAgent(context: LiveContext): Promise<HookNotice | undefined> {

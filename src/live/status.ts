@@ -13,11 +13,8 @@ import type { LiveSession } from "./context.js";
 
 const RATE_WINDOW_MS = 5 * 60_000;
 
-export interface AgentStatus
-  extends Pick<Agent, "id" | "role" | "type" | "description" | "outcome" | "check" | "total"> {
+export interface AgentStatus extends Pick<Agent, "id" | "role" | "type" | "description" | "outcome" | "fit" | "total"> {
   models: string[];
-  /** The name that it should have run on, when it ran on another. */
-  shouldBe?: string;
   startedAt: number | null;
   endedAt: number | null;
 }
@@ -42,10 +39,9 @@ export interface WatchStatus extends Status {
 
 export function statusOf(session: Digest): Status {
   const agents = subagentsOf(session).map(({ run, spend }): AgentStatus => {
-    const { id, role, type, description, outcome, check, startedAt = null, endedAt = null } = run;
-    const shouldBe = run.findings?.find(({ subject }) => subject !== "effort")?.named?.value ?? undefined;
+    const { id, role, type, description, outcome, fit, startedAt = null, endedAt = null } = run;
     const models = distinct(run.cells.map((cell) => (cell.spend.requests > 0 ? cell.model : undefined)));
-    return { id, role, type, description, outcome, check, total: spend, models, shouldBe, startedAt, endedAt };
+    return { id, role, type, description, outcome, fit, total: spend, models, startedAt, endedAt };
   });
   return {
     sessionId: session.id,

@@ -4,7 +4,6 @@ import { modelOfName } from "./builds.js";
 import type { Remaps } from "./model-names.js";
 import {
   ALIASES,
-  aliasOf,
   claudeModelOf,
   familyOf,
   INHERIT,
@@ -56,8 +55,9 @@ const NOT_IN_WORDS =
 const FILLER = /^(only|either|or|and) | only$/g;
 
 function namesIn(clause: string): string[] {
-  const words = clause.split(/[\s/]+/);
-  return words.every(aliasOf) ? words : clause.split(/ (?:or|nor|and) |\|+/).map((name) => name.trim());
+  const words = clause.split(/[\s/+]+/);
+  const isName = (word: string): boolean => !word.includes(":") && familyOf(nameMeant(word)) !== undefined;
+  return words.every(isName) ? words : clause.split(/ (?:or|nor|and) |\|+/).map((name) => name.trim());
 }
 
 /** `haiku or sonnet`, `not opus or fable`. Text in which a "not" may or may not reach a name stays whole, and unread. */
@@ -94,9 +94,9 @@ export function readExpectation(written: string | readonly string[]): string[] {
   });
 }
 
-/** Whether a name could be any model's, on any provider. */
+/** Whether a name could be any model's, on any provider. What `default` or `best` stands for, no log says. */
 export function isReadable(entry: string): boolean {
-  return ID_SHAPE.test(nameIn(entry));
+  return ID_SHAPE.test(nameIn(entry)) && !isFloatingName(nameIn(entry));
 }
 
 export function doubtsAbout(written: string | readonly string[]): Doubt[] {
@@ -104,7 +104,7 @@ export function doubtsAbout(written: string | readonly string[]): Doubt[] {
     const name = nameMeant(nameIn(entry));
     const meant = slipFor(name) ?? null;
     // A gateway's own ids have a version or a prefix, and a bare word has neither.
-    const isStray = /^([a-z]+$|claude-)/.test(name) && !familyOf(name) && name !== INHERIT && !isFloatingName(name);
+    const isStray = /^([a-z]+$|(claude|haiku|sonnet|opus|fable)\W)/.test(name) && !familyOf(name) && name !== INHERIT;
     return meant || isStray || !isReadable(name) ? [{ written: entry, meant }] : [];
   });
 }
@@ -114,7 +114,7 @@ function isNamed(model: string, name: string, { parentModels = [], remaps }: Sur
   if (name === INHERIT) {
     return parentModels.length > 0 ? parentModels.some((parent) => isSameModel(model, parent)) : undefined;
   }
-  if (isFloatingName(name) || !isReadable(name)) return undefined;
+  if (!isReadable(name)) return undefined;
   const meant = nameMeant(model);
   // A remap can give a name an id of its own. It cannot make Opus a Haiku.
   if (meets(model, name, isOpaque(meant) ? remaps : undefined) || meets(meant, name)) return true;

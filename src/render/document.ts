@@ -11,6 +11,8 @@ export interface Item {
   title: string;
   tone?: Tone;
   lines: string[];
+  /** On a terminal, it stands before the title. */
+  mark?: "!" | "?";
   /** Lines to paste into a file. */
   code?: string[];
   /** On a page: where it leads. */
@@ -29,19 +31,17 @@ export interface Column {
   /** A heading over neighbouring columns. */
   group?: string;
   isNumeric?: boolean;
-  /** When a terminal is too narrow, the column with the lowest rank gives way first. */
-  dropRank?: number;
-  /** Having given way, it goes on a line of its own under each row. */
-  dropsBelow?: boolean;
-  /** It may shrink to this width, by wrapping its text or by cutting it. */
+  /** A narrower terminal leaves the column out. */
+  fromWidth?: number;
+  /** It may shrink to this width, by wrapping its text or by cutting its end. */
   shrink?: { to: number; by: "wrap" | "cut" };
-  /** Columns with a rank give way before it shrinks below this. */
-  wants?: number;
 }
 
 export interface Cell {
   text: string;
   tone?: Tone;
+  /** In the first column: it is never cut. It runs on into empty cells, or else takes a line of its own. */
+  staysWhole?: boolean;
   /** What to sort by, where the text would not do. */
   value?: number;
 }
@@ -89,6 +89,11 @@ export function paragraph(text: string): Block {
   return { kind: "paragraph", text };
 }
 
+/** The first sentence is the headline, and each other one has a line of its own. */
+export function opening([first = "", ...others]: readonly string[]): Document {
+  return [headline(first), ...others.map(paragraph)];
+}
+
 export function note(text: string): Block {
   return { kind: "note", text };
 }
@@ -101,6 +106,4 @@ export interface ViewOptions {
   listsAll?: boolean;
   /** A web page has room for everything, and no flags to point to. */
   isPage?: boolean;
-  /** How many lines a document takes on a terminal of so many columns. */
-  heightOf?(document: Document, columns: number): number;
 }

@@ -72,9 +72,7 @@ export function measureBudgets(session: Digest, budgets: Budgets): BudgetResult[
         atMost: actual + open.costUsd,
         status: actual + open.costUsd > limit ? "unattributed" : "within",
       };
-    const estimated = most(
-      agents.map(({ spend, cells }) => spend.costUsd + sumBy(cells, (cell) => cell.missingOutput?.costUsd ?? 0)),
-    );
+    const estimated = most(agents.map(({ spend }) => spend.costUsd + spend.missingOutputUsd));
     return estimated > limit ? { ...floor, estimated, status: "missing-output" } : { ...floor, status: "within" };
   };
   const lacksStartups = lacksReplies(session) && agents.some(({ run }) => run.startupTokens === undefined);

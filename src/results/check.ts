@@ -2,9 +2,11 @@ import { distinct, entryOf, flatMap, sortBy } from "../base/lists.js";
 import { mayHideAgents, unseenAgents } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import { doubtsOfWarning } from "../config/doubts.js";
+import type { Expectations } from "../config/policy.js";
 import { isSameType } from "../config/policy.js";
 import type { RunDigest } from "../digest/digest.js";
 import { fold, noTotals, totalOf, unattributedOf } from "../digest/fold.js";
+import type { ModelGroup, Tally } from "../digest/schema.js";
 import { cutsOf, isBounded, select } from "../digest/select.js";
 import { readHistory } from "../history/read-history.js";
 import type { Targets } from "../logs/find/piped.js";
@@ -58,6 +60,10 @@ export interface CheckResult extends Basis {
   typesThatRan: string[];
   /** Those that fail first, and then the dearest. */
   types: CheckedType[];
+  groups: ModelGroup[];
+  tally: Tally;
+  /** What the sessions were held against, beside `budgets`. Models have commas between them. */
+  expectations: { type: string; expected: string }[];
   main: Spend;
   unattributed?: Spend;
   total: Spend;
@@ -118,12 +124,17 @@ export async function check(targets: Targets = [], options: CheckOptions = {}): 
   const entries = new FindingList();
   const types = new Map<string | null, CheckedType>();
   const budgets: BudgetResult[] = [];
+  const policies = new Set<Expectations>();
   let checked = 0;
   for await (const session of digestsIn(history, selection)) {
     const selected = select(session, selection);
     const subagents = selected.slices.filter(({ run }) => run.role === "subagent");
     fold(totals, selected);
-    if (selected.slices.length > 0) budgets.push(...measureBudgets(session, history.rulesOf(session)));
+    if (selected.slices.length > 0) {
+      const rules = history.rulesOf(session);
+      budgets.push(...measureBudgets(session, rules));
+      for (const { expectations } of rules.policies) policies.add(expectations);
+    }
     for (const { suspicions = [] } of selected.lostRuns) entries.add(suspicions, session.source);
     for (const { run, cells, spend } of subagents) {
       const own = entriesOf(run);
@@ -175,6 +186,9 @@ export async function check(targets: Targets = [], options: CheckOptions = {}): 
     missingTypes,
     typesThatRan: distinct(types.keys()),
     types: sortBy([...types.values()], ({ failing, total, type }) => [failing > 0 ? 0 : 1, -total.costUsd, type ?? ""]),
+    groups: totals.groups.sorted(),
+    tally: totals.tally,
+    expectations: flatMap(policies, (each) => [...each].map(([type, names]) => ({ type, expected: names.join(",") }))),
     main: totals.roles.main.spend,
     unattributed: unattributedOf(totals),
     total: totalOf(totals, history.warnings),

@@ -18,7 +18,7 @@ import type { Breakdown } from "../spend/breakdown.js";
 import { addParts, breakdownOf } from "../spend/breakdown.js";
 import { type PriceList, priceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
-import { isBilled, openOutputs } from "../spend/spend.js";
+import { isBilled, openOutputs, sumSpend } from "../spend/spend.js";
 import { basisOf } from "./basis.js";
 import type { Change } from "./change.js";
 import { Periods } from "./change.js";
@@ -51,6 +51,8 @@ const MEASURES = {
   cacheRead: ({ total }) => total.cacheRead,
   output: ({ total }) => total.output,
   costUsd: ({ total }) => (total.unpricedRequests > 0 ? null : total.costUsd),
+  /** Exact, where the output counts are not. */
+  costWithoutOutputUsd: ({ total }) => (total.unpricedRequests > 0 ? null : total.costUsd - total.costByKind.output),
 } satisfies Record<string, (trial: Trial) => number | null>;
 
 export type Measure = keyof typeof MEASURES;
@@ -66,6 +68,8 @@ export interface Spread {
 export interface Side {
   label: string;
   runs: number;
+  /** In all its runs, without the main conversation. */
+  agents: number;
   models: string[];
   efforts: string[];
   /** Null for a duration that is not logged, or a cost with unpriced requests. */
@@ -89,6 +93,8 @@ export interface Comparison extends Basis {
   change?: Change;
   sides: Side[];
   caveats: Caveat[];
+  /** Where sides hold main conversations, and each has subagents: those alone, and each side's main conversation. */
+  subagents?: Pick<Comparison, "sides" | "caveats"> & { mains: Spend[] };
 }
 
 export interface CompareOptions extends ScopeOptions, AgentSearch {}
@@ -141,7 +147,17 @@ export async function compare(labels: readonly string[], options: CompareOptions
   const inScope = lazily(() => readPool(options.in ?? [], options));
   const choices: Choice[] = [];
   for (const label of labels) choices.push({ label, ...(await choose(label, inScope, options)) });
-  return comparisonOf(choices);
+  const ofRole = (role: Agent["role"]): Choice[] =>
+    choices.map((choice) => ({
+      ...choice,
+      trials: choice.trials.map((trial) => trial.filter(({ run }) => run.role === role)).filter(({ length }) => length),
+    }));
+  const [subagents, mains] = [ofRole("subagent"), ofRole("main")];
+  const hasRuns = ({ trials }: Choice): boolean => trials.length > 0;
+  if (!mains.some(hasRuns) || !subagents.every(hasRuns)) return comparisonOf(choices);
+  const { sides, caveats } = comparisonOf(subagents);
+  const spends = mains.map(({ trials }) => sumSpend(trials.flat(), ({ agent }) => agent.total));
+  return { ...comparisonOf(choices), subagents: { sides, caveats, mains: spends } };
 }
 
 /** The spend and the subagents before a moment against those after it. With no target: every project. */
@@ -223,12 +239,7 @@ async function choose(
   options: CompareOptions,
 ): Promise<Omit<Choice, "label">> {
   const [, selector, name = label] = /^(type|model|workflow):(.*)$/s.exec(label) ?? [];
-  if (selector === "workflow" || label.startsWith("wf_")) {
-    const pool = await readPool([name, ...(options.in ?? [])], options);
-    const runs = runsIn(pool).filter(({ run }) => isInWorkflow(run, name));
-    if (runs.length === 0) throw new SubcostError(`No workflow is named "${name}".`);
-    return { ...pool, trials: [...groupBy(runs, ({ run }) => run.workflow?.id).values()] };
-  }
+  if (selector === "workflow" || label.startsWith("wf_")) return chooseWorkflow(name, options);
   if (selector) return chooseRuns(selector === "type" ? "type" : "model", name, await inScope());
   if (isPipe(label) || /[\\/]/.test(label) || statOf(label) || hasSessionId(label, indexOf(options))) {
     const pool = await readPool([label], options);
@@ -243,10 +254,24 @@ async function choose(
       named.map(({ id }) => id),
     );
   if (pool && named[0]) return { ...pool, trials: [runsOf(named[0])] };
+  const mayBeWorkflow = !/^(main|[\da-f]+)$/.test(label);
+  if (mayBeWorkflow && (await isWorkflow(label, options))) return chooseWorkflow(label, options);
   const { history, session, run } = await findAgent(label, options);
   if (run.cells.length === 0) throw new SubcostError(`Agent ${run.id} holds no request to compare.`);
   const runs = runsOf(await history.deepen(session, "agents"));
   return { ...poolOf(history, [session]), trials: [runs.filter((each) => each.run.id === run.id)] };
+}
+
+async function isWorkflow(name: string, options: CompareOptions): Promise<boolean> {
+  const scope = await findScope([name, ...(options.in ?? [])], options, findLatest).catch(() => undefined);
+  return scope?.workflows?.includes(name) ?? false;
+}
+
+async function chooseWorkflow(name: string, options: CompareOptions): Promise<Omit<Choice, "label">> {
+  const pool = await readPool([name, ...(options.in ?? [])], options);
+  const runs = runsIn(pool).filter(({ run }) => isInWorkflow(run, name));
+  if (runs.length === 0) throw new SubcostError(`No workflow is named "${name}".`);
+  return { ...pool, trials: [...groupBy(runs, ({ run }) => run.workflow?.id).values()] };
 }
 
 function chooseRuns(selector: "type" | "model", name: string, pool: Pool): Omit<Choice, "label"> {
@@ -296,6 +321,7 @@ function sideOf(label: string, selected: readonly Run[][]): Side {
   return {
     label,
     runs: trials.length,
+    agents: selected.flat().filter(({ run }) => run.role === "subagent").length,
     models: distinct(flatMap(selected.flat(), modelsOf)),
     efforts: distinct(flatMap(selected.flat(), ({ agent }) => agent.efforts)),
     measures: Object.fromEntries(Object.entries(MEASURES).map(([key, of]) => [key, spreadOf(of)])) as Side["measures"],

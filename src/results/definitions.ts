@@ -7,7 +7,7 @@ import { readAgentsFolder } from "../config/definitions.js";
 import { doubtWarning } from "../config/doubts.js";
 import { environmentOf } from "../config/environment.js";
 import { isDefinition } from "../config/lookup.js";
-import { doubtsIn, expectationsOf } from "../config/policy.js";
+import { doubtsIn } from "../config/policy.js";
 import type { ConfigLevel } from "../config/types.js";
 import type { Digest } from "../digest/digest.js";
 import type { Slice } from "../digest/select.js";
@@ -85,7 +85,7 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
   ]);
   const agents = names.map((name) => agentType(name, outlook, assumed, runsByType.get(name) ?? []));
   const unused = agents.filter(({ file, runs }) => file && runs === 0);
-  const expectations = expectationsOf(options);
+
   const models = distinct([
     ...flatMap(runs, ({ cells }) => cells.map(({ model }) => model)),
     ...outlook.settings.remaps.values(),
@@ -111,7 +111,7 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
     problems: [
       ...lintSettings(config.settings),
       ...lintDefinitions(outlook, assumed, isKnownModel),
-      ...names.flatMap((name) => lintExpectation(name, forecast(name, outlook, assumed), expectations)),
+      ...names.flatMap((name) => lintExpectation(name, forecast(name, outlook, assumed), options)),
     ],
     warnings: [
       ...config.warnings.filter(

@@ -1,11 +1,12 @@
 import { SubcostError } from "../base/errors.js";
+import { randomPartOf } from "../base/ids.js";
 import { distinct, flatMap, sortBy, sumBy } from "../base/lists.js";
 import type { Digest, RunDigest } from "../digest/digest.js";
 import type { History } from "../history/history.js";
 import type { LoadOptions } from "../history/options.js";
 import { indexOf } from "../history/options.js";
 import { readHistory } from "../history/read-history.js";
-import { filesOfProject } from "../logs/find/projects.js";
+import { filesOfProject, latestOfProject } from "../logs/find/projects.js";
 import type { Found } from "../logs/find/targets.js";
 import { ambiguous, findAll, findLatest } from "../logs/find/targets.js";
 import { idsOf } from "../model/session.js";
@@ -23,7 +24,7 @@ export interface FoundAgent {
   run: RunDigest;
 }
 
-/** Finds an agent by the start of its id: in a target, or else in this project's sessions and then in all. */
+/** Finds an agent by the start of its id: in a target, or else in the latest session, this project and then all. */
 export async function findAgent(typed: string, options: AgentSearch): Promise<FoundAgent> {
   const prefix = typed.replace(/^agent-|\.jsonl(\.gz)?$/g, "");
   const index = indexOf(options);
@@ -32,11 +33,15 @@ export async function findAgent(typed: string, options: AgentSearch): Promise<Fo
     ? [() => within.found]
     : prefix === "main"
       ? [() => findLatest(index)]
-      : [() => ({ index, files: filesOfProject(index) }), () => findAll(index)];
+      : [
+          () => ({ index, files: latestOfProject(index) }),
+          () => ({ index, files: filesOfProject(index) }),
+          () => findAll(index),
+        ];
   for (const scope of scopes) {
     const found = scope();
     // Names spare reading the rest, unless the agent's file has another name, or only its saved copy is left.
-    const named = found.files.filter(({ agentName }) => agentName?.startsWith(prefix));
+    const named = found.files.filter(({ agentName }) => agentName && beginsWith(agentName, prefix));
     const files = flatMap(named, (file) => [file, ...index.filesNamed(file.folder, file.sessionName ?? "")]);
     const agent =
       (files.length > 0 ? await searchIn({ index: indexOf(options), files }, prefix, options) : undefined) ??
@@ -51,9 +56,13 @@ export async function findAgent(typed: string, options: AgentSearch): Promise<Fo
   );
 }
 
+function beginsWith(id: string, prefix: string): boolean {
+  return id.startsWith(prefix) || randomPartOf(id).startsWith(prefix);
+}
+
 async function searchIn(found: Found, prefix: string, options: LoadOptions): Promise<FoundAgent | undefined> {
   const history = await readHistory(found, options, { depth: "advice", wholeClusters: prefix !== "main" });
-  const fits = (id: string): boolean => id === prefix || (id !== "main" && prefix !== "main" && id.startsWith(prefix));
+  const fits = (id: string): boolean => id === prefix || (id !== "main" && prefix !== "main" && beginsWith(id, prefix));
   // A branch can hold a copy of an agent: the session that made its requests comes first. `main` is the latest one's.
   const rankOf = ({ id, endedAt = 0, startedAt = 0, cells }: RunDigest): number[] => [
     id === "main" ? -endedAt : -sumBy(cells, ({ spend }) => spend.requests),

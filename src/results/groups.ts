@@ -1,14 +1,10 @@
 import { shareOf } from "../base/lists.js";
 import { missingLogsIn } from "../base/warning.js";
 import type { Digest } from "../digest/digest.js";
-import { promptSize } from "../model/tokens.js";
+import { isUnprinted } from "../digest/model-groups.js";
 import type { Split } from "../spend/aggregate.js";
-import type { Spend } from "../spend/schema.js";
 import { sumSpend, withMissingLogs } from "../spend/spend.js";
 import type { AgentGroup } from "./schema.js";
-
-/** A request that is known to have been made, and no more. */
-const isUnprinted = (startup: Spend): boolean => startup.requests > 0 && promptSize(startup) === 0;
 
 export function groupOf(agents: readonly (Split & Pick<AgentGroup, "lacksStartup">)[], missingLogs = 0): AgentGroup {
   const startup = sumSpend(agents, (agent) => agent.startup);

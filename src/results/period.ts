@@ -40,13 +40,18 @@ export function momentOf(text: string, flag: Flag): number {
     const now = new Date();
     return edgeOfDay(now.getFullYear(), now.getMonth(), now.getDate() - daysAgo, flag);
   }
+  const [, inYear, inMonth] = /^(\d{4})-(0[1-9]|1[0-2])$/.exec(text) ?? [];
+  // Day 0 of the next month is the last of this one.
+  if (inYear && flag === "until") return edgeOfDay(Number(inYear), Number(inMonth), 0, flag);
+  if (inYear) return edgeOfDay(Number(inYear), Number(inMonth) - 1, 1, flag);
+
   const [, yyyy, , mm, dd, clock] = /^(\d{4})(-?)(\d\d)\2(\d\d)(?:[T ](\d\d:\d\d.*))?$/.exec(text) ?? [];
   const [year, month, day] = [Number(yyyy), Number(mm) - 1, Number(dd)];
   const date = new Date(year, month, day);
   const time = clock ? Date.parse(`${yyyy}-${mm}-${dd}T${clock}`) : edgeOfDay(year, month, day, flag);
   if (date.getMonth() === month && date.getDate() === day && !Number.isNaN(time)) return time;
   throw new SubcostError(
-    `--${flag} takes a date (2026-12-01, 20261201, today, yesterday), a time (2026-12-01T14:30) or a span (7d, 12h), not "${text}".`,
+    `--${flag} takes a date (2026-12-01, 20261201, today, yesterday), a month (2026-11), a time (2026-12-01T14:30) or a span (7d, 12h), not "${text}".`,
   );
 }
 

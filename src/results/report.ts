@@ -54,6 +54,7 @@ export async function report(targets: Targets = [], options: ReportOptions = {})
     main: allOf("main"),
     subagents: allOf("subagents", missingLogsIn(history.warnings)),
     breakdown: breakdownOf(totals.parts),
+    groups: totals.groups.sorted(),
     tally: totals.tally,
     endings: totals.endings,
     advice: withSavingPoints(adviceFrom(totals.advice, total.costUsd), worth),

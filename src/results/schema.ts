@@ -1,6 +1,15 @@
 import * as z from "zod/mini";
 import { warningSchema } from "../base/warning-schema.js";
-import { agentSchema, breakdown, countedSpend, endingsSchema, tallySchema, text, time } from "../digest/schema.js";
+import {
+  agentSchema,
+  breakdown,
+  countedSpend,
+  endingsSchema,
+  modelGroupSchema,
+  tallySchema,
+  text,
+  time,
+} from "../digest/schema.js";
 import { windowShareSchema } from "../insight/limits/schema.js";
 import { adviceSchema, clientDifferenceSchema, whatIfSchema } from "../insight/schema.js";
 import { guardActionSchema } from "../model/guard-schema.js";
@@ -46,6 +55,7 @@ const sessionSchema = z.object({
   unattributed: z.optional(spendSchema),
   models: z.array(z.extend(spendSchema, { id: z.string(), tokens: z.number(), tokenShare: z.number() })),
   breakdown,
+  groups: z.array(modelGroupSchema),
   tally: tallySchema,
   endings: endingsSchema,
   agents: z.array(agentSchema),
@@ -72,6 +82,7 @@ export const reportSchema = z.object({
   main: groupSchema,
   subagents: groupSchema,
   breakdown,
+  groups: z.array(modelGroupSchema),
   tally: tallySchema,
   endings: endingsSchema,
   /** Over all the sessions together. */

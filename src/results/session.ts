@@ -2,6 +2,7 @@ import { flatMap, groupBy, isPresent, shareOf, sortBy, sumBy } from "../base/lis
 import type { Digest, RunDigest, SessionDetails } from "../digest/digest.js";
 import { fold, noTotals, totalOf, unattributedOf } from "../digest/fold.js";
 import { durationOf, isoTime } from "../digest/local-time.js";
+import { mergedGroups, modelGroupOf } from "../digest/model-groups.js";
 import type { Selected } from "../digest/select.js";
 import { isFiltered } from "../digest/select.js";
 import { adviceFrom } from "../insight/advice/advise.js";
@@ -59,6 +60,7 @@ export function sessionOf(selected: Selected): Session {
     unattributed: unattributedOf(totals),
     models: modelsOf(agents, total),
     breakdown: breakdownOf(totals.parts),
+    groups: mergedGroups(selected.slices.map((slice) => ({ ...modelGroupOf(slice), workflow: slice.run.workflow }))),
     tally: totals.tally,
     endings: totals.endings,
     agents: agents.filter(({ role }) => role !== UNATTRIBUTED),

@@ -4,10 +4,10 @@ import type { Digest } from "../digest/digest.js";
 import type { Totals } from "../digest/fold.js";
 import { fold, noTotals, strayFaultsOf, totalOf } from "../digest/fold.js";
 import { isoTime } from "../digest/local-time.js";
+import type { ModelGroup } from "../digest/schema.js";
 import type { Selected, Selection } from "../digest/select.js";
 import { select } from "../digest/select.js";
 import { adviceFrom } from "../insight/advice/advise.js";
-import type { MissingOutput } from "../insight/missing-output.js";
 import type { Advice } from "../insight/schema.js";
 import type { Breakdown } from "../spend/breakdown.js";
 import { breakdownOf } from "../spend/breakdown.js";
@@ -20,7 +20,7 @@ import type { Grouping } from "./groupings.js";
 import type { RankOptions, SortKey } from "./ranking.js";
 import { sortKeyOf } from "./ranking.js";
 import type { Basis, Endings, Tally } from "./schema.js";
-import type { SummaryRow } from "./summary-rows.js";
+import type { Rest, SummaryRow } from "./summary-rows.js";
 import { RowTable, rowOf } from "./summary-rows.js";
 
 export interface Layout extends RankOptions {
@@ -55,10 +55,11 @@ export interface Summary extends Basis {
   endings: Endings;
   rows: SummaryRow[];
   /** The rows that `top` left out, added up. */
-  rest?: Spend & { count: number };
+  rest?: Rest;
+  groups: ModelGroup[];
   findings: Finding[];
   advice: Advice[];
-  missingOutput?: MissingOutput;
+  missingOutput?: Totals["missingOutput"];
   unlogged?: UnloggedSpend;
   /** This user's sessions that Claude Code will soon delete, and that nothing has saved. */
   expiring?: { sessions: number; keptDays: number };
@@ -127,6 +128,7 @@ export class Summariser {
       main: rowOfRole("main"),
       subagents: rowOfRole("subagent", strayFaultsOf(totals, circumstances.warnings)),
       helpers: rowOfRole("helper"),
+      groups: totals.groups.sorted(),
       tally: totals.tally,
       endings: totals.endings,
       ...this.#table.rows(total.costUsd, this.#layout),

@@ -1,4 +1,4 @@
-import { entryOf, groupBy, median, shareOf, sortBy } from "../base/lists.js";
+import { entryOf, groupBy, median, shareOf, sortBy, sumBy } from "../base/lists.js";
 import type { Cell, Digest, RunDigest } from "../digest/digest.js";
 import { typeOfRun } from "../digest/digest.js";
 import type { TimeUnit } from "../digest/local-time.js";
@@ -40,6 +40,21 @@ export interface SummaryRow extends Spend {
   unnamedModel: number;
   /** The runs that did not meet an expectation. */
   unmetPolicy: number;
+}
+
+/** What adds up over rows. */
+export type RowSum = Spend & Pick<SummaryRow, "runs" | "judged" | "wrongModel" | "unnamedModel" | "unmetPolicy">;
+export type Rest = RowSum & { count: number };
+
+export function sumOfRows(rows: readonly RowSum[]): RowSum {
+  return {
+    ...sumSpend(rows, (row) => row),
+    runs: sumBy(rows, (row) => row.runs),
+    judged: sumBy(rows, (row) => row.judged),
+    wrongModel: sumBy(rows, (row) => row.wrongModel),
+    unnamedModel: sumBy(rows, (row) => row.unnamedModel),
+    unmetPolicy: sumBy(rows, (row) => row.unmetPolicy),
+  };
 }
 
 type Key = string | null;
@@ -85,17 +100,18 @@ export class RowTable {
     const keepsRolesApart = this.by.some((grouping) => KEEP_ROLES_APART.includes(grouping));
     const lost = this.by.some((grouping) => HOLD_WHOLE_SESSIONS.includes(grouping)) ? lostLaunchesOf(session) : 0;
     const touched = new Set<Bucket>();
-    const addTo = (bucket: Bucket, slice: Slice): void => {
+    const addTo = (bucket: Bucket, slice: Slice, isFirst = true): void => {
       const { role } = slice.run;
-      addRun(bucket.sums, slice, keepsRolesApart ? role !== "unattributed" : role === "subagent");
+      addRun(bucket.sums, slice, isFirst && (keepsRolesApart ? role !== "unattributed" : role === "subagent"));
       if (lost > 0) touched.add(bucket);
     };
     for (const slice of slices) {
       const { run, cells } = slice;
-      if (isByRun) addTo(this.#bucketOf(session, run), slice);
+      if (isByRun || (cells.length === 0 && run.role === "subagent")) addTo(this.#bucketOf(session, run), slice);
       else {
         const cellsByBucket = groupBy(cells, (cell) => this.#bucketOf(session, run, cell));
-        for (const [bucket, own] of cellsByBucket) addTo(bucket, sliceOf(run, own));
+        // It is counted in the row of its first request, so that the counts add up.
+        for (const [bucket, own] of cellsByBucket) addTo(bucket, sliceOf(run, own), own[0] === cells[0]);
       }
     }
     for (const { sums } of touched) sums.spend.missingLogs += lost;
@@ -104,7 +120,8 @@ export class RowTable {
   #keyOf(grouping: Grouping, session: Digest, run: RunDigest, cell: Cell | undefined): Key {
     if (isOfRuns(grouping)) return RUN_KEYS[grouping](run, session);
     if (grouping === "model" || grouping === "branch" || grouping === "effort") return cell?.[grouping] ?? null;
-    return cell?.from === undefined ? null : this.#calendar(cell.from)[grouping satisfies TimeUnit];
+    const time = cell ? cell.from : run.startedAt;
+    return time === undefined ? null : this.#calendar(time)[grouping satisfies TimeUnit];
   }
 
   #bucketOf(session: Digest, run: RunDigest, cell?: Cell): Bucket {
@@ -120,7 +137,7 @@ export class RowTable {
   }
 
   /** Times and sessions come in order of time, and all else dearest first, unless another order is asked for. */
-  rows(totalUsd: number, order: RankOptions = {}): { rows: SummaryRow[]; rest?: Spend & { count: number } } {
+  rows(totalUsd: number, order: RankOptions = {}): { rows: SummaryRow[]; rest?: Rest } {
     const buckets = [...this.#buckets.values()];
     const usdByLeadingKey = addParts(
       new Map(),
@@ -142,9 +159,11 @@ export class RowTable {
     }));
     const keyOf = (keys: Key[]): SummaryRow["key"] =>
       Object.fromEntries(this.by.map((grouping, index) => [grouping, keys[index] ?? null]));
+    const rowsOf = (some: Bucket[]): SummaryRow[] =>
+      some.map(({ sums, keys, identity }) => rowOf(sums, totalUsd, { key: keyOf(keys), ...identity }));
     return {
-      rows: kept.map(({ sums, keys, identity }) => rowOf(sums, totalUsd, { key: keyOf(keys), ...identity })),
-      rest: rest.length > 0 ? { ...sumSpend(rest, ({ sums }) => sums.spend), count: rest.length } : undefined,
+      rows: rowsOf(kept),
+      rest: rest.length > 0 ? { ...sumOfRows(rowsOf(rest)), count: rest.length } : undefined,
     };
   }
 }

@@ -49,10 +49,13 @@ function totalOf({ startup, work }: Split): Spend {
 function moveReplyToWork({ startup, work }: Split): void {
   const { input, cacheWrite, cacheRead, output, webSearch } = startup.costByKind;
   work.output += startup.output;
-  work.placeholderOutputs += startup.placeholderOutputs;
+  for (const field of ["placeholderOutputs", "missingOutputTokens", "missingOutputUsd"] as const) {
+    work[field] += startup[field];
+    startup[field] = 0;
+  }
   work.costUsd += output + webSearch;
   work.costByKind.output += output;
   work.costByKind.webSearch += webSearch;
-  Object.assign(startup, { output: 0, placeholderOutputs: 0, costUsd: input + cacheWrite + cacheRead });
+  Object.assign(startup, { output: 0, costUsd: input + cacheWrite + cacheRead });
   Object.assign(startup.costByKind, { output: 0, webSearch: 0 });
 }

@@ -2,7 +2,7 @@ import { sumBy } from "../base/lists.js";
 import type { Iteration, Request } from "../model/request.js";
 import { hasEstimatedPrompt } from "../model/request.js";
 import type { Tokens } from "../model/tokens.js";
-import { NO_TOKENS, promptSize, TOKEN_KINDS } from "../model/tokens.js";
+import { NO_TOKENS, promptSize, TOKEN_KINDS, tokensIn } from "../model/tokens.js";
 import type { Rates } from "./list-prices.js";
 import { BATCH_FACTOR, US_INFERENCE_FACTOR, WEB_SEARCH_USD } from "./list-prices.js";
 import type { PriceList } from "./price-list.js";
@@ -21,7 +21,7 @@ export function charge(request: Request, prices: PriceList, ledger: Ledger): voi
   let isPriced = prices.priceOf(model) !== undefined;
   if (request.remainder) own.settledOutputs += request.remainder.settles;
   else own.requests++;
-  if (!request.final) own.placeholderOutputs++;
+  if (!request.final) addPlaceholder(own, request, prices);
   if (!isPriced) own.unpricedRequests++;
   if (hasEstimatedPrompt(request)) own.estimatedPrompts++;
   if (!billing) {
@@ -43,6 +43,13 @@ export function charge(request: Request, prices: PriceList, ledger: Ledger): voi
       isPriced = false;
     }
   }
+}
+
+function addPlaceholder(spend: Spend, request: Request, prices: PriceList): void {
+  const missing = Math.max(0, Math.round(tokensIn(request.sizes.replyChars)) - request.tokens.output);
+  spend.placeholderOutputs++;
+  spend.missingOutputTokens += missing;
+  spend.missingOutputUsd += missing * tokenCost(request, "output", prices);
 }
 
 /** Requests added up, whatever their models. */

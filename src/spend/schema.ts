@@ -20,6 +20,9 @@ export const spendSchema = z.object({
   placeholderOutputs: z.number(),
   /** Placeholders whose true output is in this sum all the same, as unattributed spend. */
   settledOutputs: z.number(),
+  /** Estimated from the length of the replies: the output that the placeholders leave out, and its price. */
+  missingOutputTokens: z.number(),
+  missingOutputUsd: z.number(),
   /** Requests on a model with no known price. */
   unpricedRequests: z.number(),
   /** Lines, transcripts or folders that are missing or unreadable, and may hold more. */

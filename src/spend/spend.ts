@@ -13,6 +13,8 @@ export function noSpend(): Spend {
     costByKind: { input: 0, cacheWrite: 0, cacheRead: 0, output: 0, webSearch: 0 },
     placeholderOutputs: 0,
     settledOutputs: 0,
+    missingOutputTokens: 0,
+    missingOutputUsd: 0,
     unpricedRequests: 0,
     missingLogs: 0,
     estimatedPrompts: 0,
@@ -34,6 +36,8 @@ export function addSpend(sum: Spend, more: Spend): Spend {
   sum.costByKind.webSearch += more.costByKind.webSearch;
   sum.placeholderOutputs += more.placeholderOutputs;
   sum.settledOutputs += more.settledOutputs;
+  sum.missingOutputTokens += more.missingOutputTokens;
+  sum.missingOutputUsd += more.missingOutputUsd;
   sum.unpricedRequests += more.unpricedRequests;
   sum.missingLogs += more.missingLogs;
   sum.estimatedPrompts += more.estimatedPrompts;
@@ -62,6 +66,20 @@ export function openOutputs({ placeholderOutputs, settledOutputs }: Spend): numb
 /** The true cost may be higher. */
 export function isFloor(spend: Spend): boolean {
   return openOutputs(spend) + spend.unpricedRequests + spend.missingLogs > 0;
+}
+
+/** A smaller doubt marks no figure. */
+export const NOTABLE_SHARE = 0.01;
+
+/** Where no request has its final count, as in a stream, nothing says how far the estimate is off. */
+export function lacksNotableOutput(spend: Spend): boolean {
+  const isNotable = spend.missingOutputUsd > NOTABLE_SHARE * spend.costUsd;
+  return openOutputs(spend) > 0 && (isNotable || spend.placeholderOutputs === spend.requests);
+}
+
+/** A floor that is worth a mark. */
+export function isNotableFloor(spend: Spend): boolean {
+  return lacksNotableOutput(spend) || spend.unpricedRequests + spend.missingLogs > 0;
 }
 
 /** None of its tokens has a price. */

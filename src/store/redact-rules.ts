@@ -127,7 +127,7 @@ const FIELDS: [fields: string, rule: Rule][] = [
   ],
   ["logFolder branch contexts.4", drop],
   // The user's own label, given in order to be shared.
-  [".source key.source sessions.source session.source sources.source filters.source", keep],
+  [".source key.source sessions.source session.source sources.source filters.source advice.sources", keep],
 
   ["id sessionId sessionIds agentId agentIds parentId parentAgentId warmedBy subjectId", redactedId],
   ["callId toolUseId noticeId runId workflowRunId contexts.5 key.session key.agent key.workflow", redactedId],
@@ -137,7 +137,7 @@ const FIELDS: [fields: string, rule: Rule][] = [
 
   ["version build contexts.3", build],
   ["model models.id contexts.0 contexts.1 callerModel resolvedModel unpricedModels comparedWith", model],
-  ["sums.models sums.sonnet sums.haiku", model],
+  ["groups.models sums.models sums.sonnet sums.haiku", model],
   ["adviser", keep],
   // Advice has to name its place, so these cannot be left blank.
   ["site.userFolder", () => "(config folder)"],

@@ -8,9 +8,9 @@ import { modelFor, onModel } from "../spend/reprice.js";
 import { effortLevelsOf } from "./judge-effort.js";
 import { judgedRequests } from "./judge-model.js";
 import type { Judgement } from "./judgement.js";
-import { viewOfRung } from "./ladder.js";
-import { isWrong } from "./names.js";
-import type { Finding } from "./schema.js";
+import { GUARD, viewOfRung } from "./ladder.js";
+import { isWrong, isWrongCheck } from "./names.js";
+import type { Finding, Fit } from "./schema.js";
 import type { Run } from "./session-record.js";
 import { isWrongModel } from "./session-record.js";
 
@@ -35,6 +35,21 @@ export function findingsOfRun(run: Run, prices: PriceList): PricedFinding[] {
       isPriced ? { finding: { ...each.finding, extraCost: null }, extraUsdOf: () => 0 } : each,
     ),
   ];
+}
+
+export function fitOf(run: Run): Fit | undefined {
+  if (!run.judged) return undefined;
+  const { check, named } = run.judged.model;
+  const { launch } = run.log;
+  const policy = run.policy?.isSure ? run.policy.check : undefined;
+  if (policy && !policy.met) return { state: "wrong", expected: policy.expected };
+  if (isWrongCheck(check)) return { state: "wrong", expected: named?.value ?? check.expected };
+  const expected = policy?.expected ?? check.expected;
+  if (run.judged.model.ladder.winner.key === GUARD || launch.movedTo) return { state: "corrected", expected };
+  if (check.verdict === "match") return { state: "named", expected };
+  if (policy) return { state: "expected", expected };
+  if (check.verdict === "default") return { state: "unnamed", expected: null };
+  return { state: "unknown", expected: null, cause: check.cause ?? undefined };
 }
 
 /** What the evidence points to and does not settle. Each is `unknown`, and says what it would be if that held. */

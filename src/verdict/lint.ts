@@ -1,9 +1,10 @@
 import { sumBy } from "../base/lists.js";
 import { isNearMiss } from "../base/near-miss.js";
 import { definitionOf, isDefinition, scalarText } from "../config/lookup.js";
-import type { Expectations } from "../config/policy.js";
-import { expectedOf } from "../config/policy.js";
+import type { Policy } from "../config/policy.js";
+import { expectationsOf, expectedOf } from "../config/policy.js";
 import type { Definition, Field, Place, SettingsFile, SkippedFile, SkipReason } from "../config/types.js";
+import { replacementsFor } from "../model/expectation.js";
 import {
   ALIASES,
   aliasOf,
@@ -34,7 +35,7 @@ export type Fault =
   | { kind: "unknown-model" | "unknown-effort"; value: string; suggestion: string | null }
   | { kind: "hidden" | "duplicate"; name: string; by: Location }
   | { kind: "defeated"; value: string; by: string; at: Location | null; runsOn: string | null }
-  | { kind: "unexpected"; name: string; expected: string; runsOn: string | null }
+  | { kind: "unexpected"; name: string; expected: string; runsOn: string | null; movedTo?: string }
   | { kind: "cut-short"; field: string }
   | { kind: "ignored-settings" }
   | { kind: "similar"; name: string; to: string }
@@ -71,7 +72,8 @@ export function lintSettings(files: readonly SettingsFile[]): Problem[] {
 }
 
 /** Holds a type's forecast against the user's expectation. */
-export function lintExpectation(name: string, { runsOn, situation }: Forecast, expectations: Expectations): Problem[] {
+export function lintExpectation(name: string, { runsOn, situation }: Forecast, policy: Policy): Problem[] {
+  const expectations = expectationsOf(policy);
   const expected = expectedOf(name, expectations);
   const [model = null] = runsOn.targets;
   const isInherited = runsOn.source === "parent" || runsOn.value === INHERIT;
@@ -79,8 +81,13 @@ export function lintExpectation(name: string, { runsOn, situation }: Forecast, e
   const isMet = wouldMeet(runsOn, expected, situation);
   // Claude Code's own helpers are seldom what `*` was written for, and a main model that is not known may be right.
   const isFixed = runsOn.source === "built-in" && !expectations.has(name) && name !== "Explore" && name !== "Plan";
-  const fault: Fault = { kind: "unexpected", name, expected: expected.join(","), runsOn: model };
-  return isMet ? [] : [problem(fault, runsOn.place ?? situation.definition?.place, isMet === false && !isFixed)];
+  const { launch, settings, version } = situation;
+  const around = { parentModels: launch.parentModels, remaps: settings.remaps, version };
+  const replacements = policy.enforce === "fix" ? replacementsFor(model ?? "", expected, around) : [];
+  const movedTo = replacements.find((each) => !settings.barrierTo(each.name, version))?.name;
+  const fault: Fault = { kind: "unexpected", name, expected: expected.join(","), runsOn: model, movedTo };
+  const isReal = isMet === false && !isFixed && !movedTo;
+  return isMet ? [] : [problem(fault, runsOn.place ?? situation.definition?.place, isReal)];
 }
 
 function problem(fault: Fault, place: Location | null | undefined, isReal = true): Problem {

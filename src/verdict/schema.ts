@@ -19,6 +19,15 @@ export const checkSchema = z.object({
 
 export const policyCheckSchema = z.object({ expected: z.string(), met: z.boolean() });
 
+/** The verdict and the user's expectation in one: what the table shows under Expected. */
+export const fitSchema = z.object({
+  /** `named` and `expected` are met: the first a name in a call or a file, the second only the user's expectation. */
+  state: z.enum(["wrong", "corrected", "named", "expected", "unnamed", "unknown"]),
+  expected: z.nullable(z.string()),
+  /** Why it is `unknown`. */
+  cause: z.optional(causeSchema),
+});
+
 const locationSchema = z.object({ file: z.string(), line: z.nullable(z.number()) });
 
 /** One source of a model or an effort level, and what it says. */
@@ -62,6 +71,7 @@ export const findingSchema = z.object({
 
 export type Source = z.infer<typeof sourceSchema>;
 export type Check = z.infer<typeof checkSchema>;
+export type Fit = z.infer<typeof fitSchema>;
 export type PolicyCheck = z.infer<typeof policyCheckSchema>;
 export type Location = z.infer<typeof locationSchema>;
 export type RungView = z.infer<typeof rungSchema>;

@@ -1,4 +1,4 @@
-import { flatMap, groupBy, sortBy, sumBy } from "../../base/lists.js";
+import { distinct, flatMap, groupBy, sortBy, sumBy } from "../../base/lists.js";
 import type { PricedRun } from "../priced-run.js";
 import type { Advice, Fix } from "../schema.js";
 import type { Plan } from "./plan.js";
@@ -30,7 +30,7 @@ export interface Adviser<Subject, Own> {
   adviceFrom(entries: Entry<Subject, Own>[], outlay: Outlay): Advice[];
 }
 
-type Common = Pick<Advice, "runs" | "savingUsd" | "fix" | "places" | "sessions" | "sessionCount">;
+type Common = Pick<Advice, "runs" | "savingUsd" | "fix" | "places" | "sessions" | "sessionCount" | "sources">;
 
 /** The entries that are one change. The subject is that of the place where it saves most. */
 export interface Piece<Subject, Own> extends Pick<Entry<Subject, Own>, "subject" | "sums"> {
@@ -56,7 +56,11 @@ export function merged<Subject, Own>(entries: readonly Entry<Subject, Own>[], su
     flatMap(entries, (entry) => entry.sessions),
     ({ id }) => id,
   );
-  const sessions = [...bySession].map(([id, parts]) => ({ id, usd: sumBy(parts, ({ usd }) => usd) }));
+  const sessions = [...bySession].map(([id, parts]) => ({
+    id,
+    source: parts[0].source,
+    usd: sumBy(parts, ({ usd }) => usd),
+  }));
   const site = entries.map((entry) => entry.site).reduce(sharedSite);
   return { subject, sums, runs: sumBy(entries, ({ runs }) => runs), sessions, site };
 }
@@ -73,12 +77,15 @@ export function piecesOf<Subject, Own>(
     const { subject, sums, runs, sessions } = merged(group, (inOrder[0] ?? group[0]).subject);
     const places = fixOf ? inOrder.map((entry) => ({ ...fixOf(entry), savingUsd: entry.sums.usd })) : [];
     const { savingUsd: _, ...fix } = places[0] ?? NO_PLACE;
+    const largestFirst = sortBy(sessions, ({ usd, id }) => [-usd, id]);
+    const sources = distinct(largestFirst.map(({ source }) => source));
     const common = {
       runs,
       savingUsd: sums.usd,
       fix,
       places,
-      sessions: sessions.sort((a, b) => b.usd - a.usd || (a.id < b.id ? -1 : 1)).slice(0, MOST_SESSIONS),
+      sessions: largestFirst.slice(0, MOST_SESSIONS).map(({ id, usd }) => ({ id, usd })),
+      sources: sources.length > 0 ? sources : undefined,
       sessionCount: sessions.length,
     };
     return [{ subject, sums, common }];

@@ -1,7 +1,7 @@
-import { entryOf, median } from "../../base/lists.js";
+import { entryOf, median, shareOf, sumBy } from "../../base/lists.js";
 import type { HandBackSize } from "../../model/request.js";
 import type { AgentLog } from "../../model/session.js";
-import { tokensIn } from "../../model/tokens.js";
+import { promptSize, tokensIn } from "../../model/tokens.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
 import type { CarryingRates } from "../hand-back.js";
 import { authorsAmong, carryingRatesOf } from "../hand-back.js";
@@ -43,8 +43,7 @@ export const handBack: Adviser<Subject, Own> = {
   },
 
   adviceFrom(entries, { leastUsd }) {
-    const given = entries.filter(({ sums }) => sums.sizes.length > 0);
-    return piecesOf(given, leastUsd, { keyOf: ({ type }) => type, fixOf }).map(({ subject, sums, common }) => ({
+    return piecesOf(entries, leastUsd, { keyOf: ({ type }) => type, fixOf }).map(({ subject, sums, common }) => ({
       kind: "hand-back",
       type: subject.type,
       ...common,
@@ -81,7 +80,7 @@ function* carriedBy(
   const planned = byStretch(run, carryingRatesOf(plan.stretchesOf(run).flat(), plan.prices));
   const held = new Map<string, Held>();
   for (const [stretch, requests] of run.stretches.entries()) {
-    for (const [index, { afterCompaction, sizes }] of requests.entries()) {
+    for (const [index, { afterCompaction, sizes, tokens: counts }] of requests.entries()) {
       const rowOf = ({ subject, tokens, excess }: Held, rate: keyof CarryingRates): Row<Subject, Own> => {
         const usd = excess * (planned[stretch]?.[index]?.[rate] ?? 0);
         const costUsd = tokens * (billed[stretch]?.[index]?.[rate] ?? 0);
@@ -90,8 +89,11 @@ function* carriedBy(
       };
       if (afterCompaction) held.clear();
       for (const each of held.values()) yield rowOf(each, "carried");
+      // The answers cannot be larger than all that was new in the prompt.
+      const estimated = tokensIn(sumBy(sizes.handBacks, ({ chars }) => chars));
+      const scale = Math.min(1, shareOf(promptSize(counts) - counts.cacheRead, estimated));
       for (const size of sizes.handBacks) {
-        const [subject, tokens] = [subjectFor(size), tokensIn(size.chars)];
+        const [subject, tokens] = [subjectFor(size), tokensIn(size.chars) * scale];
         if (!subject || tokens < LONG_TOKENS) continue;
         yield rowOf({ subject, tokens, excess: tokens - SHORT_TOKENS }, "fresh");
         const sum = entryOf(held, subject.type, () => ({ subject, tokens: 0, excess: 0 }));

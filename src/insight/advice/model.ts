@@ -1,7 +1,7 @@
-import { distinct, groupBy } from "../../base/lists.js";
+import { distinct, groupBy, sortBy } from "../../base/lists.js";
 import { buildHas } from "../../model/builds.js";
 import type { Alias } from "../../model/model-names.js";
-import { ALIASES, meets } from "../../model/model-names.js";
+import { ALIASES, familyOf, meets } from "../../model/model-names.js";
 import type { Request } from "../../model/request.js";
 import { modelFor, onModel } from "../../spend/reprice.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";
@@ -46,13 +46,14 @@ export const model: Adviser<Subject, Own> = {
   *rowsOf(plan) {
     for (const [type, group] of groupBy(plan.subagents.filter(inherited), ({ log }) => log.type)) {
       const cheaper = cheaperModelsFor(group[0], plan);
-      // By the type alone, so that it is the same in every scope. Explore only searches, and once ran on Haiku.
-      const suggested = cheaper.at(type === "Explore" ? -1 : 0)?.name;
+      const named = cheaper.find(({ name }) => name === mostNamedFor(type, plan))?.name;
+      // Explore only searches, and once ran on Haiku.
+      const suggested = named ?? cheaper.at(type === "Explore" ? -1 : 0)?.name;
       for (const run of group) {
         const { log, stretches } = run;
         const ran = log.requests[0]?.model ?? "";
         if (!suggested || !isDearer(ran, suggested)) continue;
-        const subject = subjectOf(run, suggested);
+        const subject = subjectOf(run, suggested, named !== undefined);
         const tools = type === "Explore" ? toolsUsed(log) : undefined;
         const planned: Request[][] = [];
         for (const [stretch, requests] of stretches.entries()) {
@@ -81,7 +82,10 @@ export const model: Adviser<Subject, Own> = {
   },
 
   adviceFrom(entries, { leastUsd }) {
-    const pieces = piecesOf(entries, leastUsd, { keyOf: ({ suggested, type }) => `${suggested} ${type}`, fixOf });
+    const pieces = piecesOf(withOneModelPerType(entries), leastUsd, {
+      keyOf: ({ suggested, type }) => `${suggested} ${type}`,
+      fixOf,
+    });
     return pieces.map(({ subject: { suggested }, sums, common }) => ({
       kind: "model",
       type: sums.types.length === 1 ? (sums.types[0] ?? null) : null,
@@ -98,6 +102,23 @@ export const model: Adviser<Subject, Own> = {
     }));
   },
 };
+
+/** The cheaper family that the other launches of a type named most often. */
+function mostNamedFor(type: string | null, { subagents }: Plan): Cheaper | undefined {
+  const names = subagents.map(({ log }) => (log.type === type ? familyOf(log.launch.model ?? "") : undefined));
+  const timesOf = (name: Cheaper): number => names.filter((each) => each === name).length;
+  return sortBy(CHEAPER, (name) => [-timesOf(name)]).find((name) => timesOf(name) > 0);
+}
+
+/** Haiku, where any session has it for that type. The others keep their smaller saving, which later advice builds on. */
+function withOneModelPerType(entries: Entry<Subject, Own>[]): Entry<Subject, Own>[] {
+  const onHaiku = entries.filter(({ subject }) => subject.suggested === "haiku").map(({ subject }) => subject.type);
+  return entries.map((entry) =>
+    entry.sums.haiku && onHaiku.includes(entry.subject.type)
+      ? { ...entry, subject: { ...entry.subject, suggested: "haiku" } }
+      : entry,
+  );
+}
 
 /** Builds differ in what an alias means, and a sum over them is the price of no one model. */
 export function oneModelOf([id, other]: readonly string[], alias: Alias): string {
@@ -137,10 +158,10 @@ function hasOwnRule(type: string | null | undefined): boolean {
   return type === "Explore" || type === "Plan";
 }
 
-function subjectOf(run: Run, suggested: Cheaper): Subject {
+function subjectOf(run: Run, suggested: Cheaper, wasNamed: boolean): Subject {
   const { type, launch, workflow } = run.log;
   const field = fieldOf(run, "model");
-  const subject = field || hasOwnRule(type) ? { suggested, type } : { suggested };
+  const subject = field || wasNamed || hasOwnRule(type) ? { suggested, type } : { suggested };
   if (launch.via === "workflow") return { ...subject, workflow: workflow?.name ?? workflow?.id ?? "" };
   return { ...subject, field };
 }
@@ -160,7 +181,7 @@ function fixOf({ subject: { suggested, type, field, workflow }, sums, site }: En
     return definitionFix(site, fields, "Find what is asked for without editing. Answer briefly, with paths.");
   }
   // On older builds the variable would beat every model that is named.
-  return buildHas(site.version, "envRanksBelowDefinition") && !hasOwnRule(type)
+  return buildHas(site.version, "envRanksBelowDefinition") && type === undefined
     ? settingsFix(site, "add-variable", SUBAGENT_MODEL, suggested)
     : instructionFix(site, `When you launch a ${sums.types.toSorted().join(" or ")} agent, pass model: ${suggested}.`);
 }

@@ -36,7 +36,7 @@ export interface Entry<Subject, Own> {
   sums: Sums & Own;
   runs: number;
   /** Each session's part of `sums.usd`. */
-  sessions: { id: string; usd: number }[];
+  sessions: { id: string; usd: number; source?: string }[];
   site: Site;
 }
 
@@ -47,7 +47,11 @@ type Table = Record<string, number>;
 type Fields = Record<string, number | string[] | number[] | Table | undefined>;
 
 /** Takes the chosen rows of one session together, so that a run counts once however many of them it has. */
-export function addAdviceRows(totals: AdviceTotals, rows: readonly AdviceRow[], id: string, site: Site): void {
+export function addAdviceRows(
+  totals: AdviceTotals,
+  rows: readonly AdviceRow[],
+  { id, source, site = {} }: { id: string; source?: string; site?: Site },
+): void {
   for (const [adviser, own] of groupBy(rows, (row) => row.adviser)) {
     const entries = entryOf(totals, adviser, () => new Map<string, Entry<unknown, unknown>>());
     for (const [key, alike] of groupBy(own, (row) => JSON.stringify(row.subject))) {
@@ -55,7 +59,7 @@ export function addAdviceRows(totals: AdviceTotals, rows: readonly AdviceRow[], 
       const entry = entryOf(entries, key, () => ({ subject, sums: { usd: 0 }, runs: 0, sessions: [], site }));
       for (const { sums } of alike) addSums(entry.sums, sums);
       entry.runs += alike.length === 1 ? alike[0].runs.length : new Set(flatMap(alike, (row) => row.runs)).size;
-      entry.sessions.push({ id, usd: sumBy(alike, ({ sums }) => sums.usd) });
+      entry.sessions.push({ id, source, usd: sumBy(alike, ({ sums }) => sums.usd) });
       entry.site = sharedSite(entry.site, site);
     }
   }

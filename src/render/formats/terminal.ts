@@ -39,9 +39,11 @@ function linesOf(block: Block, columns: number, paint: Paint): string[] {
       return wrap(block.text, "dim");
     case "item":
       return [
-        ...wrap(block.title, block.tone ?? "strong", "  "),
-        ...block.lines.flatMap((line) => wrap(line, undefined, "    ")),
-        ...(block.code ?? []).map((line) => `      ${paint(printable(line), "good")}`),
+        ...wrap(block.title, block.tone ?? "strong", "  ").map((line, index) =>
+          index > 0 ? line : line.replace("  ", block.mark ? `${paint(block.mark, block.tone)} ` : ""),
+        ),
+        ...block.lines.flatMap((line) => wrap(line, undefined, "  ")),
+        ...(block.code ?? []).map((line) => `    ${paint(printable(line), "good")}`),
       ];
     case "table":
       return terminalTable(block, columns, paint);
@@ -50,9 +52,9 @@ function linesOf(block: Block, columns: number, paint: Paint): string[] {
 
 function keepsTogether(previous: Block, block: Block): boolean {
   if (previous.kind === "heading") return true;
-  return block.kind === "note"
-    ? previous.kind === "headline" || previous.kind === "note"
-    : block.kind === "paragraph" && previous.kind === "paragraph";
+  if (previous.kind === "headline") return block.kind === "note" || block.kind === "paragraph";
+  if (previous.kind === "item" && block.kind === "item") return !previous.mark === !block.mark;
+  return block.kind === previous.kind && block.kind !== "table";
 }
 
 export function toTerminal(document: Document, { columns, hasColour }: Terminal): string {

@@ -3,16 +3,14 @@ import type { Digest } from "../../digest/digest.js";
 import { dearest } from "../../results/ranking.js";
 import type { Agent, AgentDetail, Session } from "../../results/schema.js";
 import type { ViewOptions } from "../document.js";
-import { section } from "../document.js";
+import { paragraph, section } from "../document.js";
 import { handBackSection, MISS_WORDS, startupSection, toolsSection } from "../views/agent-detail.js";
-import { byModelNotes } from "../views/agent-tables.js";
-import { shortIdIn } from "../views/report.js";
 import { agentAnswer, launchSection } from "../views/show.js";
-import { answerOf, subjectOf } from "../words/answer.js";
+import { answerOf } from "../words/answer.js";
 import { findingItem } from "../words/findings.js";
-import { guardSection } from "../words/guard.js";
-import { cacheNotes, clientNotes } from "../words/notes.js";
-import { cost } from "../words/units.js";
+import { guardSentences } from "../words/guard.js";
+import { sessionNotes } from "../words/notes.js";
+import { cost, sentences } from "../words/units.js";
 import type { AgentDetails, Point, SessionDetails } from "./page-data.js";
 
 /** A longer run is drawn from every so many requests, with its dearest misses and compactions. */
@@ -73,9 +71,12 @@ function notableAgents({ agents }: Session, { runs }: Digest, { listsAll }: View
 function wholeOf(session: Session, options: ViewOptions): SessionDetails["whole"] {
   const unjudged = session.unjudged.map((finding) => findingItem(finding, options));
   return {
-    headline: answerOf(subjectOf(session)),
-    notes: [...byModelNotes(session), ...clientNotes(session), ...cacheNotes(session)],
-    blocks: [...guardSection(session.guardActions, shortIdIn(session)), ...section("Not judged", unjudged)],
+    headline: sentences(...answerOf(session)),
+    notes: sessionNotes(session),
+    blocks: [
+      ...section("The guard", guardSentences(session.guardActions).map(paragraph)),
+      ...section("Not judged", unjudged),
+    ],
   };
 }
 

@@ -6,6 +6,7 @@ import type { Exploration } from "../../results/explore.js";
 import type { ViewOptions } from "../document.js";
 import { printable } from "../printable.js";
 import { periodSentence, summaryAnswer } from "../views/summary.js";
+import { sentences } from "../words/units.js";
 import { detailsOf } from "./details.js";
 import type { PageData, SessionDetails } from "./page-data.js";
 import { withShortPaths } from "./short-paths.js";
@@ -54,13 +55,13 @@ export async function pageOf(
     scope: isCut || summary.filters.source !== undefined ? periodSentence(summary) : undefined,
     details: await detailsOfDearest(exploration, options),
   };
-  return documentOf(data, summaryAnswer(summary));
+  return documentOf(data, sentences(...summaryAnswer(summary)));
 }
 
 /** Leaves out what only a terminal's layout needs, and makes log text one harmless line. */
 function jsonOf(value: object): string {
   return JSON.stringify(value, (key, field) => {
-    if (key === "shrink" || key === "dropsBelow" || key === "wants") return undefined;
+    if (key === "shrink") return undefined;
     return typeof field === "string" ? printable(field) : field;
   });
 }

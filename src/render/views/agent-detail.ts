@@ -4,20 +4,20 @@ import { cacheWrites, promptSize } from "../../model/tokens.js";
 import { dearest } from "../../results/ranking.js";
 import type { Agent, AgentDetail } from "../../results/schema.js";
 import type { CacheMiss } from "../../spend/schema.js";
+import { NOTABLE_SHARE } from "../../spend/spend.js";
 import { type Document, note, paragraph, section, table, type ViewOptions } from "../document.js";
-import { startOfId } from "../words/findings.js";
 import {
   barCell,
   costCell,
   count,
   countCell,
-  decimalsFor,
   duration,
   modelName,
   moment,
   outputCell,
   percent,
   sentences,
+  shortAgentId,
   shortList,
   shortPath,
   tokenCell,
@@ -54,7 +54,7 @@ export const MISS_WORDS: Record<CacheMiss["cause"], (miss: CacheMiss) => string>
 function startSentence({ startup }: Agent, { warmedBy }: AgentDetail): string {
   if (startup.cacheRead === 0) return "It started cold: none of that was in the cache.";
   const source = warmedBy
-    ? `likely left by its sibling ${startOfId(warmedBy)}`
+    ? `likely left by its sibling ${shortAgentId(warmedBy)}`
     : "left by another agent or an earlier session";
   return `It started warm: ${whole(startup.cacheRead)} came from a cache ${source}.`;
 }
@@ -73,12 +73,12 @@ export function startupSection(agent: Agent, detail: AgentDetail, options: ViewO
       },
       { title: "Tokens", isNumeric: true, cell: (part) => countCell(part.tokens) },
       { title: "Share", isNumeric: true, cell: (part) => ({ text: percent(share(part)), value: part.tokens }) },
-      !options.isPage && { title: "", dropRank: 1, cell: (part) => barCell(share(part)) },
+      !options.isPage && { title: "", fromWidth: 80, cell: (part) => barCell(share(part)) },
     ],
-    agent.anatomy?.parts ?? [],
+    (agent.anatomy?.parts ?? []).filter((part) => options.listsAll || share(part) >= NOTABLE_SHARE),
   );
   return section("Startup", [
-    paragraph(`The first prompt was ${count(size, "token")}. ${startSentence(agent, detail)}`),
+    paragraph(`It started with ${count(size, "token")}. ${startSentence(agent, detail)}`),
     agent.anatomy ? parts : note("The log does not show what it was made of."),
   ]);
 }
@@ -127,16 +127,13 @@ export function requestsSection(agent: Agent, { requests }: AgentDetail, { lists
       { title: "Context", isNumeric: true, cell: (request) => tokenCell(request.contextTokens) },
       { title: "Write", isNumeric: true, cell: (request) => tokenCell(cacheWrites(request)) },
       { title: "Read", isNumeric: true, cell: (request) => tokenCell(request.cacheRead) },
-      { title: "Output", isNumeric: true, cell: outputCell },
-      { title: "Cost", isNumeric: true, cell: (request) => costCell(request, decimalsFor(agent.total)) },
+      { title: "Output", isNumeric: true, cell: (request) => outputCell(request, agent.total) },
+      { title: "Cost", isNumeric: true, cell: (request) => costCell(request, agent.total) },
       misses.length > 0 && {
-        title: "Likely cause and estimated cost",
-        dropRank: 1,
-        dropsBelow: true,
+        title: "Cache miss (est.)",
+        shrink: { to: 12, by: "wrap" },
         cell: ({ cacheMiss: miss, unpricedRequests }) => ({
-          text: miss
-            ? `cache miss: ${MISS_WORDS[miss.cause](miss)}${unpricedRequests > 0 ? "" : `, about ${usd(miss.costUsd)}`}`
-            : "",
+          text: miss ? `${MISS_WORDS[miss.cause](miss)}${unpricedRequests > 0 ? "" : `, ${usd(miss.costUsd)}`}` : "",
           tone: "warn",
         }),
       },

@@ -5,7 +5,6 @@ import { isFloor, isUnpriced, sumSpend } from "../../spend/spend.js";
 import type { Document, ViewOptions } from "../document.js";
 import { headline, note, table } from "../document.js";
 import { partName } from "../words/breakdown.js";
-import { floorNotes } from "../words/notes.js";
 import { cost, count, decimalsFor, modelName, moment, NO_TYPE, percent, sentences, usd } from "../words/units.js";
 
 const MOST_SHIFTS = 3;
@@ -80,6 +79,5 @@ export function changeView(change: Change, { listsAll }: ViewOptions): Document 
         ...linesOf("Part (est.)", change.parts, partName),
       ],
     ),
-    ...floorNotes(total),
   ];
 }

@@ -1,11 +1,17 @@
-import { distinct, groupBy } from "../../base/lists.js";
+import { distinct, partition } from "../../base/lists.js";
+import { EVERY_OTHER_TYPE } from "../../config/policy.js";
 import type { CheckResult } from "../../results/check.js";
 import { standingOfBudget } from "../../results/check.js";
-import { type Document, headline, type Item, type ViewOptions } from "../document.js";
+import type { Document, Item, ViewOptions } from "../document.js";
+import { note, opening } from "../document.js";
+import { folded, toMarkdown } from "../formats/markdown.js";
+import { answerOf } from "../words/answer.js";
 import { budgetSentence } from "../words/budgets.js";
+import { expectationText } from "../words/expectation.js";
 import { findingItem } from "../words/findings.js";
-import { warningNotes } from "../words/notes.js";
+import { closingNotes, warningNotes } from "../words/notes.js";
 import { count, sentences, shortList, shortSessionId, whole } from "../words/units.js";
+import { groupsTable } from "./agent-table.js";
 
 const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
   passed: "Passed",
@@ -28,7 +34,16 @@ function budgetEntries({ budgets }: CheckResult): Entry[] {
       ];
       const session = `session ${shortSessionId(result.sessionId)}${result.source ? `, from ${result.source}` : ""}`;
       const title = hasSeveralSessions || result.source ? `${label}: ${session}` : label;
-      return [{ kind: "item", title, tone: fails ? "bad" : undefined, lines: [budgetSentence(result)] }, fails];
+      return [
+        {
+          kind: "item",
+          title,
+          mark: fails ? "!" : undefined,
+          tone: fails ? "bad" : undefined,
+          lines: [budgetSentence(result)],
+        },
+        fails,
+      ];
     });
 }
 
@@ -40,7 +55,7 @@ function entriesOf(result: CheckResult, options: ViewOptions): Entry[] {
       : "No subagent of any known type ran.";
   const missing = missingTypes.map(
     (type): Entry => [
-      { kind: "item", title: `expectation not met: no ${type} agent ran`, tone: "bad", lines: [ran] },
+      { kind: "item", title: `expectation not met: no ${type} agent ran`, mark: "!", tone: "bad", lines: [ran] },
       true,
     ],
   );
@@ -48,19 +63,16 @@ function entriesOf(result: CheckResult, options: ViewOptions): Entry[] {
     const item = findingItem(finding, options);
     if (finding.isUnsettled) return [{ ...item, title: `not settled: ${item.title}`, tone: "warn" }, true];
     const isAllowed = !finding.fails && finding.verdict !== "unknown";
-    return [isAllowed ? { ...item, title: `allowed: ${item.title}`, tone: undefined } : item, finding.fails];
+    return [
+      isAllowed ? { ...item, title: `allowed: ${item.title}`, mark: undefined, tone: undefined } : item,
+      finding.fails,
+    ];
   });
   return [...found, ...missing, ...budgetEntries(result)];
 }
 
-export function checkItems(result: CheckResult, options: ViewOptions): { failing: Item[]; others: Item[] } {
-  const groups = groupBy(entriesOf(result, options), ([, fails]) => fails);
-  const itemsOf = (fails: boolean): Item[] => groups.get(fails)?.map(([item]) => item) ?? [];
-  return { failing: itemsOf(true), others: itemsOf(false) };
-}
-
 /** `reason` goes before the counts. */
-export function verdictOf(
+function verdictOf(
   { outcome, checked, unchecked, sessions, warnings, findings }: CheckResult,
   reason?: string,
 ): string {
@@ -77,15 +89,51 @@ export function verdictOf(
   );
 }
 
+/** What the run was held against. */
+function policySentence({ expectations, budgets }: CheckResult): string {
+  const rules = [
+    ...expectations.map(
+      ({ type, expected }) => `${type === EVERY_OTHER_TYPE ? "any type" : type} on ${expectationText(expected)}`,
+    ),
+    ...budgets.map(({ budget, limit }) => `${budget} ${budget.endsWith("Cost") ? "$" : ""}${limit}`),
+  ];
+  return `Held against: ${["the models named", ...distinct(rules)].join("; ")}.`;
+}
+
 export function checkView(result: CheckResult, options: ViewOptions): Document {
-  const { checked, unchecked } = result;
-  const isMostlyBlind = unchecked > checked;
   return [
-    ...(isMostlyBlind
-      ? [headline(`${whole(unchecked)} of ${count(checked + unchecked, "agent")} could not be judged.`)]
-      : []),
+    ...opening([verdictOf(result), ...answerOf(result)]),
     ...entriesOf(result, options).map(([item]) => item),
     ...warningNotes(result.warnings, options),
-    headline(verdictOf(result)),
+    note(policySentence(result)),
   ];
+}
+
+/** A comment is read at a glance, and GitHub takes none above 65,536 characters. */
+const MOST_ITEMS = 10;
+const MOST_FOLDED = 40;
+
+/** For a pull request: the verdict, the policy, the table and what failed. The rest is folded. */
+export function checkComment(result: CheckResult, options: ViewOptions): string {
+  const { true: failing, false: others } = partition(entriesOf(result, options), ([, fails]) => fails);
+  const items = [...failing, ...others].map(([item]) => item);
+  const open = items.splice(0, Math.min(failing.length, MOST_ITEMS));
+  const verdict = verdictOf(result, failing.length > 0 ? count(failing.length, "finding") : undefined);
+  const isOnFloor = result.budgets.some(
+    ({ status, isFloor, atMost }) => status === "within" && isFloor && atMost === undefined,
+  );
+  const top = opening([
+    verdict,
+    sentences(...answerOf(result), isOnFloor && "A budget was met only on a floor."),
+    policySentence(result),
+  ]);
+  const rest: Document = [
+    ...items.slice(0, MOST_FOLDED),
+    ...(items.length > MOST_FOLDED ? [note(`--json lists ${whole(items.length - MOST_FOLDED)} more.`)] : []),
+    ...closingNotes(result, options),
+  ];
+  return [
+    toMarkdown([...top, ...groupsTable(result, options), ...open]),
+    folded(items.length > 0 ? `${count(items.length, "more item")}, and notes` : "Notes", rest),
+  ].join("\n");
 }

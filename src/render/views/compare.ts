@@ -1,8 +1,9 @@
 import { distinct, sortBy } from "../../base/lists.js";
 import type { Caveat, Comparison, Measure, Side } from "../../results/compare.js";
+import { noSpend, sumSpend } from "../../spend/spend.js";
 import { type ColumnOf, type Document, headline, note, paragraph, table, type ViewOptions } from "../document.js";
 import { partName } from "../words/breakdown.js";
-import { basisNotes } from "../words/notes.js";
+import { closingNotes } from "../words/notes.js";
 import { cost, count, duration, FLOOR, modelNames, moment, NOTHING, tokens, usd, whole } from "../words/units.js";
 import { changeView } from "./change.js";
 
@@ -15,6 +16,7 @@ const MEASURE_WORDS: Record<Measure, { title: string; unit(value: number): strin
   cacheRead: { title: "Cache reads", unit: tokens },
   output: { title: "Output", unit: tokens, holdsOutput: true },
   costUsd: { title: "Cost", unit: (value) => usd(value, value < 10 ? 3 : 2), holdsOutput: true },
+  costWithoutOutputUsd: { title: "  without output", unit: (value) => usd(value, value < 10 ? 3 : 2) },
 };
 
 const CAVEAT_WORDS: Record<Caveat, string> = {
@@ -37,7 +39,7 @@ function ratioText(ratio: number | null | undefined): string {
 function measureText(side: Side, measure: Measure): string {
   const spread = side.measures[measure];
   const { unit, holdsOutput } = MEASURE_WORDS[measure];
-  if (!spread) return measure === "costUsd" ? "unpriced" : NOTHING;
+  if (!spread) return measure.endsWith("Usd") ? "unpriced" : NOTHING;
   const [low, high] = [unit(spread.min), unit(spread.max)];
   const floor = side.lacksLogs || (holdsOutput && side.placeholderOutputs > 0) ? FLOOR : "";
   return `${floor}${unit(spread.median)}${low === high ? "" : ` (${low} – ${high})`}`;
@@ -64,17 +66,18 @@ function partsOf({ sides }: Comparison): string[] {
   ).slice(0, MOST_PARTS);
 }
 
-function answerOf({ sides: [first, ...others], split }: Comparison): string {
-  const clauses = others.map(({ label, measures: { costUsd, startupTokens } }) => {
-    const spent = costUsd?.ratio ? `cost ${ratioText(costUsd.ratio)} as much` : "has no comparable cost";
-    return `${label} ${spent}${startupTokens?.ratio ? `, with ${ratioText(startupTokens.ratio)} the startup` : ""}`;
-  });
+function answerOf({ sides: [first, ...others], split, subagents }: Comparison): string {
+  const clauseOf = ({ measures: { costUsd, startupTokens } }: Side): string => {
+    const spent = costUsd?.ratio ? `cost ${ratioText(costUsd.ratio)} as much` : "had no comparable cost";
+    return `${spent}${startupTokens?.ratio ? `, with ${ratioText(startupTokens.ratio)} the startup` : ""}`;
+  };
   const [after] = others;
   if (split && first && after) {
     const runs = `${count(after.runs, "run")} after ${moment(split, "minute")} against ${whole(first.runs)} before`;
-    return `${runs}: the median run ${clauses[0]?.replace("after ", "")}.`;
+    return `${runs}: the median run ${clauseOf(after)}.`;
   }
-  return `Against ${first?.label}: ${clauses.join("; ")}.`;
+  const clauses = others.map((side) => `${subagents ? "the subagents of " : ""}${side.label} ${clauseOf(side)}`);
+  return `Against ${subagents ? "those of " : ""}${first?.label}, ${clauses.join("; ")}.`;
 }
 
 export function compareView(comparison: Comparison, options: ViewOptions): Document {
@@ -83,8 +86,10 @@ export function compareView(comparison: Comparison, options: ViewOptions): Docum
   const lacksRuns = `No cost per run to compare: ${count(before, "subagent")} began before, and ${whole(after)} after.`;
   return [
     ...(change ? changeView(change, options) : []),
-    ...(sides.every(({ runs }) => runs > 0) ? runsView(comparison) : [paragraph(lacksRuns)]),
-    ...basisNotes(comparison, options),
+    ...(sides.every(({ runs }) => runs > 0)
+      ? runsView({ ...comparison, ...comparison.subagents })
+      : [paragraph(lacksRuns)]),
+    ...closingNotes({ ...comparison, total: change && sumSpend(change.periods, (period) => period.total) }, options),
   ];
 }
 
@@ -94,8 +99,10 @@ function runsView(comparison: Comparison): Document {
   const meanRatio = ({ costPerRunUsd }: Side): number | null =>
     base && costPerRunUsd !== null ? costPerRunUsd / base : null;
   const parts = partsOf(comparison);
+  const mains = comparison.subagents?.mains;
   const lines: Line[] = [
     { title: "Runs", text: (side) => whole(side.runs) },
+    { title: "Agents", text: (side) => whole(side.agents) },
     { title: "Started warm", text: (side) => whole(side.warmStarts) },
     { title: "Model", text: (side) => modelNames(side.models) },
     { title: "Effort", text: (side) => side.efforts.join(", ") || NOTHING },
@@ -115,6 +122,9 @@ function runsView(comparison: Comparison): Document {
         text: (side) => `~${usd(side.breakdownPerRun[part] ?? 0, 3)}`,
       }),
     ),
+    ...(mains
+      ? [{ title: "Main, apart", text: (side: Side) => cost(mains[comparison.sides.indexOf(side)] ?? noSpend(), 3) }]
+      : []),
   ];
   const sides = comparison.sides.flatMap((side, index): (ColumnOf<Line> | false)[] => [
     { title: side.label, shrink: { to: 8, by: "wrap" }, cell: (line) => line.text(side) },

@@ -1,5 +1,6 @@
-import { groupBy } from "../../base/lists.js";
+import { groupBy, partition, sortBy } from "../../base/lists.js";
 import type { SkippedFile } from "../../config/types.js";
+import { familyOf } from "../../model/model-names.js";
 import type { AgentType, Definitions } from "../../results/definitions.js";
 import { problemCountOf } from "../../results/definitions.js";
 import { DESCRIPTION_TOKEN_LIMIT, type Problem } from "../../verdict/lint.js";
@@ -7,7 +8,7 @@ import { type Document, headline, type Item, note, paragraph, section, table, ty
 import { expectationText } from "../words/expectation.js";
 import { warningNotes } from "../words/notes.js";
 import {
-  costCell,
+  cost,
   count,
   countCell,
   located,
@@ -51,6 +52,7 @@ function problemSentence(problem: Problem, options: ViewOptions): string {
     case "defeated":
       return `"model: ${problem.value}" is defeated by ${problem.by} in ${problem.at ? located(problem.at, options) : "this shell"}: it will run on ${modelName(problem.runsOn ?? "the main model")}.`;
     case "unexpected":
+      if (problem.movedTo) return `Where the plugin runs, the guard moves it to ${modelName(problem.movedTo)}.`;
       return `${problem.name} will run on ${modelName(problem.runsOn ?? "the main model, whichever that is")}, and you expect ${expectationText(problem.expected)}.`;
     case "cut-short":
       return `Claude Code ends the front matter at the --- in "${problem.field}", and loses the fields below it. Take those dashes out.`;
@@ -84,29 +86,25 @@ function toolsText({ tools, disallowedTools }: AgentType): string {
 }
 
 function typeTable(title: string, agents: readonly AgentType[], options: ViewOptions): Document {
-  const wrap = { to: 12, by: "wrap" } as const;
   const rows = table<AgentType>(
     [
-      { title, shrink: { to: 17, by: "wrap" }, cell: ({ name }) => name },
+      { title, shrink: { to: 17, by: "cut" }, cell: ({ name }) => ({ text: name, staysWhole: true }) },
       {
-        title: "Model",
-        shrink: { to: 22, by: "wrap" },
-        cell: ({ model }) => `${modelName(model.runsOn ?? "main model")} (${model.source})`,
+        title: "Runs on",
+        shrink: { to: 12, by: "cut" },
+        cell: ({ model }) => modelName(model.runsOn ?? "main's model"),
       },
-      agents.some(({ effort }) => effort.value) && {
-        title: "Effort",
-        shrink: wrap,
-        cell: ({ effort }) => (effort.value ? `${effort.value} (${effort.source})` : "default"),
-      },
+      { title: "Named by", fromWidth: 60, cell: ({ model: { source } }) => (source === "parent" ? NOTHING : source) },
+      { title: "Effort", fromWidth: 80, cell: ({ effort }) => effort.value ?? NOTHING },
       { title: "Runs", isNumeric: true, cell: ({ runs }) => countCell(runs) },
-      { title: "Cost", isNumeric: true, cell: ({ runs, total }) => (runs > 0 ? costCell(total, 2) : NOTHING) },
-      { title: "Tools", dropRank: 2, shrink: wrap, cell: toolsText },
-      { title: "Startup", isNumeric: true, cell: (agent) => tokenCell(agent.medianStartupTokens) },
-      agents.some(({ file }) => file) && {
+      { title: "Cost", isNumeric: true, cell: ({ runs, total }) => (runs > 0 ? cost(total, 2) : NOTHING) },
+      { title: "Startup", isNumeric: true, fromWidth: 80, cell: (agent) => tokenCell(agent.medianStartupTokens) },
+      { title: "Tools", fromWidth: 100, shrink: { to: 12, by: "cut" }, cell: toolsText },
+      {
         title: "File",
-        dropRank: 1,
-        dropsBelow: true,
-        cell: ({ file }) => ({ text: shortPath(file ?? "", options), tone: "dim" }),
+        fromWidth: 140,
+        shrink: { to: 30, by: "wrap" },
+        cell: ({ file }) => shortPath(file ?? "", options),
       },
     ],
     agents,
@@ -114,34 +112,35 @@ function typeTable(title: string, agents: readonly AgentType[], options: ViewOpt
   return agents.length > 0 ? [rows] : [];
 }
 
+/** `41 definitions: 17 on opus, 17 on sonnet, 6 on haiku, 1 with no model.` */
+function countsSentence(own: readonly AgentType[]): string {
+  const phraseOf = ({ model: { source, runsOn } }: AgentType): string => {
+    if (source === "parent") return "with no model";
+    return runsOn ? `on ${familyOf(runsOn) ?? runsOn}` : "on main's model";
+  };
+  const counts = sortBy([...groupBy(own, phraseOf)], ([, alike]) => [-alike.length]);
+  const each = counts.map(([phrase, alike]) => `${whole(alike.length)} ${phrase}`);
+  return own.length > 0 ? `${count(own.length, "definition")}: ${each.join(", ")}.` : "No definitions of your own.";
+}
+
 export function problemsView({ problems, warnings }: Definitions, options: ViewOptions): Document {
   return [...problemItems(problems, "problem", options), ...warningNotes(warnings, options)];
 }
 
 export function definitionsView(value: Definitions, options: ViewOptions): Document {
-  const { agents, countByModel, problems, version, mainModel, neverLaunched } = value;
+  const { agents, problems, version, mainModel, neverLaunched } = value;
   const real = problemItems(problems, "problem", options);
-  const counts = countByModel.map(({ model, count: amount }) => `${whole(amount)} on ${model ?? "the main model"}`);
+  const { true: own, false: builtIn } = partition(agents, ({ file }) => file !== null);
   const assumed = `${version ? `Claude Code ${version}` : "the newest Claude Code"}${mainModel ? ` on ${modelName(mainModel)}` : ""}`;
   const faults = problemCountOf(value);
   const gaps = value.warnings.filter(({ lowersTotal }) => lowersTotal);
   const configWarnings = value.warnings.filter(({ lowersTotal }) => !lowersTotal);
   return [
-    headline(
-      `${count(agents.length, "agent type")}: ${counts.join(", ")}. ${faults > 0 ? count(faults, "problem") : "No problems"}.`,
-    ),
-    note(`For ${assumed}, when the call names no model. --build and --main-model try others.`),
-    ...typeTable(
-      "Definition",
-      agents.filter(({ file }) => file),
-      options,
-    ),
-    ...typeTable(
-      "Built-in",
-      agents.filter(({ file }) => !file),
-      options,
-    ),
-    note(`Runs, cost and the median first prompt are from this project's logs (${NOTHING}: no run yet).`),
+    headline(`${countsSentence(own)} ${faults > 0 ? count(faults, "problem") : "No problems"}.`),
+    note(`For ${assumed}, when the call names no model.`),
+    ...typeTable("Definition", own, options),
+    ...typeTable("Built-in", builtIn, options),
+    note("Runs, cost and the median startup are from this project's logs."),
     ...warningNotes(gaps, options),
     ...(neverLaunched?.count
       ? [

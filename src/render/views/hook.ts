@@ -1,32 +1,37 @@
+import { sumBy } from "../../base/lists.js";
+import type { ModelGroup } from "../../digest/schema.js";
 import type { HookAnswer } from "../../live/answer.js";
 import type { Decision } from "../../live/decision.js";
 import type { HookNotice } from "../../live/notices.js";
 import { GUARD_SIGNATURE } from "../../model/session.js";
-import { isUnpriced } from "../../spend/spend.js";
+import { isUnpriced, sumSpend } from "../../spend/spend.js";
 import type { ViewOptions } from "../document.js";
 import { printable } from "../printable.js";
+import { modelSentences, startupClause } from "../words/answer.js";
 import { budgetSentence } from "../words/budgets.js";
 import { doubtSentence } from "../words/expectation.js";
 import { findingItem } from "../words/findings.js";
 import { actionSentence, gapsSentence, notGuardingSentence, reasonForClaude, userSentence } from "../words/guard.js";
 import { takenSentence } from "../words/limits.js";
-import { cost, count, percent, sentences } from "../words/units.js";
+import { cost, count, sentences } from "../words/units.js";
 
 const MOST_FINDINGS = 5;
 
-function spendLine({ count: agents, total, startupShare }: NonNullable<HookNotice["spend"]>): string {
-  const spent = isUnpriced(total)
-    ? "an unpriced amount"
-    : `${cost(total)} in all at list prices, ${percent(startupShare)} of it startup`;
-  return `${count(agents, "subagent")} ended, having cost ${spent}.`;
+function spendLine(groups: readonly ModelGroup[]): string {
+  const total = sumSpend(groups, (group) => group.total);
+  const spent = isUnpriced(total) ? "an unpriced amount" : `${cost(total)} at list prices${startupClause(groups)}`;
+  return `${count(
+    sumBy(groups, (group) => group.count),
+    "subagent",
+  )} ended, having cost ${spent}.`;
 }
 
-function noticeLines({ spend, taken, findings, budgets }: HookNotice, options: ViewOptions): string[] {
+function noticeLines({ ended = [], taken, findings, budgets }: HookNotice, options: ViewOptions): string[] {
   const items = findings.slice(0, MOST_FINDINGS).map((finding) => findingItem(finding, options));
   const hidden = findings.length - items.length;
   return [
-    ...(spend ? [sentences(spendLine(spend), takenSentence(taken, "That"))] : []),
-    ...items.map(({ title, lines }) => `${title}. ${lines.join(" ")}`),
+    ...(ended.length > 0 ? [sentences(...modelSentences(ended), spendLine(ended), takenSentence(taken, "That"))] : []),
+    ...items.map(({ title, lines }) => sentences(title, ...lines)),
     ...(hidden > 0 ? [`Run subcost for ${count(hidden, "more finding")}.`] : []),
     ...budgets.map(budgetSentence),
   ];

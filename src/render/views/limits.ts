@@ -5,20 +5,20 @@ import { PLAIN_RATE, SPEND } from "../../model/limits.js";
 import type { Limits, Window, WindowAgent } from "../../results/limits.js";
 import type { Spend } from "../../spend/schema.js";
 import { sumSpend } from "../../spend/spend.js";
-import type { Document, ViewOptions } from "../document.js";
+import type { Document, Item, ViewOptions } from "../document.js";
 import { headline, note, paragraph, section, table } from "../document.js";
-import { startOfId } from "../words/findings.js";
 import { hitSentences, kindName, limitName, pointsCell, pointsText, worthSentence } from "../words/limits.js";
-import { basisNotes, floorNotes } from "../words/notes.js";
+import { closingNotes } from "../words/notes.js";
 import {
   capitalised,
   cost,
   costCell,
   count,
-  decimalsFor,
   modelNames,
   moment,
+  percent,
   sentences,
+  shortAgentId,
   shortSessionId,
   usd,
   whole,
@@ -38,7 +38,7 @@ interface Line {
 function nameOf({ role, workflow, type, id }: WindowAgent): string {
   if (workflow) return `workflow ${workflow.name ?? workflow.id}`;
   if (role === "main") return "main conversation";
-  return role === "unattributed" ? role : `${type ?? "agent"} ${startOfId(id)}`;
+  return role === "unattributed" ? role : `${type ?? "agent"} ${shortAgentId(id)}`;
 }
 
 function subjectOf(agent: WindowAgent): string {
@@ -143,7 +143,7 @@ function windowTable(window: Window, { listsAll }: ViewOptions): Document {
     if (agent?.workflow) return count(agents.length, "agent");
     return agent?.description ?? agent?.sessionTitle ?? basename(agent?.project ?? "");
   };
-  const decimals = decimalsFor(total);
+
   return [
     table<Line>(
       [
@@ -154,14 +154,14 @@ function windowTable(window: Window, { listsAll }: ViewOptions): Document {
           cell: ({ percent, isFloor }, index) =>
             index < lines.length ? pointsCell(percent, isFloor) : whole(percent ?? 0),
         },
-        { title: "Cost", isNumeric: true, cell: (line) => (line.total ? costCell(line.total, decimals) : "") },
+        { title: "Cost", isNumeric: true, cell: (line) => (line.total ? costCell(line.total, total) : "") },
         { title: "Session", cell: ({ agents }) => shortSessionId(agents?.[0]?.sessionId ?? "") },
         {
           title: "Model",
-          dropRank: 1,
+          fromWidth: 100,
           cell: ({ agents }) => (agents ? modelNames(distinct(flatMap(agents, ({ models }) => models))) : ""),
         },
-        { title: "Task, title or project", dropRank: 2, shrink: { to: 14, by: "cut" }, cell: taskOf },
+        { title: "Task, title or project", fromWidth: 70, shrink: { to: 14, by: "cut" }, cell: taskOf },
       ],
       lines,
       [{ name: "Total", percent: usedPercent, isFloor: false, total }],
@@ -190,6 +190,21 @@ function windowBlocks(window: Window, options: ViewOptions): Document {
 
 const answerOf = (window: Window): string => sentences(stateSentence(window), largestSentence(window));
 
+/** What would keep the next hit off, by who filled this window. */
+function remedyOf({ agents, total, kind, from, to }: Window): Item[] {
+  const subagentsUsd = sumBy(agents, ({ role, costUsd }) => (role === "subagent" ? costUsd : 0));
+  const period = [from, to].map((time) => moment(time, "minute").replace(" ", "T"));
+  const advice = `subcost summary --since ${period[0]} --until ${period[1]}`;
+  if (total.requests === 0) return [];
+  if (subagentsUsd < total.costUsd / 4 || kind === SPEND) {
+    return [
+      { kind: "item", title: "To keep the next one off, see what would have saved most:", lines: [], code: [advice] },
+    ];
+  }
+  const title = `Subagents were ${percent(subagentsUsd / total.costUsd)} of that. To keep the next one off, stop them in time:`;
+  return [{ kind: "item", title, lines: [], code: ["subcost guard --max-limit-percent 80 --enforce deny"] }];
+}
+
 export function limitsView(limits: Limits, options: ViewOptions): Document {
   const { windows, pointWorth, limitHits } = limits;
   const [first, ...others] = windows;
@@ -208,13 +223,16 @@ export function limitsView(limits: Limits, options: ViewOptions): Document {
     ...others.flatMap((window) =>
       section(capitalised(titleOf(window)), [paragraph(answerOf(window)), ...windowBlocks(window, options)]),
     ),
+    ...windows
+      .filter(({ hitAt }) => hitAt)
+      .slice(0, 1)
+      .flatMap(remedyOf),
     ...(remarks ? [paragraph(remarks)] : []),
     note(
       hasReadings
         ? "A point is 1% of a window, and every share is an estimate. Elsewhere is what was used before the first reading, or while nothing ran here. Use elsewhere at the same time cannot be told apart."
         : "Logs hold no percentages. On a subscription, subcost's plugin or status line records them, and you then see how much of a window each agent took.",
     ),
-    ...floorNotes(largest.total),
-    ...basisNotes(limits, options),
+    ...closingNotes({ ...limits, total: largest.total }, options),
   ];
 }

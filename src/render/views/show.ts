@@ -5,10 +5,10 @@ import { isWrongCheck } from "../../verdict/names.js";
 import type { Check, LadderView } from "../../verdict/schema.js";
 import { type Document, headline, note, paragraph, section, table, type ViewOptions } from "../document.js";
 import { breakdownCaveat, breakdownTable } from "../words/breakdown.js";
-import { findingItem, placeOf, startOfId } from "../words/findings.js";
-import { guardSection } from "../words/guard.js";
+import { findingItem, placeOf } from "../words/findings.js";
+import { guardSentences } from "../words/guard.js";
 import { agentShareSentence } from "../words/limits.js";
-import { basisNotes, failureName, floorNotes } from "../words/notes.js";
+import { closingNotes, failureName } from "../words/notes.js";
 import {
   cost,
   count,
@@ -18,10 +18,11 @@ import {
   moment,
   NOTHING,
   sentences,
+  shortAgentId,
   shortSessionId,
+  typeName,
 } from "../words/units.js";
 import { handBackSection, requestsSection, startupSection, toolsSection } from "./agent-detail.js";
-import { typeName } from "./agent-tables.js";
 
 type Rung = LadderView[number];
 
@@ -57,12 +58,11 @@ function ladderTable(
         },
         ladder.some((rung) => rung.location && rung.source !== "call") && {
           title: "Written in",
-          dropRank: 1,
-          dropsBelow: true,
+          shrink: { to: 20, by: "wrap" },
           cell: (rung) => (rung.location && rung.source !== "call" ? placeOf(rung, options) : ""),
         },
       ],
-      ladder,
+      ladder.filter(({ value, won }) => value !== null || won),
     ),
   ];
 }
@@ -77,7 +77,7 @@ export function launchSection(
     parentId === "main"
       ? "The main conversation"
       : parentId
-        ? sentences(parentType, startOfId(parentId))
+        ? sentences(parentType, shortAgentId(parentId))
         : "Another agent";
   return section("Launch", [
     paragraph(
@@ -137,13 +137,12 @@ export function showView(show: Show, options: ViewOptions): Document {
     note(agentFacts(agent, [agent.id, session])),
     ...breakdownTable(agent.breakdown, total, breakdownCaveat(total, agent.inheritsHistory)),
     ...launchSection(show, options),
-    ...guardSection(show.guardActions, () => agent.shortId),
-    ...show.findings.map((finding) => findingItem(finding, options, () => agent.shortId)),
+    ...guardSentences(show.guardActions).map(paragraph),
+    ...show.findings.map((finding) => findingItem(finding, options)),
     ...startupSection(agent, detail, options),
     ...toolsSection(detail),
     ...requestsSection(agent, detail, options),
     ...handBackSection(agent),
-    ...floorNotes(total, show.missingOutput),
-    ...basisNotes(show, options),
+    ...closingNotes({ ...show, total }, options),
   ];
 }

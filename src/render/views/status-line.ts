@@ -5,12 +5,12 @@ import { countsText, statusText } from "../words/status.js";
 
 function glanceAt({ agents, subagents, window }: Status): Glance {
   const running = agents.filter(({ outcome }) => outcome === "running").length;
-  const wrong = agents.filter((agent) => agent.shouldBe);
+  const wrong = agents.filter(({ fit }) => fit?.state === "wrong");
   return {
     running,
     done: agents.length - running,
     spend: subagents,
-    wrong: wrong[0],
+    wrong: wrong[0] && { ...wrong[0], shouldBe: wrong[0].fit?.expected ?? "" },
     wrongCount: wrong.length,
     window,
   };

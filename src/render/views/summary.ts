@@ -1,25 +1,24 @@
-import { isPresent, shareOf } from "../../base/lists.js";
+import { isPresent, partition, shareOf } from "../../base/lists.js";
 import { cacheWrites } from "../../model/tokens.js";
 import type { Grouping } from "../../results/groupings.js";
 import { THING_GROUPINGS, TIME_GROUPINGS } from "../../results/groupings.js";
 import { dearest } from "../../results/ranking.js";
 import type { Summary } from "../../results/summary.js";
-import type { SummaryRow } from "../../results/summary-rows.js";
-import type { Spend } from "../../spend/schema.js";
-import { isBilled, isUnpriced, sumSpend } from "../../spend/spend.js";
+import type { RowSum, SummaryRow } from "../../results/summary-rows.js";
+import { sumOfRows } from "../../results/summary-rows.js";
+import { isBilled, isUnpriced } from "../../spend/spend.js";
 import type { Cell, ColumnOf, Document, ViewOptions } from "../document.js";
-import { headline, note, paragraph, table } from "../document.js";
+import { note, opening, paragraph, table } from "../document.js";
 import { adviceSection } from "../words/advice.js";
 import { answerOf } from "../words/answer.js";
 import { breakdownCaveat, breakdownTable } from "../words/breakdown.js";
-import { startOfId } from "../words/findings.js";
-import { basisNotes, endingNotes, floorNotes, unloggedNotes } from "../words/notes.js";
+import { findingItems } from "../words/findings.js";
+import { closingNotes, endingsText } from "../words/notes.js";
 import {
   capitalised,
   costCell,
   count,
   countCell,
-  decimalsFor,
   durationCell,
   lastPartOf,
   moment,
@@ -28,24 +27,26 @@ import {
   outputCell,
   percent,
   sentences,
+  shortAgentId,
   shortPath,
   shortSessionId,
   tokenCell,
   whole,
   wrongCell,
 } from "../words/units.js";
-import { findingSection } from "./report.js";
+import { groupsTable } from "./agent-table.js";
 
 const MOST_ROWS = 15;
+const MOST_FINDINGS = 5;
 
 /** A row of the summary, or a sum under it. */
-type Line = Spend & Partial<SummaryRow> & { label?: string };
+type Line = RowSum & Partial<SummaryRow> & { label?: string };
 
 function keyText(grouping: Grouping, { key, id, name }: Line, options: ViewOptions): string {
   const value = key?.[grouping];
   if (value === null || value === undefined) return grouping === "type" ? NO_TYPE : "(none)";
   if (grouping === "agent" && value === "main") return `main of ${shortSessionId(id ?? "")}`;
-  if (grouping === "agent") return value === "unattributed" ? value : startOfId(value);
+  if (grouping === "agent") return value === "unattributed" ? value : shortAgentId(value);
   if (grouping === "workflow") return name ?? value;
   return grouping === "session" ? shortSessionId(value) : grouping === "project" ? shortPath(value, options) : value;
 }
@@ -55,10 +56,8 @@ function keyColumns({ by }: Summary, options: ViewOptions): ColumnOf<Line>[] {
     title: grouping === "week" ? "Week from" : capitalised(grouping),
     // An id is needed whole for the next command.
     shrink:
-      grouping === "agent" || grouping === "session"
-        ? undefined
-        : { to: grouping === "model" ? 26 : 16, by: grouping === "workflow" ? "cut" : "wrap" },
-    wants: 32,
+      grouping === "agent" || grouping === "session" ? undefined : { to: grouping === "model" ? 26 : 16, by: "wrap" },
+
     cell: (line) => (line.label === undefined ? keyText(grouping, line, options) : index === 0 ? line.label : ""),
   }));
 }
@@ -66,34 +65,37 @@ function keyColumns({ by }: Summary, options: ViewOptions): ColumnOf<Line>[] {
 function numeric(
   title: string,
   cell: (line: Line) => Cell | string,
-  dropRank?: number,
+  fromWidth?: number,
   group?: string,
 ): ColumnOf<Line> {
-  return { title, group, dropRank, isNumeric: true, cell };
+  return { title, group, fromWidth, isNumeric: true, cell };
 }
 
-/** Money first. What does not fit gives way from the right, so that the table stays one. */
+/** Money first. More width adds tokens and medians. */
 function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | false)[] {
   const { by, total } = summary;
   const thing = THING_GROUPINGS.find((grouping) => by.includes(grouping));
-  const ofRuns = (cell: (line: Line) => Cell | string) => (line: Line) => (line.runs === undefined ? "" : cell(line));
-  const decimals = decimalsFor(total);
+  // A name or a second grouping takes the room of some figures.
+  const taken = (thing ? 30 : 0) + (by.length > 1 ? 15 : 0);
+
   const share = (line: Line): Cell | string => {
     const value = shareOf(line.costUsd, total.costUsd);
     return isUnpriced(line) ? NOTHING : { text: percent(value), value };
   };
   const perRun = ({ costPerRunUsd, ...line }: Line): Cell | string =>
-    isPresent(costPerRunUsd) ? costCell({ ...line, costUsd: costPerRunUsd }, decimals) : NOTHING;
+    isPresent(costPerRunUsd)
+      ? costCell({ ...line, costUsd: costPerRunUsd, missingOutputUsd: line.missingOutputUsd / line.runs }, total)
+      : "";
   const name = (line: Line): string => line.name ?? (thing === "agent" ? "" : lastPartOf(line.session?.project ?? ""));
   return [
     ...keyColumns(summary, options),
     thing === "workflow" && { title: "Id", cell: ({ key }) => key?.workflow ?? "" },
-    thing === "workflow" && { title: "Session", dropRank: 6, cell: ({ id = "" }) => shortSessionId(id) },
-    numeric("Cost", (line) => costCell(line, decimals)),
-    numeric("Share", share, 9),
+    thing === "workflow" && { title: "Session", fromWidth: 100, cell: ({ id = "" }) => shortSessionId(id) },
+    numeric("Cost", (line) => costCell(line, total)),
+    numeric("Share", share, 35 + taken),
     (thing === "agent" || thing === "session") && {
       title: thing === "agent" ? "Task" : "Title or project",
-      shrink: { to: 20, by: "cut" },
+      shrink: { to: 10, by: "cut" },
       cell: name,
     },
     !by.includes("source") &&
@@ -101,75 +103,49 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
         title: "Source",
         cell: ({ session }) => session?.source ?? "",
       },
-    !!thing && { title: "Date", dropRank: 8, cell: ({ session }) => (session ? moment(session.startedAt, "day") : "") },
-    thing !== "agent" &&
-      numeric(
-        "Runs",
-        ofRuns(({ runs = 0 }) => countCell(runs)),
-        10,
-      ),
-    thing !== "agent" && numeric("Per run", ofRuns(perRun), 6),
-    numeric(
-      "Wrong",
-      ofRuns(({ wrongModel = 0, judged = 0 }) => wrongCell(wrongModel, judged)),
-      7,
-    ),
-    summary.tally.unmetPolicy > 0 &&
-      numeric(
-        "Unmet",
-        ofRuns(({ unmetPolicy = 0 }) => ({ ...countCell(unmetPolicy), tone: unmetPolicy > 0 ? "bad" : "dim" })),
-        11,
-      ),
-    numeric(
-      "Unnamed",
-      ofRuns(({ unnamedModel = 0, judged }) => (judged ? countCell(unnamedModel) : { text: NOTHING, tone: "dim" })),
-      3,
-    ),
-    numeric("Reqs", (line) => countCell(line.requests), 4),
-    numeric("Input", (line) => tokenCell(line.input), 1),
-    numeric("write", (line) => tokenCell(cacheWrites(line)), 5, "Cache"),
-    numeric("read", (line) => tokenCell(line.cacheRead), 5, "Cache"),
-    numeric("Output", outputCell, 2),
-    numeric(
-      "startup",
-      ofRuns((line) => tokenCell(line.medianStartupTokens ?? null)),
-      2,
-      "Median",
-    ),
-    numeric(
-      "time",
-      ofRuns((line) => durationCell(line.medianDurationMs ?? null)),
-      2,
-      "Median",
-    ),
+    !!thing && {
+      title: "Date",
+      fromWidth: 50 + taken,
+      cell: ({ session }) => (session ? moment(session.startedAt, "day") : ""),
+    },
+    thing !== "agent" && numeric("Runs", ({ runs }) => countCell(runs)),
+    thing !== "agent" && numeric("Per run", perRun, 60 + taken),
+    numeric("Wrong", ({ wrongModel, judged, runs, label }) => wrongCell(wrongModel, judged, label ? judged : runs), 50),
+    summary.tally.unmetPolicy > 0 && numeric("Unmet", ({ unmetPolicy }) => wrongCell(unmetPolicy, 1)),
+    numeric("Unnamed", ({ unnamedModel, judged }) => (judged ? countCell(unnamedModel) : NOTHING), 100 + taken),
+    numeric("Reqs", (line) => countCell(line.requests), 90 + taken),
+    numeric("Input", (line) => tokenCell(line.input), 130 + taken),
+    numeric("write", (line) => tokenCell(cacheWrites(line)), 80 + taken, "Cache"),
+    numeric("read", (line) => tokenCell(line.cacheRead), 80 + taken, "Cache"),
+    numeric("Output", (line) => outputCell(line, total), 110 + taken),
+    numeric("startup", (line) => tokenCell(line.medianStartupTokens ?? null), 120 + taken, "Median"),
+    numeric("time", (line) => durationCell(line.medianDurationMs ?? null), 120 + taken, "Median"),
   ];
 }
 
-export function summaryTable(summary: Summary, options: ViewOptions): Document {
-  const { by, main, subagents, helpers, total, sort } = summary;
+const endedBadly = ({ key }: SummaryRow): boolean => key.outcome === "failed" || key.outcome === "killed";
+
+/** The table of `--by`. Rows of agents that ended badly come first, and are never folded. */
+export function groupingTable(summary: Summary, options: ViewOptions): Document {
+  const { by, total, sort, rows } = summary;
   const isWhole = options.listsAll || sort !== undefined || TIME_GROUPINGS.includes(by[0] ?? "type");
-  const billed = summary.rows.filter((row) => options.listsAll || isBilled(row));
-  const { kept, rest } = dearest(billed, isWhole ? billed.length : MOST_ROWS, (row) => row.costUsd);
-  const others =
-    summary.rest ?? (rest.length > 0 ? { ...sumSpend(rest, (row) => row), count: rest.length } : undefined);
-  const hasMainRow = by.length === 1 && ["type", "verdict", "outcome"].includes(by[0] ?? "");
-  const parts = { Main: hasMainRow ? null : main, Helpers: hasMainRow ? null : helpers, Subagents: subagents };
-  const totals: Line[] = [
-    ...Object.entries(parts).flatMap(([label, row]) => (row?.requests ? [{ ...row, label }] : [])),
-    { ...total, label: "Total" },
+  const { true: first, false: others } = partition(rows, (row) => !sort && by.includes("agent") && endedBadly(row));
+  const { kept, rest } = dearest(others, isWhole ? rows.length : MOST_ROWS, (row) => row.costUsd);
+  const folded = summary.rest ?? { ...sumOfRows(rest), count: rest.length };
+  const lines: Line[] = [
+    ...first,
+    ...kept,
+    ...(folded.count > 0 ? [{ ...folded, label: `${whole(folded.count)} more` }] : []),
   ];
-  const lines: Line[] = [...kept, ...(others ? [{ ...others, label: `${whole(others.count)} more` }] : [])];
   if (lines.length === 0) return [];
   return [
-    table<Line>(columnsOf(summary, options), lines, totals),
-    ...(rest.length > 0 && !options.isPage
-      ? [note(`These are the ${MOST_ROWS} dearest. --all lists every row, and --sort orders them.`)]
-      : []),
+    table<Line>(columnsOf(summary, options), lines, [{ ...sumOfRows(lines), ...total, label: "Total" }]),
+    ...(rest.length > 0 && !options.isPage ? [note("--all lists every row, and --sort orders them.")] : []),
   ];
 }
 
-export function summaryAnswer(summary: Summary): string {
-  return isBilled(summary.total) ? answerOf(summary) : "No request was billed.";
+export function summaryAnswer(summary: Summary): string[] {
+  return isBilled(summary.total) || summary.tally.agents > 0 ? answerOf(summary) : ["No request was billed."];
 }
 
 export function periodSentence({ period, sessions, filters }: Summary): string {
@@ -195,43 +171,30 @@ export function periodSentence({ period, sessions, filters }: Summary): string {
   );
 }
 
-export function summaryNotes(summary: Summary, options: ViewOptions): Document {
-  return [
-    ...floorNotes(summary.total, summary.missingOutput),
-    ...unloggedNotes(summary.unlogged),
-    ...basisNotes(summary, options),
-  ];
-}
-
 /** Whoever asks for a grouping wants its table, and what qualifies the figures in it. */
 export function groupingView(summary: Summary, options: ViewOptions): Document {
-  const rows = summaryTable(summary, options);
+  const rows = groupingTable(summary, options);
   return [
-    note(periodSentence(summary)),
     ...(rows.length > 0 ? rows : [paragraph("No request was billed.")]),
-    ...floorNotes(summary.total),
-    ...unloggedNotes(summary.unlogged),
-    ...basisNotes(summary, options),
+    ...closingNotes(summary, options, periodSentence(summary)),
   ];
 }
 
 export function summaryView(summary: Summary, options: ViewOptions): Document {
-  const { expiring } = summary;
+  const { expiring, endings, total } = summary;
+  const hasFailed = endings.failed.count + endings.killed.count > 0;
+  const events = [
+    sentences(endingsText(endings), hasFailed && "--by agent,outcome lists them."),
+    expiring &&
+      `Claude Code deletes logs after ${count(expiring.keptDays, "day")}, and ${count(expiring.sessions, "session")} near or past that ${expiring.sessions === 1 ? "is" : "are"} not saved. \`subcost save\` keeps them.`,
+  ];
   return [
-    headline(summaryAnswer(summary)),
-    note(periodSentence(summary)),
-    ...endingNotes(summary.endings),
-    ...findingSection("Findings", summary.findings, options),
-    ...breakdownTable(summary.breakdown, summary.total, options.listsAll && breakdownCaveat(summary.total, false)),
-    ...(summary.total.requests > 0 ? adviceSection(summary.advice, "this period", options) : []),
-    ...summaryTable(summary, options),
-    ...(expiring
-      ? [
-          paragraph(
-            `Claude Code deletes logs after ${count(expiring.keptDays, "day")}, and ${count(expiring.sessions, "session")} near or past that ${expiring.sessions === 1 ? "is" : "are"} not saved. \`subcost save\` keeps them.`,
-          ),
-        ]
-      : []),
-    ...summaryNotes(summary, options),
+    ...opening(summaryAnswer(summary)),
+    ...(summary.sort ? groupingTable(summary, options) : groupsTable(summary, options)),
+    ...findingItems(summary.findings, MOST_FINDINGS, options),
+    ...events.flatMap((text) => (text ? [paragraph(text)] : [])),
+    ...breakdownTable(summary.breakdown, total, options.listsAll && breakdownCaveat(total, false)),
+    ...(total.requests > 0 ? adviceSection(summary.advice, "this period", options) : []),
+    ...closingNotes(summary, options, periodSentence(summary)),
   ];
 }

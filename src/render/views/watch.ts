@@ -1,26 +1,23 @@
 import type { AgentStatus, WatchStatus } from "../../live/status.js";
 import type { BudgetResult } from "../../results/budgets.js";
 import { sumSpend } from "../../spend/spend.js";
-import { isWrongCheck } from "../../verdict/names.js";
-import type { Cell, Document } from "../document.js";
+import type { Document } from "../document.js";
 import { headline, note, table } from "../document.js";
 import { printable } from "../printable.js";
-import { startOfId, VERDICT_TONES } from "../words/findings.js";
 import {
   cost,
   costCell,
   count,
-  decimalsFor,
   durationCell,
-  modelNames,
-  NOTHING,
   sentences,
+  shortAgentId,
   shortSessionId,
   tokens,
+  typeName,
   usd,
   whole,
 } from "../words/units.js";
-import { typeName } from "./agent-tables.js";
+import { expectedCell, ranOnCell } from "./agent-table.js";
 import { countsOf } from "./status-line.js";
 
 const BUDGET_WORDS: Record<BudgetResult["budget"], (result: BudgetResult) => string> = {
@@ -44,13 +41,6 @@ function budgetSentences({ budgets }: WatchStatus): string[] {
   return each.length > 0 ? [`Budget: ${each.join(", ")}.`] : [];
 }
 
-function verdictOf({ check, shouldBe }: AgentStatus): Cell {
-  if (shouldBe && !isWrongCheck(check)) return { text: "unexpected", tone: "bad" };
-  return check && check.cause !== "no-requests"
-    ? { text: check.verdict, tone: VERDICT_TONES[check.verdict] }
-    : { text: NOTHING };
-}
-
 const stateOf = ({ outcome }: AgentStatus): string => (outcome === "unknown" ? "done" : (outcome ?? ""));
 
 export function watchView(status: WatchStatus, now: number, lines: number): Document {
@@ -62,16 +52,16 @@ export function watchView(status: WatchStatus, now: number, lines: number): Docu
   const rows = table<AgentStatus>(
     [
       { title: "Agent", shrink: { to: 8, by: "cut" }, cell: typeName },
-      { title: "Id", dropRank: 3, cell: ({ id }) => ({ text: startOfId(id), tone: "dim" }) },
+      { title: "Id", fromWidth: 70, cell: ({ id }) => ({ text: shortAgentId(id), tone: "dim" }) },
       {
         title: "State",
         cell: (agent) => ({ text: stateOf(agent), tone: agent.outcome === "running" ? "strong" : "dim" }),
       },
-      { title: "Model", shrink: { to: 9, by: "cut" }, dropRank: 4, cell: ({ models }) => modelNames(models) },
-      { title: "Verdict", cell: verdictOf },
-      { title: "Cost", isNumeric: true, cell: ({ total }) => costCell(total, decimalsFor(status.total)) },
-      { title: "Age", isNumeric: true, dropRank: 2, cell: (agent) => durationCell(ageOf(agent)) },
-      { title: "Task", shrink: { to: 8, by: "cut" }, dropRank: 1, cell: ({ description }) => description ?? "" },
+      { title: "Expected", shrink: { to: 8, by: "cut" }, fromWidth: 60, cell: ({ fit }) => expectedCell(fit) },
+      { title: "Ran on", cell: ranOnCell },
+      { title: "Cost", isNumeric: true, cell: ({ total }) => costCell(total, status.total) },
+      { title: "Age", isNumeric: true, fromWidth: 80, cell: (agent) => durationCell(ageOf(agent)) },
+      { title: "Task", shrink: { to: 8, by: "cut" }, fromWidth: 90, cell: ({ description }) => description ?? "" },
     ],
     shown,
   );
@@ -94,7 +84,7 @@ export function watchView(status: WatchStatus, now: number, lines: number): Docu
 /** By what each is about, so that only those that have changed need be printed. */
 export function watchLines(status: WatchStatus): Map<string, string> {
   const lineOf = (agent: AgentStatus): string =>
-    `${typeName(agent)} ${startOfId(agent.id)}: ${stateOf(agent)}, ${modelNames(agent.models)}, ${verdictOf(agent).text}, ${cost(agent.total)}`;
+    `${typeName(agent)} ${shortAgentId(agent.id)}: ${stateOf(agent)}, ${ranOnCell(agent).text}, ${cost(agent.total)}`;
   return new Map([
     ...status.agents.map((agent): [string, string] => [agent.id, printable(lineOf(agent))]),
     ["", sentences(`${totalSentence(status)}.`, ...budgetSentences(status))],

@@ -18,6 +18,7 @@ import {
   whole,
 } from "./units.js";
 
+const MOST_BRIEF = 2;
 const MOST_SHOWN = 3;
 const MOST_SESSIONS = 5;
 /** What is left of 80 columns under a title. */
@@ -54,7 +55,8 @@ const ADVICE_WORDS: Wording = {
   "hand-back": ({ type, runs, tokens: size, costUsd, needsWriteTool }) => [
     `have ${type} answer briefly`,
     sentences(
-      `It gave ${count(runs, "answer")} of about ${tokens(size)} tokens. Its long answers cost the parent ${usd(costUsd)} to carry.`,
+      runs > 0 && `It gave ${count(runs, "answer")} of about ${tokens(size)} tokens.`,
+      `Its long answers cost the parent ${usd(costUsd)} to carry.`,
       needsWriteTool && "Give it the Write tool too.",
     ),
   ],
@@ -111,10 +113,6 @@ function wordsOf(advice: Advice): Words {
   return (ADVICE_WORDS[advice.kind] as (advice: Advice) => Words)(advice);
 }
 
-export function adviceTitle(advice: Advice): string {
-  return wordsOf(advice)[0];
-}
-
 export function isUpperBound(advice: Advice): boolean {
   return advice.kind === "tools"
     ? advice.sharedListUsd !== undefined
@@ -127,7 +125,7 @@ function sessionsBehind({ sessions: [first], sessionCount }: Advice): string {
 }
 
 /** One line for each edit, with all the files that take it. A whole file is shown only where there is room. */
-function editsOf({ places }: Advice, options: ViewOptions): Pick<Item, "lines" | "code"> {
+function editsOf({ places, kind }: Advice, options: ViewOptions): Pick<Item, "lines" | "code"> {
   const hasRoom = options.listsAll || options.isPage;
   const edits = [...groupBy(places, ({ action, text }) => `${action} ${text}`).values()].map((same) => {
     const files = shortList(
@@ -141,9 +139,12 @@ function editsOf({ places }: Advice, options: ViewOptions): Pick<Item, "lines" |
   // A setting that wrapped would not be fit to paste.
   const wouldWrap = edits.length === 1 && !created && `${first?.where}: ${first?.text}`.length > NARROW_LINE;
   const asCode = hasRoom || (wouldWrap && first?.action !== "append") ? (created ?? first) : undefined;
+  const field = { model: /^model: .*/m, tools: /^tools: .*/m }[kind as string] ?? /^omitClaudeMd: .*/m;
   const lines = edits
     .filter((edit) => edit !== asCode)
-    .map(({ action, where, text }) => (action === "create" ? `${where}; --all prints it.` : `${where}: ${text}`));
+    .map(({ action, where, text }) =>
+      action === "create" ? `${where} with "${field.exec(text)?.[0]}"; --all prints it.` : `${where}: ${text}`,
+    );
   if (asCode) return { lines: [...lines, `${asCode.where}:`], code: asCode.text.split("\n") };
   const hidden = lines.length - MOST_SHOWN;
   return { lines: hidden > 1 ? [...lines.slice(0, MOST_SHOWN), `--all lists ${hidden} more edits.`] : lines };
@@ -153,17 +154,42 @@ function fileOf(fix: Fix, options: ViewOptions): string {
   return fix.isElsewhere ? `${located(fix, options)} where it ran` : located(fix, options);
 }
 
-function adviceItem(advice: Advice, namesSessions: boolean, options: ViewOptions): Item {
-  const [what, evidence] = wordsOf(advice);
+function titleOf(advice: Advice): string {
   const inPoints = isAboutModel(advice) ? savingInPoints(advice.savingPoints) : "";
   const saving = `Save ${isUpperBound(advice) ? "up to" : "about"} ${usd(advice.savingUsd)}${inPoints}`;
+  const [what] = wordsOf(advice);
+  const whose = advice.sources ? `, for ${shortList(advice.sources)}` : "";
+  return `${advice.savingUsd > 0 ? `${saving}: ${what}` : capitalised(what)}${whose}`;
+}
+
+export function adviceItem(advice: Advice, namesSessions: boolean, options: ViewOptions): Item {
+  const [title, [, evidence]] = [titleOf(advice), wordsOf(advice)];
   const { lines, code } = editsOf(advice, options);
-  const title = advice.savingUsd > 0 ? `${saving}: ${what}` : capitalised(what);
-  // A page links to the sessions.
-  if (!namesSessions || options.isPage) return { kind: "item", title, lines: [evidence, ...lines], code };
+  if (!namesSessions) return { kind: "item", title, lines: [evidence, ...lines], code };
   if (options.listsAll && advice.sessionCount > 1)
     return { kind: "item", title, lines: [evidence, sessionList(advice), ...lines], code };
   return { kind: "item", title: title + sessionsBehind(advice), lines: [evidence, ...lines], code };
+}
+
+/** The first so many, without one that edits a file which only a hidden piece creates. */
+function firstPieces(pieces: readonly Advice[], all: readonly Advice[], most: number): Advice[] {
+  const shown: Advice[] = [];
+  for (const piece of pieces) {
+    const creator = all.find(({ places }) =>
+      places.some(({ action, file }) => action === "create" && file === piece.fix.file),
+    );
+    if (shown.length < most && (!creator || creator === piece || shown.includes(creator))) shown.push(piece);
+  }
+  return shown;
+}
+
+/** For a report's first screen: about subagents, each with its line to write. */
+export function briefAdvice(advice: readonly Advice[], options: ViewOptions): Document {
+  const onSubagents = advice.filter(({ type, savingUsd }) => type !== "main" && savingUsd > 0);
+  return firstPieces(onSubagents, advice, MOST_BRIEF).map((piece) => {
+    const places = piece.places.filter(({ action, text }) => action === piece.fix.action && text === piece.fix.text);
+    return { kind: "item", title: titleOf(piece), ...editsOf({ ...piece, places }, options) };
+  });
 }
 
 function sessionList({ sessions, sessionCount }: Advice): string {
@@ -175,16 +201,11 @@ function sessionList({ sessions, sessionCount }: Advice): string {
   return `From sessions ${named.join(", ")}${rest > 0 ? ` and ${whole(rest)} more` : ""}.`;
 }
 
-export function adviceSection(
-  advice: readonly Advice[],
-  scope: string,
-  options: ViewOptions,
-  most = MOST_SHOWN,
-): Document {
+export function adviceSection(advice: readonly Advice[], scope: string, options: ViewOptions): Document {
   const changes = advice.filter(({ kind }) => kind !== "withheld");
   const reasons = advice.filter(({ kind }) => kind === "withheld").map((each) => note(wordsOf(each)[1]));
   if (changes.length === 0) return reasons.length > 0 ? reasons : [note("Found no setting that would save much here.")];
-  const shown = options.listsAll || options.isPage ? changes : changes.slice(0, most);
+  const shown = options.listsAll || options.isPage ? changes : firstPieces(changes, changes, MOST_SHOWN);
   const hidden = changes.length - shown.length;
   const savings = shown.filter(({ savingUsd }) => savingUsd > 0).length;
   const remarks = [
@@ -193,7 +214,7 @@ export function adviceSection(
     hidden > 0 && `--all lists ${hidden} more`,
   ];
   return section(`What to change (${remarks.filter(Boolean).join("; ")})`, [
-    ...shown.map((each) => adviceItem(each, scope !== ONE_SESSION, options)),
+    ...shown.map((each) => adviceItem(each, scope !== ONE_SESSION && !options.isPage, options)),
     ...reasons,
   ]);
 }

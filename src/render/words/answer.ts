@@ -1,106 +1,136 @@
-import type { Advice } from "../../insight/schema.js";
-import type { Report, Session, Tally } from "../../results/schema.js";
-import type { Breakdown } from "../../spend/breakdown.js";
-import type { Spend } from "../../spend/schema.js";
-import { isBilled, isUnpriced } from "../../spend/spend.js";
-import { adviceTitle } from "./advice.js";
-import { partName } from "./breakdown.js";
+import { distinct, flatMap, groupBy, sumBy } from "../../base/lists.js";
+import type { ModelGroup } from "../../digest/schema.js";
+import type { Report, Session } from "../../results/schema.js";
+import { isBilled, isUnpriced, sumSpend, withMissingLogs } from "../../spend/spend.js";
+import type { Cause } from "../../verdict/names.js";
+import type { Fit } from "../../verdict/schema.js";
+import { groupName } from "../views/agent-table.js";
+import { expectationText } from "./expectation.js";
 import { shareSentence } from "./limits.js";
-import { cost, count, percent, sentences, usd, whole } from "./units.js";
+import { cost, count, listed, modelName, partOf, shortList, whole } from "./units.js";
 
-function verdictSentence(tally: Tally, namesNoAgents: boolean): string {
-  const { agents, overridden, mismatch, wrongModel, match, unknown, wrongEffort, unmetPolicy, unseen } = tally;
-  const ofAll = (part: number): string => `${whole(part)} of ${count(agents, "agent")}`;
-  const everyOne = agents === 1 ? "The one agent" : agents === 2 ? "Both agents" : `All ${whole(agents)} agents`;
-  const parts = [
-    match > 0 && `${whole(match)} ran on the model named`,
-    tally.default > 0 && `${whole(tally.default)} ${match > 0 ? "" : "ran "}on a default`,
-    overridden + mismatch > wrongModel && `${whole(overridden + mismatch - wrongModel)} as the guard corrected`,
-    unknown > 0 && `${whole(unknown)} could not be judged`,
-  ].filter(Boolean);
-  const models = (): string => {
-    if (agents === 0 && namesNoAgents)
-      return unseen > 0
-        ? `${count(unseen, "subagent")} ran, and the result names none.`
-        : "The result names no agents.";
-    if (agents === 0)
-      return unseen > 0 ? `${count(unseen, "subagent")} left no transcript to judge.` : "No subagents ran.";
-    if (wrongModel > 0) return `${ofAll(wrongModel)} ran on another model than the one named.`;
-    if (match === agents) return `${everyOne} ran on the model named.`;
-    if (tally.default === agents) return `${everyOne} ran on a default model, since none was named.`;
-    if (unknown === agents) return `${count(agents, "agent")} ran, and the logs cannot say whether on the right model.`;
-    if (parts.length === 1) return `${everyOne} ran as the guard corrected.`;
-    return `Of ${count(agents, "agent")}, ${parts.slice(0, -1).join(", ")} and ${parts.at(-1)}.`;
-  };
-  return sentences(
-    models(),
-    wrongEffort > 0 && `${ofAll(wrongEffort)} ran at another effort than the one named.`,
-    unmetPolicy > 0 &&
-      `${unseen > 0 ? count(unmetPolicy, "agent") : ofAll(unmetPolicy)} did not meet your expectation.`,
-  );
-}
+type Groups = readonly ModelGroup[];
 
-/** What a report, a session and a summary have in common. */
-export interface Subject {
-  tally: Tally;
-  total: Spend;
-  main: Spend | null;
-  subagents: Spend | null;
-  startupShare?: number;
-  breakdown: Breakdown;
-  advice: readonly Advice[];
+/** What a report, a session, a summary and a check have in common. */
+export interface Answered extends Pick<Report, "groups" | "tally" | "total"> {
   windowShare?: Session["windowShare"];
 }
 
-export function subjectOf(value: Report | Session): Subject {
-  return {
-    ...value,
-    main: value.main.total,
-    subagents: value.subagents.total,
-    startupShare: value.subagents.lacksStartup ? undefined : value.subagents.startupShare,
+const UNKNOWN_WORDS: Partial<Record<Cause, string>> = {
+  "no-definition": "The definition was not found",
+  "config-changed": "The config has changed since",
+  "no-parent": "The parent's transcript is gone",
+  "no-call": "No call is logged",
+};
+
+const countOf = (groups: Groups): number => sumBy(groups, (group) => group.count);
+const modelsOf = (groups: Groups): string[] => distinct(flatMap(groups, ({ models }) => models.map(modelName)));
+const ranOn = (groups: Groups): string =>
+  modelsOf(groups).length > 2 ? shortList(modelsOf(groups), 2) : listed(modelsOf(groups));
+
+/** `reader`, `3 reader agents` or `5 agents`. */
+function who(groups: Groups): string {
+  const [name, other] = distinct(groups.map((group) => (group.type === null ? "" : groupName(group))));
+  if (other !== undefined || !name) return count(countOf(groups), "agent");
+  return countOf(groups) === 1 ? name : `${whole(countOf(groups))} ${name} agents`;
+}
+
+function whoOnWhat(groups: Groups): string {
+  const byModel = [...groupBy(groups, (group) => ranOn([group])).values()];
+  const clauses = byModel.map((own) => `${byModel.length > 2 ? whole(countOf(own)) : who(own)} on ${ranOn(own)}`);
+  return byModel.length > 3 ? shortList(clauses) : listed(clauses);
+}
+
+function wrongSentence(wrong: Groups, all: number): string {
+  const clauseOf = (group: ModelGroup): string => {
+    const expected = group.fit?.expected ?? "";
+    const against = expected.startsWith("!") ? "which you rule out" : `not ${expectationText(expected)}`;
+    return `${groupName(group)} on ${ranOn([group]) || "a model"}, ${against}`;
   };
+  const [first, second, ...rest] = distinct(wrong.map(clauseOf));
+  const clauses = rest.length > 0 ? `${first}; and others` : distinct([first, second]).join("; ");
+  return `${whole(countOf(wrong))} of ${count(all, "agent")} ran on the wrong model: ${clauses}.`;
 }
 
-function isMostlyMain({ main, total }: Subject): boolean {
-  return total.unpricedRequests === 0 && (main?.costUsd ?? 0) > total.costUsd / 2;
+const times = (groups: Groups): string => ["once", "twice"][countOf(groups) - 1] ?? `${whole(countOf(groups))} times`;
+
+/** Who ran on what, the worst first. */
+export function modelSentences(groups: Groups): string[] {
+  const subagents = groups.filter(({ role }) => role === "subagent");
+  const all = countOf(subagents);
+  const byState = groupBy(subagents, ({ fit, models }) =>
+    models.length > 0 || fit?.state === "wrong" ? fit?.state : "silent",
+  );
+  const [wrong, named, unnamed] = [byState.get("wrong"), byState.get("named"), byState.get("unnamed")];
+  if (named && unnamed && byState.size === 2 && distinct(subagents.map(groupName)).length === 1) {
+    const asNamed = `${groupName(named[0])} ran on ${ranOn(named)} ${times(named)}, as named`;
+    return [`${asNamed}, and ${times(unnamed)} on ${ranOn(unnamed)} with no model named.`];
+  }
+  const ofMain = modelsOf(groups.filter(({ role }) => role === "main"));
+  const wordings: [state: Fit["state"] | "silent", sentence: (own: Groups) => string | false][] = [
+    ["wrong", (own) => wrongSentence(own, all)],
+    ["named", (own) => !wrong && asAsked(own, all, "the model named")],
+    ["expected", (own) => !wrong && asAsked(own, all, "a model that you expect")],
+    ["corrected", (own) => `The guard moved ${who(own)} to ${ranOn(own)}.`],
+    [
+      "unnamed",
+      (own) => {
+        const model = `${modelsOf(own).every((each) => ofMain.includes(each)) ? "main's " : ""}${ranOn(own)}`;
+        return `${who(own)} named no model, and ran on ${model}.`;
+      },
+    ],
+    [
+      "unknown",
+      (own) => {
+        const [cause, other] = new Set(own.map(({ fit }) => fit?.cause));
+        const why = (cause && other === undefined && UNKNOWN_WORDS[cause]) || "The logs do not say";
+        return `${who(own)} ran on ${ranOn(own)}. ${why}, so what was named is not known.`;
+      },
+    ],
+    ["silent", (own) => `${who(own)} logged no reply.`],
+  ];
+  return wordings.flatMap(([state, sentence]) => (byState.has(state) && sentence(byState.get(state) ?? [])) || []);
 }
 
-function subagentSentence({ subagents, total, startupShare }: Subject, ofAll: boolean): string | undefined {
-  if (!subagents?.requests) return undefined;
-  if (isUnpriced(subagents)) return "Subagents are unpriced.";
-  const isBound = subagents.placeholderOutputs > 0;
-  // "At most all of it" says nothing.
-  const startup =
-    startupShare === undefined || (isBound && startupShare >= 0.995)
-      ? ""
-      : `, ${isBound ? "at most " : ""}${percent(startupShare)} of it startup`;
-  return `Subagents cost ${cost(subagents)}${ofAll && subagents.costUsd < total.costUsd - 1e-9 ? ` of ${cost(total)}` : ""}${startup}.`;
+function asAsked(own: Groups, all: number, what: string): string {
+  if (all === 1) return `${who(own)} ran on ${ranOn(own)}, ${what}.`;
+  const everyOne = all === 2 ? "Both" : `All ${whole(all)}`;
+  const some = countOf(own) === all ? everyOne : `${whole(countOf(own))} of ${whole(all)}`;
+  return `${some} agents ran on ${what}: ${whoOnWhat(own)}.`;
 }
 
-function costSentence(subject: Subject): string | undefined {
-  const { total, main, subagents, breakdown } = subject;
+export function startupClause(subagents: readonly Pick<ModelGroup, "startup" | "lacksStartup">[]): string {
+  const startup = sumSpend(subagents, (group) => group.startup);
+  const isKnown = startup.costUsd > 0 && !subagents.some(({ lacksStartup }) => lacksStartup);
+  return isKnown ? `, and ${cost(startup)} of that was their startup` : "";
+}
+
+function costSentence({ groups, total, tally }: Answered): string {
   if (isUnpriced(total)) return "No price is known for what ran.";
   if (!isBilled(total)) return "No request was billed.";
-  const [[part, partUsd] = ["", 0]] = Object.entries(breakdown);
-  if (!main || !isMostlyMain(subject)) return subagentSentence(subject, true) ?? `In all, it cost ${cost(total)}.`;
-  const share =
-    main.requests === total.requests && total.settledOutputs === 0
-      ? "all"
-      : `${percent(main.costUsd / total.costUsd)} of it`;
-  return sentences(
-    `In all, it cost ${cost(total)}, ${share} in the main conversation, and the largest part is ${partName(part)} (about ${usd(partUsd)}).`,
-    subagents && subagentSentence(subject, false),
+  const subagents = groups.filter(({ role }) => role === "subagent");
+  const spend = withMissingLogs(
+    sumSpend(subagents, (group) => group.total),
+    tally.unseen,
   );
+  if (spend.requests === 0) return `It cost ${cost(total)}, on ${ranOn(groups)}.`;
+  if (isUnpriced(spend)) return `Subagents are unpriced, and the rest cost ${cost(total)}.`;
+  const ofAll = spend.costUsd < total.costUsd - 1e-9 ? ` of ${cost(total)}` : "";
+  return `Subagents cost ${cost(partOf(spend, total))}${ofAll}${startupClause(subagents)}.`;
 }
 
-/** The one paragraph that leads a report or a summary: the verdict first, if there is one. */
-export function answerOf(subject: Subject): string {
-  const { tally, advice, total } = subject;
-  const parts = [verdictSentence(tally, total.requests === 0 && isBilled(total)), costSentence(subject)];
-  const best = advice.find(({ savingUsd }) => savingUsd > 0);
-  return sentences(
-    ...(tally.agents === 0 && isMostlyMain(subject) ? parts.reverse() : parts),
-    shareSentence(subject.windowShare),
-    best && `To save most, ${adviceTitle(best)}.`,
-  );
+/** The sentences that lead every report: did the models that were named run, and what did it cost? */
+export function answerOf(value: Answered): string[] {
+  const { agents, unseen, wrongEffort } = value.tally;
+  const namesNoAgents = value.total.requests === 0 && isBilled(value.total);
+  return distinct([
+    ...modelSentences(value.groups),
+    unseen > 0 ? `${count(unseen, agents > 0 ? "more agent" : "agent")} left no transcript to judge.` : undefined,
+    agents + unseen > 0 ? undefined : namesNoAgents ? "The result names no agents." : "No subagents ran.",
+    wrongEffort > 0
+      ? `${whole(wrongEffort)} of ${count(agents, "agent")} ran at another effort than the one named.`
+      : undefined,
+    costSentence(value),
+    shareSentence(value.windowShare),
+  ]);
 }

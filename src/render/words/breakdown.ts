@@ -2,18 +2,17 @@ import { shareOf, sumBy } from "../../base/lists.js";
 import type { Breakdown } from "../../spend/breakdown.js";
 import type { Spend } from "../../spend/schema.js";
 import type { Document } from "../document.js";
-import { note, paragraph, table } from "../document.js";
+import { note, table } from "../document.js";
 import { barCell, capitalised, count, decimalsFor, percent, sentences, usd } from "./units.js";
 
-const MOST_PARTS = 7;
-const PARTS_IN_SENTENCE = 4;
+const MOST_PARTS = 5;
 /** A smaller part is folded into the last line. */
 const SMALL_SHARE = 0.05;
 
 const PART_NAMES = new Map([
-  ["first-prompt", "the first prompt"],
+  ["first-prompt", "startup, and reading it again"],
   ["tool:Agent", "subagents' answers"],
-  ["replies", "earlier replies, read again"],
+  ["replies", "earlier replies"],
   ["prompts", "messages and notices"],
   ["summary", "what compactions left"],
   ["output", "output"],
@@ -68,17 +67,8 @@ export function breakdownCaveat(total: Spend, inheritsHistory: boolean): string 
     total.placeholderOutputs > total.requests / 10 &&
       "Output counts that never reached the log make replies look smaller here, and tools larger.",
     inheritsHistory &&
-      "A fork's or a continued session's first prompt is inherited history, which fewer tools will not shrink.",
+      "A fork's or a continued session's startup is inherited history, which fewer tools will not shrink.",
   );
-}
-
-/** For where there is no room for the table. */
-export function breakdownSentence(breakdown: Breakdown): Document {
-  const total = sumBy(Object.values(breakdown), (amount) => amount);
-  const parts = Object.entries(breakdown)
-    .slice(0, PARTS_IN_SENTENCE)
-    .map(([part, amount]) => `${usd(amount)} (${percent(shareOf(amount, total))}) on ${partName(part)}`);
-  return parts.length > 0 ? [paragraph(`What it went on (estimated): ${parts.join("; ")}.`)] : [];
 }
 
 export function breakdownTable(breakdown: Breakdown, total: Spend, caveat?: string | false): Document {
@@ -88,7 +78,7 @@ export function breakdownTable(breakdown: Breakdown, total: Spend, caveat?: stri
       { title: "What it went on (estimated)", shrink: { to: 16, by: "wrap" }, cell: ({ name }) => name },
       { title: "Cost", isNumeric: true, cell: (line) => usd(line.usd, decimalsFor(total)) },
       { title: "Share", isNumeric: true, cell: ({ share }) => percent(share) },
-      { title: "", dropRank: 1, cell: ({ share }) => barCell(share) },
+      { title: "", fromWidth: 80, cell: ({ share }) => barCell(share) },
     ],
     lines,
   );

@@ -1,9 +1,8 @@
 import type { BudgetResult } from "../../results/budgets.js";
-import { startOfId } from "./findings.js";
-import { count, FLOOR, shortList, usd, whole } from "./units.js";
+import { count, FLOOR, shortAgentId, shortList, usd, whole } from "./units.js";
 
 const some = ({ agentIds }: BudgetResult): string =>
-  `${count(agentIds.length, "subagent")} (${shortList(agentIds.map(startOfId))})`;
+  `${count(agentIds.length, "subagent")} (${shortList(agentIds.map(shortAgentId))})`;
 const spent = ({ isFloor, actual }: BudgetResult): string => `${isFloor ? FLOOR : ""}${usd(actual)}`;
 
 /** What was measured, and against what. */

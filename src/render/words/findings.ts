@@ -2,17 +2,21 @@ import { sortBy } from "../../base/lists.js";
 import { GUARD } from "../../verdict/ladder.js";
 import type { Cause, Verdict } from "../../verdict/names.js";
 import type { Finding, RungView } from "../../verdict/schema.js";
-import type { Item, Tone, ViewOptions } from "../document.js";
+import type { Document, Item, ViewOptions } from "../document.js";
+import { note } from "../document.js";
 import { expectationText } from "./expectation.js";
-import { count, located, modelName, modelNames, sentences, shortList, usd, whole } from "./units.js";
-
-export const VERDICT_TONES: Record<Verdict, Tone | undefined> = {
-  match: "good",
-  overridden: "warn",
-  mismatch: "bad",
-  default: undefined,
-  unknown: "dim",
-};
+import {
+  capitalised,
+  count,
+  located,
+  modelName,
+  modelNames,
+  sentences,
+  shortAgentId,
+  shortList,
+  usd,
+  whole,
+} from "./units.js";
 
 /** The user's own names and places, ready to go into a sentence. */
 interface Terms {
@@ -53,8 +57,7 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
     fix: ({ culprit }) => `remove CLAUDE_CODE_SUBAGENT_MODEL_FORCE (see ${culprit?.where}).`,
   },
   "served-other": {
-    why: () =>
-      "Claude Code asked for the right model and another answered: a gateway swapped it, or a refusal fell back.",
+    why: () => "Claude Code asked for the right model, and another answered.",
     fix: () => "check how your gateway routes this model.",
   },
   switched: {
@@ -78,7 +81,7 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
   },
   "ignored-field": {
     why: ({ key }) => `Claude Code ignores the field "${key}".`,
-    fix: ({ field, name }) => `write that line as "${field}: ${name}".`,
+    fix: ({ field, name, where }) => `write "${field}: ${name}" in ${where}.`,
   },
   "ignored-settings": {
     why: () => "Claude Code drops a whole settings file for one comment, stray comma or value of the wrong type.",
@@ -160,17 +163,22 @@ function termsOf(
   };
 }
 
-function whatRan(finding: Finding, { name, where, field }: Terms): string | null {
-  const { named, meant, ran, extraCost } = finding;
-  if (ran.length === 0) return null;
-  if (!named?.value) return `Ran on ${modelNames(ran)}.`;
-  const expected = `Expected ${field === "effort" ? "effort " : ""}${name}${meant ? `, so ${modelName(meant)}` : ""} (${where})`;
-  const difference =
-    extraCost && Math.abs(extraCost.usd) > 1e-9
-      ? `, for an estimated ${usd(Math.abs(extraCost.usd))} ${extraCost.usd > 0 ? "more" : "less"}`
-      : "";
-  const launched = finding.verdict === "unknown" ? "was likely launched" : "was launched";
-  return `${expected}, ${finding.cause === "no-requests" ? launched : "ran"} on ${modelNames(ran)}${difference}.`;
+function whatRan(finding: Finding, { name, where, field }: Terms): string {
+  const { subject, verdict, cause, named, meant, ran, extraCost } = finding;
+  if (ran.length === 0) return "could not be judged";
+  const launched = verdict === "unknown" ? "likely launched" : "launched";
+  const did = cause === "no-requests" ? `${launched} on` : field === "effort" ? "ran at effort" : "ran on";
+  const what = `${did} ${modelNames(ran)}`;
+  if (!named?.value || (subject === "model" && verdict === "default")) return what;
+  const asked = `${name}${meant ? `, so ${modelName(meant)}` : ""}`;
+  const place = cause === "ignored-field" ? "" : ` (${where})`;
+  const against =
+    subject === "policy"
+      ? `and you expect ${asked}`
+      : `${verdict === "unknown" ? "and may have named" : "not"} ${asked}${place}`;
+  const extraUsd = extraCost?.usd ?? 0;
+  const extra = Math.abs(extraUsd) > 1e-9 ? `: about ${usd(Math.abs(extraUsd))} ${extraUsd > 0 ? "more" : "less"}` : "";
+  return `${what}, ${against}${extra}`;
 }
 
 function wordingOf({ subject, cause, culprit, inWorkflow, writtenAs, type }: Finding): Wording {
@@ -192,42 +200,37 @@ function wordingOf({ subject, cause, culprit, inWorkflow, writtenAs, type }: Fin
   };
 }
 
-export type ShortId = (id: string) => string;
-
-export const startOfId: ShortId = (id) => id.slice(0, Math.max(9, id.lastIndexOf("-") + 5));
-
 const MOST_SOURCES = 5;
 
 function whoseText({ sources = [], agentIds }: Finding): string {
   const names = sortBy(sources, ({ agents, source }) => [-agents, source]).map(({ source, agents }) =>
     agents === agentIds.length ? source : `${source} (${whole(agents)})`,
   );
-  return names.length > 0 ? `, from ${shortList(names, MOST_SOURCES)}` : "";
+  return names.length > 0 ? ` from ${shortList(names, MOST_SOURCES)}` : "";
 }
 
-export function findingItem(finding: Finding, options: ViewOptions, shortId: ShortId = startOfId): Item {
-  const { subject, verdict, cause, type, agentIds } = finding;
+export function findingItem(finding: Finding, options: ViewOptions): Item {
+  const { verdict, cause, type, agentIds } = finding;
   const terms = termsOf(finding, options);
   const wording = wordingOf(finding);
-  const label =
-    subject === "policy"
-      ? `expectation ${verdict === "unknown" ? "may not be" : "not"} met`
-      : `${subject === "effort" ? "effort " : ""}${verdict}`;
   const who = agentIds.length === 1 && type ? type : count(agentIds.length, type ? `${type} agent` : "agent");
   // A page links to them by their tasks.
-  const ids = options.isPage ? "" : `, ${shortList([...new Set(agentIds.map(shortId))], 2)}`;
+  const ids = options.listsAll && !options.isPage ? ` (${shortList(agentIds.map(shortAgentId))})` : "";
+  const why = wording.why(terms);
   const fix = wording.fix?.(terms);
   return {
     kind: "item",
-    title: `${label}${cause ? ` (${cause})` : ""}: ${who}${ids}${whoseText(finding)}`,
-    tone: VERDICT_TONES[verdict] === "dim" ? undefined : VERDICT_TONES[verdict],
-    lines: [
-      sentences(
-        whatRan(finding, terms),
-        wording.why(terms),
-        finding.recordedAtLaunch && "Judged by what the hook recorded at the launch.",
-      ),
-      ...(fix ? [`${verdict === "unknown" ? "Try" : "Fix"}: ${fix}`] : []),
-    ],
+    title: `${who}${ids}${whoseText(finding)} ${whatRan(finding, terms)}.`,
+    mark: verdict === "unknown" ? "?" : "!",
+    tone: verdict === "unknown" ? "warn" : "bad",
+    lines: [sentences(cause ? `${why.slice(0, -1)} (${cause}).` : why, fix && capitalised(fix))],
   };
+}
+
+/** The first so many, unless all are asked for. */
+export function findingItems(findings: readonly Finding[], most: number, options: ViewOptions): Document {
+  const shown = options.listsAll ? findings : findings.slice(0, most);
+  const hidden = findings.length - shown.length;
+  const more = hidden > 0 ? [note(`--all lists ${count(hidden, "more finding")}.`)] : [];
+  return [...shown.map((finding) => findingItem(finding, options)), ...more];
 }

@@ -5,13 +5,10 @@ import { FIRST_BUILD } from "../../model/builds.js";
 import type { GuardAction } from "../../model/guard.js";
 import { CORRECTED_LAUNCH } from "../../model/guard.js";
 import { GUARD_SIGNATURE } from "../../model/session.js";
-import type { Document, ViewOptions } from "../document.js";
-import { paragraph, section } from "../document.js";
+import type { ViewOptions } from "../document.js";
 import { expectationText } from "./expectation.js";
-import type { ShortId } from "./findings.js";
-import { startOfId } from "./findings.js";
 import { kindName } from "./limits.js";
-import { count, located, modelName, sentences, usd, whole } from "./units.js";
+import { count, located, modelName, sentences, shortAgentId, usd, whole } from "./units.js";
 
 const FLAGS: Record<GuardAction["rule"], string> = {
   expect: "--expect",
@@ -37,10 +34,10 @@ function breachOf({ rule, limit, actual, model = "", action, window = "" }: Guar
   }
 }
 
-export function actionSentence(action: GuardAction, shortId: ShortId = startOfId): string {
+export function actionSentence(action: GuardAction): string {
   const type = action.type ?? "an agent";
   // A teammate in a pane is its session's main conversation.
-  const agent = action.subjectId === "main" ? `the teammate ${type}` : `${type} ${shortId(action.subjectId)}`;
+  const agent = action.subjectId === "main" ? `the teammate ${type}` : `${type} ${shortAgentId(action.subjectId)}`;
   const what = {
     warned: `A launch of ${type} goes ahead, though`,
     corrected: `${CORRECTED_LAUNCH}${type}:`,
@@ -124,14 +121,9 @@ export function tornRecordSentence(folder: string): string {
 }
 
 /** Actions that differ only in their figures share a line. */
-export function guardSection(actions: readonly GuardAction[], shortId: ShortId): Document {
+export function guardSentences(actions: readonly GuardAction[]): string[] {
   const alike = groupBy(actions, ({ action, rule, type, model }) => JSON.stringify([action, rule, type, model]));
-  return section(
-    "The guard",
-    [...alike.values()].map(([first, ...more]) =>
-      paragraph(
-        sentences(actionSentence(first, shortId), more.length > 0 && `And ${whole(more.length)} more like it.`),
-      ),
-    ),
+  return [...alike.values()].map(([first, ...more]) =>
+    sentences(actionSentence(first), more.length > 0 && `And ${whole(more.length)} more like it.`),
   );
 }

@@ -1,28 +1,27 @@
-import { distinct, groupBy, shareOf, sortBy, sumBy } from "../../base/lists.js";
+import { distinct, groupBy, sortBy, sumBy } from "../../base/lists.js";
 import type { Warning } from "../../base/warning-schema.js";
 import { doubtsOfWarning } from "../../config/doubts.js";
-import type { MissingOutput } from "../../insight/missing-output.js";
 import type { ClientDifference } from "../../insight/schema.js";
-import type { Basis, Endings, Session } from "../../results/schema.js";
+import type { Basis, Endings, Report, Session } from "../../results/schema.js";
 import type { Spend, UnloggedSpend } from "../../spend/schema.js";
-import { openOutputs } from "../../spend/spend.js";
-import { type Document, note, paragraph, type ViewOptions } from "../document.js";
+import { lacksNotableOutput, NOTABLE_SHARE, noSpend, openOutputs } from "../../spend/spend.js";
+import { type Document, note, type ViewOptions } from "../document.js";
 import { doubtSentence } from "./expectation.js";
-import type { ShortId } from "./findings.js";
-import { startOfId } from "./findings.js";
 import { hitSentences, isLimitKind, limitName } from "./limits.js";
 import {
   cost,
   count,
   FLOOR,
   lastPartOf,
+  listed,
+  modelName,
   percent,
   ROUGH,
   sentences,
+  shortAgentId,
   shortList,
   shortPath,
   shortSessionId,
-  tokens,
   usd,
   whole,
 } from "./units.js";
@@ -135,39 +134,42 @@ export function warningNotes(warnings: readonly Warning[], options: ViewOptions)
   );
 }
 
-export function floorNotes(total: Spend, missing?: MissingOutput): Document {
-  const open = openOutputs(total);
-  const settled =
-    total.settledOutputs > 0 &&
-    "a stream has no final output counts for its agents. The run's result has them, so they are in the total, as unattributed.";
-  if (open === 0) return settled ? [note(`${FLOOR} marks a floor: ${settled}`)] : [];
-  const share =
-    missing &&
-    missing.costUsd > 0 &&
-    ` (${usd(missing.costUsd)}, or ${percent(shareOf(missing.costUsd, total.costUsd))} more)`;
-  return [
-    note(
-      sentences(
-        `${FLOOR} marks a floor: Claude Code never logged the final output count of ${whole(open)} of ${count(total.requests, "request")}.`,
-        missing &&
-          (missing.tokens > 0
-            ? `By the length of the replies, an estimated ${tokens(missing.tokens)} tokens${share || ""} are missing, and more if they thought at length.`
-            : "By the length of the replies, next to nothing is missing, unless they thought at length."),
-        settled && `Also, ${settled}`,
-      ),
-    ),
-  ];
-}
-
-export function unloggedNotes(unlogged: UnloggedSpend | undefined): Document {
-  if (!unlogged) return [];
-  const { compactions, webSearches, estimatedUsd } = unlogged;
-  const what = [
+function unloggedText({ compactions, webSearches }: UnloggedSpend): string {
+  return listed([
     ...(compactions > 0 ? [count(compactions, "compaction")] : []),
     ...(webSearches > 0 ? [count(webSearches, "web search", "web searches")] : []),
-  ].join(" and ");
-  const amount = estimatedUsd > 0 ? `an estimated ${usd(estimatedUsd)} for ` : "";
-  return [note(`Not in the total: ${amount}${what}, billed with no usage in the logs.`)];
+  ]);
+}
+
+/** All that qualifies a value's figures. */
+export interface Qualified extends Basis, Pick<Report, "missingOutput" | "unlogged"> {
+  total?: Spend;
+}
+
+/** A doubt takes room by its size: one of over 1% gets a line, and a smaller one a few words in the last. */
+export function closingNotes(value: Qualified, options: ViewOptions, place?: string, last?: string | false): Document {
+  const { total = noSpend(), missingOutput, unlogged, unpricedModels, prices, warnings } = value;
+  const lacking = `${whole(openOutputs(total))} of ${count(total.requests, "request")} lack their last count`;
+  const missing = missingOutput?.costUsd ? `, by estimate ${usd(missingOutput.costUsd)} or more` : "";
+  const isUnloggedNotable =
+    unlogged && !(unlogged.estimatedUsd > 0 && unlogged.estimatedUsd <= NOTABLE_SHARE * total.costUsd);
+  const lines = [
+    lacksNotableOutput(total) && `${FLOOR} marks a floor: ${lacking}${missing}.`,
+    total.settledOutputs > 0 &&
+      `${FLOOR} marks a floor: a stream counts its agents' output only in the total, as unattributed.`,
+    isUnloggedNotable &&
+      `Not in the total: ${unlogged.estimatedUsd > 0 ? `an estimated ${usd(unlogged.estimatedUsd)} for ` : ""}${unloggedText(unlogged)}, which left no usage.`,
+    unpricedModels.length > 0 &&
+      `No price is known for ${shortList(unpricedModels)}: costs leave those tokens out. --prices <file> adds one.`,
+  ];
+  const lastLine = sentences(
+    place,
+    openOutputs(total) > 0 && !lacksNotableOutput(total) && `${lacking}.`,
+    unlogged && !isUnloggedNotable && `${unloggedText(unlogged)} not counted.`,
+    `${prices.isCustom ? "Your own prices over " : ""}API list prices${options.listsAll || options.isPage ? ` as of ${prices.asOf}` : ""}.`,
+    last,
+  );
+  return [...lines.flatMap((line) => (line ? [note(line)] : [])), ...warningNotes(warnings, options), note(lastLine)];
 }
 
 export function failureName(failure: string): string {
@@ -176,37 +178,25 @@ export function failureName(failure: string): string {
   return `${/^\d+$/.test(failure) ? "status" : "the error"} ${failure}`;
 }
 
-function failureList(failures: NonNullable<Endings["failures"]>, shortId: ShortId): string {
+function failureList(failures: NonNullable<Endings["failures"]>): string {
   const each = sortBy(failures, ({ agentIds }) => [-agentIds.length]).map(({ failure, agentIds }) => {
-    const ids = shortList(agentIds.map(shortId), failures.length > 1 ? 2 : 3);
+    const ids = shortList(agentIds.map(shortAgentId), 2);
     return `${ids} ${failure === null ? "with no error logged" : `on ${failureName(failure)}`}`;
   });
   return each.join("; ");
 }
 
-export function endingNotes(endings: Endings, shortId: ShortId = startOfId): Document {
+/** Empty when every agent completed, and no limit was hit. */
+export function endingsText(endings: Endings): string {
   const { failed, killed, running, limitHits, failures } = endings;
   const clause = ({ count: agents, total }: Endings["failed"], one: string, many = one, tail = ""): string | false =>
     agents > 0 && `${count(agents, "agent")} ${agents === 1 ? one : many}, having cost ${cost(total)}${tail}.`;
-  const text = sentences(
-    clause(failed, "failed", "failed", failures && `: ${failureList(failures, shortId)}`),
+  return sentences(
+    clause(failed, "failed", "failed", failures && `: ${failureList(failures)}`),
     clause(killed, "was killed", "were killed"),
     clause(running, "is still running", "are still running"),
     ...hitSentences(limitHits),
   );
-  return text ? [paragraph(text)] : [];
-}
-
-/** What qualifies every figure: unpriced models, unreadable input, and what the prices are. */
-export function basisNotes(basis: Basis, options: ViewOptions): Document {
-  const { unpricedModels, prices, warnings } = basis;
-  const unpriced = `No price is known for ${shortList(unpricedModels)}: costs leave those tokens out. --prices <file> adds one.`;
-  const source = `${prices.isCustom ? "your own prices over " : ""}API list prices as of ${prices.asOf}`;
-  return [
-    ...(unpricedModels.length > 0 ? [note(unpriced)] : []),
-    ...warningNotes(warnings, options),
-    note(`Costs are ${source}, not a subscription's bill.`),
-  ];
 }
 
 const DIFFERENCE_WORDS: Record<ClientDifference["reasons"][number], string> = {
@@ -221,20 +211,27 @@ const DIFFERENCE_WORDS: Record<ClientDifference["reasons"][number], string> = {
   "written-earlier": "it does not cover every request in the transcripts",
 };
 
-export function clientNotes({ clientCostUsd, clientDifference }: Session): Document {
-  if (clientCostUsd === undefined) return [];
+function clientSentence({ clientCostUsd, clientDifference }: Session): string | undefined {
+  if (clientCostUsd === undefined) return undefined;
   const own = `Claude Code's own total is ${usd(clientCostUsd)}`;
-  if (!clientDifference) return [note(`${own}, within 1% of this one.`)];
+  if (!clientDifference) return `${own}, within 1% of this one.`;
   const { usd: difference, reasons } = clientDifference;
   const why =
     reasons.map((reason) => DIFFERENCE_WORDS[reason]).join("; ") ||
     "the logs show no reason; that build's price table may differ";
-  return [note(`${own}, ${usd(Math.abs(difference))} ${difference > 0 ? "more" : "less"}: ${why}.`)];
+  return `${own}, ${usd(Math.abs(difference))} ${difference > 0 ? "more" : "less"}: ${why}.`;
 }
 
-/** The answer to "would a one-hour cache have paid?", when it is no and so makes no suggestion. */
-export function cacheNotes({ whatIf }: Session): Document {
-  return whatIf?.hourExtraUsd
-    ? [note(`Keep the five-minute cache: one hour would have cost an estimated ${usd(whatIf.hourExtraUsd)} more.`)]
-    : [];
+/** What `--all` and the page add about one session. */
+export function sessionNotes(session: Session): Document {
+  const { models, whatIf } = session;
+  // On a subscription, a model's share of the tokens says more than its price.
+  const shares = models.map((model) => `${modelName(model.id)} ${cost(model)} (${percent(model.tokenShare)})`);
+  return distinct([
+    models.length > 1 ? `By model, with its share of the tokens: ${shares.join(", ")}.` : undefined,
+    clientSentence(session),
+    whatIf?.hourExtraUsd
+      ? `Keep the five-minute cache: one hour would have cost an estimated ${usd(whatIf.hourExtraUsd)} more.`
+      : undefined,
+  ]).map(note);
 }

@@ -1,13 +1,16 @@
-import { uuidAtStartOf } from "../../base/ids.js";
+import { randomPartOf, uuidAtStartOf } from "../../base/ids.js";
+import type { RunDigest } from "../../digest/digest.js";
+import { typeOfRun } from "../../digest/digest.js";
 import { claudeModelOf } from "../../model/model-names.js";
 import type { Spend } from "../../spend/schema.js";
-import { isFloor, isUnpriced, openOutputs } from "../../spend/spend.js";
+import { isNotableFloor, isUnpriced, lacksNotableOutput } from "../../spend/spend.js";
 import type { Location } from "../../verdict/schema.js";
 import type { Cell, ViewOptions } from "../document.js";
 
 export const FLOOR = "≥";
 export const ROUGH = "~";
 const SESSION_ID_LENGTH = 8;
+const AGENT_ID_LENGTH = 7;
 export const NOTHING = "-";
 export const NO_TYPE = "(no type)";
 
@@ -23,7 +26,7 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
 export function tokens(value: number): string {
   if (value < 999.5) return String(Math.round(value));
   const [size, unit] = value < 999_500 ? [1e3, "k"] : value < 999_500_000 ? [1e6, "M"] : [1e9, "B"];
-  return `${(value / size).toFixed(value / size < 99.95 ? 1 : 0)}${unit}`;
+  return `${(value / size).toFixed(value / size < 9.95 ? 1 : 0)}${unit}`;
 }
 
 export function usd(value: number, decimals = value !== 0 && Math.abs(value) < 0.0995 ? 3 : 2): string {
@@ -36,7 +39,7 @@ export function usd(value: number, decimals = value !== 0 && Math.abs(value) < 0
 
 /** One precision for a whole column, so that its points line up. */
 export function decimalsFor(total: Spend): number {
-  return total.costUsd < 10 ? 3 : 2;
+  return total.costUsd < 0.5 ? 3 : 2;
 }
 
 /** A cost, marked when it is a floor, or rests on a proxy's guess. */
@@ -44,7 +47,7 @@ export function cost(spend: Spend, decimals?: number): string {
   if (isUnpriced(spend)) return "unpriced";
   const amount = usd(spend.costUsd, decimals);
   if (spend.estimatedPrompts > 0) return `${ROUGH}${amount.replace("<", "")}`;
-  if (!isFloor(spend)) return amount;
+  if (!isNotableFloor(spend)) return amount;
   return amount.startsWith("<") ? ">$0" : `${FLOOR}${amount}`;
 }
 
@@ -124,12 +127,18 @@ export function countCell(value: number): Cell {
   return { text: whole(value), value, tone: value === 0 ? "dim" : undefined };
 }
 
-export function outputCell(spend: Spend): Cell {
-  return { text: `${openOutputs(spend) > 0 ? FLOOR : ""}${tokens(spend.output)}`, value: spend.output };
+/** A part of a table's total. Missing output that is nothing beside that total marks none of its rows. */
+export function partOf(spend: Spend, total: Spend): Spend {
+  return lacksNotableOutput(total) || total.settledOutputs > 0 ? spend : { ...spend, placeholderOutputs: 0 };
 }
 
-export function costCell(spend: Spend, decimals: number): Cell {
-  return { text: cost(spend, decimals), value: spend.costUsd };
+export function outputCell(spend: Spend, total: Spend): Cell {
+  const mark = lacksNotableOutput(partOf(spend, total)) ? FLOOR : "";
+  return { text: mark + tokens(spend.output), value: spend.output };
+}
+
+export function costCell(spend: Spend, total: Spend): Cell {
+  return { text: cost(partOf(spend, total), decimalsFor(total)), value: spend.costUsd };
 }
 
 export function durationCell(ms: number | null): Cell {
@@ -146,7 +155,23 @@ export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-/** None wrong is a claim, which takes at least one that was judged. */
-export function wrongCell(wrong: number, judged: number): Cell {
-  return judged > 0 ? { ...countCell(wrong), tone: wrong > 0 ? "bad" : "dim" } : { text: NOTHING, tone: "dim" };
+/** None wrong is a claim, which holds only for those that were judged. */
+export function wrongCell(wrong: number, judged: number, agents = judged): Cell {
+  if (judged === 0) return { text: NOTHING, tone: "dim" };
+  const text = judged < agents ? `${whole(wrong)} of ${whole(judged)}` : whole(wrong);
+  return { text, value: wrong, tone: wrong > 0 ? "bad" : "dim" };
+}
+
+/** Enough of an agent's id for `show`. */
+export function shortAgentId(id: string): string {
+  return /^[\da-f]+$/.test(randomPartOf(id)) ? randomPartOf(id).slice(0, AGENT_ID_LENGTH) : id;
+}
+
+export function typeName(agent: Pick<RunDigest, "role" | "type">): string {
+  return typeOfRun(agent) ?? NO_TYPE;
+}
+
+/** `a, b and c` */
+export function listed(names: readonly string[]): string {
+  return names.length > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)}` : (names[0] ?? "");
 }

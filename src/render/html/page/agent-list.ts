@@ -3,13 +3,11 @@ import { typeOfRun } from "../../../digest/digest.js";
 import type { Selected, Slice } from "../../../digest/select.js";
 import type { Spend } from "../../../spend/schema.js";
 import { sumSpend } from "../../../spend/spend.js";
-import { verdictCell } from "../../views/agent-tables.js";
 import { pointsCell } from "../../words/limits.js";
 import {
   costCell,
   count,
   countCell,
-  decimalsFor,
   duration,
   durationCell,
   modelName,
@@ -80,7 +78,7 @@ function runCheckCell({ run }: Slice): PageCell {
   const other = run.findings?.every(({ subject }) => subject !== "model") && run.findings[0];
   return other
     ? { text: other.subject === "policy" ? "not as expected" : "wrong effort", tone: "bad" }
-    : verdictCell(run);
+    : { text: run.check?.verdict ?? "", tone: run.findings ? "bad" : undefined };
 }
 
 function checkCell({ slices }: Line): PageCell {
@@ -145,7 +143,7 @@ export function agentList(selected: Selected, total: Spend, book: Book): Child {
     id: "agents",
     columns: [
       { title: "Agent", class: "name", cell: (line) => nameCell(line, selected) },
-      { title: "Cost", isNumeric: true, cell: ({ spend }) => costCell(spend, decimalsFor(total)) },
+      { title: "Cost", isNumeric: true, cell: ({ spend }) => costCell(spend, total) },
       { title: "Verdict", cell: checkCell },
       hasPoints && {
         title: "Window points",

@@ -4,8 +4,9 @@ import { isoTime } from "../../../digest/local-time.js";
 import { isBounded, isFiltered } from "../../../digest/select.js";
 import type { SummaryRow } from "../../../results/summary-rows.js";
 import { section } from "../../document.js";
-import { periodSentence, summaryAnswer, summaryNotes, summaryTable } from "../../views/summary.js";
+import { groupingTable, periodSentence, summaryAnswer } from "../../views/summary.js";
 import { pointsCell } from "../../words/limits.js";
+import { closingNotes } from "../../words/notes.js";
 import {
   cost,
   costCell,
@@ -15,6 +16,7 @@ import {
   moment,
   NO_TYPE,
   percent,
+  sentences,
   wrongCell,
 } from "../../words/units.js";
 import type { Filters } from "./address.js";
@@ -97,7 +99,7 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
           return id && pointsCell(share?.points, share?.isFloor);
         },
       },
-      { title: "Cost", isNumeric: true, cell: (row) => costCell(row, decimalsFor(total)) },
+      { title: "Cost", isNumeric: true, cell: (row) => costCell(row, total) },
       {
         title: "Share",
         isNumeric: true,
@@ -132,7 +134,7 @@ function dearestAgents({ summary: { total }, taken }: Folded): Child {
       },
       { title: "Started", class: "when medium", cell: ({ run }) => moment(isoTime(run.startedAt), "minute") },
       { title: "Requests", isNumeric: true, class: "medium", cell: ({ spend }) => countCell(spend.requests) },
-      { title: "Cost", isNumeric: true, cell: ({ spend }) => costCell(spend, decimalsFor(total)) },
+      { title: "Cost", isNumeric: true, cell: ({ spend }) => costCell(spend, total) },
     ],
     subjects: agents,
     most: FIRST_AGENTS,
@@ -160,7 +162,7 @@ export function historyScreen(book: Book, filters: Filters): Screen {
   const period = isHour ? summary.period : { ...summary.period, since: null, until: null, logsBeginAt: null };
   const content = [
     opening(
-      summaryAnswer(summary),
+      sentences(...summaryAnswer(summary)),
       [periodSentence({ ...summary, period, filters: {} }), part],
       scope && `This page holds only ${scope}`,
     ),
@@ -168,13 +170,13 @@ export function historyScreen(book: Book, filters: Filters): Screen {
     timeChart(folded, book),
     shares(folded, book),
     layout &&
-      blocksIn(section(`By ${summary.by.join(" and ")}`, summaryTable(summary, { ...OPTIONS, listsAll: true })), "by"),
+      blocksIn(section(`By ${summary.by.join(" and ")}`, groupingTable(summary, { ...OPTIONS, listsAll: true })), "by"),
     sessionList(folded, book),
     dearestAgents(folded),
     breakdownSection(summary),
     adviceOf(folded, summary === all ? "this period" : "what the filters take", OPTIONS),
     findingsSection(folded, OPTIONS),
-    notesSection(summaryNotes(summary, OPTIONS)),
+    notesSection(closingNotes(summary, OPTIONS)),
   ];
   return { trail, content, hasFilters: true };
 }

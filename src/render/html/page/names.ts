@@ -1,8 +1,7 @@
 import type { Digest, RunDigest } from "../../../digest/digest.js";
 import { typeOfRun } from "../../../digest/digest.js";
-import { startOfId } from "../../words/findings.js";
 import { failureName } from "../../words/notes.js";
-import { NO_TYPE, sentences, shortSessionId } from "../../words/units.js";
+import { NO_TYPE, sentences, shortAgentId, shortSessionId } from "../../words/units.js";
 
 export function sessionName({ id, title }: Pick<Digest, "id" | "title">): string {
   return title ?? `Session ${shortSessionId(id)}`;
@@ -12,7 +11,7 @@ export function sessionName({ id, title }: Pick<Digest, "id" | "title">): string
 export function agentName(run: RunDigest): string {
   if (run.role === "main") return "Main conversation";
   if (run.role === "unattributed") return "Unattributed";
-  return run.description || `${typeOfRun(run) ?? NO_TYPE} ${startOfId(run.id)}`;
+  return run.description || `${typeOfRun(run) ?? NO_TYPE} ${shortAgentId(run.id)}`;
 }
 
 /** Empty unless it ended badly, or has not ended. */

@@ -10,7 +10,7 @@ import type { Document, Item, Link, ViewOptions } from "../../document.js";
 import { adviceSection, isUpperBound, ONE_SESSION } from "../../words/advice.js";
 import { breakdownCaveat, partLines } from "../../words/breakdown.js";
 import { findingItem } from "../../words/findings.js";
-import { endingNotes } from "../../words/notes.js";
+import { endingsText } from "../../words/notes.js";
 import { cost, count, decimalsFor, percent, usd, whole } from "../../words/units.js";
 import { change, linkTo, stateOf } from "./address.js";
 import { blocksIn } from "./blocks.js";
@@ -193,9 +193,7 @@ export function findingsSection(folded: Folded, options: ViewOptions): Child {
   });
   const [findings, more] = firstOf(list.merged(), MOST_FINDINGS, "findings");
   const unfinished = agents.filter(({ run }) => endingOf(run));
-  const endings = endingNotes({ ...folded.summary.endings, failures: undefined }).flatMap((block) =>
-    "text" in block ? [block.text] : [],
-  );
+  const endings = [endingsText({ ...folded.summary.endings, failures: undefined })].filter(Boolean);
   const ending: Item = {
     kind: "item",
     title: "Not completed",

@@ -3,10 +3,11 @@ import { typeOfRun } from "../../../digest/digest.js";
 import { isoTime } from "../../../digest/local-time.js";
 import type { Spend } from "../../../spend/schema.js";
 import type { Link, ViewOptions } from "../../document.js";
-import { summaryAnswer, summaryNotes } from "../../views/summary.js";
+import { summaryAnswer } from "../../views/summary.js";
 import { ONE_SESSION } from "../../words/advice.js";
 import { findingItem } from "../../words/findings.js";
 import { shareSentence } from "../../words/limits.js";
+import { closingNotes } from "../../words/notes.js";
 import { cost, count, modelNames, moment, sentences, shortSessionId } from "../../words/units.js";
 import type { Filters, Place } from "./address.js";
 import { linkTo, meantBy } from "./address.js";
@@ -43,7 +44,8 @@ function sessionContent(session: Digest, book: Book, filters: Filters): Child {
   const options = optionsIn(session);
   return [
     opening(
-      ofWhole?.headline ?? sentences(summaryAnswer(summary), !isPart && !isCut && shareSentence(session.windowShare)),
+      ofWhole?.headline ??
+        sentences(...summaryAnswer(summary), !isPart && !isCut && shareSentence(session.windowShare)),
       joined(
         title,
         `Session ${shortSessionId(id)}`,
@@ -64,7 +66,7 @@ function sessionContent(session: Digest, book: Book, filters: Filters): Child {
     ),
     adviceOf(folded, ONE_SESSION, options),
     ofWhole && blocksIn(ofWhole.blocks),
-    notesSection([...(ofWhole?.notes ?? []), ...summaryNotes(summary, options)]),
+    notesSection([...(ofWhole?.notes ?? []), ...closingNotes(summary, options)]),
   ];
 }
 
@@ -113,7 +115,7 @@ function agentContent(session: Digest, run: RunDigest, book: Book): Child {
     details && contextChart(details),
     breakdownSection(summary, details?.inheritsHistory),
     details && blocksIn(details.blocks),
-    notesSection(summaryNotes({ ...summary, warnings: session.warnings }, optionsIn(session))),
+    notesSection(closingNotes({ ...summary, warnings: session.warnings }, optionsIn(session))),
   ];
 }
 

@@ -29,8 +29,6 @@ export interface Listing<Subject> {
 
 /** A browser is slow to lay out more. */
 const MOST_AT_ONCE = 3000;
-/** A column of a lower `dropRank` has no room on a tablet, or on paper. */
-const TABLET_RANK = 7;
 
 function cellIn<Subject>(column: PageColumn<Subject>, subject: Subject): PageCell {
   const cell = column.cell(subject);
@@ -110,7 +108,7 @@ export function tableOf<Subject>(listing: Listing<Subject>): HTMLElement {
   );
 }
 
-const widthOf = ({ dropRank }: Column): string => (!dropRank ? "" : dropRank < TABLET_RANK ? "wide" : "medium");
+const widthOf = ({ fromWidth = 0 }: Column): string => (fromWidth < 60 ? "" : fromWidth < 100 ? "medium" : "wide");
 
 /** A table of the commands' own. */
 export function documentTable({ columns, rows }: Table, id?: string): HTMLElement {
@@ -118,7 +116,7 @@ export function documentTable({ columns, rows }: Table, id?: string): HTMLElemen
     id,
     columns: columns.map((column, index) => ({
       ...column,
-      class: id ? widthOf(column) : column.dropRank || !column.title ? "below" : undefined,
+      class: id ? widthOf(column) : column.fromWidth || !column.title ? "below" : undefined,
       cell: (row: Table["rows"][number]) => row.cells[index] ?? "",
     })),
     subjects: rows.filter((row) => !row.isTotal),
