@@ -178,7 +178,7 @@ describe("a build that moves the fields", () => {
 
   test.each(["cache_read_input_tokens", "output_tokens"])("gives a floor that names it when %s has moved", (field) => {
     const output = unwrapped(moved(field, `${field}_v2`).run([]).stdout);
-    expect(output).toContain("it cost ≥$");
+    expect(output).toContain("It cost ≥$");
     expect(output).toContain("does not understand these logs of Claude Code 3.0.0");
   });
 });
@@ -229,7 +229,7 @@ describe("text from logs stays text", () => {
     expect(output).not.toMatch(/(?<!\\)(<img|\[a|`c)|@all/);
     const [head, ...rows] = output
       .split("\n\n")
-      .find((block) => block.includes("Verdict"))
+      .find((block) => block.includes("Expected"))
       .split("\n");
     for (const row of rows) expect(row.split(/(?<!\\)\|/)).toHaveLength(head.split("|").length);
   });
@@ -248,16 +248,16 @@ test("CJK text keeps the columns aligned", () => {
   const { stdout } = home.save(session).run([], { env: { COLUMNS: "110" } });
   const starts = stdout
     .split("\n")
-    .filter((line) => / (unknown|Verdict) .*(\d|Cost)$/.test(line) && !line.includes(":"))
-    .map((line) => stringWidth(line.replace(/(unknown|Verdict).*/, "")));
+    .filter((line) => / (\?|Expected) .*(\d|Cost)$/.test(line) && !line.includes(":"))
+    .map((line) => stringWidth(line.replace(/(\?|Expected).*/, "")));
   expect(starts).toHaveLength(3);
   expect(new Set(starts).size).toBe(1);
 });
 
 test("colour is added only when it is asked for", () => {
   const document = [{ kind: "item", title: "mismatch", tone: "bad", lines: [] }];
-  expect(toTerminal(document, { columns: 80, hasColour: true })).toBe("  \u001b[31mmismatch\u001b[39m\n");
-  expect(toTerminal(document, { columns: 80, hasColour: false })).toBe("  mismatch\n");
+  expect(toTerminal(document, { columns: 80, hasColour: true })).toBe("\u001b[31mmismatch\u001b[39m\n");
+  expect(toTerminal(document, { columns: 80, hasColour: false })).toBe("mismatch\n");
 });
 
 test("10,000 agents: their JSON arrives whole through a pipe, and a closed pipe ends quietly", () => {

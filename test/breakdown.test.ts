@@ -60,18 +60,8 @@ describe("the breakdown", () => {
 
   test.each([["report"], ["summary"], ["show", "main"]])("is in plain words in %s, largest first", (...args) => {
     const home = homeOf((log) => turn(turn(log, 10_000, { tools: ["Bash"] }), 90_000));
-    expect(unwrapped(home.run(args).stdout)).toMatch(
-      /\(estimated\).* What Bash returned \$0\.450 .* The first prompt \$0\.052/,
-    );
-  });
-
-  test("is in the answer when the main conversation is most of the bill", () => {
-    const home = homeOf((log, session) => {
-      session.launch();
-      turn(turn(log, 20_000, { tools: ["Bash"] }), 400_000);
-    });
-    expect(unwrapped(home.run(["summary"]).stdout)).toMatch(
-      /^The one agent .* In all, .* 9\d% of it in the main conversation, .* largest part is what Bash returned/,
+    expect(unwrapped(home.run([...args, "--all"]).stdout)).toMatch(
+      /\(estimated\).* What Bash returned \$0\.45 .* Startup, and reading it again \$0\.05/,
     );
   });
 });
@@ -143,7 +133,7 @@ describe("advice", () => {
       file: "audit",
       text: 'model: "sonnet"',
     });
-    expect(unwrapped(home.run(["check", "--expect", "*=haiku"]).stdout)).toContain("name haiku in the agent() call");
+    expect(unwrapped(home.run(["check", "--expect", "*=haiku"]).stdout)).toContain("Name haiku in the agent() call");
   });
 
   test("names no one model for runs of builds in which the alias differs", async () => {

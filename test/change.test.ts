@@ -35,7 +35,7 @@ test("compare --split says how the total changed, also when one side has no runs
   const { status, stdout } = home.run(args);
   expect(status).toBe(0);
   expect(stdout).toMatch(/^In all, spend fell from \$3\.\d\d to \$0\.0\d+, by \$3\.\d\d/);
-  expect(stdout).toMatch(/^Type +reviewer +\$3\.\d+ +\$0\.000 +-\$3\./m);
+  expect(stdout).toMatch(/^Type +reviewer +\$3\.\d+ +\$0\.00 +-\$3\./m);
   expect(unwrapped(stdout)).toContain("3 subagents began before, and 0 after");
   expect(stdout).not.toContain("differ in length");
 });

@@ -30,7 +30,7 @@ describe("report", () => {
 
   test("marks floors and unpriced models, and never shows $0 for them", () => {
     const { stdout } = homeWith({ ran: ["glm-4.7"] }, { ...MATCH, line: { final: false } }).run([]);
-    expect(stdout).toMatch(/general-pur.* unpriced\n/);
+    expect(stdout).toMatch(/general.* unpriced\n/);
     expect(stdout).toMatch(/reader .* ≥\$0\.001\n/);
     expect(unwrapped(stdout)).toContain("final output count of 1 of 5 requests");
     expect(unwrapped(stdout)).toContain("No price is known for glm-4.7");
@@ -39,8 +39,8 @@ describe("report", () => {
   test("groups hundreds of unremarkable agents, lists those with a finding, and all with --all", () => {
     const home = homeWith(...Array(200).fill(MATCH), { ...OVERRIDDEN, id: "aodd" });
     const grouped = home.run([]).stdout;
-    expect(grouped).toMatch(/reader +aodd .* overridden/);
-    expect(grouped).toMatch(/reader +×196 .* match/);
+    expect(grouped).toMatch(/reader +1 +haiku .* ! /);
+    expect(grouped).toMatch(/reader +\d{3} +haiku +haiku-5-5 /);
     expect(home.run(["--all"]).stdout.match(/ match /g)).toHaveLength(200);
   });
 
@@ -52,8 +52,8 @@ describe("report", () => {
       home.save(session);
     }
     const { stdout } = home.run(["report", home.projects]);
-    expect(stdout).toContain("subcost summary");
-    expect(stdout).not.toContain("Verdict");
+    expect(stdout).toMatch(/^Session +Cost/m);
+    expect(stdout).not.toMatch(/^Agent +Id/m);
   });
 
   test.each([40, 60, 80, 140])("fits %i columns", (columns) => {
@@ -64,12 +64,12 @@ describe("report", () => {
     );
     const { stdout } = home.run(["--expect", "*=haiku"], { env: { COLUMNS: String(columns) } });
     expect(Math.max(...stdout.split("\n").map((line) => line.length))).toBeLessThanOrEqual(columns);
-    expect(stdout).toContain("overridden");
+    expect(stdout).toContain("wrong model");
   });
 
   test.each(["table", "json", "markdown", "csv", "html"])("puts no prompt, reply or colour into %s", (format) => {
     const { stdout } = homeWith(MATCH, OVERRIDDEN).run(["--format", format], { env: { FORCE_COLOR: "1" } });
-    expect(stdout).toContain("overridden");
+    expect(stdout).toContain("wrong model");
     expect(stdout).not.toContain("SECRET");
     expect(stdout).not.toContain("\u001b");
   });
@@ -106,9 +106,9 @@ describe("check", () => {
     expect(homeWith(...launches).run(["check", ...flags]).status).toBe(status);
   });
 
-  test("closes with how many it checked and how many it could not", () => {
+  test("opens with how many it checked and how many it could not", () => {
     expect(homeWith(MATCH, UNKNOWN, { isLost: true }).run(["check"]).stdout).toMatch(
-      /Passed: 1 agent checked, 2 could not be judged\.\n$/,
+      /^Passed: 1 agent checked, 2 could not be judged\.\n/,
     );
   });
 

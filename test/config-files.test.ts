@@ -54,7 +54,7 @@ test.each([
   expect(status).toBe(0);
   expect(unwrapped(stdout)).toContain(`${file.replace("shop/", "")} (it`);
   expect(unwrapped(stdout)).toContain(cause);
-  expect(stdout).toContain("unknown");
+  expect(stdout).toMatch(/ \? /);
   expect(stdout).not.toContain("SECRET");
 });
 

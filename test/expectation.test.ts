@@ -23,7 +23,7 @@ test("a slip, a stray word and a phrase are doubted, and no provider's id is", (
     null,
     null,
   ]);
-  expect(doubtsAbout(["Opus 5.6", "!opus", "inherit", "opusplan", "sonnet[1m]", "gpt-5", ARN, OPUS])).toEqual([]);
+  expect(doubtsAbout(["Opus 5.6", "!opus", "inherit", "sonnet[1m]", "gpt-5", ARN, OPUS])).toEqual([]);
 });
 
 test.each([

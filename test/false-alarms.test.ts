@@ -39,7 +39,9 @@ test("an alias that is pointed at Opus meets the name, and not the expectation",
 
 test("an exclusion is worded, priced against the next cheaper family, and kept by agents", async () => {
   const { home } = homeWith({ ran: Array(5).fill(OPUS) });
-  expect(unwrapped(home.run(["check", "--expect", "*=!opus"]).stdout)).toContain("Expected any model other than opus");
+  expect(unwrapped(home.run(["check", "--expect", "*=!opus"]).stdout)).toContain(
+    "you expect any model other than opus",
+  );
   const { sessions, advice } = await home.report({ expect: { "*": "!opus,!sonnet" } });
   expect(sessions[0].findings[0].extraCost.comparedWith).toBe(HAIKU);
   // The finding holds that saving already.
@@ -100,7 +102,7 @@ test("an agent that the guard corrected is not wrong when it stops, before the l
   const [{ id, callId }] = agents;
   home.write({ [CONFIG]: { enforce: "fix", expect: { "*": "!opus" } } });
   const stop = () => fire("SubagentStop", { agent_id: id, agent_type: "general-purpose" });
-  expect(stop().systemMessage).toContain("mismatch");
+  expect(stop().systemMessage).toContain("not haiku");
   fire("PreToolUse", { tool_name: "Agent", tool_use_id: callId, model: OPUS, tool_input: { model: "opus" } });
   expect(stop()).toEqual({});
   expect((await home.agent(id)).check).toMatchObject({ verdict: "overridden", cause: "hook", byGuard: true });
@@ -116,6 +118,6 @@ test("a row of unlike agents counts those that a hook changed as wrong, unless t
     });
     return homeWith(...launches).home.run(["report"]).stdout;
   };
-  expect(tableUnder("Another hook.")).toMatch(/\d wrong/);
-  expect(tableUnder("subcost: Corrected.")).not.toMatch(/\d wrong/);
+  expect(tableUnder("Another hook.")).toMatch(/ ! /);
+  expect(tableUnder("subcost: Corrected.")).not.toMatch(/ ! /);
 });

@@ -97,7 +97,7 @@ describe("a launch on a model outside expect", () => {
     const { home, session, launch } = expecting("fix");
     session.launch({ call: { model: "opus" }, hookSays: launch({ model: "opus" }).stdout, ran: [HAIKU] });
     expect(home.save(session).run(["check"]).status).toBe(0);
-    expect(unwrapped(home.run(["report"]).stdout)).toContain("The guard Corrected the model of a launch");
+    expect(unwrapped(home.run(["report"]).stdout)).toContain("The guard moved general-purpose to haiku-5-5.");
   });
 });
 
@@ -226,7 +226,7 @@ describe("the witness", () => {
     expect((await home.agent("a1")).check).toMatchObject(verdict);
     rmSync(join(home.path, READER));
     expect((await home.agent("a1")).check).toMatchObject(verdict);
-    expect(unwrapped(home.run(["report"]).stdout)).toContain("recorded at the launch");
+    expect(unwrapped(home.run(["report", "--all"]).stdout)).toContain("recorded at the launch");
   });
 
   test("sees FORCE in a shell, and keeps no other variable and no prose", async () => {

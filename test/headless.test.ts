@@ -151,7 +151,7 @@ test("a rate limit event is a reading of each window", () => {
 
 test("unattributed spend has a row in the summary and in CSV, so that both add up", () => {
   const [home, run] = [new Home(), fanOut().result()];
-  expect(printed(home, ["summary", "-"], run)).toMatch(/ unattributed \$\d/);
+  expect(printed(home, ["summary", "-"], run)).toMatch(/ unattributed [^≥]*\$\d/);
   const [head, ...rows] = home.run(["report", "-", "--format", "csv"], { input: run.text }).stdout.trim().split("\n");
   const at = head.split(",").indexOf("output");
   expect(rows.reduce((sum, row) => sum + Number(row.split(",")[at]), 0)).toBe(run.tokens[3]);
@@ -339,7 +339,7 @@ test("check's Markdown has the verdict first, one table, the fixes in the open a
   expect(status).toBe(1);
   expect(stdout.split("\n")[0]).toMatch(/Failed: .*1 finding/);
   expect(stdout.match(/^\| ---/gm)).toHaveLength(1);
-  expect(open).toMatch(/\| unattributed .*expectation not met.*Fix: /s);
+  expect(open).toMatch(/\| unattributed .*you expect haiku.*Name haiku/s);
   expect(folded).toMatch(/forward-subagent-text.*<\/details>\n$/s);
 });
 
@@ -348,9 +348,9 @@ describe("a first request that the stream lacks", () => {
 
   test("is no startup of 0, and bounds no share", () => {
     const [plain, forwarded] = runs().map((run) => printed(new Home(), ["report", "-"], run));
-    expect(plain).toMatch(/a-neste .*? match +- +- +300 /);
-    expect(plain).not.toContain("of it startup");
-    expect(forwarded).toMatch(/at most \d+% of it startup/);
+    expect(plain).toMatch(/a-nes.*? - - 300 /);
+    expect(plain).not.toContain("their startup");
+    expect(forwarded).toMatch(/at most \d+% their startup/);
   });
 
   test("leaves startup and work uncompared, and the note counts every agent", () => {

@@ -36,7 +36,7 @@ test("SubagentStop speaks only of an agent on the wrong model", () => {
   const { session, stopOf } = setUp();
   const [right, wrong] = [session.launch(RIGHT), session.launch(WRONG)];
   expect(stopOf(right)).toBe("");
-  expect(stopOf(wrong)).toMatch(/^subcost: mismatch .*Expected haiku \(the call\), ran on opus-5-6/);
+  expect(stopOf(wrong)).toMatch(/^subcost: general-purpose ran on opus-5-6, not haiku \(the call\)/);
 });
 
 test("SubagentStop speaks of a budget from the project's config", () => {
@@ -59,7 +59,7 @@ test("Stop sums the agents that ended in the turn, and is silent in the next", (
   session.launch(RIGHT);
   session.launch(WRONG);
   session.main.reply(OPUS);
-  expect(fire("Stop")).toMatch(/^subcost: 2 subagents ended, having cost \$0\.053 .*\nsubcost: mismatch/);
+  expect(fire("Stop")).toMatch(/^subcost: 2 subagents ended, having cost \$0\.053 .*\nsubcost: .*not haiku/);
   session.main.user("Thanks.").reply(OPUS);
   expect(fire("Stop")).toBe("");
 });
@@ -70,7 +70,7 @@ test("Stop tells of a background agent in the turn that its notice wakes", () =>
   session.main.reply(OPUS);
   expect(fire("Stop")).toBe("");
   session.notify(id).reply(OPUS);
-  expect(fire("Stop")).toMatch(/1 subagent ended.*\n.*mismatch/);
+  expect(fire("Stop")).toMatch(/1 subagent ended.*\n.*not haiku/);
 });
 
 test("a notice in the middle of a turn begins no new one", () => {
@@ -78,7 +78,7 @@ test("a notice in the middle of a turn begins no new one", () => {
   const { id } = session.launch({ ...RIGHT, background: true });
   session.launch(WRONG);
   session.notify(id).reply(OPUS);
-  expect(fire("Stop")).toMatch(/2 subagents ended.*\n.*mismatch/);
+  expect(fire("Stop")).toMatch(/2 subagents ended.*\n.*not haiku/);
 });
 
 test("a transcript that lags behind the event is waited for", async () => {
@@ -91,13 +91,13 @@ test("a transcript that lags behind the event is waited for", async () => {
   await sleep(250);
   transcript.reply(OPUS);
   home.write({ [join(home.logs, `s/subagents/agent-${id}.jsonl`)]: transcript.text() });
-  expect(await output).toContain("mismatch");
+  expect(await output).toContain("not haiku");
 });
 
 test("a broken config is named, and the verdict still comes", () => {
   const { home, session, stopOf } = setUp();
   home.write({ "shop/subcost.config.json": { maxcost: 1 } });
-  expect(stopOf(session.launch(WRONG))).toMatch(/mismatch.*\n.*maxcost/);
+  expect(stopOf(session.launch(WRONG))).toMatch(/not haiku.*\n.*maxcost/);
 });
 
 test.each([
@@ -167,7 +167,7 @@ test.each([["--trust-config"], ["--max-agents", "0"], ["--bogus"], ["--max-cost"
     session.launch(WRONG);
     expect(home.save(session).run([...flags, "hook"], { input: event("Stop") })).toMatchObject({
       status: 0,
-      stdout: expect.stringContaining("mismatch"),
+      stdout: expect.stringContaining("not haiku"),
     });
   },
 );

@@ -314,7 +314,7 @@ describe.skipIf(!chromiumPath)("the page", () => {
     expect(await agentNames(page)).toEqual(["Workflow proofread"]);
     expect(await page.textContent(".figures dd")).toBe(usd(home.json(["report", "proofread", team]).total.costUsd));
     expect(await page.textContent("main")).toContain("only workflow proofread");
-    const [answer] = unwrapped(home.run(["report", "proofread", team]).stdout).split(" Session c0ffee");
+    const [answer] = unwrapped(home.run(["report", "proofread", team]).stdout).split(" ─");
     expect(await page.textContent("h1")).toBe(answer);
   });
 
@@ -361,7 +361,7 @@ describe.skipIf(!chromiumPath)("the page", () => {
     expect((await texts(page, ".figures dt"))[3]).toBe("Best saving (at most)");
     expect(await page.locator("#advice a").count()).toBe(0);
     await go(page, `#/session/s1/agent/${lost[0].id}`);
-    expect(await page.textContent("#not-judged strong")).toMatch(/: gone$/);
+    expect(await page.textContent("#not-judged strong")).toMatch(/^gone /);
   });
 
   test("of a stream has a row for unattributed spend, the result's figures by model, and explains its floors", async () => {

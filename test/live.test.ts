@@ -52,7 +52,7 @@ test("--watch, off a terminal, prints a line for each change and no other", asyn
 
   const { transcript } = session.launch({ id: "a1", background: true });
   home.save(session);
-  await sees(/a1: running, opus-5-6, default, \$0\.052/);
+  await sees(/a1: running, opus-5-6, \$0\.052/);
   transcript.lines = [];
   appendFileSync(join(home.logs, "s/subagents/agent-a1.jsonl"), transcript.reply(OPUS, { output: 100_000 }).text());
   await sees(/a1: running, .*\$2\.05\n.*\$2\.05 of \$1 \(over\)/);

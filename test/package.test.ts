@@ -49,7 +49,7 @@ test("the tarball, installed outside the checkout, is the whole product and no m
     execFileSync(file, args, { cwd, env: home.env, encoding: "utf8", maxBuffer: 2 ** 28 });
   const subcost = (...args) => run(join(prefix, "bin/subcost"), args);
   expect(subcost("--version").trim()).toBe(JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).version);
-  expect(subcost()).toContain("All 450 agents");
+  expect(subcost()).toContain("450 general-purpose agents");
   expect(subcost("--format", "html")).toContain("<svg");
 
   const program = `

@@ -63,8 +63,8 @@ test("over several projects, each session is held against its own project's conf
 
 test("check leads with the agents that it could not judge, and a table counts no wrong ones among them", () => {
   const home = homeWith(on(HAIKU), { type: "ghost" }, { type: "ghost" });
-  expect(home.run(["check"]).stdout).toMatch(/^2 of 3 agents could not be judged/);
-  expect(home.run(["summary"]).stdout).toMatch(/^ghost .*\$0\.052 +- /m);
+  expect(home.run(["check"]).stdout).toMatch(/^Passed: 1 agent checked, 2 could not be judged/);
+  expect(home.run(["summary", "--by", "type"]).stdout).toMatch(/^ghost .*\$0\.05 +- /m);
 });
 
 test("summary on a session takes that project's config, from any folder", () => {

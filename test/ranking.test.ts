@@ -37,7 +37,7 @@ test("sessions have titles, a workflow's agents have labels, and every subagent 
   expect(outcomes).toEqual(["completed", "completed", "failed", "completed", "killed"]);
   expect(endings).toMatchObject({ failed: { count: 1 }, killed: { count: 1, total: { costUsd: 1 } }, rateLimited: 1 });
   const { stdout } = home.run(["report", "first"]);
-  expect(stdout).toMatch(/^└ workflow audit +×2 .*\$0\.204$/m);
+  expect(stdout).toMatch(/^└ workflow audit .*\$0\.20$/m);
   expect(stdout + home.run(["summary", "--by", "agent", "--json"]).stdout).not.toContain("SECRET");
 });
 
@@ -134,7 +134,7 @@ describe("report", () => {
     const session = home.session();
     for (let n = 0; n < 100; n++) session.launch(n === 57 ? { id: "adear", ran: costing(9) } : {});
     const { stdout } = home.save(session).run(["report"]);
-    expect(stdout).toMatch(/adear .*\$9\.00\n(.*\n)*.*×95 /);
+    expect(stdout).toMatch(/Dearest: adear .*\$9\.00,/);
     expect(home.json(["report", "--top", "1"]).sessions[0]).toMatchObject({
       agents: [{ id: "adear" }],
       otherAgents: { count: 100 },
@@ -148,7 +148,7 @@ describe("report", () => {
       costing(n === 0 ? 9 : 1)(session.main);
       home.save(session);
     }
-    expect(home.run(["report", home.logs]).stdout).toMatch(/─\ns0 +\$9\.00 (.*\n)+5 more +\$5\.00/);
+    expect(home.run(["report", home.logs]).stdout).toMatch(/Wrong\ns0 +\$9\.00 (.*\n)+5 more +\$5\.00/);
   });
 });
 

@@ -66,7 +66,7 @@ test("version 1 of the record is read for good", () => {
     ["helper", "compaction", expect.closeTo(0.05)],
   ]);
   expect(sessions[0].agents[1]).toMatchObject({ description: "Review the cart", outcome: "killed" });
-  expect(unwrapped(home.run(["report", "old"]).stdout)).toMatch(/Corrected the model .* Ended reviewer/);
+  expect(unwrapped(home.run(["report", "old"]).stdout)).toMatch(/The guard moved reviewer .* Ended reviewer/);
 });
 
 test.each(["", "[1]\n"])("a record that holds only %j is refused, and not reported as $0", (text) => {

@@ -159,6 +159,6 @@ test("a folder that cannot be listed is a warning and a floor, and no pass", () 
   chmodSync(locked, 0);
   const [summary, check] = [run("summary"), run("check", home.projects)];
   chmodSync(locked, 0o700);
-  expect(summary).toMatchObject({ status: 0, stdout: expect.stringMatching(/Total +≥\$.*locked/s) });
+  expect(summary).toMatchObject({ status: 0, stdout: expect.stringMatching(/Total .* ≥\$.*locked/s) });
   expect(check.status).toBe(2);
 });

@@ -37,7 +37,7 @@ test("findings, unmet expectations, budgets and requests name the source", () =>
     expect(unwrapped(lead.run([command, folder, ...EXPECT]).stdout)).toContain("from ana (2), bo (1)");
   expect(lead.run(["check", folder, "--max-agents", "1"]).stdout).toMatch(/budget not met: session \S+, from bo/);
 
-  expect(lead.run(["report", folder, "--sort", "cost", ...EXPECT]).stdout).toMatch(/ ana .* 2 +\S+ +2$/m);
+  expect(lead.run(["report", folder, "--sort", "cost", ...EXPECT]).stdout).toMatch(/ ana .* 2 +2$/m);
 
   const table = lead.run(["summary", folder, "--by", "source", ...EXPECT]).stdout.split("\n");
   const end = table.find((line) => line.startsWith("Source")).indexOf("Unmet") + "Unmet".length;

@@ -45,7 +45,7 @@ test("its name takes all its runs, or those in the other targets, and --by phase
   ]);
   expect([sessions, total.costUsd]).toEqual([2, expect.closeTo(usdOf("wf_aaa111", "wf_aaa333"), 9)]);
   expect(home.json(["summary", "audit", first.id]).total.costUsd).toBeCloseTo(usdOf("wf_aaa111"), 9);
-  expect(home.run(["report", "audit"]).stdout).toMatch(/^2 sessions, only workflow audit\. /);
+  expect(home.run(["report", "audit"]).stdout).toMatch(/^2 sessions, only workflow audit\. /m);
   const { sides } = home.json(["compare", "workflow:audit", "wf_bbb"]);
   expect(sides.map(({ runs, total: { costUsd } }) => [runs, costUsd])).toEqual([
     [2, expect.closeTo(total.costUsd, 9)],

@@ -33,8 +33,8 @@ export interface Column {
   isNumeric?: boolean;
   /** A narrower terminal leaves the column out. */
   fromWidth?: number;
-  /** It may shrink to this width, by wrapping its text or by cutting its end. */
-  shrink?: { to: number; by: "wrap" | "cut" };
+  /** It may shrink to this width, by wrapping its text or by cutting its end or its start. */
+  shrink?: { to: number; by: "wrap" | "cut" | "cutStart" };
 }
 
 export interface Cell {

@@ -70,7 +70,9 @@ function draw(rows: readonly Cell[][], { columns, gap }: Layout, paint: Paint): 
     name?.staysWhole === true && widthOf(name.text) > (columns[0]?.width ?? 0);
   const linesOf = ({ text, tone }: Cell, index: number): string[] => {
     const { width = 0, shrink } = columns[index] ?? {};
-    return (shrink?.by === "wrap" ? wrapped(text, width, true) : [cut(text, width)]).map((line) => paint(line, tone));
+    if (shrink?.by === "wrap") return wrapped(text, width, true).map((line) => paint(line, tone));
+    const reversed = (letters: string): string => [...letters].reverse().join("");
+    return [paint(shrink?.by === "cutStart" ? reversed(cut(reversed(text), width)) : cut(text, width), tone)];
   };
   const texts = rows.map((cells) => (runsOver(cells) ? cells.with(0, { text: "" }) : cells).map(linesOf));
   const grid = new CliTable({

@@ -52,11 +52,11 @@ export const MISS_WORDS: Record<CacheMiss["cause"], (miss: CacheMiss) => string>
 };
 
 function startSentence({ startup }: Agent, { warmedBy }: AgentDetail): string {
-  if (startup.cacheRead === 0) return "It started cold: none of that was in the cache.";
+  if (startup.cacheRead === 0) return "None of that was in the cache.";
   const source = warmedBy
     ? `likely left by its sibling ${shortAgentId(warmedBy)}`
     : "left by another agent or an earlier session";
-  return `It started warm: ${whole(startup.cacheRead)} came from a cache ${source}.`;
+  return `${whole(startup.cacheRead)} of them came from a cache ${source}.`;
 }
 
 export function startupSection(agent: Agent, detail: AgentDetail, options: ViewOptions): Document {

@@ -151,13 +151,8 @@ export function expectedCell(fit: Fit | undefined): Cell {
 export function ranOnCell({ models, fit }: Pick<Line, "models" | "fit">): Cell {
   if (!models) return { text: "" };
   const names = distinct(models.map(modelName));
-  const text = sentences(cutName(names.at(-1) ?? NOTHING), names.length > 1 && `+${names.length - 1}`);
+  const text = sentences(names.at(-1) ?? NOTHING, names.length > 1 && `+${names.length - 1}`);
   return fit?.state === "wrong" ? { text: `${text} !`, tone: "bad" } : { text };
-}
-
-/** An ARN or a gateway's id differs from the next one at its end. */
-function cutName(name: string): string {
-  return name.length > NAME_WIDTH ? `…${name.slice(1 - NAME_WIDTH)}` : name;
 }
 
 /** The five kinds of token that the table prices, each with its count and its dollars. */
@@ -220,15 +215,16 @@ function tableOf(
       shrink: { to: 10, by: "cut" },
       cell: ({ name, isWorkflow }) => ({ text: name, staysWhole: isWorkflow }),
     },
-    { title: listsAgents ? "Id" : "Runs", isNumeric: !listsAgents, cell: idOf },
+    { title: listsAgents ? "Id" : "Runs", isNumeric: !listsAgents, fromWidth: 50, cell: idOf },
     listsAgents && {
       title: "Task",
       fromWidth: 100,
       shrink: { to: 8, by: "cut" },
       cell: ofAgent((agent) => (agent.workflow ? "" : (agent.description ?? ""))),
     },
-    { title: "Expected", shrink: { to: 10, by: "cut" }, cell: ({ fit }) => expectedCell(fit) },
-    { title: "Ran on", cell: ranOnCell },
+    { title: "Expected", shrink: { to: 8, by: "cut" }, cell: ({ fit }) => expectedCell(fit) },
+    // An ARN or a gateway's id differs from the next one at its end. Claude's names are shorter than this.
+    { title: "Ran on", shrink: { to: 15, by: "cutStart" }, cell: ranOnCell },
     listsAgents && { title: "Effort", fromWidth: 120, cell: ofAgent(({ efforts }) => efforts.join(",")) },
     ...tokenColumns,
     {

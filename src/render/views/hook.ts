@@ -29,8 +29,10 @@ function spendLine(groups: readonly ModelGroup[]): string {
 function noticeLines({ ended = [], taken, findings, budgets }: HookNotice, options: ViewOptions): string[] {
   const items = findings.slice(0, MOST_FINDINGS).map((finding) => findingItem(finding, options));
   const hidden = findings.length - items.length;
+  // A finding says who ran on what itself.
+  const models = findings.length > 0 ? [] : modelSentences(ended);
   return [
-    ...(ended.length > 0 ? [sentences(...modelSentences(ended), spendLine(ended), takenSentence(taken, "That"))] : []),
+    ...(ended.length > 0 ? [sentences(spendLine(ended), takenSentence(taken, "That"), ...models)] : []),
     ...items.map(({ title, lines }) => sentences(title, ...lines)),
     ...(hidden > 0 ? [`Run subcost for ${count(hidden, "more finding")}.`] : []),
     ...budgets.map(budgetSentence),

@@ -49,7 +49,8 @@ function wrongSentence(wrong: Groups, all: number): string {
   };
   const [first, second, ...rest] = distinct(wrong.map(clauseOf));
   const clauses = rest.length > 0 ? `${first}; and others` : distinct([first, second]).join("; ");
-  return `${whole(countOf(wrong))} of ${count(all, "agent")} ran on the wrong model: ${clauses}.`;
+  const some = all === 1 ? "The one agent" : `${whole(countOf(wrong))} of ${whole(all)} agents`;
+  return `${some} ran on the wrong model: ${clauses}.`;
 }
 
 const times = (groups: Groups): string => ["once", "twice"][countOf(groups) - 1] ?? `${whole(countOf(groups))} times`;

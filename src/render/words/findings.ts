@@ -223,7 +223,13 @@ export function findingItem(finding: Finding, options: ViewOptions): Item {
     title: `${who}${ids}${whoseText(finding)} ${whatRan(finding, terms)}.`,
     mark: verdict === "unknown" ? "?" : "!",
     tone: verdict === "unknown" ? "warn" : "bad",
-    lines: [sentences(cause ? `${why.slice(0, -1)} (${cause}).` : why, fix && capitalised(fix))],
+    lines: [
+      sentences(
+        cause ? `${why.slice(0, -1)} (${cause}).` : why,
+        fix && capitalised(fix),
+        options.listsAll && finding.recordedAtLaunch && "Judged by what the hook recorded at the launch.",
+      ),
+    ],
   };
 }
 

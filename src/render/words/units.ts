@@ -39,7 +39,7 @@ export function usd(value: number, decimals = value !== 0 && Math.abs(value) < 0
 
 /** One precision for a whole column, so that its points line up. */
 export function decimalsFor(total: Spend): number {
-  return total.costUsd < 0.5 ? 3 : 2;
+  return total.costUsd < 0.1 ? 3 : 2;
 }
 
 /** A cost, marked when it is a floor, or rests on a proxy's guess. */
