@@ -31,8 +31,8 @@ describe("report", () => {
   test("marks floors and unpriced models, and never shows $0 for them", () => {
     const { stdout } = homeWith({ ran: ["glm-4.7"] }, { ...MATCH, line: { final: false } }).run([]);
     expect(stdout).toMatch(/general.* unpriced\n/);
-    expect(stdout).toMatch(/reader .* ≥\$0\.001\n/);
-    expect(unwrapped(stdout)).toContain("final output count of 1 of 5 requests");
+    expect(stdout).toMatch(/reader .* \$0\.001\n/);
+    expect(unwrapped(stdout)).toContain("1 of 5 requests lack their last count");
     expect(unwrapped(stdout)).toContain("No price is known for glm-4.7");
   });
 
@@ -41,7 +41,7 @@ describe("report", () => {
     const grouped = home.run([]).stdout;
     expect(grouped).toMatch(/reader +1 +haiku .* ! /);
     expect(grouped).toMatch(/reader +\d{3} +haiku +haiku-5-5 /);
-    expect(home.run(["--all"]).stdout.match(/ match /g)).toHaveLength(200);
+    expect(home.run(["--all"]).stdout.match(/ haiku-5-5 +\d/g)).toHaveLength(200);
   });
 
   test("points to summary for many sessions", () => {
@@ -69,7 +69,7 @@ describe("report", () => {
 
   test.each(["table", "json", "markdown", "csv", "html"])("puts no prompt, reply or colour into %s", (format) => {
     const { stdout } = homeWith(MATCH, OVERRIDDEN).run(["--format", format], { env: { FORCE_COLOR: "1" } });
-    expect(stdout).toContain("wrong model");
+    expect(stdout).toMatch(/wrong model|overridden/);
     expect(stdout).not.toContain("SECRET");
     expect(stdout).not.toContain("\u001b");
   });

@@ -102,7 +102,7 @@ test("an agent that the guard corrected is not wrong when it stops, before the l
   const [{ id, callId }] = agents;
   home.write({ [CONFIG]: { enforce: "fix", expect: { "*": "!opus" } } });
   const stop = () => fire("SubagentStop", { agent_id: id, agent_type: "general-purpose" });
-  expect(stop().systemMessage).toContain("not haiku");
+  expect(stop().systemMessage).toContain("not opus");
   fire("PreToolUse", { tool_name: "Agent", tool_use_id: callId, model: OPUS, tool_input: { model: "opus" } });
   expect(stop()).toEqual({});
   expect((await home.agent(id)).check).toMatchObject({ verdict: "overridden", cause: "hook", byGuard: true });

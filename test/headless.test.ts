@@ -350,7 +350,7 @@ describe("a first request that the stream lacks", () => {
     const [plain, forwarded] = runs().map((run) => printed(new Home(), ["report", "-"], run));
     expect(plain).toMatch(/a-nes.*? - - 300 /);
     expect(plain).not.toContain("their startup");
-    expect(forwarded).toMatch(/at most \d+% their startup/);
+    expect(forwarded).toMatch(/of that was their startup/);
   });
 
   test("leaves startup and work uncompared, and the note counts every agent", () => {

@@ -58,10 +58,9 @@ function sumOf(name: string, depth: number, groups: readonly Pick<Line, "total" 
   return { name, depth, total, startup, lacksStartup: groups.some((group) => group.lacksStartup) };
 }
 
-const depthOf = ({ role }: ModelGroup): number => (role === "main" || role === UNATTRIBUTED ? 0 : 1);
-
-function groupLine(group: ModelGroup, depth = depthOf(group)): Line {
-  return { ...group, name: groupName(group), depth, count: group.role === UNATTRIBUTED ? undefined : group.count };
+function groupLine(group: ModelGroup): Line {
+  const isTop = group.role === "main" || group.role === UNATTRIBUTED;
+  return { ...group, name: groupName(group), depth: isTop ? 0 : 1, count: isTop ? undefined : group.count };
 }
 
 function agentLine(agent: Agent, depth: number): Line {
@@ -212,8 +211,8 @@ function tableOf(
   const columns: (ColumnOf<Line> | false)[] = [
     {
       title: "Agent",
-      shrink: { to: 10, by: "cut" },
-      cell: ({ name, isWorkflow }) => ({ text: name, staysWhole: isWorkflow }),
+      shrink: { to: 7, by: "cut" },
+      cell: ({ name, isWorkflow, agent, depth }) => ({ text: name, staysWhole: isWorkflow || (!agent && depth === 0) }),
     },
     { title: listsAgents ? "Id" : "Runs", isNumeric: !listsAgents, fromWidth: 50, cell: idOf },
     listsAgents && {

@@ -7,6 +7,7 @@ import { FindingList } from "../../verdict/finding-list.js";
 import type { Fit } from "../../verdict/schema.js";
 import type { Cell, Document, Table, ViewOptions } from "../document.js";
 import { opening, paragraph, section, table } from "../document.js";
+import { cut } from "../formats/wrap.js";
 import { adviceSection, briefAdvice, ONE_SESSION } from "../words/advice.js";
 import { answerOf } from "../words/answer.js";
 import { breakdownCaveat, breakdownTable } from "../words/breakdown.js";
@@ -20,6 +21,7 @@ import {
   countCell,
   lastPartOf,
   moment,
+  partOf,
   sentences,
   shortAgentId,
   shortPath,
@@ -35,6 +37,7 @@ const MOST_SESSIONS = 3;
 const LISTED_SESSIONS = 10;
 const MOST_FINDINGS = 3;
 const MOST_DEAREST = 3;
+const LONGEST_TASK = 24;
 const MORE = "More with --all.";
 
 function placeSentence(session: Session, options: ViewOptions): string {
@@ -55,14 +58,17 @@ function placeSentence(session: Session, options: ViewOptions): string {
 }
 
 /** Where the table has only groups. */
-function dearestSentence({ agents }: Session): string {
+function dearestSentence({ agents, total }: Session): string {
   const subagents = sortBy(
     agents.filter(({ role }) => role === "subagent"),
     ({ total }) => [-total.costUsd],
   );
   const each = subagents
     .slice(0, MOST_DEAREST)
-    .map((agent) => `${shortAgentId(agent.id)} ${agent.description ?? typeName(agent)} ${cost(agent.total)}`);
+    .map(
+      (agent) =>
+        `${shortAgentId(agent.id)} ${cut(agent.description ?? typeName(agent), LONGEST_TASK)} ${cost(partOf(agent.total, total))}`,
+    );
   return `Dearest: ${each.join(", ")}.`;
 }
 

@@ -20,7 +20,7 @@ const UNKNOWN_WORDS: Partial<Record<Cause, string>> = {
   "no-definition": "The definition was not found",
   "config-changed": "The config has changed since",
   "no-parent": "The parent's transcript is gone",
-  "no-call": "No call is logged",
+  "no-call": "No call says what was named",
 };
 
 const countOf = (groups: Groups): number => sumBy(groups, (group) => group.count);
@@ -84,8 +84,8 @@ export function modelSentences(groups: Groups): string[] {
       "unknown",
       (own) => {
         const [cause, other] = new Set(own.map(({ fit }) => fit?.cause));
-        const why = (cause && other === undefined && UNKNOWN_WORDS[cause]) || "The logs do not say";
-        return `${who(own)} ran on ${ranOn(own)}. ${why}, so what was named is not known.`;
+        const why = (cause && other === undefined && UNKNOWN_WORDS[cause]) || "The logs do not say what was named";
+        return `${who(own)} ran on ${ranOn(own)}. ${why}.`;
       },
     ],
     ["silent", (own) => `${who(own)} logged no reply.`],

@@ -42,7 +42,7 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
   call: {
     why: ({ culprit }) => `The call asked for ${culprit?.value}, and a call beats the definition.`,
     fix: ({ field, inWorkflow }) =>
-      `${inWorkflow ? `remove ${field}: from the agent() call of the workflow's script` : `tell Claude, in CLAUDE.md, to pass no ${field} to this agent`}. If it was meant, use \`subcost check --allow call\`.`,
+      `${inWorkflow ? `remove ${field}: from the agent() call of the workflow's script` : `tell Claude, in CLAUDE.md, to pass no ${field} to this agent`}.`,
   },
   hook: {
     why: ({ culprit }) => `A PreToolUse hook changed the launch to ${culprit?.value}.`,
