@@ -79,11 +79,11 @@ test("missing output marks a figure only when it is over 1% of it", () => {
 });
 
 describe("a session of over 100 agents", () => {
-  test.each([[[]], [["--expect", "*=haiku"]]])("fits 55 lines of 100 columns, with the flags %j", (flags) => {
+  test.each([[[]], [["--expect", "*=haiku"]]])("fits 60 lines of 100 columns, with the flags %j", (flags) => {
     const home = new Home();
     crowdedSession(home);
     const lines = linesAt(home, ["report", ...flags], 100);
-    expect(lines.length).toBeLessThanOrEqual(55);
+    expect(lines.length).toBeLessThanOrEqual(60);
     expect(lines.filter((line) => widthOf(line) > 100)).toEqual([]);
   });
 

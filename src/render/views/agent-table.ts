@@ -29,7 +29,7 @@ import {
 /** Up to this many subagents have a line each. */
 export const MOST_LISTED = 15;
 /** Past this many rows, a workflow's phases share theirs, and a summary folds its cheapest. */
-const MOST_ROWS = 24;
+const MOST_ROWS = 20;
 const DEEPEST_INDENT = 6;
 const SHORTEST_ID = 5;
 /** Longer names of types lose their plugin's prefix. */
