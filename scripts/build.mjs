@@ -61,10 +61,9 @@ const library = await build({
     js: 'import{createRequire}from"node:module";const require=createRequire(import.meta.url),workerPath=new URL("worker.cjs",import.meta.url);',
   },
 });
-// Scripts and hooks that name this path keep working.
-writeFileSync("dist/cli.js", '#!/usr/bin/env node\nimport "./cli.cjs";\n');
+
 writeFileSync(manifest.bin.subcost, `#!/usr/bin/env node\n${readFileSync(manifest.bin.subcost, "utf8")}`);
-for (const path of [manifest.bin.subcost, "dist/cli.js"]) chmodSync(path, 0o755);
+chmodSync(manifest.bin.subcost, 0o755);
 
 // Each bundle runs once on the sample logs, and leaves the code that V8 compiled for it.
 const home = mkdtempSync(join(tmpdir(), "subcost-build-"));

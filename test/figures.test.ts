@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { projectOf } from "../src/base/project.js";
 import { readAgentsFolder } from "../src/config/definitions.js";
+import { loadHistory } from "../src/history/history.js";
 import { find } from "../src/history/options.js";
-import { loadSessions } from "../src/history/sessions.js";
 import { summary } from "../src/index.js";
 import { apiErrorIn } from "../src/logs/parse/api-errors.js";
 import { explain } from "../src/spend/breakdown.js";
@@ -26,7 +26,8 @@ function homeOf(write) {
 async function agentsIn(home) {
   const options = { env: home.env };
   const found = await find([home.projects], options);
-  const { sessions, prices } = await loadSessions(found, options, { readDefinitions: readAgentsFolder });
+  const history = await loadHistory(found, options, { depth: "spend", needsRequests: true }, readAgentsFolder);
+  const [sessions, prices] = [history.sessions(), history.prices];
   const agents = [];
   for await (const { log } of sessions) agents.push(...log.agents);
   return { prices, agents };

@@ -25,3 +25,13 @@ test("--by hour goes by local hours, in order of time", () => {
     ["2025-12-01 16:00", 1],
   ]);
 });
+
+test.each([
+  ["--since", 2],
+  ["--until", 1],
+])("%s cuts between two requests of one hour", (flag, requests) => {
+  const home = new Home();
+  const session = home.session();
+  session.main.reply(OPUS).wait(20).reply(OPUS).wait(20).reply(OPUS);
+  expect(home.save(session).json(["summary", flag, "2025-12-01T10:10"]).total.requests).toBe(requests);
+});

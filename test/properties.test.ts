@@ -1,13 +1,16 @@
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { withRegularFile } from "../src/base/files.js";
 import { summary } from "../src/index.js";
 import { initialState } from "../src/logs/parse/facts.js";
 import { LineSplitter } from "../src/logs/parse/lines.js";
 import { TranscriptReader } from "../src/logs/parse/reader.js";
 import { assembleSessions } from "../src/logs/session/assemble.js";
 import { mergeParts } from "../src/logs/session/merge.js";
+import { Cache } from "../src/store/cache.js";
+import { Cursors } from "../src/store/cursors.js";
 import { packFacts, unpackFacts } from "../src/store/saved-facts.js";
 import { NO_TIME_LIMIT, runs, sessionOf, sessionPlan } from "./support/arbitrary.js";
 import { Home, nearly, reader } from "./support/home.js";
@@ -90,6 +93,34 @@ property("a log that is cut at any byte, stored and resumed gives what one readi
       }
     }),
     runs(300),
+  );
+});
+
+property("a log that is read on from its stored cursor gives what one reading gives", () => {
+  const home = new Home();
+  const path = join(home.path, "log.jsonl");
+  // A short reading is not worth a cursor.
+  const padding = `${JSON.stringify({ type: "progress", data: "x".repeat(140_000) })}\n`;
+  const readWith = (cache) =>
+    withRegularFile(path, (descriptor, stats) => {
+      const cursors = new Cursors(cache, { key: path, path }, true);
+      const facts = cursors.read(path, descriptor, stats);
+      cursors.keep();
+      return facts;
+    });
+  fc.assert(
+    fc.property(sessionPlan, fc.noBias(fc.nat()), (plan, cut) => {
+      for (const log of logsOf(sessionOf(plan, "/shop"))) {
+        const folder = join(home.path, "cache");
+        rmSync(folder, { recursive: true, force: true });
+        writeFileSync(path, padding + log.text().slice(0, cut % log.text().length));
+        readWith(new Cache(folder));
+        expect(home.filesIn(folder)).toHaveLength(1);
+        writeFileSync(path, padding + log.text());
+        expect(readWith(new Cache(folder))).toEqual(readPlainly(log.text().trimEnd().split("\n")).facts);
+      }
+    }),
+    runs(100),
   );
 });
 

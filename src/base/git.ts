@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { readSmallFile } from "./files.js";
+import { foldersUpwards, readSmallFile, statOf } from "./files.js";
 import { entriesOf } from "./folders.js";
 
 function firstLineOf(path: string): string | undefined {
@@ -24,4 +24,13 @@ export function worktreesOf(root: string): string[] {
     const link = firstLineOf(join(folder, name, "gitdir"));
     return link ? [dirname(resolve(folder, name, link))] : [];
   });
+}
+
+export function isRepository(folder: string): boolean {
+  return statOf(join(folder, ".git")) !== null;
+}
+
+/** The repository that a folder lies in. */
+export function repositoryOf(folder: string): string | undefined {
+  return foldersUpwards(folder).find(isRepository);
 }

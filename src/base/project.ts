@@ -1,6 +1,6 @@
 import { isAbsolute, join, posix, relative, win32 } from "node:path";
-import { foldersUpwards, isFolder, realPathOf, statOf } from "./files.js";
-import { mainCheckoutOf } from "./git.js";
+import { isFolder, realPathOf } from "./files.js";
+import { mainCheckoutOf, repositoryOf } from "./git.js";
 import { outsideOwnWorktree, WINDOWS_PATH } from "./ids.js";
 import { memoize } from "./lists.js";
 
@@ -20,7 +20,7 @@ export const projectOf = memoize((cwd: string): string => {
 });
 
 function inMainCheckout(folder: string): string {
-  const root = foldersUpwards(folder).find((each) => statOf(join(each, ".git")));
+  const root = repositoryOf(folder);
   const checkout = root && mainCheckoutOf(root);
   return root && checkout ? join(realPathOf(checkout), relative(root, folder)) : folder;
 }

@@ -1,8 +1,11 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { reasonOf } from "../base/errors.js";
+import { resolve } from "node:path";
 import { distinct } from "../base/lists.js";
+import { userConfigPathOf } from "../config/user-config.js";
+import type { LoadOptions, Progress } from "../history/options.js";
+import { whole } from "../render/words/units.js";
 import { SORT_KEYS } from "../results/ranking.js";
-import type { FlagSpec } from "./policy-flags.js";
+import { placesFrom, rulesFrom, rulesIn } from "./options.js";
+import type { CommonFlags, FlagSpec } from "./policy-flags.js";
 import { amount, oneOf, onlyOne, pathOf } from "./policy-flags.js";
 
 export const FORMATS = ["table", "json", "markdown", "csv", "html"] as const;
@@ -14,35 +17,36 @@ export interface OutputFlags {
   output?: string;
   all?: boolean;
   redact?: boolean;
+  requests?: boolean;
 }
 
-/** Lets commander say which flag was refused. */
-export function argumentOf<Value>(
-  parse: (text: string, earlier: never) => Value,
-): (text: string, earlier: Value) => Value {
-  return (text, earlier) => {
-    try {
-      return parse(text, earlier as never);
-    } catch (error) {
-      throw new InvalidArgumentError(reasonOf(error));
-    }
-  };
+/** A command's flags: those that all share, and those that are options of its value under the same name. */
+export type FlagsOf<Options> = CommonFlags & OutputFlags & Omit<Options, keyof LoadOptions>;
+
+export interface CommandSpec {
+  name: string;
+  summary: string;
+  description: string;
+  argument?: [usage: string, description: string];
+  flags: readonly FlagSpec[];
+  formats?: readonly Format[];
+  examples: readonly string[];
+  run?(...argumentsAndFlags: never[]): void | Promise<void>;
 }
 
-export function withFlags(command: Command, specs: readonly FlagSpec[]): Command {
-  for (const { usage, description, parse } of specs) {
-    const option = new Option(usage, description);
-    command.addOption(parse ? option.argParser(argumentOf(parse)) : option);
-  }
-  return command;
+export const ALL_TARGETS: CommandSpec["argument"] = ["[target...]", "as for report"];
+export const REQUESTS_FLAG: FlagSpec = {
+  usage: "--requests",
+  description: "one row per billed request, as CSV or JSON",
+};
+
+export function allFlag(description: string): FlagSpec {
+  return { usage: "--all", description };
 }
 
 /** `--in`, which can be given several times. */
 export function inFlag(description: string): FlagSpec {
   return { usage: "--in <target>", description, parse: (text, earlier: string[] = []) => [...earlier, pathOf(text)] };
-}
-export function withExamples(command: Command, ...examples: string[]): Command {
-  return command.addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
 }
 
 /** Reads `a,b`, also over several uses of the flag. */
@@ -80,3 +84,29 @@ export const RANK_FLAGS: FlagSpec[] = [
     parse: amount(/^(0*[1-9]\d*)$/, "10"),
   },
 ];
+
+/** The flags as options. Each session's own project is asked for its config too, unless `--project` stands in for that. */
+export function optionsFrom<Flags extends CommonFlags>(flags: Flags): Omit<Flags, keyof LoadOptions> & LoadOptions {
+  const nearest = userConfigPathOf(resolve(flags.project ?? "."));
+  return {
+    ...flags,
+    ...placesFrom(flags),
+    ...rulesFrom(flags, nearest),
+    configPath: nearest,
+    overProjectRules: flags.project ? undefined : rulesIn(flags),
+    onProgress: showProgress(),
+  };
+}
+
+const PATIENCE_MS = 1000;
+const CLEAR_LINE = "\r\u001b[K";
+
+function showProgress(): Progress {
+  let [isShown, shownAt] = [false, PATIENCE_MS];
+  return (filesRead, files) => {
+    const isDone = filesRead === files;
+    if (isDone ? !isShown : performance.now() < shownAt || !process.stderr.isTTY) return;
+    [isShown, shownAt] = [!isDone, performance.now() + 100];
+    process.stderr.write(`${CLEAR_LINE}${isDone ? "" : `Reading logs: ${whole(filesRead)} of ${whole(files)} files`}`);
+  };
+}

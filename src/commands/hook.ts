@@ -1,41 +1,40 @@
-import { Command } from "commander";
 import { isEnforcing } from "../live/breaches.js";
 import { toJson } from "../render/formats/json.js";
-import { withExamples, withFlags } from "./flags.js";
-import { optionsFrom } from "./options.js";
+import type { CommandSpec } from "./flags.js";
+import { optionsFrom } from "./flags.js";
 import type { CommonFlags } from "./policy-flags.js";
 import { HOOK_FLAGS, VERDICT_FLAGS } from "./policy-flags.js";
 
 /** Events are answered by entries of their own, which load no flag parser. This is the help and the set-up. */
-export function hookCommand(): Command {
-  const command = new Command("hook")
-    .summary("tell me inside Claude Code as it happens, or stop it")
-    .description(
-      "Answers a Claude Code hook event on stdin. It always exits 0, and blocks or changes nothing unless `enforce` says so.",
-    )
-    .option("--print-settings", "print the lines to paste into settings.json, with the other flags in them")
-    .action((flags: CommonFlags) => {
-      const passedOn = process.argv.slice(2).filter((arg) => arg !== "hook" && arg !== "--print-settings");
-      const hook = ["subcost hook", ...passedOn.map(quoted)].join(" ");
-      const statusLine = { type: "command", command: "subcost statusline", refreshInterval: 5 };
-      process.stdout.write(toJson({ hooks: hookSettings(hook, isEnforcing(optionsFrom(flags))), statusLine }));
-    });
-  withFlags(command, HOOK_FLAGS);
-  return withExamples(
-    command,
-    "subcost hook --print-settings",
-    "subcost hook --print-settings --enforce deny --max-agents 10",
-  );
-}
+export const hookCommand: CommandSpec = {
+  name: "hook",
+  summary: "tell me inside Claude Code as it happens, or stop it",
+  description:
+    "Answers a Claude Code hook event on stdin. It always exits 0, and blocks or changes nothing unless `enforce` says so.",
+  flags: [
+    {
+      usage: "--print-settings",
+      description: "print the lines to paste into settings.json, with the other flags in them",
+    },
+    ...HOOK_FLAGS,
+  ],
+  examples: ["subcost hook --print-settings", "subcost hook --print-settings --enforce deny --max-agents 10"],
+  run(flags: CommonFlags): void {
+    const passedOn = process.argv.slice(2).filter((arg) => arg !== "hook" && arg !== "--print-settings");
+    const hook = ["subcost hook", ...passedOn.map(quoted)].join(" ");
+    const statusLine = { type: "command", command: "subcost statusline", refreshInterval: 5 };
+    process.stdout.write(toJson({ hooks: hookSettings(hook, isEnforcing(optionsFrom(flags))), statusLine }));
+  },
+};
 
-export function statusLineCommand(): Command {
-  const command = new Command("statusline")
-    .summary("what my agents are doing right now, for the status bar")
-    .description(
-      "Prints one line for Claude Code's status bar from its input on stdin. `subcost hook --print-settings` sets it up.",
-    );
-  return withExamples(withFlags(command, VERDICT_FLAGS), "subcost statusline < input.json");
-}
+export const statusLineCommand: CommandSpec = {
+  name: "statusline",
+  summary: "what my agents are doing right now, for the status bar",
+  description:
+    "Prints one line for Claude Code's status bar from its input on stdin. `subcost hook --print-settings` sets it up.",
+  flags: VERDICT_FLAGS,
+  examples: ["subcost statusline < input.json"],
+};
 
 function quoted(arg: string): string {
   return /^[\w=.,/-]+$/.test(arg) ? arg : `'${arg.replaceAll("'", "'\\''")}'`;

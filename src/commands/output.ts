@@ -1,14 +1,12 @@
 import { once } from "node:events";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname } from "node:path";
-import type { Command } from "commander";
-import { Option } from "commander";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isFolder } from "../base/files.js";
 import type { Warning } from "../base/warning-schema.js";
 import { environmentOf } from "../config/environment.js";
 import { isLogName } from "../logs/find/log-file.js";
-import type { Found } from "../logs/find/targets.js";
+import { findAll, findLatest } from "../logs/find/targets.js";
 import { holdsEvents } from "../logs/stream/sniff.js";
 import type { Document, ViewOptions } from "../render/document.js";
 import { toJson, toJsonPieces } from "../render/formats/json.js";
@@ -17,11 +15,11 @@ import type { Terminal } from "../render/formats/terminal.js";
 import { toTerminal } from "../render/formats/terminal.js";
 import { warningNotes } from "../render/words/notes.js";
 import { explore } from "../results/explore.js";
-import type { RequestList } from "../results/requests.js";
+import { requestList } from "../results/requests.js";
+import { findScope } from "../results/scope.js";
 import type { SummaryOptions } from "../results/summary.js";
 import type { Format, OutputFlags } from "./flags.js";
-import { argumentOf } from "./flags.js";
-import { pathOf } from "./policy-flags.js";
+import { forLongRun } from "./long-run.js";
 
 const COLUMNS = { usual: 80, fewest: 40 };
 const FORMAT_BY_EXTENSION = new Map<string, Format>([
@@ -49,28 +47,13 @@ export function formatOf({ json, format, output = "" }: OutputFlags, usual: Form
 }
 
 /** Whatever is wrong with these flags is refused before any work is done, or any file written. */
-export function withOutputFlags(command: Command, formats: readonly Format[]): Command {
-  const hasPage = formats.includes("html");
-  command
-    .addOption(new Option("--format <format>", "output format").choices(formats))
-    .addOption(new Option("--json", "short for --format json").conflicts("format"))
-    .option(
-      "-o, --output <file>",
-      "write to a file; its extension chooses the format if no flag does",
-      argumentOf(pathOf),
-    )
-    .hook("preAction", () => {
-      const flags = command.opts<OutputFlags & { requests?: boolean }>();
-      const format = formatOf(flags);
-      if (!formats.includes(format)) throw noSuchFormat(format);
-      if (hasPage && flags.redact && (format !== "html" || flags.requests))
-        throw new SubcostError("--redact goes with the HTML page, or with `subcost save`.");
-      const path = fileOf(flags);
-      if (path !== undefined) refuseUnlessWritable(path);
-    });
-  return hasPage
-    ? command.option("--redact", "leave titles, descriptions, names and paths out of the HTML page")
-    : command;
+export function checkOutputFlags(flags: OutputFlags, formats: readonly Format[]): void {
+  const format = formatOf(flags);
+  if (!formats.includes(format)) throw noSuchFormat(format);
+  if (formats.includes("html") && flags.redact && (format !== "html" || flags.requests))
+    throw new SubcostError("--redact goes with the HTML page, or with `subcost save`.");
+  const path = fileOf(flags);
+  if (path !== undefined) refuseUnlessWritable(path);
 }
 
 const noSuchFormat = (format: Format): SubcostError =>
@@ -99,17 +82,23 @@ export async function emit<Value extends { warnings: Warning[] }>(
   process.stderr.write(toTerminal(notes, terminalOf(process.stderr)));
 }
 
-export function emitRequests(list: RequestList, flags: OutputFlags): Promise<void> {
-  return emit(list, { json: (value) => toJsonPieces(value, "requests"), csv: (formats) => formats.requestsCsv }, flags);
-}
-
-/** A report on one session opens on that session, and has no history above it. */
-export async function emitPage(
-  found: Found,
-  options: SummaryOptions,
+/** `--requests` and the page, which `report` and `summary` share. A report on one session opens on that session. */
+export async function emitRequestsOrPage(
+  targets: string[],
+  given: SummaryOptions,
   flags: OutputFlags,
   command: "report" | "summary",
 ): Promise<void> {
+  const { found, workflows } = await findScope(targets, given, command === "report" ? findLatest : findAll);
+  const options = { ...given, workflows };
+  if (flags.requests) {
+    const list = await requestList(found, await forLongRun(options, true));
+    return emit(
+      list,
+      { json: (value) => toJsonPieces(value, "requests"), csv: (formats) => formats.requestsCsv },
+      flags,
+    );
+  }
   const { pageOf } = await import("../render/html/page-builder.js");
   const exploration = await explore(found, { ...options, redact: flags.redact });
   const { by, sort, top } = options;

@@ -20,6 +20,7 @@ export interface FlagSpec {
   /** As the help shows it. */
   usage: string;
   description: string;
+  conflicts?: string[];
   /** Throws a `SubcostError` for a value that will not do. */
   parse?(text: string, earlier: never): unknown;
 }

@@ -2,19 +2,26 @@ import { dirname, isAbsolute, join } from "node:path";
 import { reasonOf } from "../base/errors.js";
 import { foldersUpwards, isFolder, realPathOf, statOf } from "../base/files.js";
 import { entriesOf } from "../base/folders.js";
-import { mainCheckoutOf } from "../base/git.js";
+import { isRepository, mainCheckoutOf } from "../base/git.js";
 import { distinct, entryOf, isPresent, memoize } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import { projectsFolderOf } from "../logs/find/log-file.js";
 import { buildHas } from "../model/builds.js";
+import type {
+  ConfigLevel,
+  Definition,
+  Evidence,
+  SettingsFile,
+  SkillFile,
+  SkippedFile,
+} from "../store/evidence-schema.js";
 import type { AgentsFolder } from "./definitions.js";
 import type { Environment } from "./environment.js";
 import { managedFolderOf } from "./environment.js";
 import { isDefinition } from "./lookup.js";
 import { pluginFolders } from "./plugins.js";
 import { readSettings, variablesOfInterest } from "./settings.js";
-import type { ClaudeConfig, ConfigLevel, Definition, SettingsFile, SkillFile, SkippedFile } from "./types.js";
 
 /** Where a session ran. What Claude Code loads there depends on its build. */
 export interface SessionPlace {
@@ -24,6 +31,17 @@ export interface SessionPlace {
   version?: string;
   /** The skills whose files are wanted, by name. */
   skills?: readonly string[];
+}
+
+/** What Claude Code would load in one working folder. */
+export interface ClaudeConfig extends Omit<Evidence, "trust"> {
+  workingFolder?: string;
+  /** The working folder exists on this machine. */
+  isHere: boolean;
+  configFolder?: string;
+  /** The config folder is this user's own. */
+  isOwn: boolean;
+  warnings: Warning[];
 }
 
 export type ConfigLoader = (where: SessionPlace) => ClaudeConfig;
@@ -163,7 +181,7 @@ function projectOf({ workingFolder }: SessionPlace, homeFolder: string, isOwn: b
   const upwards = workingFolder ? foldersUpwards(workingFolder) : [];
   const home = upwards.indexOf(homeFolder);
   const reach = home < 0 ? upwards : upwards.slice(0, home);
-  const at = reach.findIndex((folder) => statOf(join(folder, ".git")));
+  const at = reach.findIndex(isRepository);
   const root = reach[Math.max(at, 0)];
   return { folders: at < 0 ? reach : reach.slice(0, at + 1), root, mainCheckout: root && mainCheckoutOf(root) };
 }

@@ -5,9 +5,9 @@ import { readSmallFile, statOf, type TextFile } from "../base/files.js";
 import { entriesOf, walk } from "../base/folders.js";
 import { distinct } from "../base/lists.js";
 import { descriptionHashOf } from "../model/descriptions.js";
+import type { ConfigLevel, Definition, Field, SkippedFile, Written } from "../store/evidence-schema.js";
 import { parseFrontMatter } from "./front-matter.js";
 import { scalarText } from "./lookup.js";
-import type { ConfigLevel, Definition, Field, SkippedFile, Written } from "./types.js";
 
 export interface AgentsFolder {
   folder: string;

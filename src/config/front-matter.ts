@@ -1,5 +1,5 @@
 import { isMap, isScalar, LineCounter, parseDocument } from "yaml";
-import type { Field } from "./types.js";
+import type { Field } from "../store/evidence-schema.js";
 
 const FENCED = /^---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s;
 /** A top-level value that holds a sign which YAML reserves. */

@@ -1,5 +1,5 @@
 import { isNearMiss } from "../base/near-miss.js";
-import type { Definition, Evidence, Field, SkippedFile } from "./types.js";
+import type { Definition, Evidence, Field, SkippedFile } from "../store/evidence-schema.js";
 
 export function isDefinition(file: Definition | SkippedFile): file is Definition {
   return "fields" in file;

@@ -7,9 +7,9 @@ import { isPresent, memoize } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import { foldCase } from "../logs/find/projects.js";
+import type { SettingsFile } from "../store/evidence-schema.js";
 import type { AgentsFolder } from "./definitions.js";
 import { readJsonFile, readMaybeBroken } from "./json-file.js";
-import type { SettingsFile } from "./types.js";
 
 const install = z.object({ installPath: text, projectPath: text });
 type Install = z.infer<typeof install>;

@@ -3,32 +3,22 @@ import { distinct } from "../base/lists.js";
 import { isNearMiss } from "../base/near-miss.js";
 import type { Doubt, Expectation } from "../model/expectation.js";
 import { doubtsAbout, readExpectation } from "../model/expectation.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import { plainName } from "../model/model-names.js";
+import type { UserConfig } from "./user-config-schema.js";
 
 export const CONFIG_FILE_NAME = "subcost.config.json";
 export const ENFORCE_MODES = ["warn", "deny", "fix"] as const;
 export const EVERY_OTHER_TYPE = "*";
 
-/** Limits on one session's subagents. */
-export interface Budgets {
-  /** US dollars for all of them together. */
-  maxCost?: number;
-  /** US dollars for any one. */
-  maxAgentCost?: number;
-  maxAgents?: number;
-  /** Tokens in any one's first prompt. */
-  maxStartupTokens?: number;
-}
-
 /** What the user asks of subagents, in flags or in `subcost.config.json`. */
-export interface Policy extends Budgets {
+export type Policy = Omit<UserConfig, "$schema" | "version" | "prices" | "expect"> & {
   /** The models that each agent type may run on, as a list or with commas, or `!opus` for any but that. `*` is every other type. */
   expect?: Record<string, string | readonly string[]>;
-  /** Once a window of a subscription is this full, no subagent starts another request. */
-  maxLimitPercent?: number;
-  enforce?: (typeof ENFORCE_MODES)[number];
-}
+};
+
+/** Limits on one session's subagents. */
+export type Budgets = Pick<Policy, "maxCost" | "maxAgentCost" | "maxAgents" | "maxStartupTokens">;
 
 /**
  * Where the guard begins to look for its policy, in order. Claude can change folder or make a worktree, whose copy of

@@ -6,9 +6,9 @@ import { lenient, text } from "../base/lenient.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
 import { buildHas } from "../model/builds.js";
+import type { ConfigLevel, SettingsFile, Written } from "../store/evidence-schema.js";
 import type { JsonFile } from "./json-file.js";
 import { notJson, readMaybeBroken } from "./json-file.js";
-import type { ConfigLevel, SettingsFile, Written } from "./types.js";
 
 /** Only these are kept: the rest of an environment is none of subcost's business. */
 const VARIABLES_OF_INTEREST =

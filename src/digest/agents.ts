@@ -9,16 +9,21 @@ import { breakdownOf } from "../spend/breakdown.js";
 import { spendOf } from "../spend/charge.js";
 import type { PriceList } from "../spend/price-list.js";
 import { cacheMisses, warmingSiblings } from "../spend/prompt-cache.js";
-import { fitOf } from "../verdict/findings.js";
 import { effortLevelsOf } from "../verdict/judge-effort.js";
 import { viewOfLadder } from "../verdict/ladder.js";
 import type { Run } from "../verdict/session-record.js";
-import { durationOf, isoTime } from "./local-time.js";
-import type { Agent, AgentDetail } from "./schema.js";
+import type { RunDigest } from "./digest.js";
+import { isoTime } from "./local-time.js";
+import type { AgentDetail } from "./schema.js";
 
 const SHORTEST_ID = 7;
 
-export function agentsOf(runs: readonly PricedRun[], prices: PriceList, withRequests: boolean): Agent[] {
+/** By id. */
+export function agentDetailsOf(
+  runs: readonly PricedRun[],
+  prices: PriceList,
+  withRequests: boolean,
+): Map<string, RunDigest["details"]> {
   const agents = runs.map((run) => run.log);
   const handBacks = handBacksOf(agents, prices);
   const siblings = warmingSiblings(agents);
@@ -27,37 +32,28 @@ export function agentsOf(runs: readonly PricedRun[], prices: PriceList, withRequ
     SHORTEST_ID,
   );
   const depths = new Map<string | null, number>();
-  return runs.map((run): Agent => {
+  const detailsOf = (run: PricedRun): RunDigest["details"] => {
     const { log, judged, policy } = run;
     const depth = log.role === "main" ? 0 : (depths.get(log.parentId) ?? 0) + 1;
     depths.set(log.id, depth);
     return {
-      id: log.id,
       shortId: shortIds.get(log.id) ?? log.id,
-      role: log.role,
-      type: log.type,
-      description: log.description,
-      parentId: log.parentId,
-      workflow: log.workflow,
-      outcome: log.outcome,
-      failure: log.failure,
       depth,
       version: log.version ?? null,
-      startedAt: isoTime(log.startedAt),
-      durationMs: durationOf(log),
+
       ...aggregate(log, prices),
       breakdown: breakdownOf(run.explanation.parts),
       inheritsHistory: log.inheritsHistory || log.isFork,
       efforts: effortLevelsOf(log),
-      fit: fitOf(run),
-      check: judged?.model.check,
+
       effortCheck: judged?.effort.check,
       policyCheck: policy?.isSure ? policy.check : undefined,
       anatomy: anatomyOf(log),
       handBack: handBacks.get(log),
       detail: withRequests ? detailOf(run, siblings.get(log), prices) : undefined,
     };
-  });
+  };
+  return new Map(runs.map((run) => [run.log.id, detailsOf(run)]));
 }
 
 function detailOf({ log, judged }: Run, sibling: AgentLog | undefined, prices: PriceList): AgentDetail {

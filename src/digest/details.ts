@@ -6,7 +6,6 @@ import type { PriceList } from "../spend/price-list.js";
 import { sumSpend } from "../spend/spend.js";
 import type { SessionContext } from "../verdict/session-record.js";
 import { subagentRuns } from "../verdict/session-record.js";
-import { agentsOf } from "./agents.js";
 import type { SessionDetails } from "./digest.js";
 
 /** What a report says of a session beyond its sums. */
@@ -14,13 +13,12 @@ export function detailsOf(
   { log, guardActions }: SessionContext,
   runs: readonly PricedRun[],
   prices: PriceList,
-  withRequests: boolean,
 ): SessionDetails {
   const total = { ...sumSpend(runs, ({ spend }) => spend), missingLogs: missingLogsIn(log.warnings) };
   const subagents = subagentRuns(runs).map((run) => run.log);
   return {
     version: log.agents.find((agent) => agent.version)?.version ?? null,
-    agents: agentsOf(runs, prices, withRequests),
+
     guardActions: guardActions.filter(({ action }) => action !== "warned"),
     whatIf: whatIfOf(subagents, prices),
     clientCostUsd: log.clientTotal?.costUsd,

@@ -17,6 +17,7 @@ import { unloggedOf } from "../spend/unlogged.js";
 import type { PricedFinding } from "../verdict/findings.js";
 import { entryOfRun, findingsOfRun, fitOf, suspicionsOfRun } from "../verdict/findings.js";
 import type { Run, SessionRecord } from "../verdict/session-record.js";
+import { agentDetailsOf } from "./agents.js";
 import type { Grid } from "./cells.js";
 import { cellsOf, slotOf, stretchesOf } from "./cells.js";
 import { detailsOf } from "./details.js";
@@ -70,6 +71,8 @@ export function digestSession(session: DigestInput, options: DigestOptions): Dig
   const runs = (hasOnlyReadings(session) ? [] : session.runs).map(digestOf);
   const lostRuns = session.lostRuns.map((run) => digestRun(run, findingsOfRun(run, prices), [], depth, prices));
   addAdvice(explained, grid, prices);
+  const priced = [...explained.keys()];
+  const details = saysAgents(depth) ? agentDetailsOf(priced, prices, depth === "requests") : undefined;
 
   return {
     id: log.id,
@@ -83,7 +86,7 @@ export function digestSession(session: DigestInput, options: DigestOptions): Dig
     unsavedKeptDays: session.unsavedKeptDays,
     build: newestBuild(log.agents.map(({ requests }) => requests.at(-1)?.version)),
     remaps: unlessEmpty([...session.settings.remaps]),
-    runs,
+    runs: details ? runs.map((run) => ({ ...run, details: details.get(run.id) })) : runs,
     lostRuns: unlessEmpty(lostRuns.filter(({ findings, suspicions }) => findings ?? suspicions)),
     site: explains ? siteOf(session) : undefined,
     hasOwnPrices: prices.isCustom || undefined,
@@ -91,7 +94,7 @@ export function digestSession(session: DigestInput, options: DigestOptions): Dig
     limitReadings: unlessEmpty(firstAndHighest(log.limitReadings)),
     warnings: log.warnings,
     setUpWarnings: session.setUpWarnings,
-    details: saysAgents(depth) ? detailsOf(session, [...explained.keys()], prices, depth === "requests") : undefined,
+    details: saysAgents(depth) ? detailsOf(session, priced, prices) : undefined,
   };
 }
 

@@ -1,15 +1,16 @@
 import type { Warning } from "../base/warning-schema.js";
 import type { AdviceRow, Site } from "../insight/advice/sums.js";
 import type { Activity } from "../insight/limits/activity.js";
-import type { WindowShare } from "../insight/limits/schema.js";
+import type { Taken, WindowShare } from "../insight/limits/schema.js";
 import type { PointWorth } from "../insight/limits/worth.js";
 import type { ClientDifference, WhatIf } from "../insight/schema.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import type { LimitHit, LimitReading } from "../model/limits.js";
 import type { AgentLog } from "../model/session.js";
 import type { Breakdown } from "../spend/breakdown.js";
 import type { Spend, UnloggedSpend } from "../spend/schema.js";
 import type { Check, Finding, Fit } from "../verdict/schema.js";
+import { durationOf, isoTime } from "./local-time.js";
 import type { Agent } from "./schema.js";
 
 /**
@@ -81,6 +82,10 @@ export interface RunDigest
   limitHits?: LimitHit[];
   unlogged?: (Position & UnloggedSpend)[];
   cells: Cell[];
+  /** From the depth `agents`: the rest of what a report says of it. */
+  details?: Omit<Agent, keyof RunDigest | "durationMs">;
+  /** What it took of the five-hour window. Like the session's share, it is never cached. */
+  taken?: Taken;
 }
 
 /** All that is said of one session, priced and judged. It is plain JSON, and does not depend on the clock. */
@@ -113,7 +118,7 @@ export interface Digest {
   activity?: Activity & { folder: string };
   /** Of each window, only the first and the highest. */
   limitReadings?: LimitReading[];
-  /** These two depend on the account's other sessions, so they are never cached: `addWindowShares` sets them. */
+  /** These two depend on the account's other sessions, so they are never cached: `withWindowShares` adds them. */
   windowShare?: WindowShare;
   pointWorth?: PointWorth[];
   warnings: Warning[];
@@ -125,23 +130,40 @@ export interface Digest {
 
 export interface SessionDetails {
   version: string | null;
-  /** One for each run. */
-  agents: Agent[];
+
   guardActions: GuardAction[];
   whatIf?: WhatIf;
   clientCostUsd?: number;
   clientDifference?: ClientDifference;
 }
 
-/** An agent that has been silent for too long is no longer taken to be at work. Changes the digest in place. */
+/** An agent that has been silent for too long is no longer taken to be at work. */
 export function asOf(now: number, digest: Digest): Digest {
-  digest.runs.forEach((run, index) => {
-    if (run.runningUntil === undefined || now < run.runningUntil) return;
-    run.outcome = "unknown";
-    const agent = digest.details?.agents[index];
-    if (agent) agent.outcome = "unknown";
-  });
-  return digest;
+  const isOverdue = ({ runningUntil = Number.POSITIVE_INFINITY }: RunDigest): boolean => now >= runningUntil;
+  return { ...digest, runs: digest.runs.map((run) => (isOverdue(run) ? { ...run, outcome: "unknown" } : run)) };
+}
+
+/** An agent as a report has it, from a digest of the depth `agents` or more. */
+export function agentOf(run: RunDigest): Agent {
+  const { id, role, type, description, parentId, workflow, outcome, failure, fit, check, details, taken } = run;
+  if (!details) throw new Error(`The digest of ${id} is too shallow to say more of it`);
+  const times = { startedAt: isoTime(run.startedAt), durationMs: durationOf(run) };
+  const window = { windowPoints: taken?.points, windowPointsAreFloor: taken?.isFloor || undefined };
+  return {
+    id,
+    role,
+    type,
+    description,
+    parentId,
+    workflow,
+    outcome,
+    failure,
+    ...times,
+    fit,
+    check,
+    ...details,
+    ...window,
+  };
 }
 
 export function typeOfRun({ role, type }: Pick<RunDigest, "role" | "type">): string | null {

@@ -1,4 +1,4 @@
-import { distinct, entryOf, sortBy } from "../base/lists.js";
+import { distinct, entryOf, sortBy, sumBy } from "../base/lists.js";
 import { claudeModelOf } from "../model/model-names.js";
 import { UNATTRIBUTED } from "../model/session.js";
 import { promptSize } from "../model/tokens.js";
@@ -13,7 +13,10 @@ export const isUnprinted = (startup: Spend): boolean => startup.requests > 0 && 
 /** One agent as a group of one. */
 export function modelGroupOf({ run: { role, type, fit }, cells, spend }: Slice): ModelGroup {
   const startup = cells[0]?.startup ?? noSpend();
-  const models = distinct(cells.map((cell) => (cell.spend.requests > 0 || role !== "subagent" ? cell.model : null)));
+  const answered = distinct(cells.map((cell) => (cell.spend.requests > 0 || role !== "subagent" ? cell.model : null)));
+  const usdOn = (model: string): number => sumBy(cells, (cell) => (cell.model === model ? cell.spend.costUsd : 0));
+  // A row shows its last model: the one that a subagent was switched to, or else the dearest.
+  const models = role === "subagent" ? answered : sortBy(answered, (model) => [usdOn(model)]);
   return { role, type, fit, models, count: 1, total: spend, startup, lacksStartup: isUnprinted(startup) || undefined };
 }
 
@@ -23,12 +26,12 @@ export class ModelGroups {
 
   add(group: ModelGroup): this {
     const { role, type, fit, workflow, models } = group;
-    const ran = role === "subagent" ? models.map((model) => claudeModelOf(model)?.key ?? model) : "";
+    const ran = (role === "subagent" ? models : models.slice(-1)).map((model) => claudeModelOf(model)?.key ?? model);
     const key = `${role}\n${type}\n${fit?.state}\n${fit?.expected}\n${ran}\n${workflow?.id}\n${workflow?.phase}`;
     const sum = entryOf(this.#byKey, key, () => ({ ...group, count: 0, total: noSpend(), startup: noSpend() }));
     sum.count += group.count;
     sum.lacksStartup ||= group.lacksStartup;
-    if (role !== "subagent") sum.models = distinct([...sum.models, ...models]);
+    if (role !== "subagent") sum.models = distinct([...models.slice(0, -1), ...sum.models]);
     if (fit && sum.fit?.cause !== fit.cause) sum.fit = { ...fit, cause: undefined };
     addSpend(sum.total, group.total);
     addSpend(sum.startup, group.startup);

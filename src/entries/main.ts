@@ -1,13 +1,16 @@
-import { Command, CommanderError } from "commander";
-import { messageOf } from "../base/errors.js";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { messageOf, reasonOf } from "../base/errors.js";
 import { agentsCommand } from "../commands/agents.js";
 import { checkCommand } from "../commands/check.js";
 import { compareCommand } from "../commands/compare.js";
 import { EXIT } from "../commands/exit-codes.js";
-import { withExamples } from "../commands/flags.js";
+import type { CommandSpec, Format } from "../commands/flags.js";
 import { guardCommand } from "../commands/guard.js";
 import { hookCommand, statusLineCommand } from "../commands/hook.js";
 import { limitsCommand } from "../commands/limits.js";
+import { checkOutputFlags } from "../commands/output.js";
+import type { FlagSpec } from "../commands/policy-flags.js";
+import { oneOf, pathOf } from "../commands/policy-flags.js";
 import { reportCommand } from "../commands/report.js";
 import { saveCommand } from "../commands/save.js";
 import { showCommand } from "../commands/show.js";
@@ -17,25 +20,54 @@ import { printable } from "../render/printable.js";
 /** The build fills this in from package.json. */
 declare const SUBCOST_VERSION: string;
 
-export async function run(args: string[]): Promise<void> {
-  const program = new Command("subcost")
-    .description("Audits Claude Code subagents from their logs: which model really ran, why, and what it cost.")
-    .version(SUBCOST_VERSION)
-    .addCommand(reportCommand(), { isDefault: true });
-  const others = [
-    checkCommand,
-    showCommand,
-    agentsCommand,
-    summaryCommand,
-    compareCommand,
-    limitsCommand,
-    saveCommand,
-    guardCommand,
-    hookCommand,
-    statusLineCommand,
+function outputFlagsOf(formats: readonly Format[]): FlagSpec[] {
+  const redact = { usage: "--redact", description: "leave titles, descriptions, names and paths out of the HTML page" };
+  return [
+    { usage: "--format <format>", description: `one of ${formats.join(", ")}`, parse: oneOf(formats) },
+    { usage: "--json", description: "short for --format json", conflicts: ["format"] },
+    {
+      usage: "-o, --output <file>",
+      description: "write to a file; its extension chooses the format if no flag does",
+      parse: pathOf,
+    },
+    ...(formats.includes("html") ? [redact] : []),
   ];
-  for (const command of others) program.addCommand(command());
-  withExamples(program, "subcost                  this project's latest session", "subcost summary --since 7d");
+}
+
+function optionOf({ usage, description, parse, conflicts = [] }: FlagSpec): Option {
+  const option = new Option(usage, description).conflicts(conflicts);
+  if (!parse) return option;
+  return option.argParser((text, earlier) => {
+    try {
+      return parse(text, earlier as never);
+    } catch (error) {
+      // Lets commander say which flag was refused.
+      throw new InvalidArgumentError(reasonOf(error));
+    }
+  });
+}
+
+function commandOf({ name, summary, description, argument, flags, formats, examples, run }: CommandSpec): Command {
+  const command = new Command(name).summary(summary).description(description);
+  if (argument) command.argument(...argument);
+  for (const flag of [...flags, ...(formats ? outputFlagsOf(formats) : [])]) command.addOption(optionOf(flag));
+  if (formats) command.hook("preAction", () => checkOutputFlags(command.opts(), formats));
+  if (run) command.action(run as () => void);
+  return command.addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
+}
+
+export async function run(args: string[]): Promise<void> {
+  const program = commandOf({
+    name: "subcost",
+    summary: "",
+    description: "Audits Claude Code subagents from their logs: which model really ran, why, and what it cost.",
+    flags: [],
+    examples: ["subcost                  this project's latest session", "subcost summary --since 7d"],
+  }).version(SUBCOST_VERSION);
+  const main = [reportCommand, checkCommand, showCommand, agentsCommand, summaryCommand, compareCommand];
+  for (const spec of [...main, limitsCommand, saveCommand, guardCommand, hookCommand, statusLineCommand]) {
+    program.addCommand(commandOf(spec), { isDefault: spec === reportCommand });
+  }
   for (const command of [program, ...program.commands]) command.exitOverride();
 
   const fail = (error: unknown): void => {

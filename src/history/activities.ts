@@ -12,8 +12,7 @@ import type { LogIndex } from "../logs/find/log-index.js";
 import type { Found } from "../logs/find/targets.js";
 import { isOfConfigFolder } from "../logs/find/targets.js";
 import { peekLastTime } from "../logs/parse/peek.js";
-import { historyOf } from "./history.js";
-import { LastTimes } from "./last-times.js";
+import { loadHistory } from "./history.js";
 import { Openings } from "./openings.js";
 import type { LoadOptions } from "./options.js";
 import { cacheOf, indexOf } from "./options.js";
@@ -38,7 +37,7 @@ export class Account {
   sessionsDuring(from: number, to: number): string[] {
     const { index } = this;
     const openings = new Openings(index, cacheOf(this.#options), true);
-    const lastTimes = new LastTimes(index.search.projectsFolder, cacheOf(this.#options));
+
     // An agent can work on after the main conversation's last line.
     const earliest = from - DAY_MS;
     const beganAt = (path: string, isSaved: boolean): number => openings.of(path, isSaved)?.time ?? 0;
@@ -51,7 +50,7 @@ export class Account {
         if (changedAt < earliest) return false;
         const began = mainChangedAt === undefined ? 0 : beganAt(`${stem}.jsonl`, false);
         const lastTime = (): number => peekLastTime(`${stem}.jsonl`) ?? this.#lastTimeOf(id);
-        if (began > to || (began < earliest && lastTimes.of(stem, changedAt, lastTime) < earliest)) return false;
+        if (began > to || (began < earliest && lastTime() < earliest)) return false;
       }
       // A session can be saved long after it ended.
       return this.#filesOf(id).some(
@@ -66,7 +65,7 @@ export class Account {
       .filter(([id, folders]) => !id.startsWith("agent-") && folders.some(({ folder }) => wasAtWork(id, folder)))
       .map(([id]) => id);
     openings.keep();
-    lastTimes.keep(earliest);
+
     return ids;
   }
 
@@ -101,7 +100,7 @@ export class Account {
     try {
       const request = { depth: "activity", wholeClusters: true } as const;
       const options = { ...this.#options, onProgress: undefined };
-      const history = await historyOf({ index: this.index, files }, options, request, leaveUnread);
+      const history = await loadHistory({ index: this.index, files }, options, request, leaveUnread);
       for await (const { activity, isForeign } of history.digests())
         if (activity && !isForeign) activities.push(activity);
     } catch (error) {

@@ -1,114 +1,108 @@
-import { groupBy, sumBy } from "../base/lists.js";
+import { crc32 } from "node:zlib";
+import { groupBy, sortBy } from "../base/lists.js";
+import type { DigestOptions } from "../digest/digest-session.js";
 import { peekSessionId } from "../logs/parse/peek.js";
 import type { Cache, Shelf } from "../store/cache.js";
-import type { Reading, Source } from "../store/sources.js";
-import type { Digester, Entry, Head, Stamped } from "./digester.js";
-import type { Progress } from "./options.js";
-import { digestOnThreads, FILES_PER_THREAD, filesIn } from "./pool.js";
+import type { Source } from "../store/sources.js";
+import { stampOfSource } from "../store/sources.js";
+import type { Auditor } from "./audit.js";
+import type { LoadOptions, Progress } from "./options.js";
+import { cacheOf, givenFolder, savedFolderOf } from "./options.js";
+import type { CacheEntry, DigestTerms, EntryHead } from "./pool.js";
+import { entriesOfClusters, stampOfCluster } from "./pool.js";
+import type { Surveyed } from "./survey.js";
 
-export interface Known extends Stamped, Head {
-  digests: readonly string[];
+const CACHE_FILES = 64;
+
+/** A source, with its cluster's digests if it is the first of them. */
+export interface CachedSource extends Surveyed, Partial<Pick<EntryHead, "stamp" | "madeFrom">> {
+  digests?: readonly string[];
   /** Its digests were made in this run, from these sources. */
   madeWith?: readonly Source[];
 }
 
-const CACHE_FILES = 64;
-
-function knownOf({ source, isGrowing }: Stamped, entry: Entry, madeWith?: readonly Source[]): Known {
-  const { stamp, ties, warnings, saved, madeFrom }: Head = JSON.parse(entry[0] ?? "");
-  return { source, isGrowing, stamp, ties, warnings, saved, madeFrom, digests: entry.slice(1), madeWith };
+function cachedSourceOf(
+  source: Source,
+  [head = "", ...digests]: CacheEntry,
+  madeWith?: readonly Source[],
+): CachedSource {
+  return { ...(JSON.parse(head) as EntryHead), source, digests, madeWith };
 }
 
-/** Keeps the entries of sources up to date: from the cache, or else from their bytes. */
-export class Entries {
-  readonly digester: Digester;
+/** Keeps the digests of sources up to date: from the cache, or else from their bytes. */
+export class DigestCache {
+  readonly #auditor: Auditor;
+  readonly #terms: DigestTerms;
   readonly #cache: Cache | undefined;
   readonly #shelf: Shelf;
   readonly #onProgress: Progress | undefined;
-  /** Of small jobs, so that a wrong guess at a cluster does not have them read again. */
-  readonly #readings = new Map<Source, Promise<Reading>>();
 
-  constructor(digester: Digester, cache: Cache | undefined, onProgress: Progress | undefined) {
-    this.#cache = cache;
-    this.#shelf = { name: digester.terms.depth, files: CACHE_FILES };
+  constructor(auditor: Auditor, { onProgress, env = process.env, ...options }: LoadOptions, digests: DigestOptions) {
+    const { prices, project, configDir, trustConfig } = options;
+    const folders = [givenFolder(project, "project"), givenFolder(configDir, "config folder")];
+    const stamp = crc32(JSON.stringify([digests.grid.lengthMs, prices, folders, trustConfig]));
+    this.#auditor = auditor;
+    this.#terms = { options: { ...options, env: { ...env } }, digests, stamp };
+    this.#cache = cacheOf(this.#terms.options);
+    this.#shelf = { name: digests.depth, files: CACHE_FILES };
     this.#onProgress = onProgress;
-    this.digester = digester;
   }
 
-  read(each: Stamped): Promise<Reading> {
-    return this.#readings.get(each.source) ?? this.digester.read(each);
-  }
-
-  async #digest(clusters: readonly Stamped[][]): Promise<Known[][]> {
-    let entries: Entry[][] = [];
-    if (sumBy(clusters, filesIn) > FILES_PER_THREAD) {
-      entries = await digestOnThreads(clusters, this.digester, this.#onProgress);
-    } else {
-      for (const cluster of clusters) {
-        for (const each of cluster) this.#readings.set(each.source, this.read(each));
-        entries.push(await this.digester.entriesOf(cluster, (each) => this.read(each)));
-      }
-    }
-    return clusters.map((cluster, number) => {
-      const sources = cluster.map(({ source }) => source);
-      const made = cluster.map((each, index) => knownOf(each, entries[number]?.[index] ?? [], sources));
-      this.#keep(made, entries[number] ?? []);
-      return made;
-    });
-  }
-
-  /** Of a cluster that nothing vouches for, the heads are kept: they show the next run what is growing. */
-  #keep(cluster: readonly Known[], entries: readonly Entry[]): void {
-    const isVouchedFor = cluster.every(({ stamp }) => stamp !== null);
-    for (const [index, { source }] of cluster.entries()) {
-      const entry = entries[index] ?? [];
-      // What came through a pipe has no path to be known by.
-      if (!source.files[0].parts) this.#cache?.write(source, this.#shelf, isVouchedFor ? entry : entry.slice(0, 1));
-    }
-  }
-
-  /** Most clusters are the sources under one name, so what has changed is digested on that guess, in one reading. */
-  async lookAt(sources: readonly Source[]): Promise<Known[]> {
-    const current: Known[] = [];
-    const changed: Stamped[] = [];
+  /** Most clusters are the sources under one name, so what has changed is audited on that guess, in one reading. */
+  async lookAt(sources: readonly Source[]): Promise<CachedSource[]> {
+    const savedFolder = savedFolderOf(this.#terms.options);
+    const current: CachedSource[] = [];
+    const changed: Source[] = [];
     for (const source of sources) {
-      const stamped = { source, stamp: this.digester.stampOf(source), isGrowing: false };
+      const stamp = this.#cache ? stampOfSource(source, savedFolder) : null;
       const entry = this.#cache?.read(source, this.#shelf) ?? [];
-      const known = entry.length > 0 ? knownOf(stamped, entry) : undefined;
-      if (stamped.stamp !== null && known?.stamp === stamped.stamp) current.push(known);
-      else changed.push({ ...stamped, isGrowing: known !== undefined });
+      const known = entry.length > 0 ? cachedSourceOf({ ...source, stamp }, entry) : undefined;
+      if (stamp !== null && known?.stamp === stamp) current.push(known);
+      else changed.push({ ...source, stamp, isGrowing: known !== undefined });
     }
-    changed.sort((a, b) => (a.source.key < b.source.key ? -1 : 1));
+    const guessOf = ({ files: [{ sessionName, kind }], path, key }: Source): string =>
+      sessionName ?? (kind === "transcript" ? peekSessionId(path) : undefined) ?? key;
     const guesses = groupBy(
-      changed,
-      ({ source }) =>
-        source.files[0].sessionName ??
-        (source.files[0].kind === "transcript" ? peekSessionId(source.path) : undefined) ??
-        source.key,
+      sortBy(changed, ({ key }) => [key]),
+      guessOf,
     );
-    return current.concat((await this.#digest([...guesses.values()])).flat());
-  }
-
-  #isCurrent(cluster: readonly Known[]): boolean {
-    const [first] = cluster;
-    if (!first) return false;
-    // What was made in this run holds for it, whether or not its files have settled.
-    if (first.madeWith)
-      return first.madeWith.length === cluster.length && cluster.every(({ madeWith }) => madeWith === first.madeWith);
-    return (
-      first.digests.length > 0 &&
-      cluster.every(({ stamp }) => stamp !== null) &&
-      this.digester.isCurrent(first, cluster)
-    );
+    return current.concat((await this.#audit([...guesses.values()])).flat());
   }
 
   /** The same clusters, each with digests that were made from all of it, under today's terms. */
-  async renew(clusters: readonly Known[][]): Promise<Known[][]> {
+  async renew(clusters: readonly CachedSource[][]): Promise<CachedSource[][]> {
     const stale = clusters.filter((cluster) => !this.#isCurrent(cluster));
-    const stamped = stale.map((cluster) =>
-      cluster.map(({ source, stamp, isGrowing }) => ({ source, stamp, isGrowing })),
-    );
-    const renewed = new Map((await this.#digest(stamped)).map((cluster, number) => [stale[number], cluster]));
+    const made = await this.#audit(stale.map((cluster) => cluster.map(({ source }) => source)));
+    const renewed = new Map(made.map((cluster, number) => [stale[number], cluster]));
+    this.#cache?.sweep();
     return clusters.map((cluster) => renewed.get(cluster) ?? cluster);
+  }
+
+  #isCurrent(cluster: readonly CachedSource[]): boolean {
+    const { madeWith, madeFrom, digests = [] } = cluster[0] ?? {};
+    // What was made in this run holds for it, whether or not its files have settled.
+    if (madeWith) return madeWith.length === cluster.length && cluster.every((each) => each.madeWith === madeWith);
+    const sources = cluster.map(({ source }) => source);
+    return (
+      digests.length > 0 &&
+      cluster.every(({ stamp }) => stamp !== null) &&
+      madeFrom?.sourcesAndTerms === stampOfCluster(sources, this.#terms) &&
+      this.#auditor.surroundings.stillHolds(madeFrom.dependencies)
+    );
+  }
+
+  async #audit(clusters: readonly Source[][]): Promise<CachedSource[][]> {
+    const entries = await entriesOfClusters(clusters, this.#auditor, this.#terms, this.#onProgress);
+    return clusters.map((sources, number) => {
+      const own = entries[number] ?? [];
+      const made = sources.map((source, index) => cachedSourceOf(source, own[index] ?? [], sources));
+      // Of a cluster that nothing vouches for, the heads are kept: they show the next run what is growing.
+      const length = made.every(({ stamp }) => stamp !== null) ? undefined : 1;
+      for (const [index, source] of sources.entries()) {
+        // What came through a pipe has no path to be known by.
+        if (!source.files[0].parts) this.#cache?.write(source, this.#shelf, own[index]?.slice(0, length) ?? []);
+      }
+      return made;
+    });
   }
 }

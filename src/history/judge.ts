@@ -1,22 +1,18 @@
 import { basename } from "node:path";
-import { distinct, flatMap, groupBy, isPresent, memoize, sumBy } from "../base/lists.js";
+import { distinct, flatMap, isPresent, memoize, sumBy } from "../base/lists.js";
 import type { Warning } from "../base/warning-schema.js";
-import type { SessionPlace } from "../config/claude-config.js";
+import type { ClaudeConfig, SessionPlace } from "../config/claude-config.js";
 import { configFolderOf } from "../config/claude-config.js";
 import { doubtWarning } from "../config/doubts.js";
 import { typeSlipsIn } from "../config/policy.js";
-import type { ClaudeConfig, Evidence } from "../config/types.js";
 import type { DigestInput } from "../digest/digest-session.js";
-import { assembleSessions } from "../logs/session/assemble.js";
-import { mergeParts } from "../logs/session/merge.js";
 import type { SessionPart } from "../logs/session/transcript.js";
 import { newestBuild } from "../model/builds.js";
 import type { AgentLog, SessionLog } from "../model/session.js";
+import type { Evidence } from "../store/evidence-schema.js";
 import { guardActionsIn, launchEvidenceIn } from "../store/launch-records.js";
 import type { SavedNotes } from "../store/saved-reader.js";
 import { savedEvidenceOf } from "../store/saved-reader.js";
-import type { Reading } from "../store/sources.js";
-import { unmasked } from "../store/unmask.js";
 import { AgentJudge } from "../verdict/judge.js";
 import { judgeAfterMove } from "../verdict/moved.js";
 import { judgeSession } from "../verdict/session-record.js";
@@ -33,13 +29,18 @@ export interface Stored {
   savings: SavedNotes[];
 }
 
+export interface JoinedSession {
+  log: SessionLog;
+  stored: Stored;
+}
+
 /** A session with its verdicts, and still with all its requests. */
 export interface LoadedSession extends DigestInput {
   stored: Stored;
   policy: SessionRules;
 }
 
-/** Puts the sessions of a cluster together, and judges each by the best evidence that there is of it. */
+/** Judges a session by the best evidence that there is of it. */
 export class SessionJudge {
   readonly #surroundings: Surroundings;
   readonly #project: string | undefined;
@@ -51,16 +52,6 @@ export class SessionJudge {
     this.#project = givenFolder(project, "project");
     this.#configFolder = givenFolder(configDir, "config folder");
     this.#judgeWith = memoize((config) => new AgentJudge({ ...config, trust: trustConfig ? "trusted" : "dated" }));
-  }
-
-  sessionsOf(readings: readonly Reading[]): LoadedSession[] {
-    const stored = unmasked(flatMap(readings, ({ parts }) => parts));
-    const storedById = groupBy(stored, ({ id }) => id);
-    const parts = new Map(mergeParts(stored).map((part) => [part.id, part]));
-    return assembleSessions([...parts.values()]).map((log) => {
-      const savings = (storedById.get(log.id) ?? []).map(({ notes }) => notes).filter(isPresent);
-      return this.#judge(log, { part: parts.get(log.id) as SessionPart, savings });
-    });
   }
 
   /** Today's config by working folder and build. This machine's says nothing about someone else's session. */
@@ -80,7 +71,7 @@ export class SessionJudge {
     return (cwd, version) => byFolder(cwd)(version);
   }
 
-  #judge(log: SessionLog, stored: Stored): LoadedSession {
+  judge({ log, stored }: JoinedSession): LoadedSession {
     const { savings } = stored;
     const isForeign = log.saved?.isForeign;
     const setUpWarnings: Warning[] = [];

@@ -1,6 +1,7 @@
 import { SubcostError } from "../base/errors.js";
 import { distinct } from "../base/lists.js";
 import type { Warning } from "../base/warning-schema.js";
+import type { Digest } from "../digest/digest.js";
 
 export function refusalOf(unreadable: Warning | undefined): SubcostError | undefined {
   const reason = unreadable?.detail ?? "it does not hold lines of JSON in UTF-8";
@@ -13,9 +14,9 @@ export class EmptinessCheck {
   #hasStart = false;
   readonly #warnings: Warning[] = [];
 
-  see(session: { hasRequests: boolean; hasStart: boolean; warnings: readonly Warning[] }): void {
-    this.#hasRequests ||= session.hasRequests;
-    this.#hasStart ||= session.hasStart;
+  see(session: Digest): void {
+    this.#hasRequests ||= session.runs.some(({ cells }) => cells.length > 0);
+    this.#hasStart ||= session.startedAt !== undefined;
     if (!this.#hasRequests) for (const each of session.warnings) this.#warnings.push(each);
   }
 

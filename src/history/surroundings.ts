@@ -7,10 +7,9 @@ import { lazily, memoize } from "../base/lists.js";
 import { projectOf } from "../base/project.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
-import type { ConfigLoader, DefinitionReader, SessionPlace } from "../config/claude-config.js";
+import type { ClaudeConfig, ConfigLoader, DefinitionReader, SessionPlace } from "../config/claude-config.js";
 import { configLoader } from "../config/claude-config.js";
 import { environmentOf } from "../config/environment.js";
-import type { ClaudeConfig } from "../config/types.js";
 import { stampOf } from "../store/cache.js";
 import { ownFoldersOf } from "../store/folders.js";
 import type { LaunchRecord } from "../store/launch-records.js";
@@ -35,7 +34,7 @@ export class Surroundings {
   readonly rules: ProjectRules;
   readonly #dataFolder: string;
   readonly #loadConfig: ConfigLoader;
-  #asked: Dependency[] = [];
+  #asked = new Map<string, [Topic, string]>();
   readonly #recordFiles = lazily(() => new Set(entriesOf(launchFolderOf(this.#dataFolder)).map(({ name }) => name)));
   readonly #stampOfConfig = memoize(stampOfValue);
   readonly #stampOf: Record<Topic, (subject: string) => number | null> = {
@@ -51,19 +50,16 @@ export class Surroundings {
       return stats ? stampOf([stats]) : 0;
     },
   };
-  /** Off for a caller that keeps no digest, and so has no use for stamps. */
-  readonly #takesNotes: boolean;
 
-  constructor(options: LoadOptions, readDefinitions: DefinitionReader, takesNotes = false) {
+  constructor(options: LoadOptions, readDefinitions: DefinitionReader) {
     const environment = environmentOf(options.env);
     this.rules = new ProjectRules(options);
     this.#dataFolder = ownFoldersOf(environment).data;
     this.#loadConfig = configLoader(environment, readDefinitions);
-    this.#takesNotes = takesNotes;
   }
 
   #note(topic: Topic, subject: string): void {
-    if (this.#takesNotes) this.#asked.push([topic, subject, this.#stampOf[topic](subject)]);
+    this.#asked.set(topic + subject, [topic, subject]);
   }
 
   configAt(place: SessionPlace): ClaudeConfig {
@@ -96,9 +92,9 @@ export class Surroundings {
 
   /** What it has been asked since the last call. */
   takeDependencies(): Dependency[] {
-    const dependencies = new Map(this.#asked.map((each) => [each.join(), each]));
-    this.#asked = [];
-    return [...dependencies.values()];
+    const asked = [...this.#asked.values()];
+    this.#asked = new Map();
+    return asked.map(([topic, subject]) => [topic, subject, this.#stampOf[topic](subject)]);
   }
 
   stillHolds(dependencies: readonly Dependency[]): boolean {

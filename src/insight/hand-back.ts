@@ -1,4 +1,5 @@
-import type { HandBackSize, Request } from "../model/request.js";
+import type { HandBackSize } from "../model/facts-schema.js";
+import type { Request } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
 import { tokensIn } from "../model/tokens.js";
 import { tokenCost } from "../spend/charge.js";

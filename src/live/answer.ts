@@ -1,6 +1,6 @@
 import { groupBy } from "../base/lists.js";
 import type { Doubt } from "../model/expectation.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import type { LiveContext } from "./context.js";
 import { launchLogOf } from "./context.js";
 import type { Decision } from "./decision.js";

@@ -1,7 +1,7 @@
 import { sortBy } from "../base/lists.js";
 import type { Policy } from "../config/policy.js";
 import type { Expectation } from "../model/expectation.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import type { LimitReading } from "../model/limits.js";
 
 // The rules that the command hooks and the plugin's module share.

@@ -1,22 +1,18 @@
 import { dirname } from "node:path";
 import { sortBy } from "../base/lists.js";
-import { DAY_MS } from "../base/time.js";
 import type { DefinitionReader } from "../config/claude-config.js";
 import { configFolderOf, configLoader } from "../config/claude-config.js";
 import { environmentOf } from "../config/environment.js";
 import { variablesOfInterest } from "../config/settings.js";
-import type { Evidence } from "../config/types.js";
-import type { Digest } from "../digest/digest.js";
-import { asOf } from "../digest/digest.js";
-import { digestSession } from "../digest/digest-session.js";
-import type { LoadedSession } from "../history/judge.js";
+import type { AuditedSession } from "../history/history.js";
+import { loadHistory } from "../history/history.js";
 import type { LoadOptions } from "../history/options.js";
 import { indexOf } from "../history/options.js";
-import { loadSessions } from "../history/sessions.js";
 import type { Found } from "../logs/find/targets.js";
 import { peekAddedFolders, peekBuild, peekWorkingFolder } from "../logs/parse/peek.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import { idsOf } from "../model/session.js";
+import type { Evidence } from "../store/evidence-schema.js";
 import { ownFoldersOf } from "../store/folders.js";
 import { LaunchLog } from "../store/launch-records.js";
 import type { Location } from "../verdict/schema.js";
@@ -31,10 +27,8 @@ export interface LiveContext {
   readDefinitions: DefinitionReader;
 }
 
-export interface LiveSession extends LoadedSession {
+export interface LiveSession extends AuditedSession {
   found: Found;
-  /** Where every sum and budget comes from, as in every command. */
-  digest: Digest;
   /** False for one that only has an agent going on in the files that were asked for. */
   wasAskedFor: boolean;
 }
@@ -55,16 +49,10 @@ export async function readLive(
   options: LoadOptions,
   readDefinitions: DefinitionReader,
 ): Promise<LiveSession[]> {
-  const { sessions, wantedIds } = await loadSessions(found, options, { readDefinitions, isLive: true });
+  const history = await loadHistory(found, options, { depth: "spend", needsRequests: "live" }, readDefinitions);
   const all: LiveSession[] = [];
-  for await (const session of sessions) {
-    const digest = digestSession(session, { depth: "spend", grid: { lengthMs: DAY_MS, cuts: [] } });
-    all.push({
-      ...session,
-      found,
-      digest: asOf(Date.now(), digest),
-      wasAskedFor: wantedIds.has(session.log.id),
-    });
+  for await (const session of history.sessions()) {
+    all.push({ ...session, found, wasAskedFor: history.wantedIds.has(session.log.id) });
   }
   return all;
 }

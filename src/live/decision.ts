@@ -1,6 +1,6 @@
 import { groupBy, sumBy } from "../base/lists.js";
 import type { Policy } from "../config/policy.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import { isSameReset } from "../model/limits.js";
 import { subagentsOf } from "../results/budgets.js";
 import type { Breach } from "./breaches.js";

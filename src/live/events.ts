@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { distinct } from "../base/lists.js";
 import { evidenceFor } from "../config/lookup.js";
 import { doubtsIn } from "../config/policy.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
 import { guardActionsIn } from "../store/launch-records.js";
 import { BUILT_INS, typesKnownIn } from "../verdict/built-ins.js";

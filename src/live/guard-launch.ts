@@ -2,7 +2,7 @@ import { distinct, isPresent } from "../base/lists.js";
 import { expectationsOf, expectedOf, typeMeant } from "../config/policy.js";
 import { modelOfName } from "../model/builds.js";
 import { replacementsFor } from "../model/expectation.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import { aliasOf, familyOf } from "../model/model-names.js";
 import { guardActionsIn } from "../store/launch-records.js";
 import { BUILT_INS, typesKnownIn } from "../verdict/built-ins.js";

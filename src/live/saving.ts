@@ -22,7 +22,7 @@ export async function saveEnded(sessionId: string, log: string, options: LoadOpt
   try {
     writeWhole(note, log);
   } catch {}
-  if (!logsNotKept(await save([log], options))[0]) removeFiles([note]);
+  if (!logsNotKept(await save([log], { ...options, needsRequests: "live" }))[0]) removeFiles([note]);
 }
 
 /** Returns why a session is not saved, or will not be. */

@@ -1,11 +1,12 @@
-import { distinct, flatMap, sortBy } from "../base/lists.js";
-import type { Digest } from "../digest/digest.js";
+import { flatMap, sortBy } from "../base/lists.js";
+import type { Digest, RunDigest } from "../digest/digest.js";
 import { fold, noTotals, totalOf } from "../digest/fold.js";
+import { modelGroupOf } from "../digest/model-groups.js";
+import type { ModelGroup } from "../digest/schema.js";
 import { select } from "../digest/select.js";
 import type { Taken } from "../insight/limits/schema.js";
 import type { BudgetResult } from "../results/budgets.js";
 import { measureBudgets, subagentsOf } from "../results/budgets.js";
-import type { Agent } from "../results/schema.js";
 import { spendOf } from "../spend/charge.js";
 import type { Spend } from "../spend/schema.js";
 import { sumSpend } from "../spend/spend.js";
@@ -13,18 +14,12 @@ import type { LiveSession } from "./context.js";
 
 const RATE_WINDOW_MS = 5 * 60_000;
 
-export interface AgentStatus extends Pick<Agent, "id" | "role" | "type" | "description" | "outcome" | "fit" | "total"> {
-  models: string[];
-  startedAt: number | null;
-  endedAt: number | null;
-}
-
 /** A session at this moment. */
 export interface Status {
   sessionId: string;
   title?: string;
   /** Subagents: those that are running first, and then the dearest. */
-  agents: AgentStatus[];
+  agents: (RunDigest & ModelGroup)[];
   subagents: Spend;
   /** The five-hour window that is open, and the points that the subagents took of it. */
   window?: { usedPercent: number; taken?: Taken };
@@ -38,11 +33,7 @@ export interface WatchStatus extends Status {
 }
 
 export function statusOf(session: Digest): Status {
-  const agents = subagentsOf(session).map(({ run, spend }): AgentStatus => {
-    const { id, role, type, description, outcome, fit, startedAt = null, endedAt = null } = run;
-    const models = distinct(run.cells.map((cell) => (cell.spend.requests > 0 ? cell.model : undefined)));
-    return { id, role, type, description, outcome, fit, total: spend, models, startedAt, endedAt };
-  });
+  const agents = subagentsOf(session).map((slice) => ({ ...slice.run, ...modelGroupOf(slice) }));
   return {
     sessionId: session.id,
     title: session.title,

@@ -1,76 +1,15 @@
-import type { Tokens } from "./tokens.js";
+import type { Call, HandBackSize, RareFields, Tokens } from "./facts-schema.js";
 import { promptSize } from "./tokens.js";
 
-export interface Iteration {
-  type: string;
-  model?: string;
-  tokens: Tokens;
-}
-
-/** What besides the token counts can move a request's price. */
-export interface Billing {
-  speed?: string;
-  geo?: string;
-  tier?: string;
-  webSearches?: number;
-  iterations?: Iteration[];
-}
-
-/** A tool call that can launch agents, joined with its result. */
-export interface Call {
-  id: string;
-  tool: "agent" | "skill" | "workflow";
-  type?: string;
-  description?: string;
-  name?: string;
-  model?: string;
-  effort?: string;
-  promptHash?: string;
-  /** The model on its own line. Behind a gateway with one id for all replies, that line can join an earlier request. */
-  callerModel?: string;
-  inPlanMode?: boolean;
-  agentId?: string;
-  workflowRunId?: string;
-  /** For work in the background: the id that the notice of its end will carry. */
-  noticeId?: string;
-  resolvedModel?: string;
-  /** The result's counts for the agent's last request. */
-  lastUsage?: Tokens;
-  /** The result says that something ran. */
-  launched?: boolean;
-  /** The result is the agent's own answer. */
-  hasReturned?: boolean;
-  failed?: boolean;
-  wasInterrupted?: boolean;
-}
-
-/** The length of the answer that an agent gave its parent. */
-export interface HandBackSize {
-  agentId?: string;
-  callId?: string;
-  chars: number;
-}
-
 /** The lengths of a request's texts, which only estimates use. */
-export interface RequestSizes {
+export interface RequestSizes extends Pick<RareFields, "resultChars"> {
   /** Of the reply, for as long as its output count is a placeholder. */
   replyChars: number;
-  /** Those that first entered the prompt with this request. */
   handBacks: readonly HandBackSize[];
-  /** Of what each of its tool calls returned, where they were of several tools. Null where it is not known. */
-  resultChars?: readonly (number | null)[];
-}
-
-/** What is known of the tokens that a headless run's result holds beyond its events. */
-export interface Remainder {
-  /** How many requests with a placeholder for their output have the rest of it in here. */
-  settles: number;
-  /** So much of its output is the main conversation's. */
-  mainOutput: number;
 }
 
 /** One billed API reply. */
-export interface Request {
+export interface Request extends Omit<RareFields, "handBacks" | "resultChars"> {
   messageId: string;
   model: string;
   tokens: Tokens;
@@ -88,23 +27,8 @@ export interface Request {
   /** The name of each tool call in the reply. */
   tools: readonly string[];
   sizes: RequestSizes;
-  billing?: Billing;
-  calls?: Call[];
-  /** Set when no line had a request id: the message id alone then proves nothing, and copies go by these. */
-  lineIds?: string[];
-  /** It stands before the first message of a fork, so it is the parent's. */
-  inherited?: boolean;
-  /** No line had token counts. */
-  lacksUsage?: boolean;
-  /** It lies between a call of an inline skill and the next prompt, where the skill may have chosen the model. */
-  inSkillTurn?: boolean;
-  afterCompaction?: boolean;
   /** When the plugin's module saw it end, and read the limits. A log's last line comes earlier. */
   finishedAt?: number;
-  /** A stream left the reply out. This is what other events say of it, and its model is the likely one. */
-  isStandIn?: boolean;
-  /** It is no one reply, but all of a model's unattributed tokens. */
-  remainder?: Remainder;
 }
 
 export const NO_SIZES: RequestSizes = { replyChars: 0, handBacks: [] };

@@ -1,7 +1,8 @@
 import type { Warning } from "../base/warning-schema.js";
-import type { GuardAction } from "./guard.js";
+import type { ClientTotal, HandBackSize, Rewrite, UnloggedFact } from "./facts-schema.js";
+import type { GuardAction } from "./guard-schema.js";
 import type { LimitHit, LimitReading } from "./limits.js";
-import type { HandBackSize, Request } from "./request.js";
+import type { Request } from "./request.js";
 
 export type PartKind = "system" | "tool" | "mcpTool" | "instructions" | "listing" | "task";
 
@@ -17,15 +18,6 @@ export interface TextSizes {
   promptParts: PromptPart[];
   /** Those that arrived after the last request. */
   lateHandBacks: HandBackSize[];
-}
-
-/** Claude Code's own account of a session. */
-export interface ClientTotal {
-  costUsd: number;
-  /** Prompt tokens over all models. */
-  promptTokens: number;
-  /** Requests were logged after it. */
-  isStale: boolean;
 }
 
 export interface Launch {
@@ -67,16 +59,6 @@ export type Outcome = (typeof OUTCOMES)[number];
 /** Every message of subcost's hook begins so, which is how a log shows whose correction it holds. */
 export const GUARD_SIGNATURE = "subcost: ";
 
-/** A hook's version of a launch. It replaces the whole input, so what it leaves out is unset. */
-export interface Rewrite {
-  callId: string;
-  type?: string;
-  model?: string;
-  effort?: string;
-  /** The hook was subcost's own. */
-  byGuard?: boolean;
-}
-
 /** From a prompt, or a notice that woke the conversation, to the end of its transcript. */
 export interface Turn {
   startedAt: number;
@@ -85,16 +67,9 @@ export interface Turn {
 }
 
 /** Work that is billed and leaves no usage in any log. */
-export interface Unlogged {
-  kind: "compaction" | "web-search";
-  time?: number;
-  /** One compaction, or the searches of one call. */
-  count: number;
+export interface Unlogged extends Omit<UnloggedFact, "id" | "isCopy" | "requestsBefore"> {
   /** The request before it, else the first after it: it gives the model, the branch and what was cached. */
   request?: Request;
-  /** What a compaction read, and what it wrote. */
-  promptTokens?: number;
-  summaryChars?: number;
 }
 
 /** The id and the role of the entry that holds what a headless run's result has beyond its agents' events. */

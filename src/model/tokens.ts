@@ -1,10 +1,4 @@
-export interface Tokens {
-  input: number;
-  cacheWrite5m: number;
-  cacheWrite1h: number;
-  cacheRead: number;
-  output: number;
-}
+import type { Tokens } from "./facts-schema.js";
 
 export const TOKEN_KINDS = ["input", "cacheWrite5m", "cacheWrite1h", "cacheRead", "output"] as const;
 

@@ -1,7 +1,7 @@
 import { lineOfKey } from "../base/json.js";
 import { doubtsIn, keyOfRule } from "../config/policy.js";
 import { isEnforcing } from "../live/breaches.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import { doubtSentence } from "../render/words/expectation.js";
 import { NO_READINGS, reasonForClaude, unpricedSentence, userSentence } from "../render/words/guard.js";
 import type { SettingsView } from "../verdict/settings-view.js";

@@ -1,7 +1,7 @@
 import { logFolderNameOf, WINDOWS_PATH } from "../base/ids.js";
 import type { Paths } from "../base/own-folders.js";
 import { ownFoldersOn } from "../base/own-folders.js";
-import type { SettingsFile } from "../config/types.js";
+import type { SettingsFile } from "../store/evidence-schema.js";
 import { SettingsView } from "../verdict/settings-view.js";
 import type { Host } from "./engine.js";
 

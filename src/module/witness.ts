@@ -2,7 +2,7 @@ import { reasonOf } from "../base/errors.js";
 import { fileNameFor, logFolderNameOf } from "../base/ids.js";
 import { RECORDS_FOLDER } from "../base/own-folders.js";
 import type { RecordLine, RequestLine } from "../logs/record/schema.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import { withoutControls } from "../render/controls.js";
 import { notRecordingSentence, tornRecordSentence } from "../render/words/guard.js";
 import type { Host, SessionUsage, Usage } from "./engine.js";

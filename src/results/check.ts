@@ -8,7 +8,6 @@ import type { RunDigest } from "../digest/digest.js";
 import { fold, noTotals, totalOf, unattributedOf } from "../digest/fold.js";
 import type { ModelGroup, Tally } from "../digest/schema.js";
 import { cutsOf, isBounded, select } from "../digest/select.js";
-import { readHistory } from "../history/read-history.js";
 import type { Targets } from "../logs/find/piped.js";
 import { findLatest, findProject } from "../logs/find/targets.js";
 import type { Doubt } from "../model/expectation.js";
@@ -24,7 +23,7 @@ import { measureBudgets } from "./budgets.js";
 import type { PeriodOptions, ScopeOptions } from "./period.js";
 import { selectionOf } from "./period.js";
 import type { Basis } from "./schema.js";
-import { digestsIn, findScope } from "./scope.js";
+import { digestsIn, findScope, readHistory } from "./scope.js";
 
 export interface CheckOptions extends PeriodOptions, Pick<ScopeOptions, "source"> {
   /** Verdicts and causes that pass. */
@@ -64,6 +63,7 @@ export interface CheckResult extends Basis {
   tally: Tally;
   /** What the sessions were held against, beside `budgets`. Models have commas between them. */
   expectations: { type: string; expected: string }[];
+  allowed: readonly string[];
   main: Spend;
   unattributed?: Spend;
   total: Spend;
@@ -189,6 +189,7 @@ export async function check(targets: Targets = [], options: CheckOptions = {}): 
     groups: totals.groups.sorted(),
     tally: totals.tally,
     expectations: flatMap(policies, (each) => [...each].map(([type, names]) => ({ type, expected: names.join(",") }))),
+    allowed: options.allow ?? [],
     main: totals.roles.main.spend,
     unattributed: unattributedOf(totals),
     total: totalOf(totals, history.warnings),

@@ -1,15 +1,14 @@
 import { SubcostError } from "../base/errors.js";
 import { statOf } from "../base/files.js";
-import { distinct, flatMap, groupBy, isPresent, largest, lazily, median, smallest } from "../base/lists.js";
+import { distinct, flatMap, groupBy, isPresent, largest, lazily, median, partition, smallest } from "../base/lists.js";
 import { isSameType } from "../config/policy.js";
 import type { Digest, RunDigest } from "../digest/digest.js";
-import { typeOfRun } from "../digest/digest.js";
+import { agentOf, typeOfRun } from "../digest/digest.js";
 import { fold, noTotals } from "../digest/fold.js";
 import { durationOf, isoTime } from "../digest/local-time.js";
 import { cutsOf, isFiltered, isInWorkflow, select } from "../digest/select.js";
 import type { History } from "../history/history.js";
 import { indexOf } from "../history/options.js";
-import { readHistory } from "../history/read-history.js";
 import { isPipe } from "../logs/find/piped.js";
 import { ambiguous, findAll, findLatest, hasSessionId } from "../logs/find/targets.js";
 import { isNamedBy } from "../model/model-names.js";
@@ -28,8 +27,7 @@ import { groupOf, lostLaunchesOf } from "./groups.js";
 import type { ScopeOptions } from "./period.js";
 import { momentOf, selectionOf } from "./period.js";
 import type { Agent, AgentGroup, Basis } from "./schema.js";
-import { digestsIn, findScope } from "./scope.js";
-import { detailsIn } from "./session.js";
+import { digestsIn, findScope, readHistory } from "./scope.js";
 
 /** One run shows nothing of the spread. */
 const ENOUGH_RUNS = 2;
@@ -121,8 +119,7 @@ interface Choice extends Omit<Pool, "sessions"> {
 }
 
 function runsOf(session: Digest): Run[] {
-  const { agents } = detailsIn(session);
-  return session.runs.map((run, index) => ({ session, run, agent: agents[index] as Agent }));
+  return session.runs.map((run) => ({ session, run, agent: agentOf(run) }));
 }
 
 function runsIn({ sessions, workflows }: Pool): Run[] {
@@ -198,9 +195,9 @@ export async function compareAround(
     throw new SubcostError(`There is nothing to compare: no request that fits was made ${when}.${hint}`);
   }
   totals.undatedRequests = periods.undatedRequests;
-  const sides = ["before", "after"].map((label, index): Choice => {
-    const trials = runs.filter(({ run }) => Number((run.startedAt ?? 0) >= moment) === index).map((run) => [run]);
-    return { label, prices: history.prices, basis: basisOf(totals, history), trials };
+  const { true: earlier, false: later } = partition(runs, ({ run }) => (run.startedAt ?? 0) < moment);
+  const sides = Object.entries({ before: earlier, after: later }).map(([label, own]): Choice => {
+    return { label, prices: history.prices, basis: basisOf(totals, history), trials: own.map((run) => [run]) };
   });
   return { ...comparisonOf(sides), ...basisOf(totals, history), split: isoTime(moment), change };
 }

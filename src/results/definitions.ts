@@ -8,12 +8,10 @@ import { doubtWarning } from "../config/doubts.js";
 import { environmentOf } from "../config/environment.js";
 import { isDefinition } from "../config/lookup.js";
 import { doubtsIn } from "../config/policy.js";
-import type { ConfigLevel } from "../config/types.js";
 import type { Digest } from "../digest/digest.js";
 import type { Slice } from "../digest/select.js";
 import { select } from "../digest/select.js";
 import { indexOf, type LoadOptions } from "../history/options.js";
-import { readHistory } from "../history/read-history.js";
 import type { LogIndex } from "../logs/find/log-index.js";
 import { filesOfProject } from "../logs/find/projects.js";
 import { aliasOf, familyOf, isSameModel } from "../model/model-names.js";
@@ -21,6 +19,7 @@ import { tokensIn } from "../model/tokens.js";
 import { priceList } from "../spend/price-list.js";
 import type { Spend } from "../spend/schema.js";
 import { sumSpend } from "../spend/spend.js";
+import type { ConfigLevel } from "../store/evidence-schema.js";
 import { BUILT_INS } from "../verdict/built-ins.js";
 import type { Outlook } from "../verdict/forecast.js";
 import { type Assumptions, forecast } from "../verdict/forecast.js";
@@ -29,6 +28,7 @@ import { lintDefinitions, lintExpectation, lintSettings, type Problem } from "..
 import type { RungView } from "../verdict/schema.js";
 import { SettingsView } from "../verdict/settings-view.js";
 import type { Basis } from "./schema.js";
+import { readHistory } from "./scope.js";
 
 export interface AgentType {
   name: string;

@@ -3,7 +3,6 @@ import type { Digest, RunDigest } from "../digest/digest.js";
 import { fold, noTotals, warningsOf } from "../digest/fold.js";
 import type { Selected, Slice } from "../digest/select.js";
 import { cutsOf, isBounded, isFiltered, isInPeriod, select, takes } from "../digest/select.js";
-import { readHistory } from "../history/read-history.js";
 import type { PointWorth } from "../insight/limits/worth.js";
 import type { Found } from "../logs/find/targets.js";
 import { claudeModelOf } from "../model/model-names.js";
@@ -13,7 +12,7 @@ import { GROUPINGS } from "./groupings.js";
 import { selectionOf } from "./period.js";
 import type { Session } from "./schema.js";
 import { reportSchema } from "./schema.js";
-import { digestsIn } from "./scope.js";
+import { digestsIn, readHistory } from "./scope.js";
 import { sessionOf } from "./session.js";
 import { Summariser } from "./summariser.js";
 import type { Summary, SummaryOptions } from "./summary.js";
@@ -57,8 +56,7 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
 
   const sessions = taken.map(({ session }) => session);
 
-  const { addShare } = await windowSharerOf(sessions, found, options);
-  for (const session of sessions) addShare(session);
+  const { withShare } = await windowSharerOf(sessions, found, options);
 
   const redactor = options.redact
     ? new Redactor({ schemas: [reportSchema], words: ["summary", ...GROUPINGS], blank: null })
@@ -66,7 +64,8 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
   for (const session of sessions) redactor?.hideNamesOf(session.runs, []);
   const shared = <Value>(value: Value): Value => redactor?.redacted(value) ?? value;
   const originals = new Map<Digest, Digest>();
-  for (const selected of taken) originals.set(shared(partTaken(selected)), selected.session);
+  for (const selected of taken)
+    originals.set(shared(partTaken(select(withShare(selected.session), selection))), selected.session);
 
   return {
     digests: [...originals.keys()],
@@ -80,8 +79,7 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
     opensSame: !isBounded(selection) && !isFiltered({ ...selection, workflows: undefined }),
     async open(digest) {
       const original = originals.get(digest) as Digest;
-      const deeper = await history.deepen(original, "requests");
-      addShare(deeper);
+      const deeper = withShare(await history.deepen(original, "requests"));
       const session = sessionOf(select(deeper, { workflows: selection.workflows }));
       redactor?.hideNamesOf(original.runs, session.guardActions);
       return shared(session);

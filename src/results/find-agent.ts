@@ -5,12 +5,11 @@ import type { Digest, RunDigest } from "../digest/digest.js";
 import type { History } from "../history/history.js";
 import type { LoadOptions } from "../history/options.js";
 import { indexOf } from "../history/options.js";
-import { readHistory } from "../history/read-history.js";
 import { filesOfProject, latestOfProject } from "../logs/find/projects.js";
 import type { Found } from "../logs/find/targets.js";
 import { ambiguous, findAll, findLatest } from "../logs/find/targets.js";
 import { idsOf } from "../model/session.js";
-import { findScope } from "./scope.js";
+import { findScope, readHistory } from "./scope.js";
 
 export interface AgentSearch extends LoadOptions {
   /** The targets to look in. */

@@ -2,6 +2,7 @@ import { accessSync, constants } from "node:fs";
 import { dirname, join } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { foldersUpwards, isWithin, readSmallFile, realPathOf, statOf } from "../base/files.js";
+import { repositoryOf } from "../base/git.js";
 import { projectOf } from "../base/project.js";
 import type { Warning } from "../base/warning-schema.js";
 import { configLoader } from "../config/claude-config.js";
@@ -56,7 +57,7 @@ export interface GuardState {
 
 const NEW_FILE = '{\n  "version": 1\n}\n';
 
-const rootOf = (folder: string): string => foldersUpwards(folder).find((each) => statOf(join(each, ".git"))) ?? folder;
+const rootOf = (folder: string): string => repositoryOf(folder) ?? folder;
 
 /** Writes `changes` to the project's config, if there are any, and says what is then enforced. */
 export function guardState({ expect = {}, ...settings }: Policy, options: LoadOptions): GuardState {

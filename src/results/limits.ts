@@ -7,7 +7,6 @@ import type { Selection } from "../digest/select.js";
 import { cutsOf, cutsThrough, select } from "../digest/select.js";
 import { Account, configFolderOfLogs } from "../history/activities.js";
 import { indexOf } from "../history/options.js";
-import { readHistory } from "../history/read-history.js";
 import type { Shares } from "../insight/limits/share-out.js";
 import { shareOut, takenBy } from "../insight/limits/share-out.js";
 import type { LimitWindow } from "../insight/limits/windows.js";
@@ -32,7 +31,7 @@ import { basisOf } from "./basis.js";
 import type { PeriodOptions } from "./period.js";
 import { selectionOf } from "./period.js";
 import type { Basis, Endings } from "./schema.js";
-import { findScope } from "./scope.js";
+import { findScope, readHistory } from "./scope.js";
 
 export interface WindowAgent extends Pick<RunDigest, "id" | "role" | "description" | "workflow" | "failure"> {
   sessionId: string;

@@ -4,7 +4,6 @@ import type { Digest } from "../digest/digest.js";
 import { fold, noTotals, totalOf } from "../digest/fold.js";
 import { select } from "../digest/select.js";
 import type { LoadOptions } from "../history/options.js";
-import { readHistory } from "../history/read-history.js";
 import { adviceFrom } from "../insight/advice/advise.js";
 import { withSavingPoints } from "../insight/limits/worth.js";
 import type { Targets } from "../logs/find/piped.js";
@@ -16,9 +15,9 @@ import { groupOf } from "./groups.js";
 import type { RankOptions } from "./ranking.js";
 import { ranked, sortKeyOf } from "./ranking.js";
 import type { AgentGroup, Report, Session } from "./schema.js";
-import { findScope } from "./scope.js";
+import { findScope, readHistory } from "./scope.js";
 import { sessionOf } from "./session.js";
-import { addWindowShares } from "./window-share.js";
+import { windowSharerOf } from "./window-share.js";
 
 export interface ReportOptions extends LoadOptions, RankOptions {
   /** Adds each agent's ladders, tools and requests. */
@@ -33,9 +32,9 @@ export async function report(targets: Targets = [], options: ReportOptions = {})
   for await (const digest of history.digests()) {
     digests.push(options.detail ? await history.deepen(digest, "requests") : digest);
   }
-  const worth = await addWindowShares(digests, found, options);
+  const { worth, withShare } = await windowSharerOf(digests, found, options);
   const inOrder = sortBy(digests, ({ startedAt = 0, id }) => [startedAt, id])
-    .map((digest) => select(digest, { workflows }))
+    .map((digest) => select(withShare(digest), { workflows }))
     .filter(({ slices }) => !workflows || slices.length > 0);
   const totals = inOrder.reduce(fold, noTotals());
   const ids = new Set<string | null>(digests.map(({ id }) => id));

@@ -1,12 +1,8 @@
 import { sortBy } from "../base/lists.js";
-import { DAY_MS } from "../base/time.js";
-import { readAgentsFolder } from "../config/definitions.js";
-import { digestSession } from "../digest/digest-session.js";
 import { fold, noTotals } from "../digest/fold.js";
 import { isoTime } from "../digest/local-time.js";
 import type { Selected } from "../digest/select.js";
 import { cutsOf, select, takes } from "../digest/select.js";
-import { loadSessions } from "../history/sessions.js";
 import type { Found } from "../logs/find/targets.js";
 import type { Request } from "../model/request.js";
 import type { AgentLog, SessionLog } from "../model/session.js";
@@ -19,7 +15,7 @@ import { basisOf } from "./basis.js";
 import type { ScopeOptions } from "./period.js";
 import { selectionOf } from "./period.js";
 import type { Basis } from "./schema.js";
-import { FilterCheck } from "./scope.js";
+import { FilterCheck, readHistory } from "./scope.js";
 
 export interface RequestRow extends Spend {
   /** The same for a request in every export and on every machine. */
@@ -47,19 +43,17 @@ export interface RequestList extends Basis {
 /** One row for each billed request. */
 export async function requestList(found: Found, options: ScopeOptions): Promise<RequestList> {
   const selection = selectionOf(options);
-  const loaded = await loadSessions(found, options, { readDefinitions: readAgentsFolder });
-
-  const grid = { lengthMs: DAY_MS, cuts: cutsOf(selection) };
+  const history = await readHistory(found, options, { depth: "spend", cuts: cutsOf(selection), needsRequests: true });
   const totals = noTotals();
   const sessions: { log: SessionLog; prices: PriceList; selected: Selected }[] = [];
   const filters = new FilterCheck(selection);
-  for await (const session of loaded.sessions) {
-    const selected = select(digestSession(session, { depth: "spend", grid }), selection);
+  for await (const session of history.sessions()) {
+    const selected = select(session.digest, selection);
     filters.see(selected.session);
     fold(totals, selected);
     sessions.push({ log: session.log, prices: session.prices, selected });
   }
-  loaded.warnings.push(...filters.finish());
+  history.warnings.push(...filters.finish());
   function* rows(): Generator<RequestRow> {
     for (const { log, prices, selected } of sortBy(sessions, ({ selected: { session } }) => [
       session.startedAt ?? 0,
@@ -68,7 +62,7 @@ export async function requestList(found: Found, options: ScopeOptions): Promise<
       yield* rowsOf(log, selected, prices);
     }
   }
-  return { kind: "requests", ...basisOf(totals, loaded), requests: rows() };
+  return { kind: "requests", ...basisOf(totals, history), requests: rows() };
 }
 
 function* rowsOf(log: SessionLog, selected: Selected, prices: PriceList): Generator<RequestRow> {

@@ -4,12 +4,10 @@ import { isWithin, realPathOf } from "../base/files.js";
 import { fileNameFor, uuidAtStartOf } from "../base/ids.js";
 import { entryOf, flatMap, groupBy, sortBy } from "../base/lists.js";
 import type { Warning } from "../base/warning-schema.js";
-import { readAgentsFolder } from "../config/definitions.js";
 import { evidenceFor } from "../config/lookup.js";
 import type { LoadedSession } from "../history/judge.js";
 import type { LoadOptions } from "../history/options.js";
 import { indexOf, savedFolderOf } from "../history/options.js";
-import { loadSessions } from "../history/sessions.js";
 import type { LogFile } from "../logs/find/log-file.js";
 import { findAll } from "../logs/find/targets.js";
 import { evidenceSchema } from "../store/evidence-schema.js";
@@ -23,7 +21,7 @@ import type { Saving } from "../store/saved-writer.js";
 import { abandonedFilesIn, removeFiles, writeSaved } from "../store/saved-writer.js";
 import { checkSchema } from "../verdict/schema.js";
 import type { Basis } from "./schema.js";
-import { findScope } from "./scope.js";
+import { findScope, readHistory } from "./scope.js";
 
 export interface SaveOptions extends LoadOptions {
   /** In place of subcost's data folder. */
@@ -32,6 +30,8 @@ export interface SaveOptions extends LoadOptions {
   source?: string;
   /** Keeps only the texts that are known to say nothing of the work, and drops or hashes the rest. */
   redact?: boolean;
+  /** `live` goes on from the hooks' cursors, since a session's end has little time. */
+  needsRequests?: "live";
 }
 
 export interface SaveResult extends Pick<Basis, "schemaVersion" | "warnings"> {
@@ -46,6 +46,7 @@ export interface SaveResult extends Pick<Basis, "schemaVersion" | "warnings"> {
 
 /** Keeps what every command needs of some sessions. With no target: of all that are new or have changed. */
 export async function save(targets: readonly string[] = [], options: SaveOptions = {}): Promise<SaveResult> {
+  const { needsRequests = true } = options;
   const ownFolder = savedFolderOf(options);
   const folder = options.to === undefined ? ownFolder : resolve(options.to);
   if (isWithin(realPathOf(folder), realPathOf(indexOf(options).search.projectsFolder))) {
@@ -65,7 +66,7 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
   );
   const alsoOf = (id: string): LogFile[] =>
     [id, redactedId(id)].flatMap((each) => earlier.get(fileNameFor(each)) ?? []);
-  const loaded = await loadSessions({ ...found, alsoOf }, options, { readDefinitions: readAgentsFolder });
+  const history = await readHistory({ ...found, alsoOf }, options, { depth: "spend", needsRequests });
 
   const result: SaveResult = {
     schemaVersion: 1,
@@ -80,7 +81,7 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
   const isPrivate = isWithin(folder, dirname(ownFolder));
   const superseded: string[] = [];
   const kept = new Set<string>();
-  for await (const session of loaded.sessions) {
+  for await (const session of history.sessions()) {
     const whole = savedSessionOf(session, options.source);
     const saved = inOrder(options.redact || whole.logFolder === undefined ? redacted(whole, session) : whole);
     const logFolder = basename(session.log.folder);
@@ -108,7 +109,7 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
   // Only now, since an agent can have moved from one session's file to another's.
   // A link can show the file that was kept under a second path.
   removeFiles([...superseded.filter((path) => !kept.has(realPathOf(path))), ...abandonedFilesIn(folder)]);
-  return { ...result, warnings: [...result.warnings, ...loaded.warnings.filter(({ lowersTotal }) => lowersTotal)] };
+  return { ...result, warnings: [...result.warnings, ...history.warnings.filter(({ lowersTotal }) => lowersTotal)] };
 }
 
 export function logsNotKept({ warnings }: SaveResult): Warning[] {

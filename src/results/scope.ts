@@ -3,14 +3,15 @@ import { statOf } from "../base/files.js";
 import { distinct, entryOf, flatMap } from "../base/lists.js";
 import { warning } from "../base/warning.js";
 import type { Warning } from "../base/warning-schema.js";
+import { readAgentsFolder } from "../config/definitions.js";
 import type { Digest } from "../digest/digest.js";
 import { typeOfRun } from "../digest/digest.js";
 import type { Selection } from "../digest/select.js";
 import { isInWorkflow, select } from "../digest/select.js";
-import type { History } from "../history/history.js";
+import type { History, HistoryOptions } from "../history/history.js";
+import { loadHistory } from "../history/history.js";
 import type { LoadOptions } from "../history/options.js";
 import { find, indexOf } from "../history/options.js";
-import { readHistory } from "../history/read-history.js";
 import type { LogIndex } from "../logs/find/log-index.js";
 import type { Targets } from "../logs/find/piped.js";
 import { isPipe } from "../logs/find/piped.js";
@@ -21,6 +22,11 @@ export interface Scope {
   found: Found;
   /** The targets that are a workflow's name or id. */
   workflows?: readonly string[];
+}
+
+/** With the definitions on disk. `loadHistory` stands apart because the status line can afford no YAML parser. */
+export function readHistory(found: Found, options: LoadOptions, wanted: HistoryOptions): Promise<History> {
+  return loadHistory(found, options, wanted, readAgentsFolder);
 }
 
 /** A workflow is looked for in the other targets, or else in every project. A path or a session's id wins over it. */

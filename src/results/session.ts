@@ -1,5 +1,6 @@
 import { flatMap, groupBy, isPresent, shareOf, sortBy, sumBy } from "../base/lists.js";
-import type { Digest, RunDigest, SessionDetails } from "../digest/digest.js";
+import type { SessionDetails } from "../digest/digest.js";
+import { agentOf } from "../digest/digest.js";
 import { fold, noTotals, totalOf, unattributedOf } from "../digest/fold.js";
 import { durationOf, isoTime } from "../digest/local-time.js";
 import { mergedGroups, modelGroupOf } from "../digest/model-groups.js";
@@ -20,21 +21,14 @@ import type { Agent, Session } from "./schema.js";
 /** Below this, the cost of a one-hour cache is not worth a word. */
 const NOTABLE_USD = 0.01;
 
-/** Of a digest of the depth `agents` or more. */
-export function detailsIn({ id, details }: Digest): SessionDetails {
-  if (!details) throw new Error(`The digest of ${id} is too shallow to say anything of its agents`);
-  return details;
-}
-
 /** A session as a report has it. The selection takes whole runs. */
 export function sessionOf(selected: Selected): Session {
   const { session, selection } = selected;
   const runs = selected.slices.map(({ run }) => run);
-  const chosen = new Set(runs);
-  const details = detailsIn(session);
-  const agents = details.agents.filter((_, index) => chosen.has(session.runs[index] as RunDigest));
+  const { details } = session;
+  const agents = runs.map(agentOf);
   const isWhole = !isFiltered(selection);
-  const { whatIf, clientCostUsd, clientDifference }: Partial<SessionDetails> = isWhole ? details : {};
+  const { whatIf, clientCostUsd, clientDifference }: Partial<SessionDetails> = (isWhole && details) || {};
   const totals = fold(noTotals(), selected);
   const total = totalOf(totals);
   const advice = withSavingPoints(adviceFrom(totals.advice, total.costUsd), session.pointWorth);
@@ -49,7 +43,7 @@ export function sessionOf(selected: Selected): Session {
     source: session.source,
     onlyWorkflows: selection.workflows && [...selection.workflows],
     project: session.cwd ?? null,
-    version: details.version,
+    version: details?.version ?? null,
     startedAt: isoTime(session.startedAt),
     durationMs: durationOf(session),
     total,
@@ -67,7 +61,9 @@ export function sessionOf(selected: Selected): Session {
     workflows: workflowsOf(agents),
     findings: totals.findings.merged(),
     unjudged: new FindingList().add(unjudged, session.source).merged(),
-    guardActions: details.guardActions.filter(({ subjectId }) => isWhole || runs.some(({ id }) => id === subjectId)),
+    guardActions: (details?.guardActions ?? []).filter(
+      ({ subjectId }) => isWhole || runs.some(({ id }) => id === subjectId),
+    ),
     advice,
     missingOutput: totals.missingOutput,
     unlogged: totals.unlogged,

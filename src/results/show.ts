@@ -1,4 +1,5 @@
 import type { Warning } from "../base/warning-schema.js";
+import { agentOf } from "../digest/digest.js";
 import { fold, noTotals } from "../digest/fold.js";
 import { select } from "../digest/select.js";
 import { idsOf } from "../model/session.js";
@@ -7,8 +8,7 @@ import { basisOf } from "./basis.js";
 import type { AgentSearch } from "./find-agent.js";
 import { findAgent } from "./find-agent.js";
 import type { Agent, AgentDetail, Basis, Session } from "./schema.js";
-import { detailsIn } from "./session.js";
-import { addWindowShares } from "./window-share.js";
+import { windowSharerOf } from "./window-share.js";
 
 export interface Show extends Basis, Pick<Session, "project" | "missingOutput" | "guardActions"> {
   kind: "show";
@@ -22,11 +22,11 @@ export interface Show extends Basis, Pick<Session, "project" | "missingOutput" |
 /** One agent in full. */
 export async function show(id: string, options: AgentSearch = {}): Promise<Show> {
   const found = await findAgent(id, options);
-  const session = await found.history.deepen(found.session, "requests");
-  await addWindowShares([session], found.found, options);
-  const { agents, guardActions } = detailsIn(session);
+  const deeper = await found.history.deepen(found.session, "requests");
+  const session = (await windowSharerOf([deeper], found.found, options)).withShare(deeper);
+  const { guardActions = [] } = session.details ?? {};
   const run = session.runs.find((each) => each.id === found.run.id) ?? found.run;
-  const agent = agents.find((each) => each.id === run.id) as Show["agent"];
+  const agent = agentOf(run) as Show["agent"];
   const concernsIt = ({ file }: Warning): boolean =>
     idsOf(run).some((each) => file?.includes(`agent-${each}.`)) || file === agent.detail.file;
   const alone = { ...session, runs: [run], lostRuns: [], warnings: session.warnings.filter(concernsIt) };
@@ -38,7 +38,7 @@ export async function show(id: string, options: AgentSearch = {}): Promise<Show>
     sessionTitle: session.title,
     project: session.cwd ?? null,
     agent,
-    parentType: agents.find((each) => each.id === run.parentId)?.type ?? null,
+    parentType: session.runs.find((each) => each.id === run.parentId)?.type ?? null,
     findings: [...totals.findings.merged(), ...(run.entry?.verdict === "unknown" ? [run.entry] : [])],
     guardActions: guardActions.filter(({ subjectId }) => subjectId === run.id || subjectId === run.callId),
     missingOutput: totals.missingOutput,

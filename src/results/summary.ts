@@ -1,12 +1,11 @@
 import { cutsOf } from "../digest/select.js";
-import { readHistory } from "../history/read-history.js";
 import { isAboutModel, withSavingPoints } from "../insight/limits/worth.js";
 import type { Targets } from "../logs/find/piped.js";
 import { findAll } from "../logs/find/targets.js";
 import type { LimitReading } from "../model/limits.js";
 import type { ScopeOptions } from "./period.js";
 import { selectionOf } from "./period.js";
-import { digestsIn, findScope } from "./scope.js";
+import { digestsIn, findScope, readHistory } from "./scope.js";
 import type { Layout, Summary } from "./summariser.js";
 import { Summariser } from "./summariser.js";
 import { fiveHourReadingsOf, recentPointWorth } from "./window-share.js";

@@ -57,42 +57,23 @@ function windowShareOf(session: Digest, windows: readonly Shares[]): WindowShare
   };
 }
 
-/** What a point was worth, and the means to give one of these sessions, at any depth, its share in place. */
+/** What a point was worth, and the means to give one of these sessions, at any depth, its share. With no readings, it reads nothing. */
 export async function windowSharerOf(
   sessions: readonly Digest[],
   found: Found,
   options: LoadOptions,
-): Promise<{ worth: PointWorth[]; addShare(session: Digest): void }> {
+): Promise<{ worth: PointWorth[]; withShare(session: Digest): Digest }> {
   const read = sessions.filter((session) => fiveHourReadingsOf(session).length > 0);
   const ids = read.map(({ id }) => id);
   const windows = await sharedWindowsOf(flatMap(read, fiveHourReadingsOf), found, options, { ids });
   const worth = pointWorthOf(windows);
-  const addShare = (session: Digest): void => {
-    if (fiveHourReadingsOf(session).length === 0) return;
-    session.pointWorth = worth;
+  const withShare = (session: Digest): Digest => {
+    if (fiveHourReadingsOf(session).length === 0) return session;
     const own = windows.filter(({ costs }) => costs.has(session.id));
-    session.windowShare = windowShareOf(session, own);
-    for (const agent of session.details?.agents ?? []) {
-      const taken = takenBy(own, session.id, [agent.id]);
-      agent.windowPoints = taken?.points;
-      agent.windowPointsAreFloor = taken?.isFloor || undefined;
-    }
+    const runs = session.runs.map((run) => ({ ...run, taken: takenBy(own, session.id, [run.id]) }));
+    return { ...session, runs, pointWorth: worth, windowShare: windowShareOf(session, own) };
   };
-  return { worth, addShare };
-}
-
-/**
- * Gives each session that has readings its share of the five-hour window, in place, and returns what a point was worth.
- * With no readings, it reads nothing.
- */
-export async function addWindowShares(
-  sessions: readonly Digest[],
-  found: Found,
-  options: LoadOptions,
-): Promise<PointWorth[]> {
-  const { worth, addShare } = await windowSharerOf(sessions, found, options);
-  for (const session of sessions) addShare(session);
-  return worth;
+  return { worth, withShare };
 }
 
 /** By the last week of these readings: a plan can change, and a long history need not be read for this. */

@@ -1,7 +1,7 @@
 import { sumBy } from "../base/lists.js";
-import type { Iteration, Request } from "../model/request.js";
+import type { Iteration, Tokens } from "../model/facts-schema.js";
+import type { Request } from "../model/request.js";
 import { hasEstimatedPrompt } from "../model/request.js";
-import type { Tokens } from "../model/tokens.js";
 import { NO_TOKENS, promptSize, TOKEN_KINDS, tokensIn } from "../model/tokens.js";
 import type { Rates } from "./list-prices.js";
 import { BATCH_FACTOR, US_INFERENCE_FACTOR, WEB_SEARCH_USD } from "./list-prices.js";

@@ -1,4 +1,4 @@
-import type { Tokens } from "../model/tokens.js";
+import type { Tokens } from "../model/facts-schema.js";
 
 /** US dollars per million tokens of each kind. */
 export type Rates = Tokens;

@@ -1,6 +1,6 @@
+import type { Tokens } from "../model/facts-schema.js";
 import type { Request } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
-import type { Tokens } from "../model/tokens.js";
 import { cacheWrites, promptSize, tokensIn } from "../model/tokens.js";
 import { tokenCost } from "./charge.js";
 import type { PriceList } from "./price-list.js";

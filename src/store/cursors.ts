@@ -3,11 +3,11 @@ import type { Cursor, FileFacts, ReaderState } from "../logs/parse/facts.js";
 import { initialState } from "../logs/parse/facts.js";
 import type { Position } from "../logs/parse/read-file.js";
 import { endsAsBefore, isUnchangedUpTo, readOn, START } from "../logs/parse/read-file.js";
-import type { Request } from "../model/request.js";
-import { newRequest } from "../model/request.js";
-import { NO_TOKENS } from "../model/tokens.js";
 import type { Cache, Subject } from "./cache.js";
 import { stampOf } from "./cache.js";
+import type { Resumer } from "./read-logs.js";
+import { packFacts, unpackFacts } from "./saved-facts.js";
+import type { SavedFacts } from "./saved-schema.js";
 
 const SHELF = { name: "cursors" };
 /** Fewer bytes are parsed again sooner than their facts are written. */
@@ -20,33 +20,11 @@ interface Entry {
   stamp: number | null;
   position: Position;
   cursor: Cursor;
-  facts: Omit<FileFacts, "requests">;
-  /** Each request by the fields in which it differs from the one before. Null stands for undefined. */
-  changes: object[];
-}
-
-type Fields = Record<string, unknown>;
-const BEFORE_THE_FIRST = newRequest("", "", NO_TOKENS, false);
-
-function changesIn(requests: readonly Request[]): object[] {
-  return requests.map((request, index) => {
-    const previous: Fields = { ...(requests[index - 1] ?? BEFORE_THE_FIRST) };
-    const changes: Fields = {};
-    for (const [key, value] of Object.entries(request)) if (value !== previous[key]) changes[key] = value ?? null;
-    return changes;
-  });
-}
-
-function requestsFrom(allChanges: readonly object[]): Request[] {
-  const current = { ...BEFORE_THE_FIRST };
-  return allChanges.map((changes) => {
-    for (const key in changes) (current as Fields)[key] = (changes as Fields)[key] ?? undefined;
-    return { ...current };
-  });
+  facts: SavedFacts;
 }
 
 /** Lets the transcripts of a session that is still growing be read on from where they were left. */
-export class Cursors {
+export class Cursors implements Resumer {
   readonly #cache: Cache;
   readonly #subject: Subject;
   readonly #trustsGrowth: boolean;
@@ -64,10 +42,6 @@ export class Cursors {
     this.#known = new Map(known.map((each) => [each.entry.path, each]));
   }
 
-  get areKnown(): boolean {
-    return this.#known.size > 0;
-  }
-
   #holds({ stamp, position }: Entry, descriptor: number, stats: Stats): boolean {
     if (position.offset > stats.size) return false;
     if (stamp !== null && stamp === stampOf([stats])) return true;
@@ -78,7 +52,7 @@ export class Cursors {
     const found = this.#known.get(path);
     const known = found && this.#holds(found.entry, descriptor, stats) ? found : undefined;
     const state: ReaderState = known
-      ? { facts: { ...known.entry.facts, requests: requestsFrom(known.entry.changes) }, cursor: known.entry.cursor }
+      ? { facts: unpackFacts(known.entry.facts), cursor: known.entry.cursor }
       : initialState();
     const from = known?.entry.position ?? START;
     if (known) this.#texts.set(path, () => known.text);
@@ -88,8 +62,7 @@ export class Cursors {
     const stamp = known && this.#trustsGrowth ? null : stampOf([stats]);
     readOn(descriptor, stats, state, from, (position) => {
       const textNow = (): string => {
-        const { requests, ...facts } = state.facts;
-        const entry: Entry = { path, stamp, position, cursor: state.cursor, facts, changes: changesIn(requests) };
+        const entry: Entry = { path, stamp, position, cursor: state.cursor, facts: packFacts(state.facts) };
         return JSON.stringify(entry);
       };
       // A last line with no line feed is about to change the state, and may still grow.

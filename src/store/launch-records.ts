@@ -6,9 +6,9 @@ import { fileNameFor } from "../base/ids.js";
 import { parseObject } from "../base/json.js";
 import { compiledWhenHot } from "../base/lenient.js";
 import { distinct, groupBy, isPresent } from "../base/lists.js";
-import type { Evidence } from "../config/types.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import { guardActionSchema } from "../model/guard-schema.js";
+import type { Evidence } from "./evidence-schema.js";
 import { evidenceSchema } from "./evidence-schema.js";
 import { OWNER_ONLY } from "./folders.js";
 

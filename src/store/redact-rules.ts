@@ -119,31 +119,37 @@ const fixText: Rule = (text, { givenNames }) => {
 
 const costPart = like(/^[a-z-]+$/, /^miss:[a-z-]+$/, /^(tool|mcp):[\w.-]+$/);
 
+/** A saved request's context is a list, whose places `packFacts` gives. */
+const CONTEXT = ["model", "requestedModel", "effort", "version", "gitBranch", "madeIn"] as const;
+const inContext = (field: (typeof CONTEXT)[number]): string => `contexts.${CONTEXT.indexOf(field)}`;
+
 /** By `field`, `parent.field` or `parent.*`. The first part is empty at the top of a value. */
 const FIELDS: [fields: string, rule: Rule][] = [
   [
     "title customTitle generatedTitle description label phase filters.workflow onlyWorkflows phaseTitle workflowName workflow.name",
     drop,
   ],
-  ["logFolder branch contexts.4", drop],
+  [`logFolder branch ${inContext("gitBranch")}`, drop],
   // The user's own label, given in order to be shared.
   [".source key.source sessions.source session.source sources.source filters.source advice.sources", keep],
 
   ["id sessionId sessionIds agentId agentIds parentId parentAgentId warmedBy subjectId", redactedId],
-  ["callId toolUseId noticeId runId workflowRunId contexts.5 key.session key.agent key.workflow", redactedId],
+  ["callId toolUseId noticeId runId workflowRunId key.session key.agent key.workflow", redactedId],
+  [inContext("madeIn"), redactedId],
   ["shortId", (text, { holder }) => (randomId(String(holder.id)) ? text : redactedId(String(holder.id)).slice(0, -6))],
   ["requests.0 lineIds", messageId],
   ["promptHash firstMessageHash", checksum],
 
-  ["version build contexts.3", build],
-  ["model models.id contexts.0 contexts.1 callerModel resolvedModel unpricedModels comparedWith", model],
+  [`version build ${inContext("version")}`, build],
+  ["model models.id callerModel resolvedModel unpricedModels comparedWith", model],
+  [`${inContext("model")} ${inContext("requestedModel")}`, model],
   ["groups.models sums.models sums.sonnet sums.haiku", model],
   ["adviser", keep],
   // Advice has to name its place, so these cannot be left blank.
   ["site.userFolder", () => "(config folder)"],
   ["subject.workflow", () => "a workflow"],
   ["parentModel movedTo meant suggested options.name modelOverrides.*", model],
-  ["effort efforts contexts.2 value expected ran limit shell.*", setting],
+  [`effort efforts ${inContext("effort")} value expected ran limit shell.*`, setting],
   ["subject.key setting.key named.key culprit.key modelLadder.key effortLadder.key fields.key", configKey],
   ["status state speed geo tier iterations.type lastError.reason failure", clientWord],
   ["rateLimits.kind limitReadings.kind limitHits.kind window", clientWord],

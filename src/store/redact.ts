@@ -1,5 +1,5 @@
 import type { core } from "zod/mini";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import type { AgentLog } from "../model/session.js";
 import { idsOf } from "../model/session.js";
 import { standIn } from "../model/stand-ins.js";

@@ -1,58 +1,13 @@
 import { entryOf } from "../base/lists.js";
 import type { FileFacts } from "../logs/parse/facts.js";
-import { newFacts } from "../logs/parse/facts.js";
-import type { HandBackSize, Request, RequestSizes } from "../model/request.js";
+import type { Request } from "../model/request.js";
 import { NO_SIZES, newRequest } from "../model/request.js";
 import type { PartKind } from "../model/session.js";
+import type { SavedFacts } from "./saved-schema.js";
 
 /** What neighbouring requests mostly share. */
-type Context = [
-  model: string,
-  requestedModel: string | null,
-  effort: string | null,
-  version: string | null,
-  gitBranch: string | null,
-  madeIn: string | null,
-];
-
-export type RareFields = Pick<
-  Request,
-  | "billing"
-  | "calls"
-  | "lineIds"
-  | "inherited"
-  | "lacksUsage"
-  | "inSkillTurn"
-  | "afterCompaction"
-  | "isStandIn"
-  | "remainder"
-> &
-  Partial<Pick<RequestSizes, "handBacks" | "resultChars">>;
-
-type SavedRequest = [
-  messageId: string,
-  context: number,
-  time: number | null,
-  durationMs: number | null,
-  input: number,
-  cacheWrite5m: number,
-  cacheWrite1h: number,
-  cacheRead: number,
-  output: number,
-  /** Null for a request whose output count is final. */
-  replyChars: number | null,
-  tools: number,
-  rare?: RareFields,
-];
-
-/** Facts as a saved session holds them. */
-export type SavedFacts = Omit<FileFacts, "requests" | "sizes"> & {
-  contexts: Context[];
-  toolLists: (readonly string[])[];
-  requests: SavedRequest[];
-  promptParts: [kind: PartKind, name: string, chars: number][];
-  lateHandBacks: HandBackSize[];
-};
+type Context = SavedFacts["contexts"][number];
+type SavedRequest = SavedFacts["requests"][number];
 
 /** Numbers the distinct lists that it is given. Neighbours mostly give the same one. */
 function numbering<List extends readonly (string | null)[]>(lists: List[]): (list: List) => number {
@@ -66,18 +21,18 @@ function numbering<List extends readonly (string | null)[]>(lists: List[]): (lis
   };
 }
 
+/** Facts as a saved session and a cursor hold them. */
 export function packFacts({ requests, sizes, ...others }: FileFacts): SavedFacts {
-  const [contexts, toolLists]: [Context[], (readonly string[])[]] = [[], []];
-  const [contextNumber, toolsNumber] = [numbering(contexts), numbering(toolLists)];
-  const pack = (request: Request): SavedRequest => {
-    const { model, requestedModel = null, effort = null, version = null, gitBranch = null, madeIn = null } = request;
-    const { time, endTime, tokens, billing, calls, lineIds, inherited, lacksUsage, inSkillTurn, afterCompaction } =
-      request;
-    const handBacks = request.sizes.handBacks.length > 0 ? request.sizes.handBacks : undefined;
-    const { isStandIn, remainder } = request;
-    const { resultChars } = request.sizes;
-    const packed: SavedRequest = [
-      request.messageId,
+  const contexts: Context[] = [];
+  const toolLists: string[][] = [];
+  const [contextNumber, toolsNumber] = [numbering(contexts), numbering<readonly string[]>(toolLists)];
+  const rows = requests.map((request): SavedRequest => {
+    const { messageId, model, tokens, final, time, endTime, tools, sizes, finishedAt: _, ...rest } = request;
+    const { requestedModel = null, effort = null, version = null, gitBranch = null, madeIn = null, ...flags } = rest;
+    const handBacks = sizes.handBacks.length > 0 ? [...sizes.handBacks] : undefined;
+    const rare = { ...flags, handBacks, resultChars: sizes.resultChars };
+    const row: SavedRequest = [
+      messageId,
       contextNumber([model, requestedModel, effort, version, gitBranch, madeIn]),
       time ?? null,
       endTime === undefined ? null : endTime - (time ?? 0),
@@ -86,51 +41,20 @@ export function packFacts({ requests, sizes, ...others }: FileFacts): SavedFacts
       tokens.cacheWrite1h,
       tokens.cacheRead,
       tokens.output,
-      request.final ? null : request.sizes.replyChars,
-      toolsNumber(request.tools),
+      final ? null : sizes.replyChars,
+      toolsNumber(tools),
     ];
-    if (
-      billing ||
-      calls ||
-      lineIds ||
-      inherited ||
-      lacksUsage ||
-      inSkillTurn ||
-      afterCompaction ||
-      handBacks ||
-      resultChars ||
-      isStandIn ||
-      remainder
-    ) {
-      packed.push({
-        billing,
-        calls,
-        lineIds,
-        inherited,
-        lacksUsage,
-        inSkillTurn,
-        afterCompaction,
-        handBacks,
-        resultChars,
-        isStandIn,
-        remainder,
-      });
-    }
-    return packed;
-  };
-  const promptParts = sizes.promptParts.map(({ kind, name, chars }): SavedFacts["promptParts"][number] => [
-    kind,
-    name,
-    chars,
-  ]);
-  const rows = requests.map(pack);
+    if (Object.values(rare).some(Boolean)) row.push(rare);
+    return row;
+  });
+  const promptParts = sizes.promptParts.map(({ kind, name, chars }): [PartKind, string, number] => [kind, name, chars]);
   return { ...others, contexts, toolLists, promptParts, lateHandBacks: sizes.lateHandBacks, requests: rows };
 }
 
 export function unpackFacts(packed: SavedFacts): FileFacts {
-  const promptParts = packed.promptParts.map((part) => ({ kind: part[0], name: part[1], chars: part[2] }));
-  const requests = packed.requests.map((request) => unpackRequest(request, packed));
-  return newFacts(packed, requests, { promptParts, lateHandBacks: packed.lateHandBacks });
+  const { contexts: _, toolLists: __, requests, promptParts, lateHandBacks, ...others } = packed;
+  const sizes = { promptParts: promptParts.map(([kind, name, chars]) => ({ kind, name, chars })), lateHandBacks };
+  return { ...others, requests: requests.map((request) => unpackRequest(request, packed)), sizes };
 }
 
 // By index: destructuring an array is slow until V8 has optimised it.
@@ -146,19 +70,8 @@ function unpackRequest(row: SavedRequest, { contexts, toolLists }: SavedFacts): 
   request.gitBranch = context[4] ?? undefined;
   request.madeIn = context[5] ?? undefined;
   request.tools = toolLists[row[10]] ?? request.tools;
-  const rare = row[11];
-  if (row[9] || rare?.handBacks)
-    request.sizes = { replyChars: row[9] ?? 0, handBacks: rare?.handBacks ?? NO_SIZES.handBacks };
-  if (!rare) return request;
-  if (rare.resultChars) request.sizes = { ...request.sizes, resultChars: rare.resultChars };
-  request.billing = rare.billing;
-  request.calls = rare.calls;
-  request.lineIds = rare.lineIds;
-  request.inherited = rare.inherited;
-  request.lacksUsage = rare.lacksUsage;
-  request.inSkillTurn = rare.inSkillTurn;
-  request.afterCompaction = rare.afterCompaction;
-  request.isStandIn = rare.isStandIn;
-  request.remainder = rare.remainder;
-  return request;
+  if (!row[9] && !row[11]) return request;
+  const { handBacks = NO_SIZES.handBacks, resultChars, ...flags } = row[11] ?? {};
+  request.sizes = { replyChars: row[9] ?? 0, handBacks, resultChars };
+  return Object.assign(request, flags);
 }

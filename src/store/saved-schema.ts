@@ -1,66 +1,18 @@
 import * as z from "zod/mini";
 import { warningSchema } from "../base/warning-schema.js";
 import { metaSchema, workflowSchema } from "../logs/parse/side-files.js";
+import { factsSchema, handBackSizeSchema, rareFieldsSchema, storedCount, storedTime } from "../model/facts-schema.js";
 import { guardActionSchema } from "../model/guard-schema.js";
-import { OUTCOMES } from "../model/session.js";
 import { evidenceSchema } from "./evidence-schema.js";
-import type { SavedFacts } from "./saved-facts.js";
 
 // Version 1 of a saved session. Users keep these files for good: a field may be added as optional, and none may change.
 
 export const SAVED_VERSION = 1;
 
 const text = z.optional(z.string());
-const flag = z.optional(z.boolean());
+
 const maybe = z.nullable(z.string());
-const count = z.number().check(z.gte(0));
-const time = z.number().check(z.gte(-8.64e15), z.lte(8.64e15));
-const tokens = z.object({ input: count, cacheWrite5m: count, cacheWrite1h: count, cacheRead: count, output: count });
-const handBack = z.object({ agentId: text, callId: text, chars: count });
-
-const call = z.object({
-  id: z.string(),
-  tool: z.enum(["agent", "skill", "workflow"]),
-  type: text,
-  description: text,
-  name: text,
-  model: text,
-  effort: text,
-  promptHash: text,
-  callerModel: text,
-  inPlanMode: flag,
-  agentId: text,
-  workflowRunId: text,
-  noticeId: text,
-  resolvedModel: text,
-  lastUsage: z.optional(tokens),
-  launched: flag,
-  hasReturned: flag,
-  failed: flag,
-  wasInterrupted: flag,
-});
-
-const rareFields = z.object({
-  billing: z.optional(
-    z.object({
-      speed: text,
-      geo: text,
-      tier: text,
-      webSearches: z.optional(count),
-      iterations: z.optional(z.array(z.object({ type: z.string(), model: text, tokens }))),
-    }),
-  ),
-  calls: z.optional(z.array(call)),
-  lineIds: z.optional(z.array(z.string())),
-  inherited: flag,
-  lacksUsage: flag,
-  inSkillTurn: flag,
-  afterCompaction: flag,
-  handBacks: z.optional(z.array(handBack)),
-  resultChars: z.optional(z.array(z.nullable(count))),
-  isStandIn: flag,
-  remainder: z.optional(z.object({ settles: count, mainOutput: count })),
-});
+const [count, time] = [storedCount, storedTime];
 
 const request = z
   .tuple([
@@ -75,7 +27,7 @@ const request = z
     count,
     z.nullable(count),
     count,
-    z.optional(rareFields),
+    z.optional(rareFieldsSchema),
   ])
   .register(z.globalRegistry, {
     description:
@@ -83,81 +35,8 @@ const request = z
       "the reply's characters (null when the output count is final), index into toolLists, rare fields.",
   });
 
-const unlogged = z.object({
-  id: z.number(),
-  kind: z.enum(["compaction", "web-search"]),
-  count,
-  promptTokens: z.optional(count),
-  time: z.optional(time),
-  isCopy: flag,
-  requestsBefore: count,
-  summaryChars: z.optional(count),
-});
-
-const bill = z.object({
-  resultIds: z.array(z.number()),
-  totals: z.array(z.object({ model: z.string(), tokens })),
-  mayHoldEarlier: flag,
-  lacksEvents: flag,
-});
-
-const recorded = z.object({
-  type: text,
-  isBuiltIn: flag,
-  isFromFlag: flag,
-  parentId: text,
-  parentModel: text,
-  skill: text,
-  launch: z.optional(z.object({ callId: text, description: text, workflowRunId: text, isFork: flag, model: text })),
-  movedTo: text,
-  moveChangedAt: z.optional(time),
-  lacksLifetimes: flag,
-  guardActions: z.optional(z.array(guardActionSchema)),
-});
-
 const facts = z.object({
-  sessionIds: z.array(z.string()),
-  agentIds: z.array(z.string()),
-  cwd: text,
-  addedFolders: z.optional(z.array(z.string())),
-  stages: z.optional(
-    z.array(
-      z.object({
-        time: z.optional(time),
-        cwd: text,
-        types: z.optional(z.array(z.string())),
-        hashes: z.optional(z.array(count)),
-      }),
-    ),
-  ),
-  skill: text,
-  version: text,
-  startedAt: z.optional(time),
-  firstMessageHash: text,
-  isWarmUp: flag,
-  isFork: flag,
-  isBackground: flag,
-  hasSidechains: flag,
-  opensMidway: flag,
-  teammateTurn: z.optional(z.object({ follows: z.optional(z.number()), lines: z.array(z.number()) })),
-  customTitle: text,
-  generatedTitle: text,
-  notices: z.optional(z.array(z.object({ id: z.string(), outcome: z.enum(OUTCOMES), time: z.optional(time) }))),
-  rewrites: z.optional(z.array(z.object({ callId: z.string(), type: text, model: text, effort: text, byGuard: flag }))),
-  rateLimits: z.optional(z.array(z.object({ id: z.number(), time, kind: text, resetsAt: z.nullish(time) }))),
-  limitReadings: z.optional(z.array(z.object({ time, kind: z.string(), percent: count, resetsAt: z.nullable(time) }))),
-  unlogged: z.optional(z.array(unlogged)),
-  cutShortBy: z.optional(z.enum(["error", "hook"])),
-  lastError: z.optional(z.object({ reason: z.string(), time: z.optional(time) })),
-  clientTotal: z.optional(z.object({ costUsd: count, promptTokens: count, isStale: z.boolean() })),
-  isPrinted: flag,
-  recorded: z.optional(recorded),
-  bill: z.optional(bill),
-  faults: z.optional(
-    z.array(
-      z.object({ kind: z.enum(["unreadable-lines", "no-usage", "bad-counts", "bad-timestamps"]), count, build: text }),
-    ),
-  ),
+  ...factsSchema.shape,
   contexts: z.array(z.tuple([z.string(), maybe, maybe, maybe, maybe, maybe])).register(z.globalRegistry, {
     description: "Model, model asked for, effort, build, git branch, the session that made the request.",
   }),
@@ -166,8 +45,8 @@ const facts = z.object({
   promptParts: z.array(
     z.tuple([z.enum(["system", "tool", "mcpTool", "instructions", "listing", "task"]), z.string(), count]),
   ),
-  lateHandBacks: z.array(handBack),
-}) satisfies z.ZodMiniType<SavedFacts>;
+  lateHandBacks: z.array(handBackSizeSchema),
+});
 
 const verdict = z.object({ verdict: z.string(), expected: maybe, source: maybe, cause: maybe });
 
@@ -197,4 +76,5 @@ export const savedSessionSchema = z.object({
   revision: z.optional(count),
 });
 
+export type SavedFacts = z.infer<typeof facts>;
 export type SavedSession = z.infer<typeof savedSessionSchema>;

@@ -16,6 +16,10 @@ import { readSavedParts } from "./saved-reader.js";
 /** Files that are read together, and yield parts of sessions. Its `path` is its first file's. */
 export interface Source extends Subject {
   files: [LogFile, ...LogFile[]];
+  /** Of its files as they were when the cache looked. Null when nothing vouches for them. */
+  stamp?: number | null;
+  /** It has changed since an earlier run saw it, and will likely do so again. */
+  isGrowing?: boolean;
 }
 
 export interface Reading {

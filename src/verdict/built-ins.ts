@@ -1,8 +1,8 @@
 import { distinct } from "../base/lists.js";
 import { isDefinition } from "../config/lookup.js";
-import type { Evidence } from "../config/types.js";
 import { buildHas } from "../model/builds.js";
 import { INHERIT, meets } from "../model/model-names.js";
+import type { Evidence } from "../store/evidence-schema.js";
 
 export interface BuiltIn {
   /** The models that its own rule can give, the usual one first. Undefined when it has no rule of its own. */

@@ -1,5 +1,5 @@
 import { replacementsFor } from "../model/expectation.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import { familyOf } from "../model/model-names.js";
 import type { AgentLog } from "../model/session.js";
 

@@ -1,7 +1,7 @@
 import { isWithin } from "../base/files.js";
 import { definitionOf, isDefinition } from "../config/lookup.js";
-import type { Definition, Evidence } from "../config/types.js";
 import type { AgentLog } from "../model/session.js";
+import type { Definition, Evidence } from "../store/evidence-schema.js";
 
 /** The strongest definition of an agent's type that the log does not contradict, as it does under `--agents`. */
 export function definitionInForce(agent: AgentLog, evidence: Evidence): Definition | undefined {

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { isDefinition } from "../config/lookup.js";
-import type { Definition, Evidence, Place, SettingsFile } from "../config/types.js";
 import { aliasOf } from "../model/model-names.js";
 import type { AgentLog } from "../model/session.js";
+import type { Definition, Evidence, Place, SettingsFile } from "../store/evidence-schema.js";
 import { definitionInForce, mayBeListed, withSkill } from "./in-force.js";
 import { judgeEffort } from "./judge-effort.js";
 import { judgeModel, orSwap } from "./judge-model.js";

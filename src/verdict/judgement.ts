@@ -1,4 +1,4 @@
-import type { Place } from "../config/types.js";
+import type { Place } from "../store/evidence-schema.js";
 import type { Ladder, Rung } from "./ladder.js";
 import type { Cause, Verdict } from "./names.js";
 import { isWrong } from "./names.js";

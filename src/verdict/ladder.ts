@@ -1,7 +1,7 @@
 import { isNearMiss } from "../base/near-miss.js";
 import { scalarText } from "../config/lookup.js";
-import type { Definition, Place, Written } from "../config/types.js";
 import type { Launch } from "../model/session.js";
+import type { Definition, Place, Written } from "../store/evidence-schema.js";
 import type { Cause } from "./names.js";
 import type { LadderView, RungView, Source } from "./schema.js";
 import type { SettingsView } from "./settings-view.js";

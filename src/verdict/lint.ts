@@ -3,7 +3,6 @@ import { isNearMiss } from "../base/near-miss.js";
 import { definitionOf, isDefinition, scalarText } from "../config/lookup.js";
 import type { Policy } from "../config/policy.js";
 import { expectationsOf, expectedOf } from "../config/policy.js";
-import type { Definition, Field, Place, SettingsFile, SkippedFile, SkipReason } from "../config/types.js";
 import { replacementsFor } from "../model/expectation.js";
 import {
   ALIASES,
@@ -15,6 +14,7 @@ import {
   plainName,
 } from "../model/model-names.js";
 import { tokensIn } from "../model/tokens.js";
+import type { Definition, Field, Place, SettingsFile, SkippedFile } from "../store/evidence-schema.js";
 import { EFFORT_LEVELS, isEffortLevel } from "./effort-ladder.js";
 import type { Forecast, Outlook } from "./forecast.js";
 import { type Assumptions, forecast, wouldMeet } from "./forecast.js";
@@ -29,7 +29,7 @@ const KNOWN_FIELDS = (
 export const DESCRIPTION_TOKEN_LIMIT = 15_000;
 
 export type Fault =
-  | { kind: "skipped"; reason: SkipReason | "unreadable"; detail: string | null }
+  | { kind: "skipped"; reason: SkippedFile["reason"]; detail: string | null }
   | { kind: "misspelled-field"; field: string; suggestion: string }
   | { kind: "unknown-field"; field: string }
   | { kind: "unknown-model" | "unknown-effort"; value: string; suggestion: string | null }

@@ -28,7 +28,7 @@ export const fitSchema = z.object({
   cause: z.optional(causeSchema),
 });
 
-const locationSchema = z.object({ file: z.string(), line: z.nullable(z.number()) });
+export const locationSchema = z.object({ file: z.string(), line: z.nullable(z.number()) });
 
 /** One source of a model or an effort level, and what it says. */
 const rungSchema = z.object({

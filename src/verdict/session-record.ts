@@ -1,9 +1,10 @@
 import { distinct, lazily } from "../base/lists.js";
+import type { ClaudeConfig } from "../config/claude-config.js";
 import type { Expectations } from "../config/policy.js";
-import type { ClaudeConfig, Evidence } from "../config/types.js";
-import type { GuardAction } from "../model/guard.js";
+import type { GuardAction } from "../model/guard-schema.js";
 import type { Remaps } from "../model/model-names.js";
 import type { AgentLog, SessionLog } from "../model/session.js";
+import type { Evidence } from "../store/evidence-schema.js";
 import { BUILT_INS, typesKnownIn } from "./built-ins.js";
 import { correctionsIn, withCorrection } from "./corrections.js";
 import type { Outlook } from "./forecast.js";

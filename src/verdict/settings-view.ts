@@ -1,5 +1,4 @@
 import { memoize } from "../base/lists.js";
-import type { Evidence, Place, SettingsFile, Written } from "../config/types.js";
 import { buildHas, modelOfName } from "../model/builds.js";
 import type { Remaps } from "../model/model-names.js";
 import {
@@ -13,6 +12,7 @@ import {
   nameMeant,
   plainName,
 } from "../model/model-names.js";
+import type { Evidence, Place, SettingsFile, Written } from "../store/evidence-schema.js";
 
 export const SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL";
 export const FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";

@@ -1,6 +1,6 @@
 import { flatMap, groupBy, sortBy } from "../base/lists.js";
 import { scalarText } from "../config/lookup.js";
-import type { Definition } from "../config/types.js";
+import type { Definition } from "../store/evidence-schema.js";
 
 /** The share of their words that two descriptions must have in common. */
 const NEARLY_THE_SAME = 0.8;

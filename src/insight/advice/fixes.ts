@@ -1,6 +1,6 @@
 import { definitionOf } from "../../config/lookup.js";
-import type { Definition, Written } from "../../config/types.js";
 import { newestBuild } from "../../model/builds.js";
+import type { Definition, Written } from "../../store/evidence-schema.js";
 import type { Run, SessionContext } from "../../verdict/session-record.js";
 import type { Fix } from "../schema.js";
 import type { Site } from "./sums.js";

@@ -1,5 +1,5 @@
 import { entryOf, median, shareOf, sumBy } from "../../base/lists.js";
-import type { HandBackSize } from "../../model/request.js";
+import type { HandBackSize } from "../../model/facts-schema.js";
 import type { AgentLog } from "../../model/session.js";
 import { promptSize, tokensIn } from "../../model/tokens.js";
 import { BUILT_INS } from "../../verdict/built-ins.js";

@@ -1,5 +1,5 @@
 import { distinct, flatMap, groupBy, shareOf, sumBy } from "../../base/lists.js";
-import type { Definition } from "../../config/types.js";
+import type { Definition } from "../../store/evidence-schema.js";
 import { toolsGiven, toolsUsed } from "../anatomy.js";
 import type { Fix } from "../schema.js";
 import { type Adviser, piecesOf } from "./adviser.js";

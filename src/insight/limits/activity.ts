@@ -55,7 +55,8 @@ function freshAmong(readings: readonly LimitReading[], ends: Float64Array): Seri
   let ended = 0;
   for (const { time, percent } of sortBy(readings, (reading) => [reading.time])) {
     while ((ends[ended] ?? Number.POSITIVE_INFINITY) <= time) ended++;
-    const [lastEnd = 0, [previousTime = 0, previousPercent] = []] = [ends[ended - 1], fresh.at(-1)];
+    const lastEnd = ends[ended - 1] ?? 0;
+    const [previousTime = 0, previousPercent] = fresh.at(-1) ?? [];
     if (percent !== previousPercent) fresh.push([time, percent]);
     else if (lastEnd > previousTime) fresh.push([lastEnd, percent]);
   }

@@ -49,8 +49,10 @@ interface Step {
 /** Shares each rise of a window's highest reading among the requests that made it. Undefined with no readings. */
 export function shareOut(window: LimitWindow, activities: readonly Activity[]): Shares | undefined {
   const readings = readingsOf(window, activities);
-  const [[firstAt, first] = [], [readAt, used] = []] = [readings[0], readings.at(-1)];
-  if (firstAt === undefined || first === undefined || readAt === undefined || used === undefined) return undefined;
+  const [earliest, latest] = [readings[0], readings.at(-1)];
+  if (!earliest || !latest) return undefined;
+  const [firstAt, first] = earliest;
+  const [readAt, used] = latest;
   const isRead = ({ time }: Use): boolean => time > firstAt && time <= readAt;
   const all = usesBetween(Math.min(window.from - 1, firstAt), Math.max(window.to, readAt), window.kind, activities);
   const steps = stepsOf(readings, all.filter(isRead));

@@ -1,6 +1,6 @@
 import { basename, join, sep } from "node:path";
 import { foldersUpwards, isFolder, isWithin, realPathOf, statOf } from "../../base/files.js";
-import { worktreesOf } from "../../base/git.js";
+import { repositoryOf, worktreesOf } from "../../base/git.js";
 import { LONGEST_FOLDER_NAME, logFolderNameOf, WINDOWS_PATH } from "../../base/ids.js";
 import { distinct, flatMap, groupBy, largest, lazily, sortBy } from "../../base/lists.js";
 import { peekLastFolder, peekLastTime, peekWorkingFolder } from "../parse/peek.js";
@@ -116,9 +116,8 @@ const FIT = { sure: 0, moved: 1, silent: 2, other: 3 };
 
 /** The working folder, then those above it within the same repository. */
 function foldersToTry(workingFolder: string): string[] {
-  const upwards = foldersUpwards(workingFolder);
-  const root = upwards.findIndex((folder) => statOf(join(folder, ".git")));
-  return upwards.slice(0, Math.max(root, 0) + 1);
+  const root = repositoryOf(workingFolder) ?? workingFolder;
+  return foldersUpwards(workingFolder).filter((folder) => isWithin(folder, root));
 }
 
 /** People rename log folders: the logs still say where they were made. */
@@ -172,7 +171,7 @@ export function filesOfProject(index: LogIndex): LogFile[] {
     const { sessions, fit } = projectAt(index, folder);
     const own = [
       ...sessions.filter((session) => fit(session) !== FIT.other),
-      ...(statOf(join(folders.at(-1) ?? "", ".git")) ? inSubfolders(index, folder) : []),
+      ...(repositoryOf(folder) ? inSubfolders(index, folder) : []),
     ];
     if (own.length > 0) return flatMap(own, (session) => session.files);
   }

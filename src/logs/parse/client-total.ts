@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { lenient } from "../../base/lenient.js";
 import { sumBy } from "../../base/lists.js";
-import type { ClientTotal } from "../../model/session.js";
+import type { ClientTotal } from "../../model/facts-schema.js";
 
 const amount = lenient(z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER)));
 

@@ -101,7 +101,10 @@ function scan(bytes: Buffer, sink: LineSink): void {
     },
   };
   const mayHoldReply = (): boolean => {
-    if (replyAt < start) replyAt = bytes.indexOf(REPLY_MARK, start) >>> 0;
+    if (replyAt < start) {
+      const at = bytes.indexOf(REPLY_MARK, start);
+      replyAt = at < 0 ? bytes.length : at;
+    }
     return replyAt < end;
   };
   for (let next = 0; next < bytes.length; ) {

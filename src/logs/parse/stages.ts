@@ -1,17 +1,8 @@
 import * as z from "zod/mini";
 import { descriptionHashOf } from "../../model/descriptions.js";
+import type { Stage } from "../../model/facts-schema.js";
 import type { Line } from "./line-schema.js";
 import { timeOf } from "./line-schema.js";
-
-/** A change in what a session loads: it moved to another folder, or it listed agent definitions. */
-export interface Stage {
-  /** A move's line has no time, so it takes that of the next prompt or request. */
-  time?: number;
-  cwd?: string;
-  /** The types that were listed, and the hash of each one's description. */
-  types?: string[];
-  hashes?: number[];
-}
 
 const listingSchema = z.object({ addedTypes: z.array(z.string()), addedLines: z.array(z.string()) });
 

@@ -1,6 +1,5 @@
 import { isPresent } from "../../base/lists.js";
-import type { Billing } from "../../model/request.js";
-import type { Tokens } from "../../model/tokens.js";
+import type { Billing, Tokens } from "../../model/facts-schema.js";
 import type { Counts, Usage } from "./line-schema.js";
 
 /** Far above any context window, and low enough that sums stay exact. */

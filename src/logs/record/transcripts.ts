@@ -1,9 +1,8 @@
 import { fingerprint } from "../../base/hash.js";
 import { flatMap, groupBy, sortBy, sumBy } from "../../base/lists.js";
+import type { ClientTotal, Recorded } from "../../model/facts-schema.js";
 import { guardActionSchema } from "../../model/guard-schema.js";
 import type { LimitReading } from "../../model/limits.js";
-import type { Recorded } from "../../model/recorded.js";
-import type { ClientTotal } from "../../model/session.js";
 import { promptSize } from "../../model/tokens.js";
 import type { FileFacts } from "../parse/facts.js";
 import { noFacts } from "../parse/facts.js";

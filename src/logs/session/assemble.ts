@@ -1,35 +1,32 @@
-import { flatMap, isPresent, sortBy } from "../../base/lists.js";
+import { flatMap, isPresent, sortBy, sumBy } from "../../base/lists.js";
 import { missingLogsIn, warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
+import type { ClientTotal, Notice, Rewrite } from "../../model/facts-schema.js";
 import { distinctReadings } from "../../model/limits.js";
 import type { Request } from "../../model/request.js";
 import { withTokens } from "../../model/request.js";
-import type { AgentLog, Rewrite, SessionLog, Unlogged } from "../../model/session.js";
+import type { AgentLog, SessionLog, Unlogged } from "../../model/session.js";
 import { UNATTRIBUTED } from "../../model/session.js";
 import { promptSize } from "../../model/tokens.js";
-import type { Notice } from "../parse/facts.js";
 import { noFacts } from "../parse/facts.js";
 import type { Meta, WorkflowRun } from "../parse/side-files.js";
 import { gapsOf, lostLaunches, lostLaunchWarnings } from "./gaps.js";
 import type { Joined } from "./join.js";
 import { groupByAgent, joinTranscripts } from "./join.js";
-import { launchOf, stagesReached } from "./launch.js";
+import { launchOf, stagesReached, withRecordedLaunch } from "./launch.js";
 import type { CallSite, Link, Unlinked } from "./links.js";
 import { callSitesOf, linkAgents, sureCallOf } from "./links.js";
 import type { WorkflowStep } from "./outcome.js";
 import { outcomeOf, workflowStepsOf } from "./outcome.js";
 import type { Ownership } from "./ownership.js";
 import { findOwners, isFork } from "./ownership.js";
-import { billedTotalOf, withPrintedOnce } from "./printed.js";
-import { withRecordedLaunch, withRecordedOnce } from "./recorded.js";
-import type { SessionPart } from "./transcript.js";
+import type { SessionPart, Transcript } from "./transcript.js";
 import { warningsOf } from "./transcript.js";
 import { inTreeOrder } from "./tree.js";
 import { unloggedByAgent } from "./unlogged.js";
 
 /** Turns sessions that may share requests into agents, each with its own requests and its launch. */
-export function assembleSessions(merged: readonly SessionPart[]): SessionLog[] {
-  const parts = withRecordedOnce(merged).map(withPrintedOnce);
+export function assembleSessions(parts: readonly SessionPart[]): SessionLog[] {
   const ownership = findOwners(parts);
   const present = new Set(parts.map((part) => part.id));
   return parts
@@ -119,6 +116,15 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
       ...loops.map((agent) => warning("parent-loop", agent.file, agent.id)),
     ],
   };
+}
+
+/** Claude Code's own account, where a headless run's results cover the whole session. */
+function billedTotalOf(transcripts: readonly Transcript[]): ClientTotal | undefined {
+  const totals = transcripts.filter(({ facts }) => facts.bill).map(({ facts }) => facts.clientTotal);
+  if (totals.length === 0 || !totals.every(isPresent) || !transcripts.every(({ facts }) => facts.isPrinted))
+    return undefined;
+  const costUsd = sumBy(totals, (total) => total.costUsd);
+  return { costUsd, promptTokens: sumBy(totals, (total) => total.promptTokens), isStale: false };
 }
 
 /** All that a call says of an agent with no transcript. */

@@ -1,9 +1,9 @@
 import { distinct, flatMap } from "../../base/lists.js";
 import { buildHas } from "../../model/builds.js";
-import type { Call, Request } from "../../model/request.js";
-import type { Launch, Rewrite } from "../../model/session.js";
+import type { Call, Recorded, Rewrite, Stage } from "../../model/facts-schema.js";
+import type { Request } from "../../model/request.js";
+import type { Launch } from "../../model/session.js";
 import type { Meta } from "../parse/side-files.js";
-import type { Stage } from "../parse/stages.js";
 import { type Link, sureCallOf, type Unlinked } from "./links.js";
 
 export interface Surroundings {
@@ -53,6 +53,15 @@ export function launchOf(agent: Unlinked, surroundings: Surroundings): Launch {
     skill: via === "skill" ? (skill ?? link?.call.description) : undefined,
     listed: listingOf(type, stages),
   };
+}
+
+/** The plugin's module saw the launch, where the logs only let it be worked out. A call in the log is what Claude wrote. */
+export function withRecordedLaunch(launch: Launch, recorded: Recorded | undefined, hasCall: boolean): Launch {
+  if (!recorded) return launch;
+  const { parentModel, movedTo, moveChangedAt, isFromFlag } = recorded;
+  const named = recorded.launch && !hasCall && { model: recorded.launch.model, modelIsKnown: true };
+  const parentModels = distinct([parentModel, ...launch.parentModels]);
+  return { ...launch, ...named, parentModels, movedTo, moveChangedAt, isFromFlag };
 }
 
 export function stagesReached(stages: readonly Stage[], { launchedAt = 0 }: Unlinked, link: Link | undefined): Stage[] {

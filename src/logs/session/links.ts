@@ -1,5 +1,6 @@
 import { groupBy, isPresent } from "../../base/lists.js";
-import type { Call, Request } from "../../model/request.js";
+import type { Call } from "../../model/facts-schema.js";
+import type { Request } from "../../model/request.js";
 import type { Meta } from "../parse/side-files.js";
 
 /** An agent's files joined, before it is known who launched it. */

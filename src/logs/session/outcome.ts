@@ -1,7 +1,6 @@
 import { flatMap } from "../../base/lists.js";
-import type { Call } from "../../model/request.js";
+import type { Call, Notice } from "../../model/facts-schema.js";
 import type { AgentLog, Outcome } from "../../model/session.js";
-import type { Notice } from "../parse/facts.js";
 import type { WorkflowRun } from "../parse/side-files.js";
 import type { Joined } from "./join.js";
 

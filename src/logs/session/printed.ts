@@ -1,11 +1,11 @@
-import { flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
+import { flatMap, groupBy, sortBy, sumBy } from "../../base/lists.js";
 import { warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
+import type { Bill } from "../../model/facts-schema.js";
 import type { Request } from "../../model/request.js";
 import { sizeKey, withTokens } from "../../model/request.js";
-import type { ClientTotal } from "../../model/session.js";
 import { allTokens, fitsIn, NO_TOKENS, promptSize, without } from "../../model/tokens.js";
-import type { Bill, FileFacts } from "../parse/facts.js";
+import type { FileFacts } from "../parse/facts.js";
 import type { SessionPart, Transcript } from "./transcript.js";
 
 /** Leaves of what headless runs printed only what no log, and no other output, holds as well. */
@@ -72,15 +72,6 @@ function withSkillsBill(transcripts: Transcript[]): Transcript[] {
       ? { ...withFacts(agent, { requests: [standIn, ...(byOwner.get(true) ?? [])] }), warnings: [] }
       : each;
   });
-}
-
-/** Claude Code's own account, where results cover the whole session. */
-export function billedTotalOf(transcripts: readonly Transcript[]): ClientTotal | undefined {
-  const totals = transcripts.filter(({ facts }) => facts.bill).map(({ facts }) => facts.clientTotal);
-  if (totals.length === 0 || !totals.every(isPresent) || !transcripts.every(({ facts }) => facts.isPrinted))
-    return undefined;
-  const costUsd = sumBy(totals, (total) => total.costUsd);
-  return { costUsd, promptTokens: sumBy(totals, (total) => total.promptTokens), isStale: false };
 }
 
 function withFacts(transcript: Transcript, facts: Partial<FileFacts>): Transcript {

@@ -1,7 +1,6 @@
-import { distinct, entryOf, flatMap, sortBy } from "../../base/lists.js";
+import { entryOf, flatMap, sortBy } from "../../base/lists.js";
 import { warning } from "../../base/warning.js";
-import type { Recorded } from "../../model/recorded.js";
-import type { Launch } from "../../model/session.js";
+import type { Recorded } from "../../model/facts-schema.js";
 import type { Meta } from "../parse/side-files.js";
 import { reconcile } from "../record/reconcile.js";
 import { groupByAgent } from "./join.js";
@@ -104,19 +103,5 @@ function metaOf({ type, parentId, launch }: Recorded = {}): Meta | undefined {
     toolUseId,
     parentAgentId: parentId,
     isFork: launch?.isFork,
-  };
-}
-
-/** The module saw the launch, where the logs only let it be worked out. A call in the log is what Claude wrote. */
-export function withRecordedLaunch(launch: Launch, recorded: Recorded | undefined, hasCall: boolean): Launch {
-  if (!recorded) return launch;
-  const { parentModel, movedTo, moveChangedAt, isFromFlag } = recorded;
-  return {
-    ...launch,
-    ...(recorded.launch && !hasCall && { model: recorded.launch.model, modelIsKnown: true }),
-    parentModels: distinct([parentModel, ...launch.parentModels]),
-    movedTo,
-    moveChangedAt,
-    isFromFlag,
   };
 }

@@ -1,7 +1,7 @@
 import { fingerprint } from "../../base/hash.js";
 import { distinct, flatMap } from "../../base/lists.js";
 import { DAY_MS } from "../../base/time.js";
-import type { Call } from "../../model/request.js";
+import type { Call } from "../../model/facts-schema.js";
 import { eventsOf } from "../parse/facts.js";
 import { messageKeyOf } from "../parse/peek.js";
 import { helperTypeById } from "./ownership.js";

@@ -1,7 +1,7 @@
 import { flatMap, isPresent, sortBy } from "../../base/lists.js";
+import type { UnloggedFact } from "../../model/facts-schema.js";
 import type { Request } from "../../model/request.js";
 import type { Unlogged } from "../../model/session.js";
-import type { UnloggedFact } from "../parse/facts.js";
 import type { Joined } from "./join.js";
 import type { Ownership } from "./ownership.js";
 import type { Transcript } from "./transcript.js";

@@ -1,6 +1,6 @@
+import type { Rewrite } from "../../model/facts-schema.js";
 import { CORRECTED_LAUNCH } from "../../model/guard.js";
 import { familyOf, meets } from "../../model/model-names.js";
-import type { Rewrite } from "../../model/session.js";
 import type { PrintedAgent } from "./printed-agent.js";
 
 /** The type of agent that a message of subcost's guard says it corrected. A stream names no call with that. */

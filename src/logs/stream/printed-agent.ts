@@ -1,9 +1,9 @@
 import { isPresent } from "../../base/lists.js";
 import { warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
-import type { Call, Request } from "../../model/request.js";
+import type { Call, Tokens } from "../../model/facts-schema.js";
+import type { Request } from "../../model/request.js";
 import { newRequest } from "../../model/request.js";
-import type { Tokens } from "../../model/tokens.js";
 import { NO_TOKENS, promptSize } from "../../model/tokens.js";
 import type { FileFacts } from "../parse/facts.js";
 import { initialState } from "../parse/facts.js";

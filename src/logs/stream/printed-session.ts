@@ -1,8 +1,9 @@
 import { fingerprint } from "../../base/hash.js";
 import { entryOf, flatMap, sortBy, sumBy } from "../../base/lists.js";
 import { warning } from "../../base/warning.js";
+import type { Call } from "../../model/facts-schema.js";
 import type { LimitReading } from "../../model/limits.js";
-import type { Call, Request } from "../../model/request.js";
+import type { Request } from "../../model/request.js";
 import { blocksOf, lineOf, timeOf } from "../parse/line-schema.js";
 import { outcomeOfStatus } from "../parse/notifications.js";
 import type { WorkflowRun } from "../parse/side-files.js";

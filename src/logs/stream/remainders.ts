@@ -1,11 +1,11 @@
 import { distinct, sortBy, sumBy } from "../../base/lists.js";
 import { warning } from "../../base/warning.js";
 import type { Warning } from "../../base/warning-schema.js";
+import type { Billing, Tokens } from "../../model/facts-schema.js";
 import { isSameModel } from "../../model/model-names.js";
-import type { Billing, Request } from "../../model/request.js";
+import type { Request } from "../../model/request.js";
 import { newRequest } from "../../model/request.js";
 import { UNATTRIBUTED } from "../../model/session.js";
-import type { Tokens } from "../../model/tokens.js";
 import { allTokens, fitsIn, NO_TOKENS, promptSize, without } from "../../model/tokens.js";
 import { noFacts } from "../parse/facts.js";
 import type { Transcript } from "../session/transcript.js";

@@ -1,8 +1,8 @@
 import { sumBy } from "../../base/lists.js";
 import { buildHas } from "../../model/builds.js";
+import type { Tokens } from "../../model/facts-schema.js";
 import { isSameModel } from "../../model/model-names.js";
 import type { Request } from "../../model/request.js";
-import type { Tokens } from "../../model/tokens.js";
 import { allTokens, fitsIn, NO_TOKENS, promptSize, without } from "../../model/tokens.js";
 import { usageOf } from "../parse/line-schema.js";
 import { countOf, tokensOf } from "../parse/usage.js";

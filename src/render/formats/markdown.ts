@@ -14,7 +14,7 @@ function tableLines({ columns, rows }: Table): string[] {
   const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
   const cellText = ({ text, tone }: Cell, isTotal = false): string => {
     const kept = escaped(text).replace(/^[│ ]+(?=[├└])/, (indent) => indent.replaceAll(" ", "&nbsp;&nbsp;"));
-    return text && (isTotal || tone === "bad" || tone === "warn") ? `**${kept}**` : kept;
+    return text && (isTotal || tone === "bad" || tone === "warn") ? `**${kept.trim()}**` : kept;
   };
   return [
     line(columns.map(({ title, group }) => escaped(group ? `${group} ${title}` : title))),

@@ -1,5 +1,5 @@
 import { randomPartOf, shortestIds } from "../../base/ids.js";
-import { distinct, flatMap, groupBy, partition, sumBy } from "../../base/lists.js";
+import { distinct, flatMap, groupBy, partition, sortBy, sumBy } from "../../base/lists.js";
 import { isUnprinted, mergedGroups } from "../../digest/model-groups.js";
 import type { Agent, ModelGroup } from "../../digest/schema.js";
 import { UNATTRIBUTED } from "../../model/session.js";
@@ -65,7 +65,8 @@ function groupLine(group: ModelGroup): Line {
 
 function agentLine(agent: Agent, depth: number): Line {
   const name = (agent.workflow && agent.description) || groupName(agent);
-  const models = agent.models.filter(({ requests }) => requests > 0).map(({ id }) => id);
+  const answered = agent.models.filter(({ requests }) => requests > 0);
+  const models = sortBy(answered, ({ costUsd }) => [agent.role === "subagent" ? 0 : costUsd]).map(({ id }) => id);
   return { ...agent, name, depth, models, agent, lacksStartup: isUnprinted(agent.startup) };
 }
 
@@ -146,7 +147,6 @@ export function expectedCell(fit: Fit | undefined): Cell {
   return { text: fit.expected.split(",").map(nameOf).join(",") };
 }
 
-/** Of several models, the last is the one that an agent was switched to. */
 export function ranOnCell({ models, fit }: Pick<Line, "models" | "fit">): Cell {
   if (!models) return { text: "" };
   const names = distinct(models.map(modelName));

@@ -10,7 +10,7 @@ import { budgetSentence } from "../words/budgets.js";
 import { expectationText } from "../words/expectation.js";
 import { findingItem } from "../words/findings.js";
 import { closingNotes, warningNotes } from "../words/notes.js";
-import { count, sentences, shortList, shortSessionId, whole } from "../words/units.js";
+import { count, listed, sentences, shortList, shortSessionId, whole } from "../words/units.js";
 import { groupsTable } from "./agent-table.js";
 
 const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
@@ -90,14 +90,15 @@ function verdictOf(
 }
 
 /** What the run was held against. */
-function policySentence({ expectations, budgets }: CheckResult): string {
+function policySentence({ expectations, budgets, allowed }: CheckResult): string {
   const rules = [
     ...expectations.map(
       ({ type, expected }) => `${type === EVERY_OTHER_TYPE ? "any type" : type} on ${expectationText(expected)}`,
     ),
     ...budgets.map(({ budget, limit }) => `${budget} ${budget.endsWith("Cost") ? "$" : ""}${limit}`),
   ];
-  return `Held against: ${["the models named", ...distinct(rules)].join("; ")}.`;
+  const named = allowed.length > 0 ? `the models named, allowing ${listed(allowed)}` : "the models named";
+  return `Held against: ${[named, ...distinct(rules)].join("; ")}.`;
 }
 
 export function checkView(result: CheckResult, options: ViewOptions): Document {

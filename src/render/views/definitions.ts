@@ -1,8 +1,8 @@
 import { groupBy, partition, sortBy } from "../../base/lists.js";
-import type { SkippedFile } from "../../config/types.js";
 import { familyOf } from "../../model/model-names.js";
 import type { AgentType, Definitions } from "../../results/definitions.js";
 import { problemCountOf } from "../../results/definitions.js";
+import type { SkippedFile } from "../../store/evidence-schema.js";
 import { DESCRIPTION_TOKEN_LIMIT, type Problem } from "../../verdict/lint.js";
 import { type Document, headline, type Item, note, paragraph, section, table, type ViewOptions } from "../document.js";
 import { expectationText } from "../words/expectation.js";

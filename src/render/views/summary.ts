@@ -123,13 +123,14 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
   ];
 }
 
-const endedBadly = ({ key }: SummaryRow): boolean => key.outcome === "failed" || key.outcome === "killed";
+const wentWrong = ({ key, wrongModel, unmetPolicy }: SummaryRow): boolean =>
+  wrongModel + unmetPolicy > 0 || key.outcome === "failed" || key.outcome === "killed";
 
-/** The table of `--by`. Rows of agents that ended badly come first, and are never folded. */
+/** The table of `--by`. Rows of agents that went wrong come first, and are never folded. */
 export function groupingTable(summary: Summary, options: ViewOptions): Document {
   const { by, total, sort, rows } = summary;
   const isWhole = options.listsAll || sort !== undefined || TIME_GROUPINGS.includes(by[0] ?? "type");
-  const { true: first, false: others } = partition(rows, (row) => !sort && by.includes("agent") && endedBadly(row));
+  const { true: first, false: others } = partition(rows, (row) => !sort && by.includes("agent") && wentWrong(row));
   const { kept, rest } = dearest(others, isWhole ? rows.length : MOST_ROWS, (row) => row.costUsd);
   const folded = summary.rest ?? { ...sumOfRows(rest), count: rest.length };
   const lines: Line[] = [

@@ -1,4 +1,4 @@
-import type { AgentStatus, WatchStatus } from "../../live/status.js";
+import type { WatchStatus } from "../../live/status.js";
 import type { BudgetResult } from "../../results/budgets.js";
 import { sumSpend } from "../../spend/spend.js";
 import type { Document } from "../document.js";
@@ -41,6 +41,8 @@ function budgetSentences({ budgets }: WatchStatus): string[] {
   return each.length > 0 ? [`Budget: ${each.join(", ")}.`] : [];
 }
 
+type AgentStatus = WatchStatus["agents"][number];
+
 const stateOf = ({ outcome }: AgentStatus): string => (outcome === "unknown" ? "done" : (outcome ?? ""));
 
 export function watchView(status: WatchStatus, now: number, lines: number): Document {
@@ -48,7 +50,7 @@ export function watchView(status: WatchStatus, now: number, lines: number): Docu
   const shown = agents.slice(0, Math.max(1, lines - FRAME_LINES));
   const rest = agents.slice(shown.length);
   const ageOf = ({ outcome, startedAt, endedAt }: AgentStatus): number | null =>
-    startedAt === null ? null : Math.max(0, (outcome === "running" ? now : (endedAt ?? startedAt)) - startedAt);
+    startedAt === undefined ? null : Math.max(0, (outcome === "running" ? now : (endedAt ?? startedAt)) - startedAt);
   const rows = table<AgentStatus>(
     [
       { title: "Agent", shrink: { to: 8, by: "cut" }, cell: typeName },

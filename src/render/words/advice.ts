@@ -185,8 +185,9 @@ function firstPieces(pieces: readonly Advice[], all: readonly Advice[], most: nu
 
 /** For a report's first screen: about subagents, each with its line to write. */
 export function briefAdvice(advice: readonly Advice[], options: ViewOptions): Document {
-  const onSubagents = advice.filter(({ type, savingUsd }) => type !== "main" && savingUsd > 0);
-  return firstPieces(onSubagents, advice, MOST_BRIEF).map((piece) => {
+  const standsAlone = (piece: Advice): boolean => firstPieces([piece], advice, 1).length > 0;
+  const onSubagents = advice.filter((piece) => piece.type !== "main" && piece.savingUsd > 0 && standsAlone(piece));
+  return onSubagents.slice(0, MOST_BRIEF).map((piece) => {
     const places = piece.places.filter(({ action, text }) => action === piece.fix.action && text === piece.fix.text);
     return { kind: "item", title: titleOf(piece), ...editsOf({ ...piece, places }, options) };
   });

@@ -45,7 +45,7 @@ function wrongSentence(wrong: Groups, all: number): string {
   const clauseOf = (group: ModelGroup): string => {
     const expected = group.fit?.expected ?? "";
     const against = expected.startsWith("!") ? "which you rule out" : `not ${expectationText(expected)}`;
-    return `${groupName(group)} on ${ranOn([group]) || "a model"}, ${against}`;
+    return `${groupName(group)} on ${modelsOf([group]).join(" then ") || "a model"}, ${against}`;
   };
   const [first, second, ...rest] = distinct(wrong.map(clauseOf));
   const clauses = rest.length > 0 ? `${first}; and others` : distinct([first, second]).join("; ");
@@ -88,7 +88,7 @@ export function modelSentences(groups: Groups): string[] {
         return `${who(own)} ran on ${ranOn(own)}. ${why}.`;
       },
     ],
-    ["silent", (own) => `${who(own)} logged no reply.`],
+    ["silent", (own) => `${count(countOf(own), byState.size > 1 ? "other agent" : "agent")} logged no reply.`],
   ];
   return wordings.flatMap(([state, sentence]) => (byState.has(state) && sentence(byState.get(state) ?? [])) || []);
 }

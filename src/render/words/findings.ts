@@ -181,11 +181,13 @@ function whatRan(finding: Finding, { name, where, field }: Terms): string {
   return `${what}, ${against}${extra}`;
 }
 
-function wordingOf({ subject, cause, culprit, inWorkflow, writtenAs, type }: Finding): Wording {
+function wordingOf({ subject, named, cause, culprit, inWorkflow, writtenAs, type }: Finding): Wording {
   if (writtenAs) return { why: () => `The rule is written for "${writtenAs}".`, fix: () => `write ${type} there.` };
   if (cause && (subject !== "policy" || cause === "no-call")) return CAUSE_WORDS[cause];
   const isNamed =
     subject === "policy" && culprit !== null && culprit.source !== "parent" && culprit.source !== "built-in";
+  if (isNamed && named?.value?.split(",").includes(culprit.value ?? ""))
+    return { why: () => "It was named, and did not apply." };
   const place = inWorkflow
     ? "in the agent() call of the workflow's script"
     : isNamed
