@@ -12,7 +12,7 @@ export default defineConfig({
     SUBCOST_WORKER: JSON.stringify(fileURLToPath(new URL("dist/worker.cjs", import.meta.url))),
   },
   test: {
-    include: ["test/*.test.ts"],
+    include: ["test/**/*.test.ts"],
     globalSetup: "test/support/build.ts",
     // Most tests wait for a child process, so no core need be kept free.
     maxWorkers: "100%",

@@ -1,4 +1,4 @@
-import { newHandlers } from "../src/module/handlers.js";
+import { newHandlers } from "../src/guard/module/handlers.js";
 
 // The entry of the plugin's module. Claude Code reads this file to see what the module hooks and calls, so every event,
 // every use of `$` and every variable is spelled out here. It is JavaScript because `claude plugin validate` would

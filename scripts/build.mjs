@@ -13,7 +13,7 @@ rmSync("dist", { recursive: true, force: true });
 
 async function forThePage(name) {
   const options = {
-    entryPoints: [`src/render/html/page/${name}`],
+    entryPoints: [`src/page/browser/${name}`],
     platform: "browser",
     target: "es2022",
     minify: true,
@@ -43,7 +43,7 @@ const command = await build({
   ...bundled,
   entryPoints: {
     cli: "src/cli.ts",
-    worker: "src/history/worker.ts",
+    worker: "src/audit/cache/worker.ts",
     ...Object.fromEntries(ENTRIES.map((name) => [name, `src/entries/${name}.ts`])),
   },
   format: "cjs",

@@ -1,9 +1,9 @@
 import { toJSONSchema } from "zod/mini";
-import { priceFileSchema, userConfigSchema } from "../src/config/user-config-schema.js";
-import { recordLineSchema } from "../src/logs/record/schema.js";
-import { reportSchema } from "../src/results/schema.js";
-import { launchRecordSchema } from "../src/store/launch-records.js";
-import { savedSessionSchema } from "../src/store/saved-schema.js";
+import { launchRecordSchema } from "../src/inputs/records/launches.js";
+import { savedSessionSchema } from "../src/inputs/saved/format.js";
+import { priceFileSchema, userConfigSchema } from "../src/model/policy-schema.js";
+import { recordLineSchema } from "../src/model/record-schema.js";
+import { reportSchema } from "../src/model/report-schema.js";
 
 export const jsonSchemas = {
   // As input, an object stays open: a later release may add fields.

@@ -2,14 +2,13 @@ import { existsSync, fstatSync, mkdirSync, readFileSync, writeFileSync } from "n
 import Module from "node:module";
 import { join } from "node:path";
 import { Script } from "node:vm";
+import { environmentOf, OWNER_ONLY, ownFoldersOf } from "./base/environment.js";
 import { parseObject } from "./base/json.js";
 import { withCommandFirst } from "./commands/command-line.js";
-import { environmentOf } from "./config/environment.js";
-import { OWNER_ONLY, ownFoldersOf } from "./store/folders.js";
 
 // The entry point. It is bundled as CommonJS, which starts sooner, and loads only the bundle that its command needs.
 
-interface Entry {
+interface Bundle {
   run(args: string[], input: string): Promise<void>;
 }
 
@@ -32,7 +31,7 @@ function entryFor(command: string | undefined, input: string): string | undefine
 }
 
 /** Most of a short run is compiling. The build leaves V8's code for each bundle, which another Node version rejects. */
-function load(name: string, mayWrite: boolean): Entry {
+function load(name: string, mayWrite: boolean): Bundle {
   const path = join(__dirname, `${name}.cjs`);
   const cachePath = `${path}.${process.version}-${process.arch}`;
   const { enableCompileCache } = Module as { enableCompileCache?(folder: string): void };
@@ -44,7 +43,7 @@ function load(name: string, mayWrite: boolean): Entry {
     filename: path,
     cachedData: existsSync(cachePath) ? readFileSync(cachePath) : undefined,
   });
-  const loaded = { exports: {} as Entry };
+  const loaded = { exports: {} as Bundle };
   script.runInThisContext()(loaded.exports, require, loaded, __dirname);
   if (process.env.SUBCOST_BUILDING) process.on("exit", () => writeFileSync(cachePath, script.createCachedData()));
   return loaded.exports;

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 import { COMMANDS } from "../src/commands/command-line.js";
-import { priceFileSchema, userConfigSchema } from "../src/config/user-config-schema.js";
-import { CAUSES } from "../src/verdict/names.js";
+import { priceFileSchema, userConfigSchema } from "../src/model/policy-schema.js";
+import { CAUSES } from "../src/model/verdicts.js";
 import { Home, ROOT } from "./support/home.js";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -63,4 +63,12 @@ test("imports run only up the table of folders", () => {
       expect(layerOf(join(dirname(file), path)), `${file} imports ${path}`).toBeLessThanOrEqual(layerOf(file));
     }
   }
+});
+
+test("every file that the architecture names is there", () => {
+  const files = ["src", "test"].flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true }).map((name) => `/${join(folder, name)}`),
+  );
+  const named = read("docs/architecture.md").match(/(?<=`)[\w/-]+\.ts(?=`)/g);
+  expect(named.filter((name) => !files.some((file) => file.endsWith(`/${name}`)))).toEqual([]);
 });

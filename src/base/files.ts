@@ -1,4 +1,5 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+import type { Dirent, Stats } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, sep } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { isMissingFile } from "./errors.js";
@@ -66,4 +67,45 @@ export function realPathOf(path: string): string {
 
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+export type OnFault = (folder: string, error: unknown) => void;
+
+/** By name. A folder that is not there is empty; one that cannot be listed goes to `onFault` too. */
+export function entriesOf(folder: string, onFault?: OnFault): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch (error) {
+    if (!isMissingFile(error)) onFault?.(folder, error);
+    return [];
+  }
+}
+
+export interface Walk {
+  /** Entries with such a name are found whatever they are, so that the reader can say what is wrong with them. */
+  wants(name: string, entry: Dirent): boolean;
+  list(folder: string): readonly Dirent[];
+}
+
+/** The wanted paths at any depth. Links are followed, but never to a folder that is walked already. */
+export function walk(root: string, { wants, list }: Walk): string[] {
+  const found: string[] = [];
+  const roots = [root];
+  const walked: string[] = [];
+  const visit = (folder: string): void => {
+    for (const entry of list(folder)) {
+      const path = folder + sep + entry.name;
+      if (wants(entry.name, entry)) found.push(path);
+      else if (entry.isDirectory()) visit(path);
+      else if (entry.isSymbolicLink() && isFolder(path)) roots.push(path);
+    }
+  };
+  for (const folder of roots) {
+    const real = realPathOf(folder);
+    const leadsBack = isWithin(walked[0] ?? "", real);
+    if (leadsBack || walked.some((other) => isWithin(real, other))) continue;
+    walked.push(real);
+    visit(folder);
+  }
+  return found;
 }

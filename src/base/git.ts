@@ -1,6 +1,7 @@
-import { basename, dirname, join, resolve } from "node:path";
-import { foldersUpwards, readSmallFile, statOf } from "./files.js";
-import { entriesOf } from "./folders.js";
+import { basename, dirname, isAbsolute, join, posix, relative, resolve, win32 } from "node:path";
+import { entriesOf, foldersUpwards, isFolder, readSmallFile, realPathOf, statOf } from "./files.js";
+import { outsideOwnWorktree, WINDOWS_PATH } from "./ids.js";
+import { memoize } from "./lists.js";
 
 function firstLineOf(path: string): string | undefined {
   try {
@@ -33,4 +34,25 @@ export function isRepository(folder: string): boolean {
 /** The repository that a folder lies in. */
 export function repositoryOf(folder: string): string | undefined {
   return foldersUpwards(folder).find(isRepository);
+}
+
+/**
+ * One name for a working folder, however it is spelled and whichever worktree it lies in.
+ * A path that is not on this disk, as a teammate's, goes by its text alone.
+ */
+export const projectOf = memoize((cwd: string): string => {
+  const isWindows = WINDOWS_PATH.test(cwd);
+  const style = isWindows ? win32 : posix;
+  if (!style.isAbsolute(cwd)) return cwd;
+  const folder = style.resolve(outsideOwnWorktree(style.normalize(cwd)) || style.sep);
+  // Looking at a network share would connect to it.
+  const isHere = isAbsolute(folder) && !folder.startsWith("\\\\") && isFolder(folder);
+  if (isHere) return inMainCheckout(realPathOf(folder)).normalize("NFC");
+  return (isWindows ? folder.charAt(0).toUpperCase() + folder.slice(1).toLowerCase() : folder).normalize("NFC");
+});
+
+function inMainCheckout(folder: string): string {
+  const root = repositoryOf(folder);
+  const checkout = root && mainCheckoutOf(root);
+  return root && checkout ? join(realPathOf(checkout), relative(root, folder)) : folder;
 }

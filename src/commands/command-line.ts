@@ -42,3 +42,5 @@ export function withCommandFirst(args: readonly string[]): string[] {
   const at = command?.index ?? (args.at(-1) === "hook" ? args.length - 1 : undefined);
   return at === undefined ? [...args] : [args[at] ?? "", ...args.toSpliced(at, 1)];
 }
+
+export const EXIT = { done: 0, checkFailed: 1, couldNotRun: 2 } as const;

@@ -1,12 +1,11 @@
 import { resolve } from "node:path";
+import type { LoadOptions, Progress } from "../audit/options.js";
 import { distinct } from "../base/lists.js";
-import { userConfigPathOf } from "../config/user-config.js";
-import type { LoadOptions, Progress } from "../history/options.js";
-import { whole } from "../render/words/units.js";
-import { SORT_KEYS } from "../results/ranking.js";
-import { placesFrom, rulesFrom, rulesIn } from "./options.js";
-import type { CommonFlags, FlagSpec } from "./policy-flags.js";
-import { amount, oneOf, onlyOne, pathOf } from "./policy-flags.js";
+import type { CommonFlags, FlagSpec } from "../guard/flags.js";
+import { amount, oneOf, onlyOne, pathOf, placesFrom, rulesFrom, rulesIn } from "../guard/flags.js";
+import { SORT_KEYS } from "../model/ranking.js";
+import { whole } from "../table/units.js";
+import { userConfigPathOf } from "../verdict/config/policy-file.js";
 
 export const FORMATS = ["table", "json", "markdown", "csv", "html"] as const;
 export type Format = (typeof FORMATS)[number];
@@ -109,4 +108,22 @@ function showProgress(): Progress {
     [isShown, shownAt] = [!isDone, performance.now() + 100];
     process.stderr.write(`${CLEAR_LINE}${isDone ? "" : `Reading logs: ${whole(filesRead)} of ${whole(files)} files`}`);
   };
+}
+
+/** Later Node versions have no such flag, and would print an error. */
+const HAS_INTERRUPT_BUDGET = process.versions.node.startsWith("20.");
+
+/** Tunes V8 for a run over many logs. A short run skips this, since loading `node:v8` takes a tenth of its time. */
+export async function forLongRun<Options extends LoadOptions>(options: Options, holdsAll = false): Promise<Options> {
+  const { setFlagsFromString } = await import("node:v8");
+  // Left alone, it lets the heap grow to four times what is in use.
+  setFlagsFromString(`--heap-growing-percent=${holdsAll ? 30 : 100}`);
+  // Left alone, the optimizing compiler takes a third of the processor's time, mostly for inlining.
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=200 --max-inlined-bytecode-size-absolute=600");
+  const onProgress = (filesRead: number, files: number): void => {
+    // While every core is reading, only the hottest code is worth compiling.
+    if (HAS_INTERRUPT_BUDGET && filesRead === 0) setFlagsFromString("--interrupt-budget=1500000");
+    options.onProgress?.(filesRead, files);
+  };
+  return { ...options, onProgress };
 }

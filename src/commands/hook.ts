@@ -1,9 +1,7 @@
-import { isEnforcing } from "../live/breaches.js";
-import { toJson } from "../render/formats/json.js";
-import type { CommandSpec } from "./flags.js";
-import { optionsFrom } from "./flags.js";
-import type { CommonFlags } from "./policy-flags.js";
-import { HOOK_FLAGS, VERDICT_FLAGS } from "./policy-flags.js";
+import { type CommonFlags, HOOK_FLAGS, VERDICT_FLAGS } from "../guard/flags.js";
+import { isEnforcing } from "../guard/rules.js";
+import { toJson } from "../table/safe-text.js";
+import { type CommandSpec, optionsFrom } from "./flags.js";
 
 /** Events are answered by entries of their own, which load no flag parser. This is the help and the set-up. */
 export const hookCommand: CommandSpec = {

@@ -1,25 +1,22 @@
 import { once } from "node:events";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname } from "node:path";
+import { findScope } from "../audit/find/scope.js";
+import { findAll, findLatest } from "../audit/find/targets.js";
+import type { SummaryOptions } from "../audit/sums/summariser.js";
+import { environmentOf } from "../base/environment.js";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isFolder } from "../base/files.js";
-import type { Warning } from "../base/warning-schema.js";
-import { environmentOf } from "../config/environment.js";
-import { isLogName } from "../logs/find/log-file.js";
-import { findAll, findLatest } from "../logs/find/targets.js";
-import { holdsEvents } from "../logs/stream/sniff.js";
-import type { Document, ViewOptions } from "../render/document.js";
-import { toJson, toJsonPieces } from "../render/formats/json.js";
-import { toMarkdown } from "../render/formats/markdown.js";
-import type { Terminal } from "../render/formats/terminal.js";
-import { toTerminal } from "../render/formats/terminal.js";
-import { warningNotes } from "../render/words/notes.js";
-import { explore } from "../results/explore.js";
-import { requestList } from "../results/requests.js";
-import { findScope } from "../results/scope.js";
-import type { SummaryOptions } from "../results/summary.js";
-import type { Format, OutputFlags } from "./flags.js";
-import { forLongRun } from "./long-run.js";
+import type { Warning } from "../model/verdict-schema.js";
+import { explore } from "../page/explore.js";
+import { holdsEvents, isLogName } from "../reader/find/log-file.js";
+import type { Document, ViewOptions } from "../table/document.js";
+import { toMarkdown } from "../table/markdown.js";
+import { toJson, toJsonPieces } from "../table/safe-text.js";
+import { type Terminal, toTerminal } from "../table/terminal.js";
+import { warningNotes } from "../table/words/notes.js";
+import { type Format, forLongRun, type OutputFlags } from "./flags.js";
+import { requestList } from "./requests.js";
 
 const COLUMNS = { usual: 80, fewest: 40 };
 const FORMAT_BY_EXTENSION = new Map<string, Format>([
@@ -39,7 +36,7 @@ export interface Views<Value> {
   besideCsv?(value: Value, options: ViewOptions): Document;
   /** Its warnings go to stderr in every format, since a job that runs it throws stdout away. */
   warnsApart?: boolean;
-  csv?(formats: typeof import("../render/formats/csv.js")): (value: Value) => Iterable<string>;
+  csv?(formats: typeof import("./csv.js")): (value: Value) => Iterable<string>;
 }
 
 export function formatOf({ json, format, output = "" }: OutputFlags, usual: Format = "table"): Format {
@@ -99,7 +96,7 @@ export async function emitRequestsOrPage(
       flags,
     );
   }
-  const { pageOf } = await import("../render/html/page-builder.js");
+  const { pageOf } = await import("../page/build.js");
   const exploration = await explore(found, { ...options, redact: flags.redact });
   const { by, sort, top } = options;
   const layout = command === "summary" && (by ?? sort ?? top) !== undefined ? { by, sort, top } : undefined;
@@ -125,7 +122,7 @@ async function render<Value extends object>(
       if (views.markdown) return [views.markdown(value, options)];
       return views.document && [toMarkdown(views.document(value, options))];
     case "csv":
-      return views.csv?.(await import("../render/formats/csv.js"))(value);
+      return views.csv?.(await import("./csv.js"))(value);
     case "html":
       return undefined;
   }

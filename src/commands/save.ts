@@ -1,12 +1,10 @@
-import { saveView } from "../render/views/save.js";
-import type { SaveOptions } from "../results/save.js";
-import { logsNotKept, save } from "../results/save.js";
-import { EXIT } from "./exit-codes.js";
-import type { CommandSpec, FlagsOf } from "./flags.js";
-import { ALL_TARGETS } from "./flags.js";
-import { placesFrom } from "./options.js";
+import { logsNotKept, type SaveOptions, type SaveResult, save } from "../audit/save.js";
+import { CONFIG_FLAGS, pathOf, placesFrom, TRUST_FLAG } from "../guard/flags.js";
+import { type Document, headline, note, paragraph, type ViewOptions } from "../table/document.js";
+import { count, shortPath, whole } from "../table/units.js";
+import { EXIT } from "./command-line.js";
+import { ALL_TARGETS, type CommandSpec, type FlagsOf } from "./flags.js";
 import { emit } from "./output.js";
-import { CONFIG_FLAGS, pathOf, TRUST_FLAG } from "./policy-flags.js";
 
 export const saveCommand: CommandSpec = {
   name: "save",
@@ -30,3 +28,21 @@ export const saveCommand: CommandSpec = {
     await emit(result, { document: saveView, warnsApart: true }, flags);
   },
 };
+
+function saveView({ sessions, folder, bytes, isRedacted, unredacted }: SaveResult, options: ViewOptions): Document {
+  const size = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  const counts = `${whole(sessions.new)} new, ${whole(sessions.changed)} changed and ${whole(sessions.unchanged)} unchanged`;
+  return [
+    headline(
+      `Saved ${count(sessions.new + sessions.changed, "session")}${isRedacted ? ", redacted," : ""} to ${shortPath(folder, options)}`,
+    ),
+    note(`${counts}: ${size} in all.`),
+    ...(unredacted > 0
+      ? [
+          paragraph(
+            `Before you share it: the folder still holds ${count(unredacted, "session")} saved without --redact.`,
+          ),
+        ]
+      : []),
+  ];
+}

@@ -1,21 +1,20 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { messageOf, reasonOf } from "../base/errors.js";
-import { agentsCommand } from "../commands/agents.js";
-import { checkCommand } from "../commands/check.js";
-import { compareCommand } from "../commands/compare.js";
-import { EXIT } from "../commands/exit-codes.js";
+import { agentsCommand } from "../commands/agents/command.js";
+import { checkCommand } from "../commands/check/command.js";
+import { EXIT } from "../commands/command-line.js";
+import { compareCommand } from "../commands/compare/command.js";
 import type { CommandSpec, Format } from "../commands/flags.js";
-import { guardCommand } from "../commands/guard.js";
+import { guardCommand } from "../commands/guard/command.js";
 import { hookCommand, statusLineCommand } from "../commands/hook.js";
-import { limitsCommand } from "../commands/limits.js";
+import { limitsCommand } from "../commands/limits/command.js";
 import { checkOutputFlags } from "../commands/output.js";
-import type { FlagSpec } from "../commands/policy-flags.js";
-import { oneOf, pathOf } from "../commands/policy-flags.js";
-import { reportCommand } from "../commands/report.js";
+import { reportCommand } from "../commands/report/command.js";
 import { saveCommand } from "../commands/save.js";
 import { showCommand } from "../commands/show.js";
-import { summaryCommand } from "../commands/summary.js";
-import { printable } from "../render/printable.js";
+import { summaryCommand } from "../commands/summary/command.js";
+import { type FlagSpec, oneOf, pathOf } from "../guard/flags.js";
+import { printable } from "../table/safe-text.js";
 
 /** The build fills this in from package.json. */
 declare const SUBCOST_VERSION: string;

@@ -1,11 +1,9 @@
-import { liveContextOf, print } from "../commands/live-run.js";
-import { parseFlags, VERDICT_FLAGS } from "../commands/policy-flags.js";
-import { leaveUnread } from "../config/claude-config.js";
-import { sessionWithAgents } from "../live/context.js";
-import { parseHookEvent } from "../live/hook-event.js";
-import { statusOf } from "../live/status.js";
-import { currentWindowOf, keepReadings } from "../live/window.js";
-import { statusLine } from "../render/views/status-line.js";
+import { parseFlags, VERDICT_FLAGS } from "../guard/flags.js";
+import { sessionWithAgents } from "../guard/hooks/context.js";
+import { parseHookEvent } from "../guard/hooks/event.js";
+import { liveContextOf, print } from "../guard/hooks/run.js";
+import { currentWindowOf, keepReadings, statusLine, statusOf } from "../guard/hooks/status.js";
+import { leaveUnread } from "../verdict/config/claude-config.js";
 
 /** Prints no error, since the status bar would show it for good. It loads no YAML: launch records stand in for definitions. */
 export async function run(args: string[], input: string): Promise<void> {

@@ -1,6 +1,5 @@
 import { distinct, memoize, sortBy } from "../base/lists.js";
-import type { Alias, Remaps } from "./model-names.js";
-import { aliasOf } from "./model-names.js";
+import { type Alias, aliasOf, type Remaps } from "./model-names.js";
 
 /** The first Claude Code build with each behaviour. Every rule that depends on the build is here. */
 export const FIRST_BUILD = {

@@ -20,7 +20,7 @@ import {
 export type Expectation = readonly string[];
 
 /** What the names in an expectation stand for, for one agent. */
-export interface Surroundings {
+export interface NameContext {
   /** For `inherit`. Empty or absent when the parent's model is not known. */
   parentModels?: readonly string[];
   remaps?: Remaps;
@@ -110,7 +110,7 @@ export function doubtsAbout(written: string | readonly string[]): Doubt[] {
 }
 
 /** Whether a model is what one name stands for. Undefined when that cannot be known. */
-function isNamed(model: string, name: string, { parentModels = [], remaps }: Surroundings): boolean | undefined {
+function isNamed(model: string, name: string, { parentModels = [], remaps }: NameContext): boolean | undefined {
   if (name === INHERIT) {
     return parentModels.length > 0 ? parentModels.some((parent) => isSameModel(model, parent)) : undefined;
   }
@@ -126,12 +126,12 @@ function anyOf(answers: readonly (boolean | undefined)[]): boolean | undefined {
 }
 
 /** The aliases that settings have pointed at an id which shows no model of its own. */
-function aliasesBehind(model: string, { remaps }: Surroundings): string[] {
+function aliasesBehind(model: string, { remaps }: NameContext): string[] {
   if (!remaps || familyOf(model)) return [];
   return ALIASES.filter((alias) => idsGivenTo(alias, remaps).some((id) => isSameModel(id, model)));
 }
 
-function isRuledOut(model: string, expected: Expectation, around: Surroundings): boolean | undefined {
+function isRuledOut(model: string, expected: Expectation, around: NameContext): boolean | undefined {
   const excluded = excludedIn(expected);
   if (excluded.some((name) => isSameModel(model, name))) return true;
   // A gateway often gives several aliases one id, which is then no more Opus than it is Sonnet.
@@ -140,7 +140,7 @@ function isRuledOut(model: string, expected: Expectation, around: Surroundings):
 }
 
 /** Whether a model, by its id, meets an expectation. Undefined when that cannot be known, which is no breach. */
-export function meetsExpectation(model: string, expected: Expectation, around: Surroundings = {}): boolean | undefined {
+export function meetsExpectation(model: string, expected: Expectation, around: NameContext = {}): boolean | undefined {
   const allowed = allowedIn(expected);
   const isAllowed = allowed.length === 0 || anyOf(allowed.map((name) => isNamed(model, name, around)));
   const isExcluded = isRuledOut(model, expected, around);
@@ -160,7 +160,7 @@ export interface Replacement {
  * Where `fix` can move an agent that would run on `model`, the first choice first: the models that are named,
  * or with only exclusions the cheaper families. Empty when there is none.
  */
-export function replacementsFor(model: string, expected: Expectation, around: Surroundings = {}): Replacement[] {
+export function replacementsFor(model: string, expected: Expectation, around: NameContext = {}): Replacement[] {
   const allowed = allowedIn(expected).map((name) => (name === INHERIT ? around.parentModels?.[0] : name));
   const names = allowed.length > 0 ? allowed.filter(isPresent) : cheaperFamilies(model, around);
   return names
@@ -169,7 +169,7 @@ export function replacementsFor(model: string, expected: Expectation, around: Su
 }
 
 /** The next cheaper first. A model of no known family counts as one of the dearest. */
-function cheaperFamilies(model: string, around: Surroundings): string[] {
+function cheaperFamilies(model: string, around: NameContext): string[] {
   const family = familyOf(model) ?? aliasesBehind(model, around)[0];
   const rank = (ALIASES as readonly (string | undefined)[]).indexOf(family);
   return ALIASES.slice(0, rank < 0 ? ALIASES.length - 1 : rank).reverse();

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { guardActionSchema } from "./guard-schema.js";
 import { OUTCOMES } from "./session.js";
+import { guardActionSchema } from "./verdict-schema.js";
 
 // What is known of one transcript. Saved sessions hold these shapes for good: a field may be added as optional, and none may change.
 

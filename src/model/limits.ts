@@ -1,6 +1,5 @@
 import { flatMap, groupBy, sortBy } from "../base/lists.js";
-import type { Alias } from "./model-names.js";
-import { aliasOf } from "./model-names.js";
+import { type Alias, aliasOf } from "./model-names.js";
 
 export const FIVE_HOUR = "five_hour";
 export const SEVEN_DAY = "seven_day";

@@ -1,8 +1,8 @@
-import type { Warning } from "../base/warning-schema.js";
+import { fingerprint } from "../base/ids.js";
 import type { ClientTotal, HandBackSize, Rewrite, UnloggedFact } from "./facts-schema.js";
-import type { GuardAction } from "./guard-schema.js";
 import type { LimitHit, LimitReading } from "./limits.js";
 import type { Request } from "./request.js";
+import type { GuardAction, Warning } from "./verdict-schema.js";
 
 export type PartKind = "system" | "tool" | "mcpTool" | "instructions" | "listing" | "task";
 
@@ -151,3 +151,20 @@ export interface SessionLog {
 export function idsOf({ id, laterIds = [] }: { id: string; laterIds?: readonly string[] }): string[] {
   return [id, ...laterIds];
 }
+
+/**
+ * Stands in for a definition's description, to tell whether a log lists that very definition. Only letters and digits
+ * count, and none after three dashes, since Claude Code unescapes and cuts the text on its way there.
+ */
+export function descriptionHashOf(description: string): number {
+  const [kept = ""] = description.split("---");
+  return fingerprint(kept.replace(/\\n|[^\p{L}\p{N}]/gu, "")) % 2 ** 30;
+}
+
+/** The plugin's module sets this variable to the id of the session that it guards. */
+export const MODULE_VARIABLE = "SUBCOST_MODULE";
+/** And this one to the model of that session's main conversation. */
+export const MAIN_MODEL_VARIABLE = "SUBCOST_MAIN_MODEL";
+
+/** How the guard begins to say that it corrected a launch. A stream shows a correction only by these words. */
+export const CORRECTED_LAUNCH = "Corrected the model of a launch of ";

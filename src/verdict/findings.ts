@@ -1,18 +1,15 @@
+import { costOf, modelFor, onModel } from "../aggregator/charge.js";
+import type { PriceList } from "../aggregator/prices.js";
 import { distinct, sumBy } from "../base/lists.js";
 import { replacementsFor } from "../model/expectation.js";
 import { INHERIT, meets } from "../model/model-names.js";
 import type { Request } from "../model/request.js";
-import { costOf } from "../spend/charge.js";
-import type { PriceList } from "../spend/price-list.js";
-import { modelFor, onModel } from "../spend/reprice.js";
+import type { Finding, Fit } from "../model/verdict-schema.js";
+import { isWrong, isWrongCheck } from "../model/verdicts.js";
 import { effortLevelsOf } from "./judge-effort.js";
 import { judgedRequests } from "./judge-model.js";
-import type { Judgement } from "./judgement.js";
-import { GUARD, viewOfRung } from "./ladder.js";
-import { isWrong, isWrongCheck } from "./names.js";
-import type { Finding, Fit } from "./schema.js";
-import type { Run } from "./session-record.js";
-import { isWrongModel } from "./session-record.js";
+import { GUARD, type Judgement, viewOfRung } from "./ladder.js";
+import { isWrongModel, type JudgedAgent } from "./session.js";
 
 /** A finding about one run, with each request's part in its extra cost. */
 export interface PricedFinding {
@@ -23,7 +20,7 @@ export interface PricedFinding {
 }
 
 /** What was named and did not apply: model, effort, and the user's own expectations. */
-export function findingsOfRun(run: Run, prices: PriceList): PricedFinding[] {
+export function findingsOfAgent(run: JudgedAgent, prices: PriceList): PricedFinding[] {
   const ofModel = run.judged && isWrongModel(run) ? [modelFinding(run, run.judged.model, prices)] : [];
   const ofPolicy = run.policy?.isSure ? policyFindings(run, prices) : [];
   // The same requests are not priced twice.
@@ -37,7 +34,7 @@ export function findingsOfRun(run: Run, prices: PriceList): PricedFinding[] {
   ];
 }
 
-export function fitOf(run: Run): Fit | undefined {
+export function fitOf(run: JudgedAgent): Fit | undefined {
   if (!run.judged) return undefined;
   const { check, named } = run.judged.model;
   const { launch } = run.log;
@@ -53,7 +50,7 @@ export function fitOf(run: Run): Fit | undefined {
 }
 
 /** What the evidence points to and does not settle. Each is `unknown`, and says what it would be if that held. */
-export function suspicionsOfRun(run: Run, prices: PriceList): Finding[] {
+export function suspicionsOfAgent(run: JudgedAgent, prices: PriceList): Finding[] {
   const ofLadders = (["model", "effort"] as const).flatMap((subject): Finding[] => {
     const judged = run.judged?.[subject];
     const ran = subject === "model" ? distinct(run.log.requests.map(({ model }) => model)) : effortLevelsOf(run.log);
@@ -71,7 +68,7 @@ export function suspicionsOfRun(run: Run, prices: PriceList): Finding[] {
 }
 
 /** A model verdict of `default` or `unknown`, which calls nothing wrong, in the shape of a finding. */
-export function entryOfRun(run: Run): Finding | undefined {
+export function entryOfAgent(run: JudgedAgent): Finding | undefined {
   const verdict = run.judged?.model.check.verdict;
   if (!run.judged || (verdict !== "default" && verdict !== "unknown")) return undefined;
   const ran = distinct(run.log.requests.map((request) => request.model));
@@ -81,7 +78,7 @@ export function entryOfRun(run: Run): Finding | undefined {
   return isGeneric ? { ...entry, type: null, named: null, ran: [] } : entry;
 }
 
-function findingFrom(subject: Finding["subject"], { log }: Run, { check, named, culprit }: Judgement): Finding {
+function findingFrom(subject: Finding["subject"], { log }: JudgedAgent, { check, named, culprit }: Judgement): Finding {
   return {
     subject,
     verdict: check.verdict,
@@ -98,7 +95,7 @@ function findingFrom(subject: Finding["subject"], { log }: Run, { check, named, 
   };
 }
 
-function modelFinding(run: Run, judged: Judgement, prices: PriceList): PricedFinding {
+function modelFinding(run: JudgedAgent, judged: Judgement, prices: PriceList): PricedFinding {
   const { targets = [], value } = judged.named ?? {};
   const remaps = run.judged?.remaps;
   const requests = judgedRequests(run.log);
@@ -111,11 +108,11 @@ function modelFinding(run: Run, judged: Judgement, prices: PriceList): PricedFin
   return withExtraCost(finding, { run, wrongRequests, name: targets[0] }, prices);
 }
 
-function effortFinding(run: Run, judged: Judgement): PricedFinding {
+function effortFinding(run: JudgedAgent, judged: Judgement): PricedFinding {
   return { finding: { ...findingFrom("effort", run, judged), ran: effortLevelsOf(run.log) }, extraUsdOf: () => 0 };
 }
 
-function policyFindings(run: Run, prices: PriceList): PricedFinding[] {
+function policyFindings(run: JudgedAgent, prices: PriceList): PricedFinding[] {
   if (!run.policy || run.policy.check.met) return [];
   const { check, expected, wrongRequests, launchedOn, writtenAs } = run.policy;
   const { launch, version } = run.log;
@@ -140,7 +137,7 @@ function policyFindings(run: Run, prices: PriceList): PricedFinding[] {
 }
 
 interface WrongRequests {
-  run: Run;
+  run: JudgedAgent;
   wrongRequests: Request[];
   /** What they should have run on. */
   name: string | undefined;

@@ -1,11 +1,10 @@
 import { distinct } from "../base/lists.js";
-import { definitionOf } from "../config/lookup.js";
 import { modelOfName } from "../model/builds.js";
-import type { Expectation } from "../model/expectation.js";
-import { allowedIn, meetsExpectation } from "../model/expectation.js";
+import type { Evidence } from "../model/evidence-schema.js";
+import { allowedIn, type Expectation, meetsExpectation } from "../model/expectation.js";
 import { aliasOf, INHERIT, isFloatingName, meets } from "../model/model-names.js";
-import type { Evidence } from "../store/evidence-schema.js";
-import { effortLadder } from "./effort-ladder.js";
+import { definitionOf } from "./config/lookup.js";
+import { effortLadder } from "./judge-effort.js";
 import type { Ladder, Rung, Situation } from "./ladder.js";
 import { type ModelLadder, modelLadder } from "./model-ladder.js";
 import type { SettingsView } from "./settings-view.js";

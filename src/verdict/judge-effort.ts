@@ -1,9 +1,47 @@
 import { distinct } from "../base/lists.js";
+import { buildHas } from "../model/builds.js";
 import type { AgentLog } from "../model/session.js";
-import { EFFORT_LEVELS, effortLadder, isEffortLevel } from "./effort-ladder.js";
 import { judgedRequests, lacksDefinition } from "./judge-model.js";
-import { type Judgement, judgement, noExpectation } from "./judgement.js";
-import { defaultRung, losersOf, misspelledRung, namedRung, type Situation } from "./ladder.js";
+import type { Judgement, Ladder, Rung, Situation } from "./ladder.js";
+import {
+  defaultRung,
+  envRung,
+  judgement,
+  launchRungs,
+  losersOf,
+  misspelledRung,
+  namedRung,
+  noExpectation,
+  overrideCauseOf,
+  silentRung,
+} from "./ladder.js";
+
+/** Lowest first. */
+export const EFFORT_LEVELS: readonly string[] = ["low", "medium", "high", "xhigh", "max"];
+
+export function isEffortLevel(value: string): boolean {
+  return EFFORT_LEVELS.includes(value.toLowerCase());
+}
+
+/** Who decides an agent's effort, by the rules of its build. */
+export function effortLadder(situation: Situation): Ladder {
+  const { version, definition } = situation;
+  const session = silentRung("parent");
+  const rungs = [
+    envRung("CLAUDE_CODE_EFFORT_LEVEL", situation),
+    ...(buildHas(version, "callEffort") ? launchRungs("effort", situation) : []),
+    namedRung("definition", definition?.effort),
+    ...(buildHas(version, "subagentEffortEnv") ? [envRung("CLAUDE_CODE_SUBAGENT_EFFORT", situation)] : []),
+    session,
+  ].map(silentUnlessLevel);
+  const winner = rungs.find((rung) => rung.isNamed) ?? session;
+  return { rungs, winner, overrideCause: overrideCauseOf(winner) };
+}
+
+/** `auto`, a number or a slip of typing names no level that a log could be held against. */
+function silentUnlessLevel(rung: Rung): Rung {
+  return rung.value === null || isEffortLevel(rung.value) ? rung : silentRung(rung.source, rung.key);
+}
 
 export function effortLevelsOf(agent: AgentLog): string[] {
   return distinct(distinct(judgedRequests(agent).map((request) => request.effort)).map((level) => level.toLowerCase()));

@@ -13,11 +13,10 @@ import {
 } from "../model/model-names.js";
 import type { Request } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
-import { BUILT_INS } from "./built-ins.js";
-import { asUnknown, type Judgement, judgement, noExpectation } from "./judgement.js";
-import { defaultRung, losersOf, misspelledRung, namedRung, type Rung, type Situation } from "./ladder.js";
-import { type ModelLadder, modelLadder } from "./model-ladder.js";
-import type { Cause } from "./names.js";
+import type { Cause } from "../model/verdicts.js";
+import type { Judgement, Rung, Situation } from "./ladder.js";
+import { asUnknown, defaultRung, judgement, losersOf, misspelledRung, namedRung, noExpectation } from "./ladder.js";
+import { BUILT_INS, type ModelLadder, modelLadder } from "./model-ladder.js";
 
 /** Nothing on disk or in the logs says what this agent's type would have asked for. */
 export function lacksDefinition(agent: AgentLog, { definition, type }: Situation): boolean {

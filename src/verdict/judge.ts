@@ -1,14 +1,14 @@
-import { basename } from "node:path";
-import { isDefinition } from "../config/lookup.js";
+import { basename, join } from "node:path";
+import { isWithin } from "../base/files.js";
+import type { Definition, Evidence, Place, SettingsFile } from "../model/evidence-schema.js";
 import { aliasOf } from "../model/model-names.js";
 import type { AgentLog } from "../model/session.js";
-import type { Definition, Evidence, Place, SettingsFile } from "../store/evidence-schema.js";
-import { definitionInForce, mayBeListed, withSkill } from "./in-force.js";
+import { isWrong } from "../model/verdicts.js";
+import { definitionOf, isDefinition } from "./config/lookup.js";
 import { judgeEffort } from "./judge-effort.js";
 import { judgeModel, orSwap } from "./judge-model.js";
-import { asUnknown, type Judgement } from "./judgement.js";
-import { GUARD, type Situation, silentRung } from "./ladder.js";
-import { isWrong } from "./names.js";
+import { asUnknown, GUARD, type Judgement, type Situation, silentRung } from "./ladder.js";
+import { BUILT_INS } from "./model-ladder.js";
 import { SettingsView } from "./settings-view.js";
 
 export interface Judgements {
@@ -167,7 +167,7 @@ export class AgentJudge {
   }
 }
 
-export function hasWrongVerdict({ model, effort }: Judgements): boolean {
+function hasWrongVerdict({ model, effort }: Judgements): boolean {
   return isWrong(model.check.verdict) || isWrong(effort.check.verdict);
 }
 
@@ -190,4 +190,55 @@ function withHint(judged: Judgement, underSetting: Judgement): Judgement {
 
 function blame(place: Place): Judgement["culprit"] {
   return { ...silentRung(place.file.endsWith(".md") ? "definition" : "env"), place };
+}
+
+/** The strongest definition of an agent's type that the log does not contradict, as it does under `--agents`. */
+function definitionInForce(agent: AgentLog, evidence: Evidence): Definition | undefined {
+  // The meta file knows when the built-in ran although a definition has its name.
+  if (agent.isBuiltIn || agent.isFork || agent.typeIsName || agent.launch.isFromFlag) return undefined;
+  const strongest = definitionOf(agent.type, evidence);
+  if (!strongest || mayBeListed(strongest, agent, evidence)) return strongest;
+  return evidence.agentFiles
+    .filter(isDefinition)
+    .find((file) => file.name === agent.type && mayBeListed(file, agent, evidence));
+}
+
+function mayBeListed({ descriptionHash, place }: Definition, agent: AgentLog, { trust }: Evidence): boolean {
+  const { listed } = agent.launch;
+  if (!listed || descriptionHash === undefined || descriptionHash === listed.hash) return true;
+  // A listing says nothing of a file that was written later, or that lies where the session had not yet been.
+  const isLater = trust !== "trusted" && place.modifiedAt > listed.time;
+  return isLater || (listed.isBeforeMove && agent.cwd !== undefined && isWithin(place.file, agent.cwd));
+}
+
+/** Older builds log nothing of what a forked skill named, so its file has to say. */
+export function withSkill(agent: AgentLog, { skills = [], trust }: Evidence): AgentLog {
+  const { launch, launchedAt = 0 } = agent;
+  const file = launch.modelIsKnown ? undefined : skills.find(({ skill }) => skill === launch.skill);
+  // One that names nothing today may have at the run.
+  if (!file || (!file.model && trust === "dated" && file.place.modifiedAt > launchedAt)) return agent;
+  return { ...agent, launch: { ...launch, model: file.model, modelIsKnown: true, namedAt: file.place } };
+}
+
+/**
+ * The judge of an agent that was launched after its session had moved. The new folder's config decides, unless
+ * Claude Code may have kept the first folder's, and that accounts better for what ran. It keeps all of it in a
+ * worktree that it made itself, and after `/cd` it can keep the definitions that it has listed.
+ */
+export function judgeAfterMove(
+  agent: AgentLog,
+  firstFolder: string | undefined,
+  judges: { here: AgentJudge; before: AgentJudge },
+): AgentJudge {
+  const isOwnWorktree = !!firstFolder && isWithin(agent.cwd ?? "", join(firstFolder, ".claude", "worktrees"));
+  const keepsDefinition = agent.launch.listed?.isBeforeMove === true && !BUILT_INS.has(agent.type);
+  if (!isOwnWorktree && !keepsDefinition) return judges.here;
+  const [here, before] = [judges.here.judge(agent), judges.before.judge(agent)];
+  // Where the new folder cannot tell, as when it lacks the definition, the first one can.
+  const lacksDefinition = here.model.check.cause === "no-definition";
+  return doubtOf(before) < doubtOf(here) || lacksDefinition ? judges.before : judges.here;
+}
+
+function doubtOf(judged: Judgements): number {
+  return hasWrongVerdict(judged) ? 2 : Number(judged.model.check.verdict === "unknown");
 }

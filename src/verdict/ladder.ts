@@ -1,9 +1,9 @@
 import { isNearMiss } from "../base/near-miss.js";
-import { scalarText } from "../config/lookup.js";
+import type { Definition, Place, Written } from "../model/evidence-schema.js";
 import type { Launch } from "../model/session.js";
-import type { Definition, Place, Written } from "../store/evidence-schema.js";
-import type { Cause } from "./names.js";
-import type { LadderView, RungView, Source } from "./schema.js";
+import type { Check, LadderView, NamedBy, RungView } from "../model/verdict-schema.js";
+import { type Cause, isWrong, type Verdict } from "../model/verdicts.js";
+import { scalarText } from "./config/lookup.js";
 import type { SettingsView } from "./settings-view.js";
 
 /** The key of a hook's rung when the hook is subcost's own. */
@@ -23,7 +23,7 @@ export interface Situation {
 }
 
 export interface Rung {
-  source: Source;
+  source: NamedBy;
   /** What it says, as written, or the default that it gives. Null when it is silent. */
   value: string | null;
   /** False for Claude Code's own defaults. */
@@ -44,16 +44,16 @@ export interface Ladder {
   overrideCause: Cause;
 }
 
-export function silentRung(source: Source, key: string | null = null): Rung {
+export function silentRung(source: NamedBy, key: string | null = null): Rung {
   return { source, value: null, isNamed: false, targets: [], key, place: null, grounds: [] };
 }
 
-export function defaultRung(source: Source, targets: string[], value = targets[0] ?? null): Rung {
+export function defaultRung(source: NamedBy, targets: string[], value = targets[0] ?? null): Rung {
   return { source, value, isNamed: false, targets, key: null, place: null, grounds: [] };
 }
 
 export function namedRung(
-  source: Source,
+  source: NamedBy,
   written: Written | undefined,
   key: string | null = null,
   grounds?: Place[],
@@ -117,4 +117,48 @@ export function viewOfRung({ source, value, key, place }: Rung): RungView {
 
 export function viewOfLadder({ rungs, winner }: Ladder): LadderView {
   return rungs.map((rung) => ({ ...viewOfRung(rung), won: rung === winner }));
+}
+
+/** A verdict with its evidence. */
+export interface Judgement {
+  check: Check;
+  ladder: Ladder;
+  /** What was asked for. For `overridden`, the rung that lost. */
+  named?: Rung;
+  /** What brought the verdict about, or may have. */
+  culprit?: Rung;
+  /** The files that an accusation rests on. */
+  grounds: Place[];
+  /** For an `unknown` that points to a wrong verdict: that verdict. */
+  suspected?: Pick<Check, "verdict" | "cause">;
+}
+
+interface Details {
+  /** The rung whose name was expected, when that is not the winner. */
+  expected?: Rung;
+  named?: Rung;
+  culprit?: Rung;
+  grounds?: Place[];
+}
+
+export function judgement(verdict: Verdict, cause: Cause | null, ladder: Ladder, details: Details = {}): Judgement {
+  const { expected = ladder.winner, named = expected, culprit } = details;
+  return {
+    check: { verdict, expected: expected.value, source: expected.source, cause },
+    ladder,
+    named,
+    culprit,
+    grounds: details.grounds ?? [...expected.grounds, ...named.grounds],
+  };
+}
+
+/** `unknown`, where not even an expectation can be given. */
+export function noExpectation(cause: Cause, ladder: Ladder): Judgement {
+  return { check: { verdict: "unknown", expected: null, source: null, cause }, ladder, grounds: [] };
+}
+
+export function asUnknown(judged: Judgement, cause: Cause, culprit = judged.culprit): Judgement {
+  const { verdict } = judged.check;
+  const suspected = isWrong(verdict) ? { verdict, cause: judged.check.cause } : judged.suspected;
+  return { ...judged, check: { ...judged.check, verdict: "unknown", cause }, culprit, suspected };
 }

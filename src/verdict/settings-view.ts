@@ -1,5 +1,6 @@
 import { memoize } from "../base/lists.js";
 import { buildHas, modelOfName } from "../model/builds.js";
+import type { Evidence, Place, SettingsFile, Written } from "../model/evidence-schema.js";
 import type { Remaps } from "../model/model-names.js";
 import {
   ALIASES,
@@ -12,7 +13,6 @@ import {
   nameMeant,
   plainName,
 } from "../model/model-names.js";
-import type { Evidence, Place, SettingsFile, Written } from "../store/evidence-schema.js";
 
 export const SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL";
 export const FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";

@@ -1,0 +1,105 @@
+import { crc32 } from "node:zlib";
+import { groupBy, sortBy } from "../../base/lists.js";
+import { peekSessionId } from "../../reader/peek.js";
+import type { Auditor } from "../audit.js";
+import type { DigestOptions } from "../digest/make.js";
+import type { Surveyed } from "../find/survey.js";
+import { cacheOf, givenFolder, type LoadOptions, type Progress, savedFolderOf } from "../options.js";
+import { type Source, stampOfSource } from "../sources.js";
+import type { Cache, Shelf } from "./store.js";
+import { type CacheEntry, type DigestTerms, type EntryHead, entriesOfClusters, stampOfCluster } from "./threads.js";
+
+const CACHE_FILES = 64;
+
+/** A source, with its cluster's digests if it is the first of them. */
+export interface CachedSource extends Surveyed, Partial<Pick<EntryHead, "stamp" | "madeFrom">> {
+  digests?: readonly string[];
+  /** Its digests were made in this run, from these sources. */
+  madeWith?: readonly Source[];
+}
+
+function cachedSourceOf(
+  source: Source,
+  [head = "", ...digests]: CacheEntry,
+  madeWith?: readonly Source[],
+): CachedSource {
+  return { ...(JSON.parse(head) as EntryHead), source, digests, madeWith };
+}
+
+/** Keeps the digests of sources up to date: from the cache, or else from their bytes. */
+export class DigestCache {
+  readonly #auditor: Auditor;
+  readonly #terms: DigestTerms;
+  readonly #cache: Cache | undefined;
+  readonly #shelf: Shelf;
+  readonly #onProgress: Progress | undefined;
+
+  constructor(auditor: Auditor, { onProgress, env = process.env, ...options }: LoadOptions, digests: DigestOptions) {
+    const { prices, project, configDir, trustConfig } = options;
+    const folders = [givenFolder(project, "project"), givenFolder(configDir, "config folder")];
+    const stamp = crc32(JSON.stringify([digests.grid.lengthMs, prices, folders, trustConfig]));
+    this.#auditor = auditor;
+    this.#terms = { options: { ...options, env: { ...env } }, digests, stamp };
+    this.#cache = cacheOf(this.#terms.options);
+    this.#shelf = { name: digests.depth, files: CACHE_FILES };
+    this.#onProgress = onProgress;
+  }
+
+  /** Most clusters are the sources under one name, so what has changed is audited on that guess, in one reading. */
+  async lookAt(sources: readonly Source[]): Promise<CachedSource[]> {
+    const savedFolder = savedFolderOf(this.#terms.options);
+    const current: CachedSource[] = [];
+    const changed: Source[] = [];
+    for (const source of sources) {
+      const stamp = this.#cache ? stampOfSource(source, savedFolder) : null;
+      const entry = this.#cache?.read(source, this.#shelf) ?? [];
+      const known = entry.length > 0 ? cachedSourceOf({ ...source, stamp }, entry) : undefined;
+      if (stamp !== null && known?.stamp === stamp) current.push(known);
+      else changed.push({ ...source, stamp, isGrowing: known !== undefined });
+    }
+    const guessOf = ({ files: [{ sessionName, kind }], path, key }: Source): string =>
+      sessionName ?? (kind === "transcript" ? peekSessionId(path) : undefined) ?? key;
+    const guesses = groupBy(
+      sortBy(changed, ({ key }) => [key]),
+      guessOf,
+    );
+    return current.concat((await this.#audit([...guesses.values()])).flat());
+  }
+
+  /** The same clusters, each with digests that were made from all of it, under today's terms. */
+  async renew(clusters: readonly CachedSource[][]): Promise<CachedSource[][]> {
+    const stale = clusters.filter((cluster) => !this.#isCurrent(cluster));
+    const made = await this.#audit(stale.map((cluster) => cluster.map(({ source }) => source)));
+    const renewed = new Map(made.map((cluster, number) => [stale[number], cluster]));
+    this.#cache?.sweep();
+    return clusters.map((cluster) => renewed.get(cluster) ?? cluster);
+  }
+
+  #isCurrent(cluster: readonly CachedSource[]): boolean {
+    const { madeWith, madeFrom, digests = [] } = cluster[0] ?? {};
+    // What was made in this run holds for it, whether or not its files have settled.
+    if (madeWith) return madeWith.length === cluster.length && cluster.every((each) => each.madeWith === madeWith);
+    const sources = cluster.map(({ source }) => source);
+    return (
+      digests.length > 0 &&
+      cluster.every(({ stamp }) => stamp !== null) &&
+      madeFrom?.sourcesAndTerms === stampOfCluster(sources, this.#terms) &&
+      this.#auditor.surroundings.stillHolds(madeFrom.dependencies)
+    );
+  }
+
+  async #audit(clusters: readonly Source[][]): Promise<CachedSource[][]> {
+    const entries = await entriesOfClusters(clusters, this.#auditor, this.#terms, this.#onProgress);
+    return clusters.map((sources, number) => {
+      const own = entries[number] ?? [];
+      const made = sources.map((source, index) => cachedSourceOf(source, own[index] ?? [], sources));
+      // Of a cluster that nothing vouches for, the heads are kept: they show the next run what is growing.
+      const length = made.every(({ stamp }) => stamp !== null) ? undefined : 1;
+      for (const [index, source] of sources.entries()) {
+        // What came through a pipe has no path to be known by.
+        if (!source.files[0].parts) this.#cache?.write(source, this.#shelf, own[index]?.slice(0, length) ?? []);
+      }
+      return made;
+    });
+  }
+}

@@ -1,0 +1,172 @@
+import { type PriceList, priceList } from "../aggregator/prices.js";
+import { SubcostError } from "../base/errors.js";
+import { distinct } from "../base/lists.js";
+import { cellLengthMs, DAY_MS } from "../base/time.js";
+import type { Warning } from "../model/verdict-schema.js";
+import type { DefinitionReader } from "../verdict/config/claude-config.js";
+import { type Audit, Auditor, audit } from "./audit.js";
+import { type CachedSource, DigestCache } from "./cache/digests.js";
+import { asOf, cutsThrough, type Depth, type Digest } from "./digest/digest.js";
+import { Openings } from "./find/relatives.js";
+import { outlineOf, refusalOf, type Survey, survey } from "./find/survey.js";
+import type { Found } from "./find/targets.js";
+import type { JudgedSession } from "./judge.js";
+import { cacheOf, type LoadOptions } from "./options.js";
+import type { SessionPolicy } from "./set-up.js";
+import type { Source } from "./sources.js";
+
+export interface HistoryOptions {
+  depth: Exclude<Depth, "requests">;
+  /** Moments that no cell may straddle: the ends of a period. */
+  cuts?: readonly number[];
+  /** Also gives the other sessions of each cluster. */
+  wholeClusters?: boolean;
+  /** For a caller that takes `sessions`, which no cached digest can give. A `live` one follows a running session. */
+  needsRequests?: boolean | "live";
+}
+
+/** A session with its digest, and still with all its requests. */
+export interface AuditedSession extends JudgedSession {
+  digest: Digest;
+}
+
+/** Finds all that belongs with some files. Only what has changed since the cache saw it is read. */
+export async function loadHistory(
+  found: Found,
+  options: LoadOptions,
+  wanted: HistoryOptions,
+  readDefinitions: DefinitionReader,
+): Promise<History> {
+  const isLive = wanted.needsRequests === "live";
+  const auditor = new Auditor(options, readDefinitions, isLive);
+  const openings = new Openings(found.index, cacheOf(options), isLive);
+  if (wanted.needsRequests) {
+    const outline = async (source: Source): Promise<CachedSource> => ({
+      source,
+      ...outlineOf(await auditor.hold(source)),
+    });
+    const surveyed = await survey(found, openings, async (sources) => {
+      const outlines: CachedSource[] = [];
+      for (const source of sources) outlines.push(await outline(source));
+      return outlines;
+    });
+    return new History(surveyed, auditor, options, wanted);
+  }
+  const cache = new DigestCache(auditor, options, {
+    depth: wanted.depth,
+    grid: { lengthMs: cellLengthMs(), cuts: [] },
+  });
+  const surveyed = await survey(found, openings, (sources) => cache.lookAt(sources));
+  return new History({ ...surveyed, clusters: await cache.renew(surveyed.clusters) }, auditor, options, wanted);
+}
+
+/** The sessions that were asked for: what every command's value is made from. Take `digests` or `sessions`, once. */
+export class History {
+  /** Those that were given. A session's project can have its own. */
+  readonly prices: PriceList;
+  /** About no one session. Complete when the sessions have ended. */
+  readonly warnings: Warning[];
+  readonly wantedIds: ReadonlySet<string>;
+  readonly #clusters: CachedSource[][];
+  readonly #auditor: Auditor;
+  readonly #wanted: HistoryOptions;
+  readonly #clusterOf = new Map<string, CachedSource[]>();
+  readonly #emptiness = new EmptinessCheck();
+  readonly #setUpWarnings = new Map<string, Warning>();
+
+  constructor(surveyed: Survey<CachedSource>, auditor: Auditor, options: LoadOptions, wanted: HistoryOptions) {
+    this.prices = priceList(options.prices);
+    this.warnings = surveyed.warnings;
+    this.wantedIds = surveyed.wantedIds;
+    this.#clusters = surveyed.clusters;
+    this.#auditor = auditor;
+    this.#wanted = wanted;
+  }
+
+  rulesOf(session: Digest): SessionPolicy {
+    return this.#auditor.surroundings.rules.of(session);
+  }
+
+  /** Parsed as they are asked for, so that a caller which adds them up never holds them all. */
+  async *digests(): AsyncGenerator<Digest> {
+    const { depth, cuts = [], wholeClusters } = this.#wanted;
+    for (const cluster of this.#clusters) {
+      let all = (cluster[0]?.digests ?? []).map((text): Digest => JSON.parse(text));
+      if (all.some((digest) => cutsThrough(digest, cuts))) all = (await this.#audit(cluster, depth)).digests;
+      const wanted = all.filter(({ id }) => wholeClusters || this.wantedIds.has(id));
+      // A target can hold nothing but the rest of another session's agent.
+      for (const digest of wanted.length > 0 ? wanted : all) yield this.#seen(digest, cluster);
+    }
+    this.#finish();
+  }
+
+  /** Those that were asked for, and those that their files add to. */
+  async *sessions(): AsyncGenerator<AuditedSession> {
+    for (const cluster of this.#clusters) {
+      const { sessions, digests } = await this.#audit(cluster, this.#wanted.depth);
+      for (const [index, session] of sessions.entries()) {
+        const ids = [session.log.id, ...session.stored.part.transcripts.map(({ sessionId }) => sessionId)];
+        if (ids.some((id) => this.wantedIds.has(id)))
+          yield { ...session, digest: this.#seen(digests[index] as Digest, cluster) };
+      }
+    }
+    this.#finish();
+  }
+
+  /** A session that `digests` has given, read again for more than the cache holds. */
+  async deepen(session: Digest, depth: Depth, cuts?: readonly number[]): Promise<Digest> {
+    const { digests } = await this.#audit(this.#clusterOf.get(session.id) ?? [], depth, cuts);
+    const deeper = digests.find(({ id }) => id === session.id);
+    if (!deeper) throw new SubcostError(`The logs of session ${session.id} went away while they were being read.`);
+    return asOf(Date.now(), deeper);
+  }
+
+  #audit(cluster: readonly CachedSource[], depth: Depth, cuts = this.#wanted.cuts ?? []): Promise<Audit> {
+    const lengthMs = this.#wanted.needsRequests ? DAY_MS : cellLengthMs();
+    const sources = cluster.map(({ source }) => source);
+    return audit(sources, this.#auditor, { depth, grid: { lengthMs, cuts } });
+  }
+
+  #seen(digest: Digest, cluster: CachedSource[]): Digest {
+    this.#emptiness.see(digest);
+    for (const each of digest.setUpWarnings) this.#setUpWarnings.set(`${each.file} ${each.detail}`, each);
+    // Reading its project's rules is what finds their faults.
+    this.rulesOf(digest);
+    this.#clusterOf.set(digest.id, cluster);
+    return asOf(Date.now(), digest);
+  }
+
+  #finish(): void {
+    this.#emptiness.refuseIfUnread();
+    this.warnings.push(...this.#auditor.surroundings.rules.warnings, ...this.#setUpWarnings.values());
+  }
+}
+
+/** Watches the sessions go by: $0 would be a wrong answer for logs that hold something subcost cannot read. */
+class EmptinessCheck {
+  #hasRequests = false;
+  #hasStart = false;
+  readonly #warnings: Warning[] = [];
+
+  see(session: Digest): void {
+    this.#hasRequests ||= session.runs.some(({ cells }) => cells.length > 0);
+    this.#hasStart ||= session.startedAt !== undefined;
+    if (!this.#hasRequests) for (const each of session.warnings) this.#warnings.push(each);
+  }
+
+  refuseIfUnread(): void {
+    if (this.#hasRequests) return;
+    const lacking = this.#warnings.filter(({ kind }) => kind === "no-usage");
+    if (lacking[0]) {
+      const builds = distinct(lacking.map(({ detail }) => detail)).join(", ") || "of an unknown build";
+      throw new SubcostError(
+        `This version does not understand these logs: the replies that Claude Code ${builds} wrote in ${lacking[0].file} ` +
+          "hold no token counts where it looks for them.\nA newer subcost may read them.",
+      );
+    }
+    const error = refusalOf(
+      this.#warnings.find(({ kind }) => kind === "unreadable-file" || kind === "unreadable-lines"),
+    );
+    if (error && !this.#hasStart) throw error;
+  }
+}

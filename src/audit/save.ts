@@ -1,0 +1,160 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { reasonOf, SubcostError } from "../base/errors.js";
+import { isWithin, realPathOf } from "../base/files.js";
+import { fileNameFor, uuidAtStartOf } from "../base/ids.js";
+import { entryOf, flatMap, groupBy, sortBy } from "../base/lists.js";
+import { packFacts, SAVED_VERSION, type SavedSession, savedSessionSchema } from "../inputs/saved/format.js";
+import { savedFormOf } from "../inputs/saved/read.js";
+import { Redactor } from "../inputs/saved/redact.js";
+import { redactedId } from "../inputs/saved/redact-rules.js";
+import { abandonedFilesIn, removeFiles, type Saving, writeSaved } from "../inputs/saved/write.js";
+import { evidenceSchema } from "../model/evidence-schema.js";
+import type { Basis } from "../model/report-schema.js";
+import { checkSchema, type Warning } from "../model/verdict-schema.js";
+import type { LogFile } from "../reader/find/log-file.js";
+import { evidenceFor } from "../verdict/config/lookup.js";
+import { findScope, readHistory } from "./find/scope.js";
+import { findAll } from "./find/targets.js";
+import type { JudgedSession } from "./judge.js";
+import { indexOf, type LoadOptions, savedFolderOf } from "./options.js";
+
+export interface SaveOptions extends LoadOptions {
+  /** In place of subcost's data folder. */
+  to?: string;
+  /** Whose sessions they are. */
+  source?: string;
+  /** Keeps only the texts that are known to say nothing of the work, and drops or hashes the rest. */
+  redact?: boolean;
+  /** `live` goes on from the hooks' cursors, since a session's end has little time. */
+  needsRequests?: "live";
+}
+
+export interface SaveResult extends Pick<Basis, "schemaVersion" | "warnings"> {
+  kind: "save";
+  folder: string;
+  isRedacted: boolean;
+  sessions: Record<Saving["state"], number>;
+  bytes: number;
+  /** After a redacted saving: its sessions of which the folder also holds a file that is not. */
+  unredacted: number;
+}
+
+/** Keeps what every command needs of some sessions. With no target: of all that are new or have changed. */
+export async function save(targets: readonly string[] = [], options: SaveOptions = {}): Promise<SaveResult> {
+  const { needsRequests = true } = options;
+  const ownFolder = savedFolderOf(options);
+  const folder = options.to === undefined ? ownFolder : resolve(options.to);
+  if (isWithin(realPathOf(folder), realPathOf(indexOf(options).search.projectsFolder))) {
+    throw new SubcostError(`${folder} is Claude Code's own folder of logs, and subcost never writes there.`);
+  }
+  // A folder can hold subcost's own, whose files are no part of it.
+  const liesInFolder = (path: string): boolean =>
+    isWithin(path, folder) && (isWithin(folder, ownFolder) || !isWithin(path, ownFolder));
+  const { found } = await findScope(targets, options, findAll);
+  // What the folder holds of a session goes into its new file, so that saving again loses nothing.
+  const earlier = savedFilesByName(
+    folder === ownFolder
+      ? []
+      : indexOf(options)
+          .filesUnder(folder)
+          .filter(({ path }) => liesInFolder(path)),
+  );
+  const alsoOf = (id: string): LogFile[] =>
+    [id, redactedId(id)].flatMap((each) => earlier.get(fileNameFor(each)) ?? []);
+  const history = await readHistory({ ...found, alsoOf }, options, { depth: "spend", needsRequests });
+
+  const result: SaveResult = {
+    schemaVersion: 1,
+    kind: "save",
+    folder,
+    isRedacted: !!options.redact,
+    sessions: { new: 0, changed: 0, unchanged: 0 },
+    bytes: 0,
+    unredacted: 0,
+    warnings: [],
+  };
+  const isPrivate = isWithin(folder, dirname(ownFolder));
+  const superseded: string[] = [];
+  const kept = new Set<string>();
+  for await (const session of history.sessions()) {
+    const whole = savedSessionOf(session, options.source);
+    const saved = inOrder(options.redact || whole.logFolder === undefined ? redacted(whole, session) : whole);
+    const logFolder = basename(session.log.folder);
+    const subfolder =
+      saved.logFolder === undefined
+        ? (saved.transcripts.find(({ facts }) => facts.cwd)?.facts.cwd ?? "project")
+        : logFolder;
+    // A redacted file never takes the place of one that holds more.
+    const replaced = session.stored.savings.filter(
+      ({ path, isRedacted }) => liesInFolder(path) && (isRedacted || !options.redact),
+    );
+    if (session.stored.savings.some((each) => liesInFolder(each.path) && !replaced.includes(each))) result.unredacted++;
+    try {
+      const saving = writeSaved(saved, replaced, { folder: join(folder, subfolder), isPrivate });
+      result.sessions[saving.state]++;
+      result.bytes += saving.bytes;
+      kept.add(realPathOf(saving.path));
+      superseded.push(...saving.superseded);
+    } catch (error) {
+      throw new SubcostError(`Cannot save to ${folder}: ${reasonOf(error)}. What was saved before is unharmed.`);
+    }
+    const logs = session.stored.part.transcripts.filter(({ isSaved, facts }) => !isSaved && !facts.recorded);
+    result.warnings.push(...flatMap(logs, ({ warnings }) => warnings).filter(({ kind }) => kind === "unreadable-file"));
+  }
+  // Only now, since an agent can have moved from one session's file to another's.
+  // A link can show the file that was kept under a second path.
+  removeFiles([...superseded.filter((path) => !kept.has(realPathOf(path))), ...abandonedFilesIn(folder)]);
+  return { ...result, warnings: [...result.warnings, ...history.warnings.filter(({ lowersTotal }) => lowersTotal)] };
+}
+
+export function logsNotKept({ warnings }: SaveResult): Warning[] {
+  return warnings.filter(({ kind }) => kind === "unreadable-file" || kind === "unreadable-folder");
+}
+
+function savedFilesByName(files: readonly LogFile[]): Map<string, LogFile[]> {
+  return groupBy(
+    files.filter(({ kind }) => kind === "saved"),
+    ({ sessionName = "" }) => uuidAtStartOf(sessionName) ?? sessionName,
+  );
+}
+
+function redacted(whole: SavedSession, { log, guardActions }: JudgedSession): SavedSession {
+  const redactor = new Redactor({ schemas: [savedSessionSchema, checkSchema], blank: undefined });
+  redactor.hideNamesOf(log.agents, guardActions);
+  return savedFormOf(redactor.redacted(whole));
+}
+
+/** So that the same session is the same text. */
+function inOrder(saved: SavedSession): SavedSession {
+  return { ...saved, transcripts: sortBy(saved.transcripts, ({ agentId, path }) => [agentId, path]) };
+}
+
+function savedSessionOf({ log, runs, guardActions, stored }: JudgedSession, source: string | undefined): SavedSession {
+  const kept = new Map<string, number>();
+  const verdicts = runs.flatMap(({ log: agent, judged }) => {
+    if (!judged) return [];
+    // The schema puts the fields in one order, so that the same evidence is the same text.
+    const evidence = entryOf(
+      kept,
+      JSON.stringify(evidenceSchema.parse(evidenceFor(agent.type, judged.evidence))),
+      () => kept.size,
+    );
+    return [{ agentId: agent.id, model: judged.model.check, effort: judged.effort.check, evidence }];
+  });
+  const isRedacted = log.saved?.isForeign && stored.savings.every((saving) => saving.isRedacted);
+  return savedFormOf({
+    format: "subcost-session",
+    version: SAVED_VERSION,
+    id: log.id,
+    source: source ?? log.saved?.source,
+    logFolder: isRedacted ? undefined : log.folder,
+    transcripts: stored.part.transcripts.map((each) => ({
+      ...each,
+      facts: packFacts(each.facts),
+    })),
+    workflows: stored.part.workflows,
+    verdicts,
+    evidence: [...kept.keys()].map((text) => JSON.parse(text)),
+    guardActions,
+  });
+}

@@ -1,0 +1,403 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { chromiumPath, launchChromium } from "../../scripts/bench/page.mjs";
+import { usd } from "../../src/table/units.js";
+import { closureOf } from "../support/closure.js";
+import { Run } from "../support/events.js";
+import { Home, reader, unwrapped } from "../support/home.js";
+import { HAIKU, OPUS, START } from "../support/logs.js";
+import { subscriber } from "../support/subscriber.js";
+import { CROWDED_ID, teamHistory } from "../support/team-history.js";
+
+if (!chromiumPath) process.stderr.write("Skipped the browser tests: there is no Chromium on the PATH.\n");
+
+const CROWDED = `#/session/${CROWDED_ID}`;
+const AGENT = `${CROWDED}/agent/a5ca1ab1e0000000`;
+
+test("the page's script needs nothing of Node and no package", () => {
+  expect(closureOf("src/page/browser/main.ts").outside).toEqual([]);
+});
+
+describe.skipIf(!chromiumPath)("the page", () => {
+  let browser = null;
+  let home = null;
+  let team = null;
+  let teamPage = null;
+  let pages = 0;
+  const cleanUps = [];
+
+  function pageOf(from, args) {
+    const file = join(from.path, `page-${++pages}.html`);
+    expect(from.run([...args, "--output", file])).toEqual({ status: 0, stdout: "", stderr: "" });
+    return file;
+  }
+
+  beforeAll(async () => {
+    browser = await launchChromium();
+    home = new Home("shop", (remove) => cleanUps.push(remove));
+    team = teamHistory(home);
+    teamPage = pageOf(home, ["summary", team]);
+  }, 240_000);
+  afterAll(async () => {
+    await browser?.close();
+    for (const cleanUp of cleanUps) cleanUp();
+  });
+
+  /** Every test also holds that the page asks for nothing but itself, and raises no error. */
+  async function open(hash = "", { file = teamPage, ...context } = {}) {
+    const page = await browser.newPage({ timezoneId: "UTC", ...context });
+    const events = new Set();
+    page.on("request", (request) => events.add(request.url().split("#")[0]));
+    page.on("console", (message) => events.add(message.text()));
+    page.on("pageerror", (error) => events.add(error.message));
+    onTestFinished(async () => {
+      await page.close();
+      expect([...events]).toEqual([pathToFileURL(file).href]);
+    });
+    await page.goto(pathToFileURL(file).href + hash);
+    await page.waitForSelector("main h1");
+    return page;
+  }
+  async function follow(page, step) {
+    await page.evaluate(() => document.querySelector("main h1").classList.add("old"));
+    await step();
+    await page.waitForSelector("main h1:not(.old)");
+  }
+  const click = (page, selector) => follow(page, () => page.locator(selector).first().click());
+  const go = (page, hash) => follow(page, () => page.evaluate((to) => location.assign(to), hash));
+  const texts = (page, selector) => page.locator(selector).allTextContents();
+  const dollars = (text) => Number(/\$([\d,.]*\d)/.exec(text)[1].replaceAll(",", ""));
+  const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0);
+  const focused = (page) => page.evaluate(() => document.activeElement.textContent);
+  const agentNames = (page) => texts(page, "#agents tbody .name > :first-child");
+
+  /** The total, every list, the chart, the breakdown and the advice are what the command says. */
+  async function expectFiguresOf(page, args) {
+    const { total, advice, breakdown, tally, sessions } = home.json(["summary", ...args]);
+    expect(await page.textContent(".figures dd")).toBe(usd(total.costUsd));
+    expect(await page.textContent("h1 + p")).toMatch(new RegExp(`^${sessions} session`));
+    expect((await texts(page, "#sessions tfoot td"))[2]).toBe(String(tally.agents));
+    expect(dollars(await page.textContent("#breakdown li"))).toBeCloseTo(Object.values(breakdown)[0], 1);
+    const savings = advice.filter(({ savingUsd }) => savingUsd > 0).map(({ savingUsd }) => usd(savingUsd));
+    const titles = await texts(page, "#advice strong");
+    expect(titles.flatMap((title) => /\$[\d.]*\d/.exec(title) ?? [])).toEqual(savings);
+
+    for (const more of await page.locator("#sessions .more").all()) await more.click();
+    const bars = await page.locator(".columns a").evaluateAll((all) => all.map((bar) => bar.ariaLabel));
+    const lists = ["#sessions tbody td:nth-last-child(2)", "#by-type .label + .num", "#by-model .label + .num"];
+    for (const amounts of [bars, ...(await Promise.all(lists.map((list) => texts(page, list))))]) {
+      if (amounts.length === 0) continue;
+      expect(Math.abs(sum(amounts.map(dollars)) - total.costUsd)).toBeLessThan(0.0051 * amounts.length);
+    }
+  }
+
+  test.each([
+    ["a person", "#by-source a:has-text('bob')", ["--source", "bob"]],
+    ["a type", "#by-type a:has-text('Plan')", ["--type", "Plan"]],
+    ["a model", "#over-time figcaption a:has-text('sonnet')", ["--model", "sonnet"]],
+    ["a day", ".columns a[aria-label*='Dec 19,']", ["--since", "2025-12-19", "--until", "2025-12-19"]],
+  ])("is all about %s after one click, and all about everything after Back", async (_, link, flags) => {
+    const page = await open();
+    await click(page, link);
+    await expectFiguresOf(page, [team, ...flags]);
+    await follow(page, () => page.goBack());
+    await expectFiguresOf(page, [team]);
+  });
+
+  test("tells two projects of one name apart, and combines filters", async () => {
+    const page = await open();
+    expect(await texts(page, "#by-project .label")).toEqual(["north/shop", "south/shop", "billing", "handbook"]);
+    await click(page, "#by-project a:has-text('south')");
+    await page.getByLabel("Type").selectOption("reviewer");
+    const { rows } = home.json(["summary", team, "--by", "project", "--type", "reviewer"]);
+    const { costUsd } = rows.find(({ key }) => key.project === "/srv/south/shop");
+    expect(await page.textContent(".figures dd")).toBe(usd(costUsd));
+    await page.getByLabel("Search").pressSequentially("no such title");
+    expect(await page.textContent("h1")).toBe("No session matches these filters.");
+    await click(page, "text=Show every session");
+    await expectFiguresOf(page, [team]);
+  });
+
+  test("holds only what the flags take, and filters within that", async () => {
+    const flags = ["--model", "opus", "--since", "2025-12-10T10:20"];
+    const file = pageOf(home, ["summary", team, ...flags, "--by", "source"]);
+    expect(readFileSync(file, "utf8")).not.toContain("proofread page");
+    const page = await open("", { file });
+    await expectFiguresOf(page, [team, ...flags]);
+    expect(await texts(page, "[data-name='By source'] tbody td:first-child")).toEqual(["ann", "bob", "cy"]);
+    await click(page, "#by-type a:has-text('general-purpose')");
+    await expectFiguresOf(page, [team, ...flags, "--type", "general-purpose"]);
+  });
+
+  test("has the same figures when it is redacted", async () => {
+    const page = await open("#/?source=cy", { file: pageOf(home, ["summary", team, "--redact"]) });
+    await expectFiguresOf(page, [team, "--source", "cy"]);
+  });
+
+  test("draws time on an axis, with the days on which nothing ran, and a day by the hour", async () => {
+    const page = await open("#/?source=cy&from=2025-12-01&to=2025-12-31");
+    expect(await page.locator(".columns > *").count()).toBe(31);
+    expect(await page.locator(".columns > span").count()).toBeGreaterThan(0);
+    await click(page, ".columns a");
+    expect(await page.textContent("#over-time h2")).toBe("Cost per hour, by model");
+    expect(await page.locator(".columns > *").count()).toBe(24);
+  });
+
+  test("folds a session's agents by workflow, dearest first, and marks those that failed", async () => {
+    const page = await open(CROWDED);
+    expect(await agentNames(page)).toEqual([
+      "Workflow draft",
+      "Workflow proofread",
+      "Map the catalogue",
+      "Main conversation",
+      "Check the links",
+      "Workflow publish",
+    ]);
+    const verdicts = await texts(page, "#agents td:nth-child(3)");
+    expect(verdicts).toEqual(["default", "unknown", "default", "", "mismatch", "unknown"]);
+    expect(await texts(page, "#agents .badge")).toEqual(["3 failed", "2 failed", "1 failed"]);
+    expect(await page.textContent("#agents figcaption")).toMatch(/idle time, folded: 4h/);
+    expect(await page.evaluate(() => document.documentElement.scrollHeight)).toBeLessThan(2500);
+
+    await page.getByRole("button", { name: "Workflow draft" }).click();
+    await page.getByRole("button", { name: "Show all 60" }).click();
+    await follow(page, () => page.reload());
+    const costs = (await texts(page, ".inner td:nth-child(2)")).map(dollars);
+    expect([costs.length, costs]).toEqual([60, costs.toSorted((a, b) => b - a)]);
+    expect(await texts(page, ".inner .badge")).toEqual(["failed", "failed", "failed"]);
+    await click(page, "tr:has-text('Map the catalogue') .track i");
+    expect(await page.title()).toBe("Map the catalogue · Rewrite the product pages · History · subcost");
+  });
+
+  test("takes its filters into a session, and says what they leave out", async () => {
+    const page = await open("#/?model=haiku&q=product");
+    await click(page, "#sessions tbody a");
+    expect(await agentNames(page)).toEqual(["Workflow publish"]);
+    const { costUsd } = home.json(["summary", team, "--by", "session", "--top", "1"]).rows[0];
+    expect(await page.textContent("main")).toContain(`of this session's ${usd(costUsd)}`);
+    await click(page, "text=Show all of it");
+    expect(await page.textContent(".figures dd")).toBe(usd(costUsd));
+  });
+
+  test("has a context chart with axes, which answers a tap and the arrow keys", async () => {
+    const page = await open(AGENT, { hasTouch: true, viewport: { width: 390, height: 800 } });
+    expect(await texts(page, ".grid em")).toEqual(["0", "50k", "100k", "150k"]);
+    expect(await texts(page, ".ticks em")).toEqual(["#1", "#20", "#40"]);
+    await page.tap(".plot .compaction");
+    await follow(page, () => page.reload());
+    expect(await page.textContent("output")).toMatch(/^Request 43 .* after a compaction$/);
+    await page.getByRole("slider").press("ArrowLeft");
+    expect(await page.textContent("output")).toMatch(/^Request 42 /);
+    expect(await page.locator("#launch th").count()).toBe(2);
+    expect(await page.locator("#launch button").count()).toBe(0);
+  });
+
+  test("keeps filter, order, every row, focus and scrolling through Back and a reload", async () => {
+    const page = await open();
+    await page.getByLabel("Person").selectOption("ann");
+    await page.locator("#sessions").getByRole("button", { name: "Started" }).click();
+    await page.locator("#sessions .more").click();
+    const dates = await texts(page, "#sessions tbody .when");
+    expect([dates.length > 30, dates]).toEqual([true, dates.toSorted()]);
+    const link = page.locator("#sessions tbody a").nth(30);
+    await link.evaluate((element) => element.scrollIntoView({ block: "center" }));
+    const state = async () => [await texts(page, "#sessions tbody .when"), await link.boundingBox()];
+    const before = await state();
+    await follow(page, () => link.press("Enter"));
+    for (const step of [() => page.goBack(), () => page.reload()]) {
+      await follow(page, step);
+      expect(await state()).toEqual(before);
+      expect(await link.evaluate((element) => element === document.activeElement)).toBe(true);
+      expect(await page.getByLabel("Person").inputValue()).toBe("ann");
+    }
+  });
+
+  test("takes a short id, and offers a way back from one that fits none or several", async () => {
+    const page = await open("#/session/c0ffee/agent/a5ca");
+    expect(await page.title()).toMatch(/^Map the catalogue/);
+    await go(page, "#/session/c0ffee/agent/zz%");
+    expect(await page.textContent("h1")).toBe("This page has no agent zz%.");
+    await click(page, "text=Back to Rewrite the product pages");
+    await go(page, "#/session/2");
+    expect(await page.textContent("h1")).toMatch(/^\d+ sessions have an id that begins with 2/);
+    await click(page, "text=Back to History");
+    expect(await page.title()).toBe("History · subcost");
+  });
+
+  test("leads by keyboard to any section in one press, and through the chart in one stop", async () => {
+    const page = await open();
+    const headings = await texts(page, "section > h2");
+    for (const [index, heading] of headings.entries()) {
+      await page.keyboard.press(String(index + 2));
+      expect(await focused(page)).toBe(heading);
+    }
+    await page.keyboard.press("2");
+    for (const key of ["Tab", "Tab", "Tab", "Tab", "ArrowLeft"]) await page.keyboard.press(key);
+    expect(await page.textContent("#over-time output")).toMatch(/^Tue, Dec 30, 2025: \$/);
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Tab");
+    expect(await focused(page)).toMatch(/shop/);
+  });
+
+  /** In the page: the words of under 20 letters that lie on two lines. */
+  function brokenWords() {
+    const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+    const broken = [];
+    while (walker.nextNode()) {
+      for (const { 0: word, index } of walker.currentNode.data.matchAll(/\b\w{2,19}\b/g)) {
+        const range = new Range();
+        range.setStart(walker.currentNode, index);
+        range.setEnd(walker.currentNode, index + word.length);
+        if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) broken.push(word);
+      }
+    }
+    return broken;
+  }
+
+  test.each([
+    ["a phone", 390, "screen"],
+    ["a tablet", 768, "screen"],
+    ["a laptop", 1280, "screen"],
+    ["paper", 700, "print"],
+    ["wide paper", 1100, "print"],
+  ])("clips nothing and breaks no word on %s", async (_, width, media) => {
+    const page = await open("", { viewport: { width, height: 700 } });
+    await page.emulateMedia({ media });
+    for (const hash of ["#/?rows.agents=20", `${CROWDED}?open.wf_draft=1`, AGENT]) {
+      await go(page, hash);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+      expect(await page.evaluate(brokenWords)).toEqual([]);
+      const hidden = await texts(page, "th:not(:visible)");
+      expect(hidden.filter((title) => /^(Session|Agent|Cost|Verdict|Timeline.*)$/.test(title))).toEqual([]);
+      const { clipped, floating } = await page.locator("body *").evaluateAll((all) => ({
+        clipped: all.filter((each) => each.matches(".table") && each.scrollWidth > each.clientWidth).length,
+        floating: all.filter((each) => /sticky|fixed/.test(getComputedStyle(each).position)).length,
+      }));
+      expect([clipped, media === "print" ? floating : 0]).toEqual([0, 0]);
+    }
+  });
+
+  test("keeps the widest table of --by within the screen, and whole on a tablet", async () => {
+    const page = await open("", { file: pageOf(home, ["summary", team, "--by", "workflow,phase"]) });
+    for (const width of [390, 1024, 768]) {
+      await page.setViewportSize({ width, height: 700 });
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    }
+    const table = page.locator("#by-workflow-and-phase .table");
+    expect(await table.evaluate((each) => each.scrollWidth - each.clientWidth)).toBe(0);
+  });
+
+  test("of one session shows hostile text as text, and holds no path of the machine", async () => {
+    const hostile = `</title></script><img src=x onerror="alert(1)"><b id="planted">&amp;'`;
+    const own = new Home().write(reader({ model: "haiku" }));
+    const session = own.session({ id: "s1" });
+    session.main.add({ type: "ai-title", aiTitle: hostile });
+    session.launch({ id: "a1", type: "reader", description: hostile, ran: [OPUS, OPUS] });
+    session.workflow(hostile, [{ label: hostile, ran: [HAIKU] }], "wf_1");
+    const file = pageOf(own.save(session), ["report"]);
+    expect(readFileSync(file, "utf8")).not.toContain(own.path);
+    const page = await open("", { file });
+    expect(await page.title()).toBe(`${hostile} · subcost`);
+    expect(await page.textContent("#findings")).toContain("(.claude/agents/reader.md:4)");
+    for (const hash of ["#/?open.wf_1=1", "#/session/s1/agent/a1", `#/session/${encodeURIComponent(hostile)}`]) {
+      await go(page, hash);
+      expect(await page.locator("img, #planted").count()).toBe(0);
+      expect(await page.textContent("main")).toContain(hostile);
+      expect(await page.textContent("main")).not.toMatch(/`|--all/);
+    }
+  });
+
+  test("of a workflow holds its agents alone", async () => {
+    const page = await open("", { file: pageOf(home, ["report", "proofread", team]) });
+    expect(await agentNames(page)).toEqual(["Workflow proofread"]);
+    expect(await page.textContent(".figures dd")).toBe(usd(home.json(["report", "proofread", team]).total.costUsd));
+    expect(await page.textContent("main")).toContain("only workflow proofread");
+    const [answer] = unwrapped(home.run(["report", "proofread", team]).stdout).split(" ─");
+    expect(await page.textContent("h1")).toBe(answer);
+  });
+
+  test("of one source says whose it is, and an unknown source is refused", async () => {
+    const page = await open("", { file: pageOf(home, ["summary", team, "--source", "cy"]) });
+    await expectFiguresOf(page, [team, "--source", "cy"]);
+    expect(await page.textContent("main")).toMatch(/This page holds only .*, only source cy\./);
+    const { status, stdout, stderr } = home.run(["summary", team, "--source", "dee", "--format", "html"]);
+    expect([status, stdout, stderr]).toEqual([2, "", expect.stringContaining("ann, bob, cy")]);
+  });
+
+  test("shows what a session and its agents took of the five-hour window, but not of a part of them", async () => {
+    const { home: subscribed, session } = subscriber();
+    const page = await open("", { file: pageOf(subscribed, ["summary"]) });
+    expect(await texts(page, "#sessions tbody td")).toContain("~42");
+    await go(page, "#/?model=sonnet");
+    expect(await page.textContent("#sessions")).not.toContain("points");
+    await go(page, `#/session/${session.id}`);
+    expect(await page.textContent("h1")).toContain("about 42 points of your five-hour window");
+    expect(await texts(page, "#agents td:nth-child(4)")).toEqual(["~30", "~12", "-"]);
+    await click(page, "#agents tbody a");
+    expect(await page.textContent("h1")).toContain("about 30 points");
+  });
+
+  test("keeps the backticks of a title", async () => {
+    const own = new Home();
+    const session = own.session({ id: "s1" });
+    session.main.add({ type: "ai-title", aiTitle: "Fix `npm test`" }).reply(OPUS, { write: 9000 });
+    const page = await open("", { file: pageOf(own.save(session), ["report"]) });
+    expect(await page.textContent("h1 + p")).toMatch(/^Fix `npm test` · /);
+  });
+
+  test("counts only judged agents as right, and calls a saving that is a ceiling one", async () => {
+    const own = new Home();
+    const session = own.session({ id: "s1", model: HAIKU });
+    session.launch({ id: "a0", call: { model: "haiku" }, ran: [HAIKU] });
+    const lost = session.workflow("lost", [{ type: "gone" }, { type: "gone" }]);
+    session.main.reply(HAIKU, { write: 150_000 }).wait(120).reply(HAIKU, { write: 151_000 });
+    const saved = join(own.path, "saved");
+    own.save(session).run(["save", "--source", "ann", "--to", saved]);
+    const page = await open("", { file: pageOf(own, ["report", saved]) });
+    expect((await texts(page, ".figures dd"))[2]).toBe("0 of 1 judged");
+    expect(await page.textContent("#advice strong")).toMatch(/^Save up to/);
+    expect((await texts(page, ".figures dt"))[3]).toBe("Best saving (at most)");
+    expect(await page.locator("#advice a").count()).toBe(0);
+    await go(page, `#/session/s1/agent/${lost[0].id}`);
+    expect(await page.textContent("#not-judged strong")).toMatch(/^gone /);
+  });
+
+  test("of a stream has a row for unattributed spend, the result's figures by model, and explains its floors", async () => {
+    const run = new Run();
+    run.agent("a-reader", { model: "haiku", asked: HAIKU });
+    const { text } = run.reply(OPUS, { read: 12_000, output: 900 }).result();
+    const own = new Home().write({ "run.jsonl": text, "result.json": text.trim().split("\n").at(-1) });
+    const args = ["report", join(own.path, "run.jsonl")];
+    const page = await open("", { file: pageOf(own, args) });
+    const costs = (await texts(page, "#agents td:nth-child(2)")).map(dollars);
+    expect(sum(costs)).toBeCloseTo(own.json(args).total.costUsd, 2);
+    expect((await texts(page, "#agents tr:has-text('Unattributed') td")).slice(3)).toEqual(["0", "-", ""]);
+    expect(await page.textContent("#notes")).toContain(/By model.*?\)\./.exec(unwrapped(own.run(args).stdout))[0]);
+    await click(page, "#agents a:has-text('Main conversation')");
+    expect(await page.textContent("#notes")).toContain("≥ marks a floor");
+
+    const bare = await open("", { file: pageOf(own, ["report", join(own.path, "result.json")]) });
+    expect(await bare.locator("#advice, .timeline").count()).toBe(0);
+  });
+
+  test("compresses a large history, gives every session a view, and says which agents lack their requests", async () => {
+    const large = new Home();
+    for (let n = 0; n < 1500; n++) {
+      const session = large.session({ id: `s${n}`, time: START + n * 3_600_000 });
+      for (const id of ["a", "b", "c"])
+        session.launch({ id: `a${id}${n}`, ran: (log) => log.reply(OPUS, { write: 9000, output: n * 10 }) });
+      large.save(session);
+    }
+    const file = pageOf(large, ["summary"]);
+    expect(statSync(file).size).toBeLessThan(2_000_000);
+    const page = await open("", { file });
+    expect(await page.textContent(".figures dd")).toBe(usd(large.json(["summary"]).total.costUsd));
+    await go(page, "#/session/s1499/agent/aa1499");
+    expect(await page.textContent("#launch")).toContain("launched it with an Agent call");
+    await go(page, "#/session/s0");
+    await click(page, "#agents a:has-text('Task of')");
+    expect(await page.textContent("main")).toContain("To keep this page small");
+  }, 240_000);
+});
