@@ -49,7 +49,7 @@ const MOST_HELD_REQUESTS = 200_000;
 
 /** What `audit` needs from outside: the sources' bytes, and the config to judge by. There is one on each thread. */
 export class Auditor {
-  readonly surroundings: SetUp;
+  readonly setUp: SetUp;
   readonly judge: SessionJudge;
   readonly #cache: Cache | undefined;
   readonly #savedFolder: string;
@@ -59,8 +59,8 @@ export class Auditor {
 
   /** `isLive`: logs are taken to be only appended to. */
   constructor(options: LoadOptions, readDefinitions: DefinitionReader, isLive = false) {
-    this.surroundings = new SetUp(options, readDefinitions);
-    this.judge = new SessionJudge(options, this.surroundings);
+    this.setUp = new SetUp(options, readDefinitions);
+    this.judge = new SessionJudge(options, this.setUp);
     this.#cache = cacheOf(options);
     this.#savedFolder = savedFolderOf(options);
     this.#isLive = isLive;

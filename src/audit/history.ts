@@ -12,7 +12,7 @@ import { outlineOf, refusalOf, type Survey, survey } from "./find/survey.js";
 import type { Found } from "./find/targets.js";
 import type { JudgedSession } from "./judge.js";
 import { cacheOf, type LoadOptions } from "./options.js";
-import type { SessionPolicy } from "./set-up.js";
+import type { SessionPolicy } from "./policies.js";
 import type { Source } from "./sources.js";
 
 export interface HistoryOptions {
@@ -31,7 +31,7 @@ export interface AuditedSession extends JudgedSession {
 }
 
 /** Finds all that belongs with some files. Only what has changed since the cache saw it is read. */
-export async function loadHistory(
+export async function historyWith(
   found: Found,
   options: LoadOptions,
   wanted: HistoryOptions,
@@ -84,7 +84,7 @@ export class History {
   }
 
   rulesOf(session: Digest): SessionPolicy {
-    return this.#auditor.surroundings.rules.of(session);
+    return this.#auditor.setUp.rules.of(session);
   }
 
   /** Parsed as they are asked for, so that a caller which adds them up never holds them all. */
@@ -138,7 +138,7 @@ export class History {
 
   #finish(): void {
     this.#emptiness.refuseIfUnread();
-    this.warnings.push(...this.#auditor.surroundings.rules.warnings, ...this.#setUpWarnings.values());
+    this.warnings.push(...this.#auditor.setUp.rules.warnings, ...this.#setUpWarnings.values());
   }
 }
 

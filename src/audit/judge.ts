@@ -13,7 +13,8 @@ import { AgentJudge, judgeAfterMove } from "../verdict/judge.js";
 import { judgeSession } from "../verdict/session.js";
 import type { PricedSession } from "./digest/make.js";
 import { givenFolder, type LoadOptions } from "./options.js";
-import type { SessionPolicy, SetUp } from "./set-up.js";
+import type { SessionPolicy } from "./policies.js";
+import type { SetUp } from "./set-up.js";
 
 const USUAL_KEPT_DAYS = 30;
 
@@ -36,13 +37,13 @@ export interface JudgedSession extends PricedSession {
 
 /** Judges a session by the best evidence that there is of it. */
 export class SessionJudge {
-  readonly #surroundings: SetUp;
+  readonly #setUp: SetUp;
   readonly #project: string | undefined;
   readonly #configFolder: string | undefined;
   readonly #judgeWith: (config: ClaudeConfig) => AgentJudge;
 
-  constructor({ project, configDir, trustConfig }: LoadOptions, surroundings: SetUp) {
-    this.#surroundings = surroundings;
+  constructor({ project, configDir, trustConfig }: LoadOptions, setUp: SetUp) {
+    this.#setUp = setUp;
     this.#project = givenFolder(project, "project");
     this.#configFolder = givenFolder(configDir, "config folder");
     this.#judgeWith = memoize((config) => new AgentJudge({ ...config, trust: trustConfig ? "trusted" : "dated" }));
@@ -60,7 +61,7 @@ export class SessionJudge {
             addedFolders: log.addedFolders,
           };
     const byFolder = memoize((cwd: string | undefined) =>
-      memoize((version: string | undefined) => this.#surroundings.configAt({ ...placeIn(cwd), version, skills })),
+      memoize((version: string | undefined) => this.#setUp.configAt({ ...placeIn(cwd), version, skills })),
     );
     return (cwd, version) => byFolder(cwd)(version);
   }
@@ -69,8 +70,8 @@ export class SessionJudge {
     const { savings } = stored;
     const isForeign = log.saved?.isForeign;
     const setUpWarnings: Warning[] = [];
-    const records = this.#surroundings.recordsOf(log.id, setUpWarnings);
-    const policy = this.#surroundings.rulesOf({ cwd: log.cwd, isForeign });
+    const records = this.#setUp.recordsOf(log.id, setUpWarnings);
+    const policy = this.#setUp.rulesOf({ cwd: log.cwd, isForeign });
     const atLaunch = launchEvidenceIn(records);
     const judgeOfKept = memoize((evidence: Evidence) => new AgentJudge(evidence));
     const configAt = this.#configsOf(log);
@@ -116,7 +117,7 @@ export class SessionJudge {
       policy,
       prices: policy.priceList,
       setUpWarnings,
-      project: log.cwd ? this.#surroundings.projectOf(log.cwd) : basename(log.folder),
+      project: log.cwd ? this.#setUp.projectOf(log.cwd) : basename(log.folder),
       unsavedKeptDays: config.isOwn && !isSaved(stored) ? keptDays : undefined,
     });
   }

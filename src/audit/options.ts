@@ -9,7 +9,6 @@ import { peekSaved } from "../inputs/saved/read.js";
 import type { PolicyAndPrices } from "../model/policy.js";
 import { LogIndex } from "../reader/find/log-index.js";
 import { Cache } from "./cache/store.js";
-import { type Found, findTargets, type Targets } from "./find/targets.js";
 
 export type Progress = (filesRead: number, files: number) => void;
 
@@ -60,13 +59,4 @@ export function indexOf(options: LoadOptions): LogIndex {
     saved: { folder: savedFolderOf(options), peek: memoize(peekSaved) },
     records: { folder: recordsFolderOf(options), peek: memoize(peekRecord) },
   });
-}
-
-/** With no target: whatever `otherwise` finds. */
-export async function find(
-  targets: Targets,
-  options: LoadOptions,
-  otherwise: (index: LogIndex) => Found,
-): Promise<Found> {
-  return findTargets(targets, indexOf(options), otherwise);
 }

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { LoadOptions, Progress } from "../audit/options.js";
 import { distinct } from "../base/lists.js";
-import type { CommonFlags, FlagSpec } from "../guard/flags.js";
-import { amount, oneOf, onlyOne, pathOf, placesFrom, rulesFrom, rulesIn } from "../guard/flags.js";
+import type { CommonFlags, FlagSpec } from "../guard/policy-flags.js";
+import { amount, oneOf, onlyOne, pathOf, placesFrom, rulesFrom, rulesIn } from "../guard/policy-flags.js";
 import { SORT_KEYS } from "../model/ranking.js";
 import { whole } from "../table/units.js";
 import { userConfigPathOf } from "../verdict/config/policy-file.js";

@@ -1,4 +1,5 @@
-import { type CommonFlags, HOOK_FLAGS, VERDICT_FLAGS } from "../guard/flags.js";
+import type { CommonFlags } from "../guard/policy-flags.js";
+import { HOOK_FLAGS, VERDICT_FLAGS } from "../guard/policy-flags.js";
 import { isEnforcing } from "../guard/rules.js";
 import { toJson } from "../table/safe-text.js";
 import { type CommandSpec, optionsFrom } from "./flags.js";

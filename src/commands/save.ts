@@ -1,5 +1,5 @@
 import { logsNotKept, type SaveOptions, type SaveResult, save } from "../audit/save.js";
-import { CONFIG_FLAGS, pathOf, placesFrom, TRUST_FLAG } from "../guard/flags.js";
+import { CONFIG_FLAGS, pathOf, placesFrom, TRUST_FLAG } from "../guard/policy-flags.js";
 import { type Document, headline, note, paragraph, type ViewOptions } from "../table/document.js";
 import { count, shortPath, whole } from "../table/units.js";
 import { EXIT } from "./command-line.js";

@@ -1,7 +1,8 @@
 import { agentOf, select } from "../audit/digest/digest.js";
-import { type AgentSearch, findAgent } from "../audit/find/scope.js";
+import type { AgentSearch } from "../audit/find/agent.js";
+import { findAgent } from "../audit/find/agent.js";
 import { basisOf, fold, noTotals } from "../audit/sums/fold.js";
-import { VERDICT_FLAGS } from "../guard/flags.js";
+import { VERDICT_FLAGS } from "../guard/policy-flags.js";
 import { guardSentences } from "../guard/words.js";
 import { windowSharerOf } from "../limits/account.js";
 import type { Agent, AgentDetail, Basis, Session } from "../model/report-schema.js";

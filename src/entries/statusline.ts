@@ -1,8 +1,8 @@
-import { parseFlags, VERDICT_FLAGS } from "../guard/flags.js";
 import { sessionWithAgents } from "../guard/hooks/context.js";
 import { parseHookEvent } from "../guard/hooks/event.js";
 import { liveContextOf, print } from "../guard/hooks/run.js";
 import { currentWindowOf, keepReadings, statusLine, statusOf } from "../guard/hooks/status.js";
+import { parseFlags, VERDICT_FLAGS } from "../guard/policy-flags.js";
 import { leaveUnread } from "../verdict/config/claude-config.js";
 
 /** Prints no error, since the status bar would show it for good. It loads no YAML: launch records stand in for definitions. */

@@ -4,7 +4,7 @@ import type { Activity } from "../audit/digest/activity.js";
 import type { Digest } from "../audit/digest/digest.js";
 import { Openings } from "../audit/find/relatives.js";
 import { type Found, isOfConfigFolder } from "../audit/find/targets.js";
-import { loadHistory } from "../audit/history.js";
+import { historyWith } from "../audit/history.js";
 import { cacheOf, indexOf, type LoadOptions } from "../audit/options.js";
 import { SubcostError } from "../base/errors.js";
 import { statOf } from "../base/files.js";
@@ -102,7 +102,7 @@ export class Account {
     try {
       const request = { depth: "activity", wholeClusters: true } as const;
       const options = { ...this.#options, onProgress: undefined };
-      const history = await loadHistory({ index: this.index, files }, options, request, leaveUnread);
+      const history = await historyWith({ index: this.index, files }, options, request, leaveUnread);
       for await (const { activity, isForeign } of history.digests())
         if (activity && !isForeign) activities.push(activity);
     } catch (error) {

@@ -40,6 +40,8 @@ interface Line
   depth: number;
   agent?: Agent;
   isWorkflow?: boolean;
+  /** It has the total's dollars in place of its tokens. */
+  isDollars?: boolean;
 }
 
 /** A workflow's agents mostly share a type, which tells nothing. */
@@ -178,7 +180,7 @@ function tableOf(
 ): Document {
   if (lines.length === 0) return [];
   const sum: Line = { ...sumOf("Total", 0, groups), total };
-  const dollars: Line = { ...sum, name: "  in dollars" };
+  const dollars: Line = { ...sum, name: "  in dollars", isDollars: true };
   const decimals = decimalsFor(total);
   const isUncached = ({ total: own }: Line): boolean => own.input > cacheWrites(own) + own.cacheRead;
   const holdsInput = total.input > NOTABLE_SHARE * promptSize(total) || lines.some(isUncached);
@@ -186,7 +188,7 @@ function tableOf(
   const tokenColumns = tokenColumnsOf(sum, holdsInput).map(({ group, title }, index): ColumnOf<Line> => {
     const cell = (line: Line): TableCell => {
       const { count: amount = 0, usd: paid = 0 } = tokenColumnsOf(line, holdsInput)[index] ?? {};
-      if (line === dollars)
+      if (line.isDollars)
         return {
           text: paid < 100 ? usd(Number(paid.toFixed(decimals)) || 0, decimals) : `$${whole(paid)}`,
           tone: "dim",
@@ -227,7 +229,7 @@ function tableOf(
       title: "Reqs",
       isNumeric: true,
       fromWidth: 120,
-      cell: (line) => (line === dollars ? "" : countCell(line.total.requests)),
+      cell: (line) => (line.isDollars ? "" : countCell(line.total.requests)),
     },
     listsAgents && {
       title: "Time",
@@ -235,7 +237,7 @@ function tableOf(
       fromWidth: 130,
       cell: ofAgent(({ durationMs }) => durationCell(durationMs)),
     },
-    { title: "Cost", isNumeric: true, cell: (line) => (line === dollars ? "" : costCell(line.total, total)) },
+    { title: "Cost", isNumeric: true, cell: (line) => (line.isDollars ? "" : costCell(line.total, total)) },
   ];
   const { webSearch } = total.costByKind;
   return [

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { explain } from "../../src/aggregator/breakdown.js";
 import { cacheMisses } from "../../src/aggregator/prompt-cache.js";
-import { loadHistory } from "../../src/audit/history.js";
+import { historyWith } from "../../src/audit/history.js";
 import { find } from "../../src/audit/options.js";
 import { projectOf } from "../../src/base/git.js";
 import { summary } from "../../src/index.js";
@@ -26,7 +26,7 @@ function homeOf(write) {
 async function agentsIn(home) {
   const options = { env: home.env };
   const found = await find([home.projects], options);
-  const history = await loadHistory(found, options, { depth: "spend", needsRequests: true }, readAgentsFolder);
+  const history = await historyWith(found, options, { depth: "spend", needsRequests: true }, readAgentsFolder);
   const [sessions, prices] = [history.sessions(), history.prices];
   const agents = [];
   for await (const { log } of sessions) agents.push(...log.agents);

@@ -1,13 +1,18 @@
 import { crc32 } from "node:zlib";
 import { groupBy, sortBy } from "../../base/lists.js";
+import type { Transcript } from "../../reader/facts.js";
 import { peekSessionId } from "../../reader/peek.js";
 import type { Auditor } from "../audit.js";
+import { audit } from "../audit.js";
 import type { DigestOptions } from "../digest/make.js";
-import type { Surveyed } from "../find/survey.js";
+import type { Outline, Surveyed } from "../find/survey.js";
+import { outlineOf } from "../find/survey.js";
 import { cacheOf, givenFolder, type LoadOptions, type Progress, savedFolderOf } from "../options.js";
+import type { Dependency } from "../set-up.js";
+import type { SourceContents } from "../sources.js";
 import { type Source, stampOfSource } from "../sources.js";
 import type { Cache, Shelf } from "./store.js";
-import { type CacheEntry, type DigestTerms, type EntryHead, entriesOfClusters, stampOfCluster } from "./threads.js";
+import { isWorthThreads, onThreads } from "./threads.js";
 
 const CACHE_FILES = 64;
 
@@ -84,12 +89,22 @@ export class DigestCache {
       digests.length > 0 &&
       cluster.every(({ stamp }) => stamp !== null) &&
       madeFrom?.sourcesAndTerms === stampOfCluster(sources, this.#terms) &&
-      this.#auditor.surroundings.stillHolds(madeFrom.dependencies)
+      this.#auditor.setUp.stillHolds(madeFrom.dependencies)
     );
   }
 
+  async #entriesOf(clusters: readonly Source[][]): Promise<CacheEntry[][]> {
+    const entriesOf = (cluster: readonly Source[]) => entriesOfCluster(cluster, this.#auditor, this.#terms);
+    if (isWorthThreads(clusters)) return onThreads(clusters, entriesOf, this.#terms, this.#onProgress);
+    // A wrong guess at a cluster then has nothing read again.
+    for (const source of clusters.flat()) await this.#auditor.hold(source);
+    const entries: CacheEntry[][] = [];
+    for (const cluster of clusters) entries.push(await entriesOf(cluster));
+    return entries;
+  }
+
   async #audit(clusters: readonly Source[][]): Promise<CachedSource[][]> {
-    const entries = await entriesOfClusters(clusters, this.#auditor, this.#terms, this.#onProgress);
+    const entries = await this.#entriesOf(clusters);
     return clusters.map((sources, number) => {
       const own = entries[number] ?? [];
       const made = sources.map((source, index) => cachedSourceOf(source, own[index] ?? [], sources));
@@ -102,4 +117,56 @@ export class DigestCache {
       return made;
     });
   }
+}
+
+/** How digests are to be made. Plain data, so that a thread can be given it. */
+export interface DigestTerms {
+  options: LoadOptions;
+  digests: DigestOptions;
+  stamp: number;
+}
+
+/** What the cache knows of a source. */
+export interface EntryHead extends Outline {
+  /** Null when it must be read again the next time. */
+  stamp: number | null;
+  /** On the first source of a cluster: what its digests were made from. */
+  madeFrom?: { sourcesAndTerms: number; dependencies: Dependency[] };
+}
+
+/**
+ * A head, and then the digests, each as JSON. It is what the cache holds and what a thread hands back: text takes a
+ * fraction of the memory, and a digest is only parsed when its turn comes.
+ */
+export type CacheEntry = readonly string[];
+
+export function stampOfCluster(cluster: readonly Source[], terms: DigestTerms): number {
+  return cluster.reduce((sum, { stamp }) => crc32(String(stamp), sum), terms.stamp);
+}
+
+/** One entry for each source. */
+export async function entriesOfCluster(
+  cluster: readonly Source[],
+  auditor: Auditor,
+  terms: DigestTerms,
+): Promise<CacheEntry[]> {
+  const { contents, digests } = await audit(cluster, auditor, terms.digests);
+  const madeFrom = {
+    sourcesAndTerms: stampOfCluster(cluster, terms),
+    dependencies: auditor.setUp.takeDependencies(),
+  };
+  return contents.map((each, index) => {
+    const head: EntryHead = {
+      ...outlineOf(each),
+      stamp: hasPassingFault(each) ? null : (cluster[index]?.stamp ?? null),
+    };
+    return (index === 0 ? [{ ...head, madeFrom }, ...digests] : [head]).map((value) => JSON.stringify(value));
+  });
+}
+
+/** A file that could not be opened may be readable the next time, with the same stamp. */
+function hasPassingFault({ parts, warnings }: SourceContents): boolean {
+  const isUnread = (each: Transcript): boolean =>
+    !each.isSaved && each.warnings.some(({ kind }) => kind === "unreadable-file");
+  return warnings.length > 0 || parts.some(({ transcripts }) => transcripts.some(isUnread));
 }

@@ -22,7 +22,7 @@ import type { Activity } from "./activity.js";
 export type Depth = "spend" | "activity" | "advice" | "agents" | "requests";
 
 /** What a period or a filter can tell apart. Times are in milliseconds. */
-export interface Position {
+export interface CellKey {
   model: string;
   branch?: string;
   /** Absent where the logs have no time. */
@@ -30,7 +30,7 @@ export interface Position {
 }
 
 /** Requests in a row that share their model, branch, effort and local hour. */
-export interface Cell extends Position {
+export interface Cell extends CellKey {
   effort?: string;
   /** The time of its last request. */
   to?: number;
@@ -80,7 +80,7 @@ export interface AgentDigest
   /** From the depth `agents`: its `default` or `unknown` verdict, in the shape of a finding. */
   entry?: Finding;
   limitHits?: LimitHit[];
-  unlogged?: (Position & UnloggedSpend)[];
+  unlogged?: (CellKey & UnloggedSpend)[];
   cells: Cell[];
   /** From the depth `agents`: the rest of what a report says of it. */
   details?: Omit<Agent, keyof AgentDigest | "durationMs">;
@@ -118,7 +118,7 @@ export interface Digest {
   activity?: Activity & { folder: string };
   /** Of each window, only the first and the highest. */
   limitReadings?: LimitReading[];
-  /** These two depend on the account's other sessions, so they are never cached: `withWindowShares` adds them. */
+  /** These two depend on the account's other sessions, so they are never cached: `windowSharerOf` adds them. */
   windowShare?: WindowShare;
   pointWorth?: PointWorth[];
   warnings: Warning[];
@@ -224,12 +224,12 @@ export function isInPeriod(time: number | undefined, selection: Selection): bool
   return time >= (selection.since ?? time) && time <= (selection.until ?? time);
 }
 
-function passesFilters({ model, branch }: Position, selection: Selection, { remaps }: Digest): boolean {
+function passesFilters({ model, branch }: CellKey, selection: Selection, { remaps }: Digest): boolean {
   if (selection.branch !== undefined && branch !== selection.branch) return false;
   return selection.model === undefined || isNamedBy(model, selection.model, remaps && new Map(remaps));
 }
 
-export function takes(position: Position, { selection, session }: Pick<Selected, "selection" | "session">): boolean {
+export function takes(position: CellKey, { selection, session }: Pick<Selected, "selection" | "session">): boolean {
   return isInPeriod(position.from, selection) && passesFilters(position, selection, session);
 }
 

@@ -23,7 +23,7 @@ export interface Surveyed extends Outline {
 }
 
 export function outlineOf({ parts, warnings }: SourceContents): Outline {
-  const [{ saved, notes, folder } = { folder: "" }] = parts;
+  const { saved, notes, folder } = parts[0] ?? {};
   const isKept = saved !== undefined || parts[0]?.transcripts[0]?.facts.recorded !== undefined;
   return {
     ties: parts.map(tiesOf),

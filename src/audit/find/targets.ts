@@ -30,7 +30,11 @@ const LISTED_MATCHES = 5;
 const ID = /^[\w-]+$/;
 
 /** With no target: whatever `otherwise` finds. */
-export async function findTargets(targets: Targets, index: LogIndex, otherwise = findLatest): Promise<Found> {
+export async function findTargets(
+  targets: Targets,
+  index: LogIndex,
+  otherwise: (index: LogIndex) => Found,
+): Promise<Found> {
   const given = await sortTargets(targets, index);
   if (given.names.length + given.files.length === 0) return otherwise(index);
   const found: Target[] = given.files.map((file) => ({ files: [file] }));

@@ -10,7 +10,7 @@ import type { Basis, Endings, ModelGroup, Spend, Tally, UnloggedSpend } from "..
 import type { Finding } from "../../model/verdict-schema.js";
 import type { AgentDigest, Cell, Digest, Selected, Selection, Slice } from "../digest/digest.js";
 import { select, sliceOf, typeOfAgent } from "../digest/digest.js";
-import type { ScopeOptions } from "../find/scope.js";
+import type { ScopeOptions } from "../find/filters.js";
 import type { AgentSums, Circumstances, Totals } from "./fold.js";
 import { addAgent, basisOf, fold, noAgentSums, noTotals, strayFaultsOf, totalOf } from "./fold.js";
 import { lostLaunchesOf } from "./model-groups.js";

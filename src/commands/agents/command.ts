@@ -1,6 +1,6 @@
 import { SubcostError } from "../../base/errors.js";
 import { groupBy, partition, sortBy } from "../../base/lists.js";
-import { CONFIG_FLAGS, EXPECT_FLAG } from "../../guard/flags.js";
+import { CONFIG_FLAGS, EXPECT_FLAG } from "../../guard/policy-flags.js";
 import type { SkippedFile } from "../../model/evidence-schema.js";
 import { familyOf } from "../../model/model-names.js";
 import type { Document, Item, ViewOptions } from "../../table/document.js";

@@ -1,5 +1,5 @@
 import { distinct, partition } from "../../base/lists.js";
-import { BUDGET_FLAGS, VERDICT_FLAGS } from "../../guard/flags.js";
+import { BUDGET_FLAGS, VERDICT_FLAGS } from "../../guard/policy-flags.js";
 import { EVERY_OTHER_TYPE } from "../../model/policy.js";
 import { CAUSES, VERDICTS } from "../../model/verdicts.js";
 import { groupsTable } from "../../table/agent-table.js";

@@ -2,7 +2,7 @@ import { isFloor, isUnpriced, noSpend, sumSpend } from "../../aggregator/spend.j
 import { SubcostError } from "../../base/errors.js";
 import { distinct, sortBy, sumBy } from "../../base/lists.js";
 import { DAY_MS } from "../../base/time.js";
-import { CONFIG_FLAGS } from "../../guard/flags.js";
+import { CONFIG_FLAGS } from "../../guard/policy-flags.js";
 import type { ColumnOf, Document, ViewOptions } from "../../table/document.js";
 import { headline, note, paragraph, table } from "../../table/document.js";
 import {

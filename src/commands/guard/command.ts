@@ -1,6 +1,6 @@
 import { isPresent } from "../../base/lists.js";
-import type { CommonFlags } from "../../guard/flags.js";
-import { BUDGET_FLAGS, CONFIG_FLAGS, EXPECT_FLAG, GUARD_FLAGS, placesFrom, rulesIn } from "../../guard/flags.js";
+import type { CommonFlags } from "../../guard/policy-flags.js";
+import { BUDGET_FLAGS, CONFIG_FLAGS, EXPECT_FLAG, GUARD_FLAGS, placesFrom, rulesIn } from "../../guard/policy-flags.js";
 import { FIRST_BUILD } from "../../model/builds.js";
 import { EVERY_OTHER_TYPE, expectationsOf } from "../../model/policy.js";
 import { type Document, headline, type Item, note, paragraph, table, type ViewOptions } from "../../table/document.js";

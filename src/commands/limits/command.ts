@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { sumSpend } from "../../aggregator/spend.js";
-import type { PeriodOptions } from "../../audit/find/scope.js";
+import type { PeriodOptions } from "../../audit/find/filters.js";
 import { distinct, flatMap, groupBy, isPresent, sortBy, sumBy } from "../../base/lists.js";
-import { CONFIG_FLAGS } from "../../guard/flags.js";
+import { CONFIG_FLAGS } from "../../guard/policy-flags.js";
 import { lengthOf, SEVEN_DAYS_MS } from "../../limits/windows.js";
 import { PLAIN_RATE, SPEND } from "../../model/limits.js";
 import type { Spend } from "../../model/report-schema.js";

@@ -1,4 +1,4 @@
-import { VERDICT_FLAGS } from "../../guard/flags.js";
+import { VERDICT_FLAGS } from "../../guard/policy-flags.js";
 import { allFlag, type CommandSpec, type FlagsOf, FORMATS, optionsFrom, RANK_FLAGS, REQUESTS_FLAG } from "../flags.js";
 import { emit, emitRequestsOrPage, formatOf } from "../output.js";
 import { type ReportOptions, report } from "./report.js";

@@ -1,6 +1,6 @@
 import type { Summary, SummaryOptions } from "../../audit/sums/summariser.js";
 import { SubcostError } from "../../base/errors.js";
-import { VERDICT_FLAGS } from "../../guard/flags.js";
+import { VERDICT_FLAGS } from "../../guard/policy-flags.js";
 import { GROUPINGS } from "../../model/ranking.js";
 import { groupsTable } from "../../table/agent-table.js";
 import type { Document, ViewOptions } from "../../table/document.js";

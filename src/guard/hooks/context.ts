@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { Found } from "../../audit/find/targets.js";
-import { type AuditedSession, loadHistory } from "../../audit/history.js";
+import { type AuditedSession, historyWith } from "../../audit/history.js";
 import { indexOf, type LoadOptions } from "../../audit/options.js";
 import { subagentsOf } from "../../audit/sums/budgets.js";
 import { environmentOf, ownFoldersOf } from "../../base/environment.js";
@@ -48,7 +48,7 @@ export async function readLive(
   options: LoadOptions,
   readDefinitions: DefinitionReader,
 ): Promise<LiveSession[]> {
-  const history = await loadHistory(found, options, { depth: "spend", needsRequests: "live" }, readDefinitions);
+  const history = await historyWith(found, options, { depth: "spend", needsRequests: "live" }, readDefinitions);
   const all: LiveSession[] = [];
   for await (const session of history.sessions()) {
     all.push({ ...session, found, wasAskedFor: history.wantedIds.has(session.log.id) });

@@ -45,10 +45,10 @@ export class SessionAgents {
 
   /** `type` is that of a main conversation which runs as an agent. Under `--agent` it is the user's own. */
   async noteMainType(host: Host, type: string): Promise<void> {
-    const { configFolder } = this.guard.witness.surroundings;
+    const { configFolder } = this.guard.recorder.folders;
     const team = await teamOfPane(host, configFolder, type);
     if (team) await this.#recordAgent(host, { agentId: MAIN, type });
-    if (team?.name) await this.guard.witness.joinTeam(host, team.name);
+    if (team?.name) await this.guard.recorder.joinTeam(host, team.name);
   }
 
   /** `scene` is undefined after a fault. */
@@ -59,7 +59,7 @@ export class SessionAgents {
     next: (spawn: Spawn) => Promise<Spawned>,
   ): Promise<Spawned> {
     const { guard } = this;
-    const { places } = guard.witness.tally;
+    const { places } = guard.recorder.tally;
     const subject = { id: spawn.tool_use_id, type: spawn.subagentType, hasSpent: false };
     const isBuiltIn = guard.sources.get(spawn.subagentType) === "built-in";
     // Under `warn` only the budgets speak here, and otherwise they refuse: so one ruling is all that there can be.
@@ -93,14 +93,14 @@ export class SessionAgents {
   /** Early builds raise no spawn for a teammate, so the call's result is asked. */
   async noteCallResult(host: Host, { team_name: team, tmux_pane_id: pane }: CallResult): Promise<void> {
     if (!team || !pane || pane === "in-process") return;
-    const { witness } = this.guard;
-    if (TMUX_PANE_ID.test(pane)) return witness.joinTeam(host, team);
-    if (isEnforcing((await this.guard.look(host)).file.policy)) witness.tell(host, OUTSIDE_TMUX);
+    const { recorder } = this.guard;
+    if (TMUX_PANE_ID.test(pane)) return recorder.joinTeam(host, team);
+    if (isEnforcing((await this.guard.look(host)).file.policy)) recorder.tell(host, OUTSIDE_TMUX);
   }
 
   /** Undefined for the main conversation and for Claude Code's own helpers, which the guard never touches. */
   async subagentOf(host: Host, agentId: string | undefined): Promise<Subagent | undefined> {
-    const { agents } = this.guard.witness.tally;
+    const { agents } = this.guard.recorder.tally;
     if (agentId === undefined) return agents.get(MAIN);
     // Its first request can overtake the answer to its launch.
     const mayBeIts = ([{ subagentType }]: [Spawn, unknown]): boolean => subagentType === this.#started.get(agentId);
@@ -119,7 +119,7 @@ export class SessionAgents {
 
   async holdRequest(host: Host, agent: Subagent, step: Step): Promise<Order> {
     const { agentId } = agent.line;
-    const { places } = this.guard.witness.tally;
+    const { places } = this.guard.recorder.tally;
     this.#status.running.add(agentId);
     this.#scene = await this.guard.look(host);
     const order = this.guard.orderFor(ruleOnRequest(agent, step.model, this.#scene), guardedOf(agent), this.#scene);
@@ -130,7 +130,7 @@ export class SessionAgents {
     if (order.refusal && !(await this.#reportsToParent(host, agent))) this.#forMain.add(order.refusal);
     await this.guard.report(host, order.action);
     if (order.moveTo && !buildHas(this.#scene.build, "mutesProgressLabels")) {
-      this.guard.witness.tell(host, progressLabelsSentence(step.model));
+      this.guard.recorder.tell(host, progressLabelsSentence(step.model));
     }
     return order;
   }
@@ -150,7 +150,7 @@ export class SessionAgents {
   }
 
   async statusLine(host: Host): Promise<StatusLine> {
-    const { tally } = this.guard.witness;
+    const { tally } = this.guard.recorder;
     if (tally.agents.size === 0) return {};
     // After a resume, the agents of the record have yet to meet the policy and its prices.
     if (!this.#scene) {
@@ -166,7 +166,7 @@ export class SessionAgents {
 
   async recordReply(host: Host, step: Step, time: number, { usage, stopReason, toolUses }: StepResult): Promise<void> {
     if (!usage) return;
-    const { witness } = this.guard;
+    const { recorder } = this.guard;
     const { agentId } = step;
     const requestedModel = this.#models.get(agentId ?? MAIN)?.sent ?? step.model;
     const reply = {
@@ -179,8 +179,8 @@ export class SessionAgents {
       isCutShort: stopReason === null || undefined,
       tools: toolUses.length > 0 ? toolUses.map(({ name }) => name) : undefined,
     };
-    await witness.recordReply(host, reply, usage);
-    const agent = witness.tally.agents.get(agentId ?? MAIN);
+    await recorder.recordReply(host, reply, usage);
+    const agent = recorder.tally.agents.get(agentId ?? MAIN);
     if (agent && this.#scene) this.#status.noteReply(agent, this.#scene);
   }
 
@@ -192,30 +192,30 @@ export class SessionAgents {
     const { refusal, moveTo } = this.guard.orderFor(ruleOnRequest(agent, model, scene), guardedOf(agent), scene);
     if (!moveTo) return { refusal };
     const reason = noCompactionSentence(agent.line.type, model);
-    this.guard.witness.tell(host, reason);
+    this.guard.recorder.tell(host, reason);
     return { refusal: reason };
   }
 
   async recordCompaction(host: Host, agentId: string | undefined, time: number, usage: Usage): Promise<void> {
     const model = (agentId && this.#models.get(agentId)?.own) || (await host.session.model());
-    await this.guard.witness.recordReply(host, { time, agentId, model, isCompaction: true }, usage);
+    await this.guard.recorder.recordReply(host, { time, agentId, model, isCompaction: true }, usage);
   }
 
   async recordEnd(host: Host, loop: string | undefined, { reason, answer = "" }: TurnEnd): Promise<void> {
     const agentId = loop ?? MAIN;
-    const { witness } = this.guard;
-    if (!witness.tally.agents.has(agentId)) return;
+    const { recorder } = this.guard;
+    if (!recorder.tally.agents.has(agentId)) return;
     this.#status.running.delete(agentId);
     const refusal = this.#refusals.get(agentId);
     this.#refusals.delete(agentId);
     // An agent that has to hand its report back by a tool may deliver something else than its last words.
     if (refusal && !answer.includes(refusal)) this.#forMain.add(refusal);
     const outcome = refusal ? "killed" : (OUTCOMES[reason] ?? "failed");
-    await witness.record(host, { kind: "end", agentId, outcome });
+    await recorder.record(host, { kind: "end", agentId, outcome });
   }
 
   #recordAgent(host: Host, agent: Omit<AgentLine, "version" | "id" | "time" | "kind">): Promise<void> {
-    return this.guard.witness.record(host, { kind: "agent", ...agent, source: this.guard.sources.get(agent.type) });
+    return this.guard.recorder.record(host, { kind: "agent", ...agent, source: this.guard.sources.get(agent.type) });
   }
 }
 

@@ -103,7 +103,7 @@ export function newHandlers(): Handlers {
       sessions.meanwhile(host, async () => {
         await session.recordReply(host, step, time, result);
         // The main conversation moves the window too.
-        if (!order && session.guard.witness.tally.readings.length > 0) await sessions.showStatus(host);
+        if (!order && session.guard.recorder.tally.readings.length > 0) await sessions.showStatus(host);
       });
       // The command hooks read the record when a turn ends.
       if (result.toolUses.length === 0) await sessions.catchUp();

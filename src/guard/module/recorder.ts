@@ -88,16 +88,16 @@ export class Recorder {
   hasSeenReply = false;
   readonly told = new Set<string>();
   readonly team: TeamSpend;
-  readonly surroundings: SessionFolders;
+  readonly folders: SessionFolders;
   readonly #files: RecordFiles;
   #hasBegun = false;
 
-  constructor(sessionId: string, surroundings: SessionFolders) {
-    this.team = new TeamSpend(surroundings.dataFolder, sessionId);
-    this.surroundings = surroundings;
+  constructor(sessionId: string, folders: SessionFolders) {
+    this.team = new TeamSpend(folders.dataFolder, sessionId);
+    this.folders = folders;
     this.#files = new RecordFiles(
-      paths.join(surroundings.dataFolder, RECORDS_FOLDER),
-      logFolderNameOf(surroundings.workingFolder),
+      paths.join(folders.dataFolder, RECORDS_FOLDER),
+      logFolderNameOf(folders.workingFolder),
       fileNameFor(sessionId),
     );
   }
@@ -165,7 +165,7 @@ export class Recorder {
   }
 
   #write(host: Host, line: RecordLine): Promise<void> {
-    const { workingFolder: cwd, build, logFolder } = this.surroundings;
+    const { workingFolder: cwd, build, logFolder } = this.folders;
     // A session in which nothing is asked leaves no record.
     const start = { kind: "start", time: line.time, cwd, build, logFolder } as const;
     const lines = this.#hasBegun ? [line] : [this.#stamped(start), line];
@@ -175,7 +175,7 @@ export class Recorder {
 
   async #tryWriting(host: Host, write: () => Promise<unknown>): Promise<void> {
     try {
-      if (!this.surroundings.dataFolder) throw new Error("no home folder is set");
+      if (!this.folders.dataFolder) throw new Error("no home folder is set");
       await write();
     } catch (error) {
       this.tell(host, notRecordingSentence(this.#files.folder, reasonOf(error)), "not recording");

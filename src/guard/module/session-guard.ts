@@ -39,23 +39,23 @@ function messageKeyOf(action: GuardAction): string {
 
 /** Carries out rulings in one session: it records each, and tells the user once. */
 export class SessionGuard {
-  readonly witness: Recorder;
+  readonly recorder: Recorder;
   /** Where each type that Claude Code has offered is defined. */
   readonly sources: ReadonlyMap<string, string>;
   readonly #policies: PolicyReader;
   readonly #recorded: Set<string>;
   #settings: { readAt: number; view: Promise<SettingsView> } | undefined;
 
-  constructor(witness: Recorder, policies: PolicyReader, sources: ReadonlyMap<string, string>) {
+  constructor(recorder: Recorder, policies: PolicyReader, sources: ReadonlyMap<string, string>) {
     this.sources = sources;
-    this.witness = witness;
+    this.recorder = recorder;
     this.#policies = policies;
-    this.#recorded = new Set(witness.actions.map(keyOf));
-    for (const action of witness.actions) witness.told.add(messageKeyOf(action));
+    this.#recorded = new Set(recorder.actions.map(keyOf));
+    for (const action of recorder.actions) recorder.told.add(messageKeyOf(action));
   }
 
   async look(host: Host): Promise<Scene> {
-    const { tally, team, surroundings } = this.witness;
+    const { tally, team, folders } = this.recorder;
     const [file, settings, teamUsd] = await Promise.all([
       this.#policies.read(host),
       this.#settingsOf(host),
@@ -63,8 +63,8 @@ export class SessionGuard {
     ]);
     tally.usePrices(file.prices);
     if (file.policy.maxLimitPercent !== undefined) tally.addReadings(readingsIn(await host.session.usage()));
-    const scene = { file, settings, tally, teamUsd, build: surroundings.build, now: Date.now() };
-    for (const caveat of this.#caveatsOf(scene)) this.witness.tell(host, caveat);
+    const scene = { file, settings, tally, teamUsd, build: folders.build, now: Date.now() };
+    for (const caveat of this.#caveatsOf(scene)) this.recorder.tell(host, caveat);
     return scene;
   }
 
@@ -79,7 +79,7 @@ export class SessionGuard {
   /** Where the guard does less than the policy seems to say. */
   #caveatsOf({ file: { policy }, tally }: Scene): string[] {
     const hasBudget = policy.maxCost !== undefined || policy.maxAgentCost !== undefined;
-    const lacksReadings = this.witness.hasSeenReply && tally.readings.length === 0;
+    const lacksReadings = this.recorder.hasSeenReply && tally.readings.length === 0;
     return [
       ...doubtsIn(policy, [...this.sources.keys()]).map(doubtSentence),
       ...(hasBudget ? [...tally.unpricedModels].map(unpricedSentence) : []),
@@ -106,7 +106,7 @@ export class SessionGuard {
   async report(host: Host, action: GuardAction | undefined): Promise<void> {
     if (!action || this.#recorded.has(keyOf(action))) return;
     this.#recorded.add(keyOf(action));
-    this.witness.tell(host, userSentence(action, this.witness.surroundings), messageKeyOf(action));
-    await this.witness.record(host, { kind: "action", ...action });
+    this.recorder.tell(host, userSentence(action, this.recorder.folders), messageKeyOf(action));
+    await this.recorder.record(host, { kind: "action", ...action });
   }
 }

@@ -101,8 +101,8 @@ export class Sessions {
   }
 
   async #load(host: Host, id: string): Promise<SessionAgents> {
-    const witness = new Recorder(id, await foldersOf(host));
-    await witness.recall(host);
-    return new SessionAgents(new SessionGuard(witness, this.#policies, this.sources));
+    const recorder = new Recorder(id, await foldersOf(host));
+    await recorder.recall(host);
+    return new SessionAgents(new SessionGuard(recorder, this.#policies, this.sources));
   }
 }

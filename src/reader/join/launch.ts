@@ -111,8 +111,8 @@ export interface LaunchClues {
 }
 
 /** What the logs say about how an agent was launched, and what they leave open. */
-export function launchOf(agent: Unlinked, surroundings: LaunchClues): Launch {
-  const { link, rewrite, parent, main, version, isFork, type, skill, stages } = surroundings;
+export function launchOf(agent: Unlinked, clues: LaunchClues): Launch {
+  const { link, rewrite, parent, main, version, isFork, type, skill, stages } = clues;
   const { meta } = agent;
   const via = viaOf(agent, link, skill);
   const callRequest = link && via !== "workflow" ? link.request : undefined;
