@@ -19,7 +19,7 @@ export interface SessionPolicy extends Budgets {
 }
 
 /** Finds the rules that hold for a session, by the folder that it ran in. */
-class ProjectPolicies {
+export class ProjectPolicies {
   /** About the rules that have been asked for. */
   readonly warnings: Warning[] = [];
   readonly #options: LoadOptions;

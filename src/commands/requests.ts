@@ -2,7 +2,7 @@ import { spendOf } from "../aggregator/charge.js";
 import type { PriceList } from "../aggregator/prices.js";
 import { cutsOf, type Selected, select, takes } from "../audit/digest/digest.js";
 import type { ScopeOptions } from "../audit/find/filters.js";
-import { FilterCheck } from "../audit/find/filters.js";
+import { FilterCheck, selectionOf } from "../audit/find/filters.js";
 import { readHistory } from "../audit/find/scope.js";
 import type { Found } from "../audit/find/targets.js";
 import { basisOf, fold, noTotals } from "../audit/sums/fold.js";
@@ -12,7 +12,6 @@ import type { Basis, Spend } from "../model/report-schema.js";
 import { promptSize, type Request } from "../model/request.js";
 import type { AgentLog, SessionLog } from "../model/session.js";
 import type { Verdict } from "../model/verdicts.js";
-import { selectionOf } from "../page/browser/book.js";
 
 export interface RequestRow extends Spend {
   /** The same for a request in every export and on every machine. */

@@ -1,7 +1,7 @@
 import type { PointWorth } from "../advice/advise.js";
 import type { AgentDigest, Digest, Selected, Slice } from "../audit/digest/digest.js";
 import { cutsOf, isBounded, isFiltered, isInPeriod, select, takes } from "../audit/digest/digest.js";
-import { digestsIn } from "../audit/find/filters.js";
+import { digestsIn, selectionOf } from "../audit/find/filters.js";
 import { readHistory } from "../audit/find/scope.js";
 import type { Found } from "../audit/find/targets.js";
 import { type Circumstances, fold, noTotals, warningsOf } from "../audit/sums/fold.js";
@@ -14,7 +14,6 @@ import { fiveHourReadingsOf, recentPointWorth, windowSharerOf } from "../limits/
 import { claudeModelOf } from "../model/model-names.js";
 import { GROUPINGS } from "../model/ranking.js";
 import { reportSchema, type Session } from "../model/report-schema.js";
-import { selectionOf } from "./browser/book.js";
 
 export interface ExploreOptions extends SummaryOptions {
   redact?: boolean;

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { explain } from "../../src/aggregator/breakdown.js";
 import { cacheMisses } from "../../src/aggregator/prompt-cache.js";
+import { findAll } from "../../src/audit/find/targets.js";
 import { historyWith } from "../../src/audit/history.js";
-import { find } from "../../src/audit/options.js";
+import { indexOf } from "../../src/audit/options.js";
 import { projectOf } from "../../src/base/git.js";
 import { summary } from "../../src/index.js";
 import { apiErrorIn } from "../../src/reader/api-errors.js";
@@ -25,7 +26,7 @@ function homeOf(write) {
 
 async function agentsIn(home) {
   const options = { env: home.env };
-  const found = await find([home.projects], options);
+  const found = findAll(indexOf(options));
   const history = await historyWith(found, options, { depth: "spend", needsRequests: true }, readAgentsFolder);
   const [sessions, prices] = [history.sessions(), history.prices];
   const agents = [];

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { selectionOf } from "../../src/page/browser/book.js";
+import { selectionOf } from "../../src/audit/find/filters.js";
 import { Home } from "../support/home.js";
 import { OPUS } from "../support/logs.js";
 

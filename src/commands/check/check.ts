@@ -1,7 +1,7 @@
 import { addSpend, noSpend } from "../../aggregator/spend.js";
 import { type AgentDigest, cutsOf, isBounded, select } from "../../audit/digest/digest.js";
 import type { PeriodOptions, ScopeOptions } from "../../audit/find/filters.js";
-import { digestsIn } from "../../audit/find/filters.js";
+import { digestsIn, selectionOf } from "../../audit/find/filters.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
 import { findLatest, findProject, type Targets } from "../../audit/find/targets.js";
 import { type BudgetResult, measureBudgets } from "../../audit/sums/budgets.js";
@@ -14,7 +14,6 @@ import type { Basis, ModelGroup, Spend, Tally } from "../../model/report-schema.
 import type { Finding, Warning } from "../../model/verdict-schema.js";
 import { type Cause, FindingList, type Verdict } from "../../model/verdicts.js";
 import { mayHideAgents, unseenAgents } from "../../model/warning.js";
-import { selectionOf } from "../../page/browser/book.js";
 
 export interface CheckOptions extends PeriodOptions, Pick<ScopeOptions, "source"> {
   /** Verdicts and causes that pass. */

@@ -6,7 +6,7 @@ import { agentOf, cutsOf, isFiltered, isInWorkflow, select, typeOfAgent } from "
 import type { AgentSearch } from "../../audit/find/agent.js";
 import { findAgent } from "../../audit/find/agent.js";
 import type { ScopeOptions } from "../../audit/find/filters.js";
-import { digestsIn, momentOf } from "../../audit/find/filters.js";
+import { digestsIn, momentOf, selectionOf } from "../../audit/find/filters.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
 import { ambiguous, findAll, findLatest, hasSessionId, isPipe } from "../../audit/find/targets.js";
 import type { History } from "../../audit/history.js";
@@ -33,7 +33,6 @@ import { isNamedBy } from "../../model/model-names.js";
 import { isSameType } from "../../model/policy.js";
 import type { Agent, AgentGroup, Basis, Spend } from "../../model/report-schema.js";
 import { allTokens, cacheWrites, promptSize } from "../../model/request.js";
-import { selectionOf } from "../../page/browser/book.js";
 
 /** One run shows nothing of the spread. */
 const ENOUGH_RUNS = 2;

@@ -3,6 +3,7 @@ import { noSpend } from "../../aggregator/spend.js";
 import type { AgentDigest, Digest, Selection } from "../../audit/digest/digest.js";
 import { cutsOf, cutsThrough, select, typeOfAgent } from "../../audit/digest/digest.js";
 import type { PeriodOptions } from "../../audit/find/filters.js";
+import { selectionOf } from "../../audit/find/filters.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
 import { type Found, findAll, type Targets } from "../../audit/find/targets.js";
 import { indexOf } from "../../audit/options.js";
@@ -15,7 +16,6 @@ import type { LimitWindow } from "../../limits/windows.js";
 import { FIVE_HOURS_MS, isInWindow, lengthOf, SEVEN_DAYS_MS, startOfMonth, windowsOf } from "../../limits/windows.js";
 import { FIVE_HOUR, type LimitHit, modelOfKind, PLAIN_RATE, SEVEN_DAY } from "../../model/limits.js";
 import type { Basis, Endings, Spend } from "../../model/report-schema.js";
-import { selectionOf } from "../../page/browser/book.js";
 
 export interface WindowAgent extends Pick<AgentDigest, "id" | "role" | "description" | "workflow" | "failure"> {
   sessionId: string;

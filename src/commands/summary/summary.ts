@@ -1,13 +1,12 @@
 import { isAboutModel, withSavingPoints } from "../../advice/advise.js";
 import { cutsOf } from "../../audit/digest/digest.js";
-import { digestsIn } from "../../audit/find/filters.js";
+import { digestsIn, selectionOf } from "../../audit/find/filters.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
 import { findAll, type Targets } from "../../audit/find/targets.js";
 import type { SummaryOptions } from "../../audit/sums/summariser.js";
 import { Summariser, type Summary } from "../../audit/sums/summariser.js";
 import { fiveHourReadingsOf, recentPointWorth } from "../../limits/account.js";
 import type { LimitReading } from "../../model/limits.js";
-import { selectionOf } from "../../page/browser/book.js";
 
 /** Where the money went across sessions. With no target: every project. */
 export async function summary(targets: Targets = [], options: SummaryOptions = {}): Promise<Summary> {

@@ -32,7 +32,7 @@ function spanOf(text = ""): [first?: number, last?: number] {
   return [start.getTime(), next.getTime() - 1];
 }
 
-export function selectionOf({ from, to, type, model, source, workflow }: Filters): Selection {
+export function selectionOfFilters({ from, to, type, model, source, workflow }: Filters): Selection {
   return {
     since: spanOf(from)[0],
     until: spanOf(to)[1],
@@ -53,7 +53,7 @@ function foldedOf(
   { circumstances, layout, pointWorth }: PageData,
 ): Folded {
   const words = (filters.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-  const summariser = new Summariser(selectionOf(filters), layout ?? {});
+  const summariser = new Summariser(selectionOfFilters(filters), layout ?? {});
   const taken = digests
     .filter(({ project }) => project === (filters.project ?? project))
     .filter((digest) => words.every((word) => searchTextOf(digest).includes(word)))
