@@ -5,8 +5,10 @@ import { cellLengthMs, DAY_MS } from "../base/time.js";
 import type { Warning } from "../model/verdict-schema.js";
 import type { DefinitionReader } from "../verdict/config/claude-config.js";
 import { type Audit, Auditor, audit } from "./audit.js";
-import { type CachedSource, DigestCache } from "./cache/digests.js";
-import { asOf, cutsThrough, type Depth, type Digest } from "./digest/digest.js";
+import { type CachedSource, DigestCache, unpacked } from "./cache/digests.js";
+import type { Selection } from "./digest/digest.js";
+import { asOf, cutsOf, cutsThrough, type Depth, type Digest, isFiltered, lastMomentOf } from "./digest/digest.js";
+import { withoutPast } from "./find/period.js";
 import { Openings } from "./find/relatives.js";
 import { outlineOf, refusalOf, type Survey, survey } from "./find/survey.js";
 import type { Found } from "./find/targets.js";
@@ -19,6 +21,8 @@ export interface HistoryOptions {
   depth: Exclude<Depth, "requests">;
   /** Moments that no cell may straddle: the ends of a period. */
   cuts?: readonly number[];
+  /** `digests` leaves out the sessions that were over by then. */
+  since?: number;
   /** Also gives the other sessions of each cluster. */
   wholeClusters?: boolean;
   /** For a caller that takes `sessions`, which no cached digest can give. A `live` one follows a running session. */
@@ -28,6 +32,7 @@ export interface HistoryOptions {
 /** A session with its digest, and still with all its requests. */
 export interface AuditedSession extends JudgedSession {
   digest: Digest;
+  cluster: CachedSource[];
 }
 
 /** Finds all that belongs with some files. Only what has changed since the cache saw it is read. */
@@ -39,13 +44,13 @@ export async function historyWith(
 ): Promise<History> {
   const isLive = wanted.needsRequests === "live";
   const auditor = new Auditor(options, readDefinitions, isLive);
-  const openings = new Openings(found.index, cacheOf(options), isLive);
+  const openingsIn = ({ index }: Found): Openings => new Openings(index, cacheOf(options), isLive);
   if (wanted.needsRequests) {
     const outline = async (source: Source): Promise<CachedSource> => ({
       source,
       ...outlineOf(await auditor.hold(source)),
     });
-    const surveyed = await survey(found, openings, async (sources) => {
+    const surveyed = await survey(found, openingsIn(found), async (sources) => {
       const outlines: CachedSource[] = [];
       for (const source of sources) outlines.push(await outline(source));
       return outlines;
@@ -56,8 +61,27 @@ export async function historyWith(
     depth: wanted.depth,
     grid: { lengthMs: cellLengthMs(), cuts: [] },
   });
-  const surveyed = await survey(found, openings, (sources) => cache.lookAt(sources));
-  return new History({ ...surveyed, clusters: await cache.renew(surveyed.clusters) }, auditor, options, wanted);
+  const { since } = wanted;
+  const recent = since === undefined ? undefined : withoutPast(found, since, options, (source) => cache.has(source));
+  const surveyed = await survey(recent ?? found, openingsIn(recent ?? found), (sources) => cache.lookAt(sources));
+  const history = new History(
+    { ...surveyed, clusters: await cache.renew(surveyed.clusters) },
+    auditor,
+    options,
+    wanted,
+  );
+  if (recent)
+    history.warnings.push(
+      ...found.index.warnings.filter(({ file }) => !recent.index.warnings.some((each) => each.file === file)),
+    );
+  history.hasLeftOut = recent !== undefined;
+  return history;
+}
+
+/** A filter is held against all sessions, since one that takes nothing of any is most likely misspelled. */
+export function periodOf(selection: Selection): Pick<HistoryOptions, "cuts" | "since"> {
+  const hasFilter = isFiltered(selection) || selection.source !== undefined;
+  return { cuts: cutsOf(selection), since: hasFilter ? undefined : selection.since };
 }
 
 /** The sessions that were asked for: what every command's value is made from. Take `digests` or `sessions`, once. */
@@ -67,10 +91,14 @@ export class History {
   /** About no one session. Complete when the sessions have ended. */
   readonly warnings: Warning[];
   readonly wantedIds: ReadonlySet<string>;
-  readonly #clusters: CachedSource[][];
+  readonly clusters: CachedSource[][];
+  /** There are more sessions than it gave. Complete when they have ended. */
+  hasLeftOut = false;
   readonly #auditor: Auditor;
   readonly #wanted: HistoryOptions;
   readonly #clusterOf = new Map<string, CachedSource[]>();
+  /** What `deepen` made of a cluster's other sessions, which are likely to be asked for too. */
+  readonly #deepened = new Map<string, Digest>();
   readonly #emptiness = new EmptinessCheck();
   readonly #setUpWarnings = new Map<string, Warning>();
 
@@ -78,7 +106,7 @@ export class History {
     this.prices = priceList(options.prices);
     this.warnings = surveyed.warnings;
     this.wantedIds = surveyed.wantedIds;
-    this.#clusters = surveyed.clusters;
+    this.clusters = surveyed.clusters;
     this.#auditor = auditor;
     this.#wanted = wanted;
   }
@@ -89,25 +117,34 @@ export class History {
 
   /** Parsed as they are asked for, so that a caller which adds them up never holds them all. */
   async *digests(): AsyncGenerator<Digest> {
-    const { depth, cuts = [], wholeClusters } = this.#wanted;
-    for (const cluster of this.#clusters) {
-      let all = (cluster[0]?.digests ?? []).map((text): Digest => JSON.parse(text));
+    const { depth, cuts = [], since, wholeClusters } = this.#wanted;
+    const isOver = (lastMoment: () => number | undefined): boolean => {
+      const isOlder = since !== undefined && (lastMoment() ?? since) < since;
+      this.hasLeftOut ||= isOlder;
+      return isOlder;
+    };
+    for (const cluster of this.clusters) {
+      if (isOver(() => cluster[0]?.lastMoment)) continue;
+      let all = (cluster[0]?.digests ?? []).map(unpacked);
       if (all.some((digest) => cutsThrough(digest, cuts))) all = (await this.#audit(cluster, depth)).digests;
       const wanted = all.filter(({ id }) => wholeClusters || this.wantedIds.has(id));
       // A target can hold nothing but the rest of another session's agent.
-      for (const digest of wanted.length > 0 ? wanted : all) yield this.#seen(digest, cluster);
+      for (const digest of wanted.length > 0 ? wanted : all) {
+        if (!isOver(() => lastMomentOf(digest))) yield this.#seen(digest, cluster);
+      }
     }
     this.#finish();
   }
 
   /** Those that were asked for, and those that their files add to. */
-  async *sessions(): AsyncGenerator<AuditedSession> {
-    for (const cluster of this.#clusters) {
-      const { sessions, digests } = await this.#audit(cluster, this.#wanted.depth);
+  async *sessions(clusters = this.clusters): AsyncGenerator<AuditedSession> {
+    this.hasLeftOut ||= clusters.length < this.clusters.length;
+    for (const cluster of clusters) {
+      const { sessions, digests } = await this.#audit(cluster, "spend");
       for (const [index, session] of sessions.entries()) {
         const ids = [session.log.id, ...session.stored.part.transcripts.map(({ sessionId }) => sessionId)];
         if (ids.some((id) => this.wantedIds.has(id)))
-          yield { ...session, digest: this.#seen(digests[index] as Digest, cluster) };
+          yield { ...session, cluster, digest: this.#seen(digests[index] as Digest, cluster) };
       }
     }
     this.#finish();
@@ -115,8 +152,13 @@ export class History {
 
   /** A session that `digests` has given, read again for more than the cache holds. */
   async deepen(session: Digest, depth: Depth, cuts?: readonly number[]): Promise<Digest> {
-    const { digests } = await this.#audit(this.#clusterOf.get(session.id) ?? [], depth, cuts);
-    const deeper = digests.find(({ id }) => id === session.id);
+    const keyOf = ({ id }: Digest): string => `${id} ${depth} ${cuts}`;
+    if (!this.#deepened.has(keyOf(session))) {
+      const { digests } = await this.#audit(this.#clusterOf.get(session.id) ?? [], depth, cuts);
+      for (const digest of digests) this.#deepened.set(keyOf(digest), digest);
+    }
+    const deeper = this.#deepened.get(keyOf(session));
+    this.#deepened.delete(keyOf(session));
     if (!deeper) throw new SubcostError(`The logs of session ${session.id} went away while they were being read.`);
     return asOf(Date.now(), deeper);
   }
@@ -137,7 +179,7 @@ export class History {
   }
 
   #finish(): void {
-    this.#emptiness.refuseIfUnread();
+    if (!this.hasLeftOut) this.#emptiness.refuseIfUnread();
     this.warnings.push(...this.#auditor.setUp.rules.warnings, ...this.#setUpWarnings.values());
   }
 }

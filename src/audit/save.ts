@@ -2,21 +2,25 @@ import { basename, dirname, join, resolve } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isWithin, realPathOf } from "../base/files.js";
 import { fileNameFor, uuidAtStartOf } from "../base/ids.js";
-import { entryOf, flatMap, groupBy, sortBy } from "../base/lists.js";
+import { entryOf, flatMap, groupBy, partition, sortBy, sumBy } from "../base/lists.js";
 import { packFacts, SAVED_VERSION, type SavedSession, savedSessionSchema } from "../inputs/saved/format.js";
+import type { SavedNotes } from "../inputs/saved/read.js";
 import { savedFormOf } from "../inputs/saved/read.js";
 import { Redactor } from "../inputs/saved/redact.js";
 import { redactedId } from "../inputs/saved/redact-rules.js";
+import type { Destination } from "../inputs/saved/write.js";
 import { abandonedFilesIn, removeFiles, type Saving, writeSaved } from "../inputs/saved/write.js";
 import { evidenceSchema } from "../model/evidence-schema.js";
 import type { Basis } from "../model/report-schema.js";
 import { checkSchema, type Warning } from "../model/verdict-schema.js";
 import type { LogFile } from "../reader/find/log-file.js";
 import { evidenceFor } from "../verdict/config/lookup.js";
+import { Savings } from "./cache/savings.js";
 import { findScope, readHistory } from "./find/scope.js";
 import { findAll } from "./find/targets.js";
 import type { JudgedSession } from "./judge.js";
-import { indexOf, type LoadOptions, savedFolderOf } from "./options.js";
+import { needlessRecordsOf, removeOldRecords } from "./old-records.js";
+import { cacheOf, indexOf, type LoadOptions, savedFolderOf } from "./options.js";
 
 export interface SaveOptions extends LoadOptions {
   /** In place of subcost's data folder. */
@@ -41,7 +45,6 @@ export interface SaveResult extends Pick<Basis, "schemaVersion" | "warnings"> {
 
 /** Keeps what every command needs of some sessions. With no target: of all that are new or have changed. */
 export async function save(targets: readonly string[] = [], options: SaveOptions = {}): Promise<SaveResult> {
-  const { needsRequests = true } = options;
   const ownFolder = savedFolderOf(options);
   const folder = options.to === undefined ? ownFolder : resolve(options.to);
   if (isWithin(realPathOf(folder), realPathOf(indexOf(options).search.projectsFolder))) {
@@ -61,6 +64,10 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
   );
   const alsoOf = (id: string): LogFile[] =>
     [id, redactedId(id)].flatMap((each) => earlier.get(fileNameFor(each)) ?? []);
+  // For all of a history, the cache says what has changed.
+  const cache = targets.length === 0 ? cacheOf(options) : undefined;
+  const savings = cache && new Savings(cache, [folder, options.source, options.redact]);
+  const needsRequests = options.needsRequests ?? !cache;
   const history = await readHistory({ ...found, alsoOf }, options, { depth: "spend", needsRequests });
 
   const result: SaveResult = {
@@ -73,38 +80,61 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     unredacted: 0,
     warnings: [],
   };
-  const isPrivate = isWithin(folder, dirname(ownFolder));
+  const dataFolder = dirname(ownFolder);
+  const isPrivate = isWithin(folder, dataFolder);
+  const { true: done, false: toDo } = partition(history.clusters, (cluster) => savings?.of(cluster) !== undefined);
+  result.sessions.unchanged = sumBy(done, (cluster) => savings?.of(cluster)?.sessions ?? 0);
+  result.bytes = sumBy(done, (cluster) => savings?.of(cluster)?.bytes ?? 0);
+  const unchanged = new Map(toDo.map((cluster) => [cluster, { sessions: 0, bytes: 0 }]));
+  const records: string[][] = [];
   const superseded: string[] = [];
   const kept = new Set<string>();
-  for await (const session of history.sessions()) {
-    const whole = savedSessionOf(session, options.source);
-    const saved = inOrder(options.redact || whole.logFolder === undefined ? redacted(whole, session) : whole);
-    const logFolder = basename(session.log.folder);
-    const subfolder =
-      saved.logFolder === undefined
-        ? (saved.transcripts.find(({ facts }) => facts.cwd)?.facts.cwd ?? "project")
-        : logFolder;
+  for await (const session of history.sessions(toDo)) {
+    const inFolder = session.stored.savings.filter(({ path }) => liesInFolder(path));
     // A redacted file never takes the place of one that holds more.
-    const replaced = session.stored.savings.filter(
-      ({ path, isRedacted }) => liesInFolder(path) && (isRedacted || !options.redact),
-    );
-    if (session.stored.savings.some((each) => liesInFolder(each.path) && !replaced.includes(each))) result.unredacted++;
-    try {
-      const saving = writeSaved(saved, replaced, { folder: join(folder, subfolder), isPrivate });
-      result.sessions[saving.state]++;
-      result.bytes += saving.bytes;
-      kept.add(realPathOf(saving.path));
-      superseded.push(...saving.superseded);
-    } catch (error) {
-      throw new SubcostError(`Cannot save to ${folder}: ${reasonOf(error)}. What was saved before is unharmed.`);
-    }
+    const replaced = inFolder.filter(({ isRedacted }) => isRedacted || !options.redact);
+    const saving = saveSession(session, replaced, { folder, isPrivate }, options);
     const logs = session.stored.part.transcripts.filter(({ isSaved, facts }) => !isSaved && !facts.recorded);
     result.warnings.push(...flatMap(logs, ({ warnings }) => warnings).filter(({ kind }) => kind === "unreadable-file"));
+    result.sessions[saving.state]++;
+    result.bytes += saving.bytes;
+    if (replaced.length < inFolder.length) result.unredacted++;
+    kept.add(realPathOf(saving.path));
+    superseded.push(...saving.superseded);
+    const needless = folder === ownFolder && !options.redact ? needlessRecordsOf(session, dataFolder) : [];
+    records.push(needless);
+
+    const sums = unchanged.get(session.cluster);
+    const isSettled =
+      saving.state === "unchanged" && inFolder.length === 1 && replaced.length === 1 && needless.length === 0;
+    if (!sums || !isSettled) unchanged.delete(session.cluster);
+    else unchanged.set(session.cluster, { sessions: sums.sessions + 1, bytes: sums.bytes + saving.bytes });
   }
+  savings?.keep(unchanged);
+  removeOldRecords(records, dataFolder);
   // Only now, since an agent can have moved from one session's file to another's.
   // A link can show the file that was kept under a second path.
   removeFiles([...superseded.filter((path) => !kept.has(realPathOf(path))), ...abandonedFilesIn(folder)]);
   return { ...result, warnings: [...result.warnings, ...history.warnings.filter(({ lowersTotal }) => lowersTotal)] };
+}
+
+function saveSession(
+  session: JudgedSession,
+  replaced: readonly SavedNotes[],
+  { folder, isPrivate }: Destination,
+  options: SaveOptions,
+): Saving {
+  const whole = savedSessionOf(session, options.source);
+  const saved = inOrder(options.redact || whole.logFolder === undefined ? redacted(whole, session) : whole);
+  const subfolder =
+    saved.logFolder === undefined
+      ? (saved.transcripts.find(({ facts }) => facts.cwd)?.facts.cwd ?? "project")
+      : basename(session.log.folder);
+  try {
+    return writeSaved(saved, replaced, { folder: join(folder, subfolder), isPrivate });
+  } catch (error) {
+    throw new SubcostError(`Cannot save to ${folder}: ${reasonOf(error)}. What was saved before is unharmed.`);
+  }
 }
 
 export function logsNotKept({ warnings }: SaveResult): Warning[] {

@@ -38,3 +38,6 @@ export function ownFoldersOn({ platform, variables, homeFolder }: Machine, { joi
 /** In the data folder. What the plugin's module recorded: a folder for each project, and in it one for each session. */
 export const RECORDS_FOLDER = "records";
 export const RECORD_SUFFIX = ".record.jsonl";
+
+/** In the data folder: a folder for each team, and in it what each of its sessions has spent. */
+export const TEAMS_FOLDER = "teams";

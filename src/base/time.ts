@@ -42,3 +42,36 @@ export function isoTime(time: number | null | undefined): string | null {
 export function durationOf({ startedAt, endedAt }: { startedAt?: number; endedAt?: number }): number | null {
   return startedAt === undefined || endedAt === undefined ? null : Math.max(0, endedAt - startedAt);
 }
+
+/** Both ends are included. */
+export interface Period {
+  from: number;
+  to: number;
+}
+
+/** Finds the items that overlap a period, in their own order, without looking at them all for each period. */
+export function byPeriod<Item>(items: readonly Item[], spanOf: (item: Item) => Period): (period: Period) => Item[] {
+  const spans = items.map((item, index) => ({ item, index, ...spanOf(item) })).sort((a, b) => a.from - b.from);
+  let reach = Number.NEGATIVE_INFINITY;
+  const reaches = spans.map(({ to }) => {
+    reach = Math.max(reach, to);
+    return reach;
+  });
+  return ({ from, to }) => {
+    const first = firstIndexWhere(reaches, (end) => end >= from);
+    const last = firstIndexWhere(spans, (span) => span.from > to);
+    const found = spans.slice(first, last).filter((span) => span.to >= from);
+    return found.sort((a, b) => a.index - b.index).map(({ item }) => item);
+  };
+}
+
+/** For a test that holds from some item on. The length when it never does. */
+function firstIndexWhere<Item>(items: readonly Item[], holds: (item: Item) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (holds(items[middle] as Item)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}

@@ -8,7 +8,7 @@ import { historyWith } from "../audit/history.js";
 import { cacheOf, indexOf, type LoadOptions } from "../audit/options.js";
 import { SubcostError } from "../base/errors.js";
 import { statOf } from "../base/files.js";
-import { distinct, flatMap, isPresent, largest, memoize, smallest, sortBy } from "../base/lists.js";
+import { distinct, flatMap, groupBy, isPresent, largest, memoize, smallest, sortBy } from "../base/lists.js";
 import { DAY_MS } from "../base/time.js";
 import { FIVE_HOUR, type LimitReading } from "../model/limits.js";
 import type { Taken, WindowShare } from "../model/report-schema.js";
@@ -137,7 +137,7 @@ export async function sharedWindowsOf(
   if (from === null || to === null) return [];
   const account = new Account(found, options);
   const activities = await account.activitiesOf([...new Set([...ids, ...account.sessionsDuring(from, to)])], known);
-  return windows.map((window) => shareOut(window, activities)).filter(isPresent);
+  return shareOut(windows, activities).filter(isPresent);
 }
 
 export function takenBySubagents(windows: readonly Shares[], { id, runs }: Digest): Taken | undefined {
@@ -174,9 +174,11 @@ export async function windowSharerOf(
   const ids = read.map(({ id }) => id);
   const windows = await sharedWindowsOf(flatMap(read, fiveHourReadingsOf), found, options, { ids });
   const worth = pointWorthOf(windows);
+  const sharers = flatMap(windows, (window) => Array.from(window.costs.keys(), (id) => ({ id, window })));
+  const bySession = groupBy(sharers, ({ id }) => id);
   const withShare = (session: Digest): Digest => {
     if (fiveHourReadingsOf(session).length === 0) return session;
-    const own = windows.filter(({ costs }) => costs.has(session.id));
+    const own = bySession.get(session.id)?.map(({ window }) => window) ?? [];
     const runs = session.runs.map((run) => ({ ...run, taken: takenBy(own, session.id, [run.id]) }));
     return { ...session, runs, pointWorth: worth, windowShare: windowShareOf(session, own) };
   };

@@ -1,7 +1,9 @@
 import { addYield, LEAST_POINTS, type Yield } from "../advice/advise.js";
-import type { Activity, Timeline } from "../audit/digest/activity.js";
-import { entryOf, flatMap, groupBy, isPresent, shareOf, sumBy } from "../base/lists.js";
-import { isSameReset, modelOfKind } from "../model/limits.js";
+import type { Activity, Series, Timeline } from "../audit/digest/activity.js";
+import { entryOf, flatMap, groupBy, isPresent, largest, shareOf, smallest, sumBy } from "../base/lists.js";
+import type { Period } from "../base/time.js";
+import { byPeriod } from "../base/time.js";
+import { modelOfKind, RESET_SLACK_MS } from "../model/limits.js";
 import { meets } from "../model/model-names.js";
 import type { Taken } from "../model/report-schema.js";
 import type { LimitWindow } from "./windows.js";
@@ -46,14 +48,34 @@ interface Step {
 }
 
 /** Shares each rise of a window's highest reading among the requests that made it. Undefined with no readings. */
-export function shareOut(window: LimitWindow, activities: readonly Activity[]): Shares | undefined {
-  const readings = readingsOf(window, activities);
+export function shareOut(windows: readonly LimitWindow[], activities: readonly Activity[]): (Shares | undefined)[] {
+  const seriesDuring = byPeriod(
+    flatMap(activities, ({ series }) => series),
+    ({ resetsAt }) => ({ from: resetsAt - RESET_SLACK_MS, to: resetsAt + RESET_SLACK_MS }),
+  );
+  const activeDuring = byPeriod(activities, ({ timelines }) => {
+    const times = flatMap(timelines, ({ requests }) => requests.map(([time]) => time));
+    return { from: smallest(times) ?? 0, to: largest(times) ?? 0 };
+  });
+  return windows.map((window) => {
+    const { kind, resetsAt } = window;
+    const series = resetsAt === null ? [] : seriesDuring({ from: resetsAt, to: resetsAt });
+    return sharesOf(window, risingAmong(series.filter((each) => each.kind === kind)), activeDuring);
+  });
+}
+
+function sharesOf(
+  window: LimitWindow,
+  readings: Series["readings"],
+  activeDuring: (period: Period) => Activity[],
+): Shares | undefined {
   const [earliest, latest] = [readings[0], readings.at(-1)];
   if (!earliest || !latest) return undefined;
   const [firstAt, first] = earliest;
   const [readAt, used] = latest;
   const isRead = ({ time }: Use): boolean => time > firstAt && time <= readAt;
-  const all = usesBetween(Math.min(window.from - 1, firstAt), Math.max(window.to, readAt), window.kind, activities);
+  const [from, to] = [Math.min(window.from - 1, firstAt), Math.max(window.to, readAt)];
+  const all = usesBetween(from, to, window.kind, activeDuring({ from, to }));
   const steps = stepsOf(readings, all.filter(isRead));
   const { isKnown, pointsOf: expectedOf } = usualIn(steps.filter(({ hasPause }) => !hasPause));
   const shares: Shares = {
@@ -107,15 +129,8 @@ export function takenBy(windows: readonly Shares[], sessionId: string, agentIds:
 }
 
 /** In order of time, without those that are lower than an earlier one. */
-function readingsOf(
-  { kind, resetsAt }: Pick<LimitWindow, "kind" | "resetsAt">,
-  activities: readonly Activity[],
-): [time: number, percent: number][] {
-  const all = activities
-    .flatMap(({ series }) => series)
-    .filter((each) => each.kind === kind && resetsAt !== null && isSameReset(each.resetsAt, resetsAt))
-    .flatMap(({ readings }) => readings)
-    .sort((a, b) => a[0] - b[0] || b[1] - a[1]);
+function risingAmong(series: readonly Series[]): Series["readings"] {
+  const all = flatMap(series, ({ readings }) => readings).sort((a, b) => a[0] - b[0] || b[1] - a[1]);
   let highest = 0;
   return all.filter(([, percent]) => {
     highest = Math.max(highest, percent);

@@ -9,7 +9,7 @@ export const SPEND = "spend";
 export const PLAIN_RATE = "rate";
 
 /** Sources round a reset differently. */
-const RESET_SLACK_MS = 5 * 60_000;
+export const RESET_SLACK_MS = 5 * 60_000;
 
 /** How much of a subscription's window was used at some moment. Times are in milliseconds. */
 export interface LimitReading {

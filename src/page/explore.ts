@@ -1,9 +1,10 @@
 import type { PointWorth } from "../advice/advise.js";
 import type { AgentDigest, Digest, Selected, Slice } from "../audit/digest/digest.js";
-import { cutsOf, isBounded, isFiltered, isInPeriod, select, takes } from "../audit/digest/digest.js";
+import { isBounded, isFiltered, isInPeriod, select, takes } from "../audit/digest/digest.js";
 import { digestsIn, selectionOf } from "../audit/find/filters.js";
 import { readHistory } from "../audit/find/scope.js";
 import type { Found } from "../audit/find/targets.js";
+import { periodOf } from "../audit/history.js";
 import { type Circumstances, fold, noTotals, warningsOf } from "../audit/sums/fold.js";
 import { sessionOf } from "../audit/sums/session.js";
 import type { Summary, SummaryOptions } from "../audit/sums/summariser.js";
@@ -37,7 +38,7 @@ export interface Exploration {
 export async function explore(found: Found, options: ExploreOptions): Promise<Exploration> {
   const selection = selectionOf(options);
   const isCut = isBounded(selection) || isFiltered(selection);
-  const history = await readHistory(found, options, { depth: "advice", cuts: cutsOf(selection) });
+  const history = await readHistory(found, options, { depth: "advice", ...periodOf(selection) });
   const summariser = new Summariser(selection, {});
   const taken: Selected[] = [];
   // What a period leaves out must still be said, though no digest is left to say it.

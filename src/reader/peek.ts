@@ -7,7 +7,7 @@ import type { Request } from "../model/request.js";
 import { addedFoldersIn, type Line, lineOf, timeOf } from "./line-schema.js";
 
 /** Each is tried when the one before held no whole line with the answer. */
-const WINDOWS = [16 * 1024, 128 * 1024, MEGABYTE, 64 * MEGABYTE];
+const WINDOWS = [4 * 1024, 16 * 1024, 128 * 1024, MEGABYTE, 64 * MEGABYTE];
 const LARGEST_UNZIPPED = 512 * MEGABYTE;
 
 export function unzippedAsFarAsItGoes(raw: Buffer): Buffer {
@@ -15,10 +15,12 @@ export function unzippedAsFarAsItGoes(raw: Buffer): Buffer {
 }
 
 /** Takes bytes apart only as far as the caller reads. */
-function* linesIn(bytes: Buffer, from: "top" | "end"): Generator<Buffer> {
+function* linesIn(bytes: Buffer, from: "top" | "end", isWhole: boolean): Generator<Buffer> {
   let rest = bytes;
   while (rest.length > 0) {
     const at = from === "top" ? rest.indexOf("\n") : rest.lastIndexOf("\n");
+    // Refusing a line that the window has cut takes longer than parsing ten.
+    if (at < 0 && !isWhole) return;
     const [before, after] = [rest.subarray(0, at), rest.subarray(at + 1)];
     yield at < 0 ? rest : from === "top" ? before : after;
     if (at < 0) return;
@@ -31,6 +33,7 @@ function peek<Value>(
   path: string,
   from: "top" | "end",
   answerIn: (line: Line) => Value | undefined,
+  mayAnswer?: (text: Buffer) => boolean,
 ): Value | undefined {
   const isZipped = path.endsWith(".gz");
   try {
@@ -41,12 +44,13 @@ function peek<Value>(
         const read = Buffer.allocUnsafe(length);
         const raw = read.subarray(0, readSync(descriptor, read, 0, length, from === "top" ? 0 : size - length));
         const bytes = isZipped ? unzippedAsFarAsItGoes(raw) : raw;
-        for (const text of linesIn(from === "top" ? bytes : bytes.subarray(-window), from)) {
-          const line = parseObject(text.toString().trim());
+        const isWhole = length === size && (from === "top" || bytes.length <= window);
+        for (const text of linesIn(from === "top" ? bytes : bytes.subarray(-window), from, isWhole)) {
+          const line = mayAnswer?.(text) === false ? undefined : parseObject(text.toString().trim());
           const answer = line && answerIn(lineOf(line));
           if (answer !== undefined) return answer;
         }
-        if (length === size && (from === "top" || bytes.length <= window)) break;
+        if (isWhole) break;
       }
       return undefined;
     });
@@ -100,11 +104,13 @@ function messageKeyIn({ type, message, requestId, uuid }: Line): number | undefi
 
 export function peekOpening(path: string): Opening {
   const opening: Opening = {};
-  peek(path, "top", (line) => {
+  const mayAnswer = (text: Buffer): boolean => !opening.cwd || opening.time === undefined || text.includes("usage");
+  const answerIn = (line: Line): number | undefined => {
     opening.cwd ??= line.cwd ?? undefined;
     opening.time ??= line.uuid ? timeOf(line) : undefined;
     opening.messageKey = line.message?.usage ? messageKeyIn(line) : undefined;
     return opening.messageKey;
-  });
+  };
+  peek(path, "top", answerIn, mayAnswer);
   return opening;
 }

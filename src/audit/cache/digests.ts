@@ -1,9 +1,11 @@
-import { crc32 } from "node:zlib";
-import { groupBy, sortBy } from "../../base/lists.js";
+import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
+import { groupBy, largest, sortBy } from "../../base/lists.js";
 import type { Transcript } from "../../reader/facts.js";
 import { peekSessionId } from "../../reader/peek.js";
 import type { Auditor } from "../audit.js";
 import { audit } from "../audit.js";
+import type { Digest } from "../digest/digest.js";
+import { lastMomentOf } from "../digest/digest.js";
 import type { DigestOptions } from "../digest/make.js";
 import type { Outline, Surveyed } from "../find/survey.js";
 import { outlineOf } from "../find/survey.js";
@@ -17,7 +19,7 @@ import { isWorthThreads, onThreads } from "./threads.js";
 const CACHE_FILES = 64;
 
 /** A source, with its cluster's digests if it is the first of them. */
-export interface CachedSource extends Surveyed, Partial<Pick<EntryHead, "stamp" | "madeFrom">> {
+export interface CachedSource extends Surveyed, Partial<Pick<EntryHead, "stamp" | "madeFrom" | "lastMoment">> {
   digests?: readonly string[];
   /** Its digests were made in this run, from these sources. */
   madeWith?: readonly Source[];
@@ -48,6 +50,10 @@ export class DigestCache {
     this.#cache = cacheOf(this.#terms.options);
     this.#shelf = { name: digests.depth, files: CACHE_FILES };
     this.#onProgress = onProgress;
+  }
+
+  has(source: Source): boolean {
+    return (this.#cache?.read(source, this.#shelf).length ?? 0) > 0;
   }
 
   /** Most clusters are the sources under one name, so what has changed is audited on that guess, in one reading. */
@@ -132,13 +138,23 @@ export interface EntryHead extends Outline {
   stamp: number | null;
   /** On the first source of a cluster: what its digests were made from. */
   madeFrom?: { sourcesAndTerms: number; dependencies: Dependency[] };
+  /** On the same: the latest of its digests'. */
+  lastMoment?: number;
 }
 
 /**
- * A head, and then the digests, each as JSON. It is what the cache holds and what a thread hands back: text takes a
- * fraction of the memory, and a digest is only parsed when its turn comes.
+ * A head as JSON, and then the digests, each packed. It is what the cache holds and what a thread hands back: that takes
+ * a fraction of the memory, and a digest is only unpacked when its turn comes.
  */
 export type CacheEntry = readonly string[];
+
+function packed(digest: Digest): string {
+  return JSON.stringify(deflateRawSync(JSON.stringify(digest), { level: 1 }).toString("base64"));
+}
+
+export function unpacked(text: string): Digest {
+  return JSON.parse(inflateRawSync(Buffer.from(text, "base64")).toString());
+}
 
 export function stampOfCluster(cluster: readonly Source[], terms: DigestTerms): number {
   return cluster.reduce((sum, { stamp }) => crc32(String(stamp), sum), terms.stamp);
@@ -160,7 +176,9 @@ export async function entriesOfCluster(
       ...outlineOf(each),
       stamp: hasPassingFault(each) ? null : (cluster[index]?.stamp ?? null),
     };
-    return (index === 0 ? [{ ...head, madeFrom }, ...digests] : [head]).map((value) => JSON.stringify(value));
+    if (index > 0) return [JSON.stringify(head)];
+    const lastMoment = largest(digests.map(lastMomentOf)) ?? undefined;
+    return [JSON.stringify({ ...head, madeFrom, lastMoment }), ...digests.map(packed)];
   });
 }
 

@@ -2,7 +2,8 @@ import type { PointWorth } from "../../advice/advise.js";
 import type { AdviceRow, Site } from "../../advice/adviser.js";
 import type { Breakdown } from "../../aggregator/breakdown.js";
 import { sumSpend } from "../../aggregator/spend.js";
-import { sumBy } from "../../base/lists.js";
+import { flatMap, largest, smallest, sumBy } from "../../base/lists.js";
+import type { Period } from "../../base/time.js";
 import { durationOf, isoTime } from "../../base/time.js";
 import type { ClientDifference, WhatIf } from "../../model/advice-schema.js";
 import type { LimitHit, LimitReading } from "../../model/limits.js";
@@ -270,6 +271,28 @@ export function select(session: Digest, selection: Selection = {}): Selected {
     selected.undated += sumBy(undated, ({ spend }) => spend.requests);
   }
   return selected;
+}
+
+export function hitsOf({ runs }: Digest): LimitHit[] {
+  return flatMap(runs, ({ limitHits = [] }) => limitHits);
+}
+
+/** From the first thing that a session did or saw to the last. */
+export function spanOf(session: Digest): Period {
+  const signs = [...hitsOf(session), ...(session.limitReadings ?? [])];
+  const times = [session.startedAt, session.endedAt, ...signs.map(({ time }) => time)];
+  return { from: smallest(times) ?? 0, to: largest(times) ?? 0 };
+}
+
+/** No period that begins later takes anything of it. What has no time, or could not be read, may lie in any. */
+export function lastMomentOf(session: Digest): number {
+  const runs = [...session.runs, ...(session.lostRuns ?? [])];
+  const cells = flatMap(runs, ({ cells, unlogged = [] }): (CellKey & { to?: number })[] => [...cells, ...unlogged]);
+  const isUnread = session.warnings.some(({ kind }) => kind === "unreadable-file");
+  const ends = cells.map(({ from, to }) => to ?? from ?? Number.MAX_SAFE_INTEGER);
+  return isUnread
+    ? Number.MAX_SAFE_INTEGER
+    : (largest([spanOf(session).to, ...ends, ...runs.map((run) => run.startedAt)]) ?? 0);
 }
 
 /** The first moment of a period, and the first after it. */

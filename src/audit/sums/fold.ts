@@ -223,6 +223,8 @@ export function addAgent(sums: AgentSums, { run, spend }: Slice, isCounted = tru
 export interface Circumstances {
   prices: { isCustom: boolean };
   warnings: readonly Warning[];
+  /** Sessions from before the period were left out. */
+  hasLeftOut?: boolean;
 }
 
 export function basisOf(totals: Totals, { prices, warnings }: Circumstances): Basis {

@@ -101,7 +101,7 @@ export class Summariser {
       return sums.runs > 0 ? rowOf({ ...sums, spend: withMissingLogs(sums.spend, missingLogs) }, total.costUsd) : null;
     };
     const [byDayAndModel, byType] = this.#charts.map((chart) => chart.rows(total.costUsd).rows);
-    const oldest = this.#oldest;
+    const oldest = circumstances.hasLeftOut ? null : this.#oldest;
     const reachesPastLogs = since !== undefined && oldest !== null && since < new Date(oldest).setHours(0, 0, 0, 0);
     return {
       kind: "summary",
@@ -130,7 +130,8 @@ export class Summariser {
       advice: adviceFrom(totals.advice, total.costUsd),
       missingOutput: totals.missingOutput,
       unlogged: totals.unlogged,
-      expiring: this.#expiring,
+      // They are the oldest, which a period may have left unread.
+      expiring: since === undefined ? this.#expiring : undefined,
       charts: byDayAndModel && byType && { byDayAndModel, byType },
     };
   }

@@ -1,9 +1,10 @@
 import { addSpend, noSpend } from "../../aggregator/spend.js";
-import { type AgentDigest, cutsOf, isBounded, select } from "../../audit/digest/digest.js";
+import { type AgentDigest, isBounded, select } from "../../audit/digest/digest.js";
 import type { PeriodOptions, ScopeOptions } from "../../audit/find/filters.js";
 import { digestsIn, selectionOf } from "../../audit/find/filters.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
 import { findLatest, findProject, type Targets } from "../../audit/find/targets.js";
+import { periodOf } from "../../audit/history.js";
 import { type BudgetResult, measureBudgets } from "../../audit/sums/budgets.js";
 import { basisOf, fold, noTotals, totalOf, unattributedOf } from "../../audit/sums/fold.js";
 import { distinct, entryOf, flatMap, sortBy } from "../../base/lists.js";
@@ -97,7 +98,7 @@ export async function check(targets: Targets = [], options: CheckOptions = {}): 
   const period = selectionOf({ since: options.since, until: options.until });
   const { found, workflows } = await findScope(targets, options, isBounded(period) ? findProject : findLatest);
   const selection = { ...period, source: options.source, workflows };
-  const history = await readHistory(found, options, { depth: "agents", cuts: cutsOf(period) });
+  const history = await readHistory(found, options, { depth: "agents", ...periodOf(selection) });
   const standingOf = (finding: Finding): Standing => standingOfFinding(finding, options);
   // An expectation judges an agent that has no verdict, unless the lack of one fails the check.
   const isUnjudged = ({ entry, meetsPolicy }: AgentDigest): boolean =>

@@ -1,7 +1,7 @@
 import { type PointWorth, pointWorthOf } from "../../advice/advise.js";
 import { noSpend } from "../../aggregator/spend.js";
 import type { AgentDigest, Digest, Selection } from "../../audit/digest/digest.js";
-import { cutsOf, cutsThrough, select, typeOfAgent } from "../../audit/digest/digest.js";
+import { cutsOf, cutsThrough, hitsOf, lastMomentOf, select, spanOf, typeOfAgent } from "../../audit/digest/digest.js";
 import type { PeriodOptions } from "../../audit/find/filters.js";
 import { selectionOf } from "../../audit/find/filters.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
@@ -9,12 +9,13 @@ import { type Found, findAll, type Targets } from "../../audit/find/targets.js";
 import { indexOf } from "../../audit/options.js";
 import { basisOf, fold, noTotals, totalOf } from "../../audit/sums/fold.js";
 import { distinct, flatMap, groupBy, isPresent, largest, smallest, sortBy } from "../../base/lists.js";
-import { isoTime } from "../../base/time.js";
+import type { Period } from "../../base/time.js";
+import { byPeriod, isoTime } from "../../base/time.js";
 import { Account, configFolderOfLogs } from "../../limits/account.js";
 import { type Shares, shareOut, takenBy } from "../../limits/share-out.js";
 import type { LimitWindow } from "../../limits/windows.js";
 import { FIVE_HOURS_MS, isInWindow, lengthOf, SEVEN_DAYS_MS, startOfMonth, windowsOf } from "../../limits/windows.js";
-import { FIVE_HOUR, type LimitHit, modelOfKind, PLAIN_RATE, SEVEN_DAY } from "../../model/limits.js";
+import { FIVE_HOUR, modelOfKind, PLAIN_RATE, SEVEN_DAY } from "../../model/limits.js";
 import type { Basis, Endings, Spend } from "../../model/report-schema.js";
 
 export interface WindowAgent extends Pick<AgentDigest, "id" | "role" | "description" | "workflow" | "failure"> {
@@ -63,7 +64,6 @@ export interface Limits extends Basis {
   limitHits: NonNullable<Endings["limitHits"]>;
 }
 
-type Period = Pick<LimitWindow, "from" | "to">;
 type Shown = LimitWindow & { isCurrent: boolean };
 
 /** How much of a subscription is used, and by what. Targets add to the account's own sessions. */
@@ -92,19 +92,17 @@ export async function limits(targets: Targets = [], options: PeriodOptions = {})
   );
   const shown = shownAmong(known, period, { now, reachesBack: (since ?? until) !== undefined });
 
-  const cuts = flatMap(shown, (window) => cutsOf(selectionIn(window)));
+  const shownDuring = byPeriod(shown, (window) => window);
   const exact: Digest[] = [];
+  const ids: string[] = [];
   for (const session of sessions) {
+    const own = shownDuring(spanOf(session));
+    const cuts = flatMap(own, (window) => cutsOf(selectionIn(window)));
     exact.push(cutsThrough(session, cuts) ? await history.deepen(session, "spend", cuts) : session);
+    if (own.some(({ peakAt }) => peakAt !== undefined)) ids.push(session.id);
   }
-
-  const read = shown.filter(({ peakAt }) => peakAt !== undefined);
-  const ids = sessions
-    .filter((session) => read.some((window) => overlaps(spanOf(session), window)))
-    .map(({ id }) => id);
-  const activities = read.length > 0 ? await new Account(found, options).activitiesOf(ids) : [];
-  const shares = shown.map((window) => shareOut(window, activities));
-
+  const shares = shareOut(shown, ids.length > 0 ? await new Account(found, options).activitiesOf(ids) : []);
+  const sessionsDuring = byPeriod(exact, (session) => ({ from: spanOf(session).from, to: lastMomentOf(session) }));
   const covered = {
     since: smallest(shown.map(({ from }) => from)) ?? end,
     until: largest(shown.map(({ to }) => to)) ?? end,
@@ -114,7 +112,7 @@ export async function limits(targets: Targets = [], options: PeriodOptions = {})
   return {
     kind: "limits",
     ...basisOf(totalsIn(covered), { prices: history.prices, warnings: [...unread, ...history.warnings] }),
-    windows: shown.map((window, index) => describe(window, exact, shares[index])),
+    windows: shown.map((window, index) => describe(window, sessionsDuring(window), shares[index])),
     pointWorth: pointWorthOf(shares.filter((_, index) => shown[index]?.kind === FIVE_HOUR).filter(isPresent)),
     limitHits: totalsIn({ since: period.from, until }).endings.limitHits ?? [],
   };
@@ -133,17 +131,6 @@ function withoutAdvice(session: Digest): Digest {
     cells: run.cells.map((cell) => ({ ...cell, advice: undefined })),
   }));
   return { ...session, runs };
-}
-
-function hitsOf({ runs }: Digest): LimitHit[] {
-  return flatMap(runs, ({ limitHits = [] }) => limitHits);
-}
-
-/** From the first thing that a session did or saw to the last. */
-function spanOf(session: Digest): Period {
-  const signs = [...hitsOf(session), ...(session.limitReadings ?? [])];
-  const times = [session.startedAt, session.endedAt, ...signs.map(({ time }) => time)];
-  return { from: smallest(times) ?? 0, to: largest(times) ?? 0 };
 }
 
 function overlaps(a: Period, b: Period): boolean {

@@ -1,8 +1,8 @@
 import { isAboutModel, withSavingPoints } from "../../advice/advise.js";
-import { cutsOf } from "../../audit/digest/digest.js";
 import { digestsIn, selectionOf } from "../../audit/find/filters.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
 import { findAll, type Targets } from "../../audit/find/targets.js";
+import { periodOf } from "../../audit/history.js";
 import type { SummaryOptions } from "../../audit/sums/summariser.js";
 import { Summariser, type Summary } from "../../audit/sums/summariser.js";
 import { fiveHourReadingsOf, recentPointWorth } from "../../limits/account.js";
@@ -12,7 +12,7 @@ import type { LimitReading } from "../../model/limits.js";
 export async function summary(targets: Targets = [], options: SummaryOptions = {}): Promise<Summary> {
   const { found, workflows } = await findScope(targets, options, findAll);
   const selection = selectionOf({ ...options, workflows });
-  const history = await readHistory(found, options, { depth: "advice", cuts: cutsOf(selection) });
+  const history = await readHistory(found, options, { depth: "advice", ...periodOf(selection) });
   const summariser = new Summariser(selection, options);
   const readings: LimitReading[] = [];
   for await (const session of digestsIn(history, selection)) {

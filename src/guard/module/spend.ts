@@ -4,6 +4,7 @@ import { addSpend, noSpend } from "../../aggregator/spend.js";
 import { fileNameFor } from "../../base/ids.js";
 import { parseObject } from "../../base/json.js";
 import { sumBy } from "../../base/lists.js";
+import { TEAMS_FOLDER } from "../../base/own-folders.js";
 import type { LimitReading } from "../../model/limits.js";
 import type { AgentLine, RecordLine, RequestLine } from "../../model/record-schema.js";
 import type { Spend } from "../../model/report-schema.js";
@@ -113,7 +114,7 @@ export class TeamSpend {
   readonly #inTurn = newWriteQueue();
 
   constructor(dataFolder: string, sessionId: string) {
-    this.#root = paths.join(dataFolder, "teams");
+    this.#root = paths.join(dataFolder, TEAMS_FOLDER);
     this.#fileName = fileNameFor(sessionId);
   }
 

@@ -10,7 +10,7 @@ import { compiledWhenHot } from "../../base/schemas.js";
 import { type Evidence, evidenceSchema } from "../../model/evidence-schema.js";
 import { type GuardAction, guardActionSchema } from "../../model/verdict-schema.js";
 
-const LARGEST_FILE = 256 * MEGABYTE;
+export const LARGEST_RECORD = 256 * MEGABYTE;
 const header = { version: z.literal(1), time: z.number() };
 
 export const launchRecordSchema = z.discriminatedUnion("kind", [
@@ -45,7 +45,7 @@ export class LaunchLog {
 
   /** A line that is torn, or of a later version, is passed over: today's files then decide, as without a hook. */
   read(onPassedOver?: (lines: number) => void): LaunchRecord[] {
-    const lines = existsSync(this.path) ? (readSmallFile(this.path, LARGEST_FILE)?.text.split("\n") ?? []) : [];
+    const lines = existsSync(this.path) ? (readSmallFile(this.path, LARGEST_RECORD)?.text.split("\n") ?? []) : [];
     const written = lines.filter((line) => line.trim());
     const records = written.map((line) => hotSchema().safeParse(parseObject(line)).data).filter(isPresent);
     if (records.length < written.length) onPassedOver?.(written.length - records.length);

@@ -17,6 +17,7 @@ import { guardActionSchema, type Warning } from "../../model/verdict-schema.js";
 import { warning } from "../../model/warning.js";
 import { type FileFacts, noFacts, type SessionPart, type Transcript } from "../../reader/facts.js";
 import type { LogFile } from "../../reader/find/log-file.js";
+import { LARGEST_RECORD } from "./launches.js";
 
 /** The one file of a record that the status line writes, and not the module. */
 const STATUS_FILE = `status${RECORD_SUFFIX}`;
@@ -25,7 +26,7 @@ const schema = compiledWhenHot(recordLineSchema);
 
 function linesIn(path: string, warnings: Warning[] = []): RecordLine[] {
   try {
-    const written = (readSmallFile(path)?.text ?? "").split("\n").filter((line) => line.trim());
+    const written = (readSmallFile(path, LARGEST_RECORD)?.text ?? "").split("\n").filter((line) => line.trim());
     if (written.length === 0) throw new Error("it is empty");
     const lines = written.map((line) => schema().safeParse(parseObject(line)).data).filter(isPresent);
     if (lines.length < written.length)

@@ -3,12 +3,13 @@ import { reasonOf } from "../../base/errors.js";
 import { entriesOf, isWithin, MEGABYTE, readSmallFile, statOf } from "../../base/files.js";
 import { fileNameFor, fingerprint } from "../../base/ids.js";
 import { parseObject } from "../../base/json.js";
-import { isPresent, sortBy, sumBy } from "../../base/lists.js";
+import { isPresent, largest, sortBy, sumBy } from "../../base/lists.js";
 import { compiledWhenHot } from "../../base/schemas.js";
 import type { Evidence } from "../../model/evidence-schema.js";
 import type { GuardAction, Warning } from "../../model/verdict-schema.js";
 import { warning } from "../../model/warning.js";
 import type { SessionPart } from "../../reader/facts.js";
+import { lastTimeOf } from "../../reader/facts.js";
 import { isPlaceholderName, isSavedName, SAVED_SUFFIX, stemOf } from "../../reader/find/log-file.js";
 import { messageKeyOf, type Opening } from "../../reader/peek.js";
 import { SAVED_VERSION, type SavedSession, savedSessionSchema, unpackFacts } from "./format.js";
@@ -90,7 +91,7 @@ export function peekSaved(path: string): Opening & { endedAt?: number } {
   const transcripts = readSavedParts(path).parts[0]?.transcripts ?? [];
   const { facts } = transcripts.find(({ agentId }) => agentId === "main") ?? transcripts[0] ?? {};
   const [first] = facts?.requests ?? [];
-  const endedAt = facts?.requests.at(-1)?.time ?? facts?.startedAt;
+  const endedAt = largest(transcripts.map(lastTimeOf)) || undefined;
   return { cwd: facts?.cwd, time: facts?.startedAt, messageKey: first && messageKeyOf(first), endedAt };
 }
 

@@ -53,10 +53,12 @@ function workingFolderOf({ search }: LogIndex, { speakers }: Candidate): string 
   return undefined;
 }
 
+export function lastTimeIn({ path, kind }: LogFile, search: Search): number | undefined {
+  return kind === "transcript" ? peekLastTime(path) : keeperOf(kind, search)?.peek(path).endedAt;
+}
+
 /** By the last line, since a copy or an unzip resets the dates of files. Those with no time come last. */
 function* latestFirst({ search }: LogIndex, sessions: readonly Candidate[]): Generator<Candidate> {
-  const endOf = ({ path, kind }: LogFile): number | undefined =>
-    kind === "transcript" ? peekLastTime(path) : keeperOf(kind, search)?.peek(path).endedAt;
   // No line is later than its file's last change of status, which no tool can set back.
   const unread = sortBy(
     sessions.map((session) => ({
@@ -72,7 +74,7 @@ function* latestFirst({ search }: LogIndex, sessions: readonly Candidate[]): Gen
     if (best && (!next || (best.end > next.bound && !clockIsAhead))) yield (read.pop() ?? best).session;
     else if (!next) return;
     else {
-      const end = largest(next.session.speakers.map(endOf)) ?? 0;
+      const end = largest(next.session.speakers.map((file) => lastTimeIn(file, search))) ?? 0;
       clockIsAhead ||= end > next.bound;
       read.splice(read.findLastIndex((other) => other.end < end) + 1, 0, { session: next.session, end });
       unread.pop();

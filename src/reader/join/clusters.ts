@@ -18,7 +18,12 @@ const SHORTEST_UNIQUE_ID = 12;
 export interface Mention {
   key: number;
   time: number;
+  /** An offer serves a seeker whose reach is at least its own. */
+  reach: number;
 }
+
+/** An agent looks for its call, for earlier lines that have a meta file, or, if it opens midway, for any. */
+const REACH = { call: 0, linesWithMeta: 1, anyLines: 2 };
 
 /** What ties a part of a session to others. Small, so that it can be kept while the part itself is let go. */
 export interface Ties {
@@ -68,27 +73,28 @@ export function tiesOf({ id, folder, transcripts, workflows }: SessionPart): Tie
   const requests = flatMap(transcripts, ({ facts }) => facts.requests);
   const calls = flatMap(requests, ({ calls = [], time = 0 }) => calls.map((call) => ({ call, time })));
   const launched = new Set(flatMap(calls, ({ call }) => [call.id, nameOfCall(call)]));
-  const offers = new Map(calls.map(({ call, time }) => [nameOfCall(call), time - CALL_LAG_MS]));
-  const seeks = new Map<string, number>();
+  const offers = new Map<string, Mention>();
+  const seeks = new Map<string, Mention>();
+  const note = (mentions: Map<string, Mention>, name: string, time: number, reach = REACH.call): void =>
+    void mentions.set(name, { key: fingerprint(name), time, reach });
+  for (const { call, time } of calls) note(offers, nameOfCall(call), time - CALL_LAG_MS);
 
   for (const transcript of transcripts) {
     const { agentId, workflowRunId, meta, facts } = transcript;
     const time = facts.startedAt ?? 0;
     const names = namesOfAgent(transcript);
-    if (agentId !== "main" && !offers.has(agentId)) offers.set(agentId, time);
+    if (agentId !== "main" && !offers.has(agentId))
+      note(offers, agentId, time, meta ? REACH.linesWithMeta : REACH.anyLines);
     if (launched.has(agentId) || names.some((name) => launched.has(name))) continue;
     // A skill's or a teammate's call names no agent until it is answered, so a plain start says nothing.
     const isOlder = time < (main?.facts.requests[0]?.time ?? Number.POSITIVE_INFINITY);
     if (workflowRunId || meta?.toolUseId || facts.opensMidway || isOlder)
-      for (const name of names) seeks.set(name, time);
-    if (mayContinue(transcript)) seeks.set(agentId, time);
+      for (const name of names) note(seeks, name, time);
+    if (mayContinue(transcript)) note(seeks, agentId, time, facts.opensMidway ? REACH.anyLines : REACH.linesWithMeta);
   }
   for (const { runId } of workflows) {
-    if (runId && !launched.has(runId) && !seeks.has(runId)) seeks.set(runId, Number.MAX_SAFE_INTEGER);
+    if (runId && !launched.has(runId) && !seeks.has(runId)) note(seeks, runId, Number.MAX_SAFE_INTEGER);
   }
-
-  const mentions = (times: Map<string, number>): Mention[] =>
-    Array.from(times, ([name, time]) => ({ key: fingerprint(name), time }));
   return {
     id,
     folder,
@@ -97,8 +103,8 @@ export function tiesOf({ id, folder, transcripts, workflows }: SessionPart): Tie
     opensMidway: (main && opensMidway(main)) || undefined,
     origins: distinct(requests.map(({ madeIn }) => madeIn)).filter((origin) => origin !== id),
     messages: distinct(flatMap(transcripts, messageKeysOf)),
-    offers: mentions(offers),
-    seeks: mentions(seeks),
+    offers: [...offers.values()],
+    seeks: [...seeks.values()],
   };
 }
 
@@ -192,16 +198,15 @@ function uniteByMessage<Holder>(parts: readonly Part<Holder>[], clusters: UnionF
   }
 }
 
-interface Offer<Holder> {
+interface Offer<Holder> extends Mention {
   part: Part<Holder>;
-  time: number;
 }
 
 /** By key, the earliest first. */
 function offersSoughtIn<Holder>(parts: readonly Part<Holder>[]): Map<number, Offer<Holder>[]> {
   const offers = new Map<number, Offer<Holder>[]>();
   for (const { ties } of parts) for (const { key } of ties.seeks) offers.set(key, []);
-  for (const part of parts) for (const { key, time } of part.ties.offers) offers.get(key)?.push({ part, time });
+  for (const part of parts) for (const offer of part.ties.offers) offers.get(offer.key)?.push({ ...offer, part });
   for (const each of offers.values()) each.sort((a, b) => a.time - b.time);
   return offers;
 }
@@ -211,11 +216,11 @@ function uniteByLaunch<Holder>(parts: readonly Part<Holder>[], clusters: UnionFi
   const offers = offersSoughtIn(parts);
   const nameOf = memoize((folder: string) => basename(folder));
   for (const seeker of parts) {
-    for (const { key, time } of seeker.ties.seeks) {
+    for (const { key, time, reach } of seeker.ties.seeks) {
       const earlier: Part<Holder>[] = [];
       for (const offer of offers.get(key) ?? []) {
         if (offer.time >= time) break;
-        if (offer.part !== seeker) earlier.push(offer.part);
+        if (offer.part !== seeker && offer.reach <= reach) earlier.push(offer.part);
       }
       const near = earlier.filter(({ ties }) => nameOf(ties.folder) === nameOf(seeker.ties.folder));
       for (const { holder } of near.length > 0 ? near : earlier) clusters.unite(seeker.holder, holder);
