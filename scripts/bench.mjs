@@ -82,6 +82,16 @@ const PARTS = {
       jobs.map((job) => ({ ...job, hasPeak: true })),
       ROUNDS,
     );
+    const weekAgo = new Date(Date.now() - 7 * 86_400_000).toISOString().slice(0, 10).replaceAll("-", "");
+    const week = subcost("summary", "--json", "--since", weekAgo);
+    await compare(
+      [
+        { name: `${CCUSAGE}, a week`, command: [...jobs[0].command, "--since", weekAgo] },
+        { name: "summary of a week, first run", command: week, before: jobs[2].before },
+        { name: "summary of a week, seen before", command: week },
+      ],
+      ROUNDS,
+    );
     await run({ command: subcost("save", "--to", join(home, "saved")) });
     const share = (folder) =>
       `${megabytes(sizeOf(folder))}, ${((100 * sizeOf(folder)) / sizeOf(projects)).toFixed(2)}%`;
@@ -110,6 +120,9 @@ const PARTS = {
       "--max-agents",
       "9999",
     ];
+    const [latest] = filesIn(join(configFolder, "projects"))
+      .filter(({ path }) => existsSync(path.replace(/\.jsonl$/, "/subagents")) && path.endsWith(".jsonl"))
+      .sort((a, b) => statSync(b.path).mtimeMs - statSync(a.path).mtimeMs);
     const jobsFor = (label, path) => {
       const agent = filesIn(join(path, "subagents")).find((file) => file.path.endsWith(".jsonl")).path;
       const job = (name, args, fields, grown) => {
@@ -141,6 +154,7 @@ const PARTS = {
       [
         { name: "node -e 0", command: [process.execPath, "-e", "0"] },
         { name: `report, median session (${megabytes(typical.size)})`, command: subcost("report", typical.path) },
+        { name: "report, latest session", command: subcost("report", latest.path) },
         ...jobsFor("median", typical.copy),
         ...jobsFor(megabytes(sizeOf(join(home, "large"))), large),
       ],

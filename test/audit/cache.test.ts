@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { crc32, gzipSync } from "node:zlib";
+import { crc32, deflateRawSync, gzipSync, inflateRawSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { NO_TIME_LIMIT, runs, sessionOf, sessionPlan } from "../support/arbitrary.js";
@@ -94,10 +94,14 @@ function busyHome() {
 const settle = () => sleep(2100);
 const entriesOf = (home, kind) => home.filesIn(CACHE).filter((path) => path.endsWith(`.${kind}`));
 
+const isDigest = (line) => /^"[\w+/=]+"$/.test(line);
+const unpacked = (line) => (isDigest(line) ? inflateRawSync(Buffer.from(line, "base64")).toString() : line);
+
 /** Changes a count in an entry, and seals it again as `build` would. */
 function forge(entry, build) {
   const [seal, ...lines] = readFileSync(entry, "utf8").split("\n");
-  const body = lines.join("\n").replaceAll("10000", "77777");
+  const forged = (line) => `"${deflateRawSync(unpacked(line).replaceAll("10000", "77777")).toString("base64")}"`;
+  const body = lines.map((line) => (isDigest(line) ? forged(line) : line)).join("\n");
   writeFileSync(entry, `"${build ?? JSON.parse(seal).split(" ")[0]} ${String(crc32(body)).padStart(10)}"\n${body}`);
 }
 
@@ -188,7 +192,7 @@ test("it holds no text, is its owner's alone, and drops what is gone", () => {
   const entries = home.filesIn(CACHE);
   expect(entries).toHaveLength(2);
   for (const entry of entries) {
-    expect(readFileSync(entry, "utf8")).not.toContain("SECRET");
+    expect(readFileSync(entry, "utf8").split("\n").map(unpacked).join()).not.toContain("SECRET");
     expect([entry, dirname(entry), dirname(dirname(entry))].map((path) => statSync(path).mode & 0o77)).toEqual([
       0, 0, 0,
     ]);

@@ -1,7 +1,12 @@
+import { readFileSync, rmSync, utimesSync } from "node:fs";
+import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { selectionOf } from "../../src/audit/find/filters.js";
-import { Home } from "../support/home.js";
-import { OPUS } from "../support/logs.js";
+import { summary } from "../../src/index.js";
+import { NO_TIME_LIMIT, runs } from "../support/arbitrary.js";
+import { historyPlan, writeHistory } from "../support/history.js";
+import { Home, nearly } from "../support/home.js";
+import { OPUS, START } from "../support/logs.js";
 
 test("today and yesterday are whole local days, also across a change of the clocks and of the month", () => {
   vi.stubEnv("TZ", "Europe/Berlin");
@@ -34,4 +39,63 @@ test.each([
   const session = home.session();
   session.main.reply(OPUS).wait(20).reply(OPUS).wait(20).reply(OPUS);
   expect(home.save(session).json(["summary", flag, "2025-12-01T10:10"]).total.requests).toBe(requests);
+});
+
+const lastTimeIn = (path) =>
+  Date.parse(
+    readFileSync(path, "utf8")
+      .match(/(?<="timestamp":")[^"]+/g)
+      ?.at(-1),
+  ) || START;
+const DATES = {
+  true: lastTimeIn,
+  copied: () => Date.now(),
+  archived: () => Date.parse("1980-01-01"),
+  allAtTheStart: () => START,
+};
+
+test(
+  "a period has the same figures whatever the files' dates say, cached or not",
+  async () => {
+    const home = new Home();
+    const dates = fc.array(fc.constantFrom("true", "true", ...Object.keys(DATES)), { minLength: 1, maxLength: 3 });
+    await fc.assert(
+      fc.asyncProperty(historyPlan, dates, fc.noBias(fc.nat(200)), async (plan, kinds, seconds) => {
+        for (const folder of [home.projects, home.env.XDG_CACHE_HOME]) rmSync(folder, { recursive: true, force: true });
+        writeHistory(home, plan);
+        const since = new Date(START + seconds * 1000).toISOString();
+        const answer = (cache) => summary([], { since, cache, env: home.env });
+        const redate = (kindOf) => {
+          for (const [index, path] of home.filesIn(home.projects).entries()) {
+            const date = new Date(DATES[kindOf(index)](path));
+            utimesSync(path, date, date);
+          }
+        };
+        redate(() => "copied");
+        const truth = nearly(await answer(false));
+        redate((index) => kinds[index % kinds.length]);
+        for (const cache of [false, true, true]) expect(await answer(cache)).toEqual(truth);
+      }),
+      runs(100),
+    );
+  },
+  NO_TIME_LIMIT,
+);
+
+test("a session that was over before the period is not read, unless its date is older than its lines", async () => {
+  const home = new Home();
+  const [old, recent] = [START, START + 9 * 86_400_000].map((time) => home.session({ time }));
+  for (const session of [old, recent]) session.main.reply(OPUS);
+  home.save(old).save(recent);
+  const cached = () => {
+    expect(home.json(["summary", "--since", "2025-12-05"]).total.requests).toBe(1);
+    return home
+      .filesIn("cache/subcost/facts")
+      .filter((path) => path.endsWith(".advice"))
+      .map((path) => readFileSync(path, "utf8"))
+      .join();
+  };
+  expect(cached()).not.toContain(old.id);
+  utimesSync(`${home.logs}/${old.id}.jsonl`, new Date("1980-01-01"), new Date("1980-01-01"));
+  expect(cached()).toContain(old.id);
 });

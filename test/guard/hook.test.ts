@@ -128,7 +128,9 @@ test("--print-settings covers every event and the status line, and every tool ca
   const plugin = (path) => readFileSync(join(ROOT, path), "utf8");
   const asInstalled = plugin("plugin/hooks.json").replace(/node \S+\.cjs\S+/g, "subcost");
   const { PreToolUse, ...others } = JSON.parse(asInstalled.replaceAll("; exit 0", "")).hooks;
-  expect({ ...others, PreToolUse: hooks.PreToolUse }).toEqual(hooks);
+  // The module does the work of the rest, so that a turn starts Node only once.
+  const { SessionStart, SubagentStart, Stop, SessionEnd } = hooks;
+  expect(others).toEqual({ SessionStart, SubagentStart, Stop, SessionEnd });
   // Windows PowerShell 5.1 cannot parse these.
   expect(plugin("plugin/hooks.json")).not.toMatch(/\|\||&&/);
   expect(PreToolUse).toEqual([{ matcher: "Agent|Task|SendMessage", ...entry }]);

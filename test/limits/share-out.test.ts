@@ -7,6 +7,7 @@ import { runs } from "../support/arbitrary.js";
 import { HAIKU, OPUS, SONNET } from "../support/logs.js";
 
 const MINUTE = 60_000;
+const sharesOf = (window, activities) => shareOut([window], activities)[0];
 const WINDOW = { kind: "five_hour", resetsAt: FIVE_HOURS_MS, from: 0, to: FIVE_HOURS_MS };
 
 /** Events a second apart: a number is a reading, a list a request, and `{ wait }` a pause in minutes. */
@@ -22,7 +23,7 @@ function activity(events, sessionId = "s", kind = WINDOW.kind) {
 }
 
 function shared(events) {
-  const { used, elsewhere, points } = shareOut(WINDOW, [activity(events)]);
+  const { used, elsewhere, points } = sharesOf(WINDOW, [activity(events)]);
   const rounded = [["used", used], ["elsewhere", elsewhere], ...(points.get("s") ?? [])];
   return Object.fromEntries(rounded.map(([name, value]) => [name, Number(value.toFixed(2))]));
 }
@@ -63,7 +64,7 @@ test.each([
 });
 
 test("a share is a floor when much of its cost lies outside the readings", () => {
-  const shares = shareOut(WINDOW, [activity([["a", 5], ["b", 0.1], 10, ["a", 1], ["b", 1], ["c", 1], 16, ["c", 1]])]);
+  const shares = sharesOf(WINDOW, [activity([["a", 5], ["b", 0.1], 10, ["a", 1], ["b", 1], ["c", 1], 16, ["c", 1]])]);
   expect(["a", "b", "c"].map((id) => takenBy([shares], "s", [id]))).toEqual([
     { points: 2, isFloor: true },
     { points: 2, isFloor: false },
@@ -73,13 +74,13 @@ test("a share is a floor when much of its cost lies outside the readings", () =>
 
 test("a window of one family is shared among that family's requests", () => {
   const kind = "seven_day_opus";
-  const { points } = shareOut({ ...WINDOW, kind }, [activity([0, ["a", 1], ["b", 9, SONNET], 5], "s", kind)]);
+  const { points } = sharesOf({ ...WINDOW, kind }, [activity([0, ["a", 1], ["b", 9, SONNET], 5], "s", kind)]);
   expect([...points.get("s")]).toEqual([["a", 5]]);
 });
 
 test("a point's worth takes ten points that one model made nearly alone", () => {
   const events = [0, ["a", 11], 10, ["b", 8, SONNET], 19, ["c", 1, HAIKU], ["a", 1], 40];
-  expect(pointWorthOf([shareOut(WINDOW, [activity(events)])])).toEqual([{ model: OPUS, usd: 1.1, points: 10 }]);
+  expect(pointWorthOf([sharesOf(WINDOW, [activity(events)])])).toEqual([{ model: OPUS, usd: 1.1, points: 10 }]);
 });
 
 const time = fc.integer({ min: -FIVE_HOURS_MS, max: 3 * FIVE_HOURS_MS });
@@ -101,14 +102,14 @@ test("whatever the readings, resets and clocks, no share is negative and all add
         .flatMap((each) => each.series)
         .flatMap(({ readings, ...window }) => readings.map(([time, percent]) => ({ ...window, time, percent })));
       for (const window of windowsOf(readings, [])) {
-        const { used, elsewhere, points } = shareOut(window, activities);
+        const { used, elsewhere, points } = sharesOf(window, activities);
         const shares = [elsewhere, ...[...points.values()].flatMap((agents) => [...agents.values()])];
         const own = readings.filter((each) => Math.abs(each.resetsAt - window.resetsAt) <= 1000);
         expect(window.from).toBeLessThanOrEqual(window.to);
         expect(used).toBe(Math.max(...own.map(({ percent }) => percent)));
         expect(Math.min(...shares)).toBeGreaterThanOrEqual(0);
         expect(shares.reduce((sum, share) => sum + share)).toBeCloseTo(used, 9);
-        expect(shareOut(window, activities.toReversed()).elsewhere).toBeCloseTo(elsewhere, 9);
+        expect(sharesOf(window, activities.toReversed()).elsewhere).toBeCloseTo(elsewhere, 9);
       }
     }),
     runs(300),

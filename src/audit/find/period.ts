@@ -37,7 +37,12 @@ export function withoutPast(
   const past = new Set(sessions.filter(isPast).flat());
   const recent = (all: LogFile[]): LogFile[] => all.filter((file) => !past.has(file));
   // A fresh index has walked no folder, and so finds every session's relatives.
-  return { index: indexOf(options), files: recent(files), saved: saved && { ...saved, files: recent(saved.files) } };
+  return {
+    index: indexOf(options),
+    past: new Set(files.filter((file) => past.has(file)).map(({ path }) => path)),
+    files: recent(files),
+    saved: saved && { ...saved, files: recent(saved.files) },
+  };
 }
 
 /** Its date and its last line must agree on that: an archive can set a date back, and lines can be out of order. */

@@ -87,6 +87,10 @@ export async function survey<Known extends Surveyed>(
     );
     added = await lookAt(relatives.of(parts));
   } while (added.length > 0);
+  // An agent can work on under another session's id, long after its own session's last line.
+  for (const { source, ties } of known.values()) {
+    if (found.past?.has(source.path)) for (const { id } of ties) wantedIds.add(id);
+  }
 
   const isAboutWanted = ({ source, warnings }: Known): boolean =>
     warnings.length > 0 && wantedIds.has(source.files[0].sessionName ?? "");

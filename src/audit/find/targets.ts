@@ -16,6 +16,8 @@ export interface Found {
   files: LogFile[];
   /** Saved sessions that count only if they were saved from one of the folders that were asked for. */
   saved?: { files: LogFile[]; accepts(logFolder: string | undefined): boolean };
+  /** The paths of files that were asked for too, and are read only if they are relatives of the others. */
+  past?: ReadonlySet<string>;
   /** Further files of a session that turns out to be among them. */
   alsoOf?(sessionId: string): LogFile[];
   /** The error for when it all turns out to hold no session. */

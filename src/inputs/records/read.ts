@@ -10,6 +10,7 @@ import { RECORD_SUFFIX } from "../../base/own-folders.js";
 import { compiledWhenHot } from "../../base/schemas.js";
 import type { ClientTotal, Recorded } from "../../model/facts-schema.js";
 import type { LimitReading } from "../../model/limits.js";
+import { distinctReadings } from "../../model/limits.js";
 import type { AgentLine, ReadingLine, RecordLine, RequestLine, StartLine } from "../../model/record-schema.js";
 import { recordLineSchema } from "../../model/record-schema.js";
 import { promptSize, requestOf } from "../../model/request.js";
@@ -123,7 +124,7 @@ function transcriptsOf(written: readonly RecordLine[], sessionId: string, path: 
         ...facts.recorded,
         guardActions: ofKind("action").map((line) => guardActionSchema.parse(line)),
       };
-      facts.limitReadings = readingsIn(lines);
+      facts.limitReadings = distinctReadings(readingsIn(lines));
       // Whether a resumed process goes on from the earlier total depends on its build.
       facts.clientTotal = starts.length === 1 ? clientTotalOf(requests) : undefined;
     }
