@@ -44,6 +44,7 @@ const command = await build({
   entryPoints: {
     cli: "src/cli.ts",
     worker: "src/audit/cache/worker.ts",
+    "vendor-prices": "@pydantic/genai-prices",
     ...Object.fromEntries(ENTRIES.map((name) => [name, `src/entries/${name}.ts`])),
   },
   format: "cjs",
@@ -58,7 +59,7 @@ const library = await build({
   format: "esm",
   splitting: true,
   banner: {
-    js: 'import{createRequire}from"node:module";const require=createRequire(import.meta.url),workerPath=new URL("worker.cjs",import.meta.url);',
+    js: 'import{createRequire as requireAt}from"node:module";const require=requireAt(import.meta.url),workerPath=new URL("worker.cjs",import.meta.url);',
   },
 });
 

@@ -3,7 +3,7 @@ import { entryOf, isPresent, largest, smallest, sortBy } from "../base/lists.js"
 import type { Advice, Withheld } from "../model/advice-schema.js";
 import { meets } from "../model/model-names.js";
 import { type AdviceRow, type AdviceTotals, type Adviser, addSums, piecesOf } from "./adviser.js";
-import { cacheLifetime } from "./cache-lifetime.js";
+import { cacheLifetime, missCauses } from "./cache-lifetime.js";
 import { breaks, compact } from "./compact.js";
 import { handBack } from "./hand-back.js";
 import { mainModel, model } from "./model.js";
@@ -43,6 +43,7 @@ const ADVISERS = Object.entries<Adviser<unknown, unknown>>({
   breaks,
   mainModel,
   toolResults,
+  missCauses,
   withheld,
 });
 

@@ -1,6 +1,6 @@
 import { type Lifetime, lifetimeOf } from "../aggregator/prompt-cache.js";
 import { costOfAll, isFaithful, replay } from "../aggregator/replay.js";
-import { flatMap, groupBy, sumBy } from "../base/lists.js";
+import { distinct, flatMap, groupBy, sumBy } from "../base/lists.js";
 import type { Fix } from "../model/advice-schema.js";
 import { buildHas } from "../model/builds.js";
 import { type AdviceTotal, type Adviser, merged, piecesOf, type StretchRow, type Sums, savingOf } from "./adviser.js";
@@ -24,9 +24,12 @@ interface LifetimeSums {
 /** A session that would lose counts too, since a setting holds for all. */
 export const cacheLifetime: Adviser<LifetimeChange, LifetimeSums> = {
   *rowsOf(plan) {
-    // Builds that cannot choose a lifetime give no evidence for a choice.
+    // Builds that cannot choose a lifetime give no evidence for a choice, and other vendors' caches have none.
     const eligible = plan.subagents.filter(
-      ({ log }) => buildHas(log.version, "cacheTtlSetting") && log.requests.every(({ time }) => time),
+      ({ log, spend }) =>
+        buildHas(log.version, "cacheTtlSetting") &&
+        spend.estimatedPrices === 0 &&
+        log.requests.every(({ time }) => time),
     );
     for (const [inUse, group] of groupBy(eligible, ({ log }) => lifetimeOf(log.requests))) {
       const lifetime = inUse === "5m" ? "1h" : "5m";
@@ -130,3 +133,32 @@ function fixOf({ subject: { lifetime, setting, field }, site }: AdviceTotal<Life
   if (setting) return changeFix(site, setting, lifetime);
   return settingsFix(site, "add-setting", "subagentPromptCacheTtl", lifetime);
 }
+
+const LARGE_MISSES = { usd: 0.1, share: 0.05 };
+
+/** For misses that a change of the prompt or the model caused. How many of them could be avoided cannot be known. */
+export const missCauses: Adviser<{ part: string }, unknown> = {
+  *rowsOf(plan) {
+    for (const run of plan.runs) {
+      for (const [stretch, { parts }] of run.explanation.stretches.entries()) {
+        for (const part of distinct(
+          run.stretches[stretch]?.map(({ loggedMiss }) => loggedMiss && `miss:${loggedMiss}`) ?? [],
+        )) {
+          yield { run, stretch, subject: { part }, sums: { usd: parts[part] ?? 0 } };
+        }
+      }
+    }
+  },
+
+  adviceFrom(entries, { totalUsd }) {
+    const leastUsd = Math.max(LARGE_MISSES.usd, totalUsd * LARGE_MISSES.share);
+    return piecesOf(entries, leastUsd, { keyOf: ({ part }) => part }).map(({ subject: { part }, sums, common }) => ({
+      kind: "cache-misses",
+      type: null,
+      ...common,
+      savingUsd: 0,
+      part,
+      costUsd: sums.usd,
+    }));
+  },
+};

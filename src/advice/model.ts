@@ -65,7 +65,7 @@ export const model: Adviser<ModelChange, ModelSums> = {
             tools,
           };
           for (const { name, id } of cheaper.filter((each) => isDearer(ran, each.name))) {
-            const moved = requests.map((request) => onModel(request, id, plan.prices));
+            const moved = requests.map((request) => onModel(request, id));
             sums[name] = [id];
             sums[`${name}Requests`] = requests.length;
             sums[`${name}Usd`] = plan.costOf(moved);
@@ -139,12 +139,12 @@ function cheaperModelsFor({ log, session, policy }: JudgedAgent, plan: Plan): { 
     !policy || wouldMeet({ targets: [name] }, policy.expected, { ...today.situation, launch: log.launch }) !== false;
   return CHEAPER.filter((name) => isExpected(name) && !session.settings.barrierTo(name, log.version))
     .map((name) => ({ name, id: modelFor(name, log.version, session.models, session.settings.remaps) }))
-    .filter(({ id }) => plan.prices.priceOf(id));
+    .filter(({ id }) => plan.prices.tariffOf(id));
 }
 
 /** One that missed the user's expectation has a finding, which says what that cost. */
-function inherited({ log, judged, fixed }: PricedAgent): boolean {
-  if (judged?.model.check.verdict !== "default" || log.isFork || fixed) return false;
+function inherited({ log, judged, fixed, spend }: PricedAgent): boolean {
+  if (judged?.model.check.verdict !== "default" || log.isFork || fixed || spend.estimatedPrices > 0) return false;
   const { rungs, winner } = judged.model.ladder;
   // A built-in that subcost has no rule for may have a model of its own.
   const hasKnownRule = judged.situation.definition !== undefined || BUILT_INS.has(log.type);
@@ -202,19 +202,19 @@ interface MainModelSums {
 export const mainModel: Adviser<InForce | null, MainModelSums> = {
   *rowsOf(plan) {
     const run = plan.main;
-    if (!run) return;
+    if (!run || run.spend.estimatedPrices > 0) return;
     const { log, session } = run;
     const set = session.settings.setting("model");
     const isCheapToday = set && !isFloatingName(set.value) && !isDearer(set.value, SUGGESTED);
     const model = modelFor(SUGGESTED, log.version, session.models, session.settings.remaps);
-    if (isCheapToday || session.settings.barrierTo(SUGGESTED, log.version) || !plan.prices.priceOf(model)) return;
+    if (isCheapToday || session.settings.barrierTo(SUGGESTED, log.version) || !plan.prices.tariffOf(model)) return;
 
     if (!log.requests.some((request) => isDearer(request.model, SUGGESTED))) return;
 
     const subject = inForce(run, "model", set) ?? null;
     for (const [stretch, requests] of plan.stretchesOf(run).entries()) {
       const ran = distinct(requests.map((request) => request.model)).filter((each) => isDearer(each, SUGGESTED));
-      const cheaper = requests.map((each) => (ran.includes(each.model) ? onModel(each, model, plan.prices) : each));
+      const cheaper = requests.map((each) => (ran.includes(each.model) ? onModel(each, model) : each));
       const plannedUsd = plan.costOf(requests);
       const costUsd = (run.explanation.stretches[stretch]?.costUsd ?? 0) - plan.savedInMain(stretch);
       const usd = costUsd * shareOf(plannedUsd - plan.costOf(cheaper), plannedUsd);

@@ -40,7 +40,7 @@ function savedByCuts(plan: Plan, run: PricedAgent, requests: readonly Request[])
 
 /** A prompt is read from the cache up to some point, and written from there: a piece costs by where it lies. */
 function pieceCost(plan: Plan, run: PricedAgent, cut: Cut, requests: readonly Request[]): number {
-  const ratio = tokenRatio(run.log.requests[0]?.model ?? "", requests[0]?.model ?? "", plan.prices);
+  const ratio = tokenRatio(run.log.requests[0]?.model ?? "", requests[0]?.model ?? "");
   const [start, end] = [cut.offset * ratio, (cut.offset + cut.tokens) * ratio];
   const overlap = (from: number, size: number): number =>
     Math.max(0, Math.min(end, from + size) - Math.max(start, from));

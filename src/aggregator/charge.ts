@@ -13,8 +13,8 @@ import {
   tokensIn,
   withTokens,
 } from "../model/request.js";
-import type { PriceList, Rates } from "./prices.js";
-import { BATCH_FACTOR, NEW_TOKENIZER_RATIO, US_INFERENCE_FACTOR, WEB_SEARCH_USD } from "./prices.js";
+import type { PriceList, Rates, Tariff, TariffInForce } from "./prices.js";
+import { BATCH_FACTOR, NEW_TOKENIZER_RATIO, REGIONAL_FACTOR, tokenizerOf, WEB_SEARCH_USD } from "./prices.js";
 import { noSpend } from "./spend.js";
 
 const PER_TOKEN = 1e-6;
@@ -26,11 +26,13 @@ export type Ledger = (model: string, isFurtherWork: boolean) => Spend;
 export function charge(request: Request, prices: PriceList, ledger: Ledger): void {
   const { model, tokens, billing } = request;
   const own = ledger(model, false);
-  let isPriced = prices.priceOf(model) !== undefined;
+  const tariff = prices.tariffOf(model, request.time);
+  let isPriced = tariff !== undefined;
   if (request.remainder) own.settledOutputs += request.remainder.settles;
   else own.requests++;
   if (!request.final) addPlaceholder(own, request, prices);
   if (!isPriced) own.unpricedRequests++;
+  if (tariff?.isEstimate) own.estimatedPrices++;
   if (hasEstimatedPrompt(request)) own.estimatedPrompts++;
   if (!billing) {
     addTokens(own, tokens, model, request, prices);
@@ -46,7 +48,8 @@ export function charge(request: Request, prices: PriceList, ledger: Ledger): voi
     const terms = iteration.type === "advisor_message" ? { ...request, billing: { ...billing, speed: "" } } : request;
     const further = ledger(on, true);
     addTokens(further, iteration.tokens, on, terms, prices);
-    if (isPriced && !prices.priceOf(on)) {
+    if (prices.tariffOf(on)?.isEstimate) further.estimatedPrices++;
+    if (isPriced && !prices.tariffOf(on)) {
       further.unpricedRequests++;
       isPriced = false;
     }
@@ -74,17 +77,18 @@ export function costOf(request: Request, prices: PriceList): number {
 
 /** What some tokens would cost as part of a request, at the rates that the request as a whole gets. */
 export function costWithin(request: Request, tokens: Partial<Tokens>, prices: PriceList): number {
-  const rates = ratesOf(request.model, request, prices, promptSize(request.tokens));
+  const tariff = prices.tariffOf(request.model, request.time);
+  const rates = ratesOf(tariff, request, promptSize(request.tokens));
   const { input = 0, cacheWrite5m = 0, cacheWrite1h = 0, cacheRead = 0, output = 0 } = tokens;
   const writes = cacheWrite5m * rates.cacheWrite5m + cacheWrite1h * rates.cacheWrite1h;
   return (
-    (input * rates.input + writes + cacheRead * rates.cacheRead + output * rates.output) * factorOf(request, prices)
+    (input * rates.input + writes + cacheRead * rates.cacheRead + output * rates.output) * factorOf(tariff, request)
   );
 }
 
 /** A reply made in several steps: each takes the long-prompt test alone, if together they are the whole. */
 function stepsOf(whole: Tokens, iterations: readonly Iteration[]): Tokens[] {
-  if (iterations.some(isFallback)) return [whole];
+  if (iterations.some(isFallbackStep)) return [whole];
   const steps = iterations.filter(({ type }) => type === "message").map((step) => step.tokens);
   return TOKEN_KINDS.every((kind) => sumBy(steps, (step) => step[kind]) === whole[kind]) ? steps : [whole];
 }
@@ -92,32 +96,32 @@ function stepsOf(whole: Tokens, iterations: readonly Iteration[]): Tokens[] {
 /** The iterations that the top-level counts leave out. */
 function furtherWorkIn(iterations: readonly Iteration[]): Iteration[] {
   const wasDeclined = ({ type, tokens }: Iteration): boolean =>
-    type === "message" && tokens.output > 0 && iterations.some(isFallback);
+    type === "message" && tokens.output > 0 && iterations.some(isFallbackStep);
   return iterations.filter(
     (each) => each.type === "advisor_message" || each.type === "compaction" || wasDeclined(each),
   );
 }
 
-function isFallback({ type }: Iteration): boolean {
+function isFallbackStep({ type }: Iteration): boolean {
   return type === "fallback_message";
 }
 
-function ratesOf(model: string, { time, billing, remainder }: Request, prices: PriceList, size: number): Rates {
-  const tariff = prices.tariffOf(model, time);
+function ratesOf(tariff: Tariff | undefined, { billing, remainder }: Request, size: number): Rates {
   // A remainder is a sum of prompts, whose size says nothing about any one of them.
   const longPrompt = remainder ? undefined : tariff?.longPrompt;
   const usual = longPrompt && size > longPrompt.over ? longPrompt.rates : tariff?.rates;
   return (billing?.speed === "fast" ? tariff?.fast : undefined) ?? usual ?? NO_TOKENS;
 }
 
-function factorOf({ billing }: Request, prices: PriceList): number {
-  const terms = (billing?.geo === "us" ? US_INFERENCE_FACTOR : 1) * (billing?.tier === "batch" ? BATCH_FACTOR : 1);
-  return PER_TOKEN * prices.multiplier * terms;
+function factorOf(tariff: TariffInForce | undefined, { billing }: Request): number {
+  const place = billing?.geo === "us" && !tariff?.isFlat ? REGIONAL_FACTOR : 1;
+  return PER_TOKEN * (tariff?.multiplier ?? 0) * (place * (billing?.tier === "batch" ? BATCH_FACTOR : 1));
 }
 
 function addTokens(spend: Spend, tokens: Tokens, model: string, request: Request, prices: PriceList): void {
-  const rates = ratesOf(model, request, prices, promptSize(tokens));
-  const factor = factorOf(request, prices);
+  const tariff = prices.tariffOf(model, request.time);
+  const rates = ratesOf(tariff, request, promptSize(tokens));
+  const factor = factorOf(tariff, request);
   const input = tokens.input * rates.input * factor;
   const cacheWrite = (tokens.cacheWrite5m * rates.cacheWrite5m + tokens.cacheWrite1h * rates.cacheWrite1h) * factor;
   const cacheRead = tokens.cacheRead * rates.cacheRead * factor;
@@ -137,7 +141,8 @@ function addTokens(spend: Spend, tokens: Tokens, model: string, request: Request
 
 /** What one more token of a kind would cost in a request. */
 export function tokenCost(request: Request, kind: keyof Tokens, prices: PriceList): number {
-  return ratesOf(request.model, request, prices, promptSize(request.tokens))[kind] * factorOf(request, prices);
+  const tariff = prices.tariffOf(request.model, request.time);
+  return ratesOf(tariff, request, promptSize(request.tokens))[kind] * factorOf(tariff, request);
 }
 
 /** The model that a name means in a build: where an alias points, or a newer one of its family that ran. */
@@ -155,13 +160,13 @@ export function modelFor(
 }
 
 /** How many tokens on one model stand for a token on another. */
-export function tokenRatio(from: string, to: string, prices: PriceList): number {
-  const [before, after] = [prices.priceOf(from)?.tokenizer, prices.priceOf(to)?.tokenizer];
+export function tokenRatio(from: string, to: string): number {
+  const [before, after] = [tokenizerOf(from), tokenizerOf(to)];
   return before && after ? NEW_TOKENIZER_RATIO ** (after - before) : 1;
 }
 
 /** The same text sent to another model. An estimate: that model would not have done quite the same work. */
-export function onModel(request: Request, model: string, prices: PriceList): Request {
-  const ratio = tokenRatio(request.model, model, prices);
+export function onModel(request: Request, model: string): Request {
+  const ratio = tokenRatio(request.model, model);
   return withTokens(request, ratio === 1 ? request.tokens : scaled(request.tokens, ratio), model);
 }

@@ -67,7 +67,7 @@ export function handBacksOf(agents: readonly AgentLog[], prices: PriceList): Map
       const from = (usd: number): CarryingCost => ({
         usdPerToken: usd + later.usdPerToken,
         requests: later.requests + 1,
-        isUnpriced: later.isUnpriced || !prices.priceOf(request.model),
+        isUnpriced: later.isUnpriced || !prices.tariffOf(request.model),
       });
       const { fresh, carried } = rates[index] as CarryingRates;
       for (const size of request.sizes.handBacks) charge(size, from(fresh));

@@ -1,6 +1,8 @@
-import { memoize } from "../base/lists.js";
+import { distinct, memoize } from "../base/lists.js";
+import { QUARTER_HOUR_MS } from "../base/time.js";
+import type { ManagedPrices } from "../model/evidence-schema.js";
 import type { Tokens } from "../model/facts-schema.js";
-import { modelStandIn } from "../model/model-names.js";
+import { claudeModelOf, modelStandIn } from "../model/model-names.js";
 
 /** US dollars per million tokens of each kind. */
 export type Rates = Tokens;
@@ -22,7 +24,8 @@ export interface ModelPrice extends Tariff {
 
 // From https://platform.claude.com/docs/en/about-claude/pricing and the release notes beside it.
 export const PRICES_AS_OF = "2026-12-25";
-export const US_INFERENCE_FACTOR = 1.1;
+/** For inference that is kept within the US, or within a region of Bedrock. */
+export const REGIONAL_FACTOR = 1.1;
 export const BATCH_FACTOR = 0.5;
 export const WEB_SEARCH_USD = 0.01;
 /** The same text makes about this many times as many tokens under tokenizer 2. */
@@ -137,53 +140,86 @@ export interface PriceOverrides {
   models?: Record<string, Rates & Omit<Tariff, "rates">>;
 }
 
-export interface PriceList {
-  /** Undefined for a model with no known price: none is ever borrowed from a relative. */
-  priceOf(model: string): ModelPrice | undefined;
-  /** The rates in force at a time; today's when that is not known. */
-  tariffOf(model: string, time: number | undefined): Tariff | undefined;
-  multiplier: number;
+export interface PriceSources {
+  /** The user's own prices apply. */
   isCustom: boolean;
-  /** Two lists with the same key give the same prices. */
-  key: string;
+  /** An organisation's do. */
+  isManaged?: boolean;
 }
 
-export function priceList(overrides: PriceOverrides = {}): PriceList {
-  const given = Object.entries(overrides.models ?? {});
-  // A price holds for its model in a redacted session too.
-  const custom = new Map([...given.map(([id, price]) => [modelStandIn(id), price] as const), ...given]);
-  const priceOf = memoize((model: string): ModelPrice | undefined => {
-    const id = WRAPPED_ID.exec(model)?.[1] ?? model;
-    const listed = LISTED.get(id);
-    const own = [model, id, ...(listed?.ids ?? [])].map((spelling) => custom.get(spelling)).find(Boolean);
-    if (!own) return listed;
-    const { fast, longPrompt, ...rates } = own;
-    return { ids: [model], tokenizer: listed?.tokenizer, rates, fast, longPrompt };
+/** A model's tariff at one time, with what scales it. */
+export interface TariffInForce extends Tariff {
+  multiplier: number;
+  /** Where a request ran adds nothing to it. */
+  isFlat?: boolean;
+  /** It is another vendor's list price. */
+  isEstimate?: boolean;
+}
+
+export interface PriceList extends PriceSources {
+  /** Today's when the time is not known. Undefined for a model with no known price: none is borrowed from a relative. */
+  tariffOf(model: string, time?: number): TariffInForce | undefined;
+  multiplier: number;
+}
+
+function listedPriceOf(model: string): ModelPrice | undefined {
+  return LISTED.get(WRAPPED_ID.exec(model)?.[1] ?? model);
+}
+
+export const tokenizerOf = memoize((model: string) => listedPriceOf(model)?.tokenizer);
+
+/** Bedrock's profiles for one region cost more from the 4.5 models on. */
+function isRegional(model: string): boolean {
+  const [, major, minor = 0] = /(\d+)(?:-(\d+))?$/.exec(claudeModelOf(model)?.key ?? "") ?? [];
+  return /^(?!global\.)[a-z-]+\.anthropic\./.test(model) && Number(major) + Number(minor) / 10 >= 4.5;
+}
+
+/** A row holds for every spelling of its model, and in a redacted session too. */
+function rowFinder<Row>(
+  rows: Record<string, Row> = {},
+  fold = (id: string): string => id,
+): (model: string) => Row | undefined {
+  const given = Object.entries(rows).map(([id, row]) => [fold(id), row] as const);
+  const byId = new Map([...given.map(([id, row]) => [modelStandIn(id), row] as const), ...given]);
+  return (model) => {
+    const spellings = distinct([model, WRAPPED_ID.exec(model)?.[1], ...(listedPriceOf(model)?.ids ?? [])]);
+    return spellings.map((id) => byId.get(fold(id))).find(Boolean);
+  };
+}
+
+/** The user's own prices win over the organisation's, and those over the list. `others` prices what is left. */
+export function priceList(
+  own: PriceOverrides = {},
+  managed: ManagedPrices = {},
+  others?: (model: string, time: number | undefined) => Tariff | undefined,
+): PriceList {
+  const [ownRow, managedRow] = [rowFinder(own.models), rowFinder(managed.overrides, (id) => id.toLowerCase())];
+  const multiplier = own.multiplier ?? managed.multiplier ?? 1;
+  const tariffsOf = memoize((model: string): ((time?: number) => TariffInForce | undefined) => {
+    const [mine, theirs, listed] = [ownRow(model), managedRow(model), listedPriceOf(model)];
+    const given = mine
+      ? { ...mine, rates: mine, multiplier: own.multiplier ?? 1 }
+      : theirs && { ...theirs, multiplier, isFlat: true };
+    if (given) return () => given;
+    if (listed) return listedTariffs(listed, multiplier, isRegional(model));
+    // Some vendors charge by the time of day.
+    const ofQuarter = memoize((quarter: number | undefined) => {
+      const tariff = others?.(model, quarter && quarter * QUARTER_HOUR_MS);
+      return tariff && { ...tariff, multiplier: own.multiplier ?? 1, isFlat: true, isEstimate: true };
+    });
+    return (time) => ofQuarter(time && Math.floor(time / QUARTER_HOUR_MS));
   });
-  const historyOf = memoize((model: string) => tariffHistory(priceOf(model)));
-  // Neighbouring requests mostly share a model.
-  let latest = { model: "", history: historyOf("") };
-  const tariffOf = (model: string, time = Number.MAX_VALUE): Tariff | undefined => {
-    if (model !== latest.model) latest = { model, history: historyOf(model) };
-    const { history } = latest;
-    let at = 0;
-    while (time >= (history[at]?.endsAt ?? Number.POSITIVE_INFINITY)) at++;
-    return history[at];
-  };
-  const multiplier = overrides.multiplier ?? 1;
   return {
-    priceOf,
-    tariffOf,
+    tariffOf: (model, time) => tariffsOf(model)(time),
     multiplier,
-    isCustom: custom.size > 0 || multiplier !== 1,
-    key: JSON.stringify(overrides),
+    isCustom: Object.keys(own.models ?? {}).length > 0 || (own.multiplier ?? 1) !== 1,
+    isManaged: Object.keys(managed.overrides ?? {}).length > 0 || multiplier !== (own.multiplier ?? 1),
   };
 }
 
-/** Oldest first, ending with today's. */
-function tariffHistory(price: ModelPrice | undefined): (Tariff & { endsAt: number })[] {
-  if (!price) return [];
-  const tariff = ({ rates, fast, longPrompt }: Tariff, endsAt: number) => ({ rates, fast, longPrompt, endsAt });
-  const past = (price.periods ?? []).map((period) => tariff({ ...price, ...period }, Date.parse(period.before)));
-  return [...past, tariff(price, Number.POSITIVE_INFINITY)];
+function listedTariffs(price: ModelPrice, scale: number, isFlat: boolean): (time?: number) => TariffInForce {
+  const today = { ...price, multiplier: scale * (isFlat ? REGIONAL_FACTOR : 1), isFlat };
+  const past = (price.periods ?? []).map((period) => ({ ...today, ...period, endsAt: Date.parse(period.before) }));
+  if (past.length === 0) return () => today;
+  return (time = Number.MAX_VALUE) => past.find(({ endsAt }) => time < endsAt) ?? today;
 }

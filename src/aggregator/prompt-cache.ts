@@ -61,6 +61,7 @@ export function missCauseOf(
   lifetime: Lifetime,
 ): CacheMiss["cause"] {
   if (request.afterCompaction) return "compaction";
+  if (request.loggedMiss) return request.loggedMiss;
   if (request.model !== previous.model) return "model-change";
   if (outlasts(previous.time, request.time, lifetime)) return "idle";
   if (request.effort !== previous.effort) return "effort-change";
@@ -107,6 +108,7 @@ export function unloggedOf(entries: readonly Unlogged[], prices: PriceList): Unl
     entries.map((entry) => ({
       compactions: entry.kind === "compaction" ? entry.count : 0,
       webSearches: entry.kind === "web-search" ? entry.count : 0,
+      retracted: entry.kind === "retracted" ? entry.count : 0,
       estimatedUsd: unloggedUsd(entry, prices),
     })),
   );
@@ -118,13 +120,14 @@ export function sumUnlogged(parts: readonly (UnloggedSpend | undefined)[]): Unlo
   return {
     compactions: sumBy(known, ({ compactions }) => compactions),
     webSearches: sumBy(known, ({ webSearches }) => webSearches),
+    retracted: sumBy(known, ({ retracted }) => retracted),
     estimatedUsd: sumBy(known, ({ estimatedUsd }) => estimatedUsd),
   };
 }
 
 /**
- * An estimate, on the low side. A search is its fee alone. A compaction reads its prompt, from the cache while that
- * lasts, and puts out its summary; on a model with no price it adds nothing.
+ * An estimate, on the low side. A search is its fee alone. A compaction or a retracted attempt reads its prompt, from
+ * the cache while that lasts, and a compaction puts out its summary. On a model with no price they add nothing.
  */
 function unloggedUsd(entry: Unlogged, prices: PriceList): number {
   const { kind, count, request, time, summaryChars = 0 } = entry;

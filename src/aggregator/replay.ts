@@ -54,7 +54,7 @@ export function whatIfOf(subagents: readonly AgentLog[], prices: PriceList): Wha
   const [inUse, other] = distinct(agents.map(({ requests }) => lifetimeOf(requests)));
   if (!inUse) return undefined;
   const isWhole = agents.every(({ requests }) =>
-    requests.every(({ model, time, isStandIn }) => time && !isStandIn && prices.priceOf(model)),
+    requests.every(({ model, time, isStandIn }) => time && !isStandIn && prices.tariffOf(model)),
   );
   return {
     cache5mUsd: costOfAll(replay(agents, "5m"), prices),

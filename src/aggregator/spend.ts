@@ -18,6 +18,7 @@ export function noSpend(): Spend {
     unpricedRequests: 0,
     missingLogs: 0,
     estimatedPrompts: 0,
+    estimatedPrices: 0,
   };
 }
 
@@ -41,6 +42,7 @@ export function addSpend(sum: Spend, more: Spend): Spend {
   sum.unpricedRequests += more.unpricedRequests;
   sum.missingLogs += more.missingLogs;
   sum.estimatedPrompts += more.estimatedPrompts;
+  sum.estimatedPrices += more.estimatedPrices;
   return sum;
 }
 
@@ -66,6 +68,11 @@ export function openOutputs({ placeholderOutputs, settledOutputs }: Spend): numb
 /** The true cost may be higher. */
 export function isFloor(spend: Spend): boolean {
   return openOutputs(spend) + spend.unpricedRequests + spend.missingLogs > 0;
+}
+
+/** The true cost may be higher or lower. */
+export function isEstimate(spend: Spend): boolean {
+  return spend.estimatedPrompts + spend.estimatedPrices > 0;
 }
 
 /** A smaller doubt marks no figure. */

@@ -1,4 +1,3 @@
-import { type PriceList, priceList } from "../aggregator/prices.js";
 import { SubcostError } from "../base/errors.js";
 import { distinct } from "../base/lists.js";
 import { cellLengthMs, DAY_MS } from "../base/time.js";
@@ -55,7 +54,7 @@ export async function historyWith(
       for (const source of sources) outlines.push(await outline(source));
       return outlines;
     });
-    return new History(surveyed, auditor, options, wanted);
+    return new History(surveyed, auditor, wanted);
   }
   const cache = new DigestCache(auditor, options, {
     depth: wanted.depth,
@@ -64,12 +63,7 @@ export async function historyWith(
   const { since } = wanted;
   const recent = since === undefined ? undefined : withoutPast(found, since, options, (source) => cache.has(source));
   const surveyed = await survey(recent ?? found, openingsIn(recent ?? found), (sources) => cache.lookAt(sources));
-  const history = new History(
-    { ...surveyed, clusters: await cache.renew(surveyed.clusters) },
-    auditor,
-    options,
-    wanted,
-  );
+  const history = new History({ ...surveyed, clusters: await cache.renew(surveyed.clusters) }, auditor, wanted);
   if (recent)
     history.warnings.push(
       ...found.index.warnings.filter(({ file }) => !recent.index.warnings.some((each) => each.file === file)),
@@ -86,8 +80,6 @@ export function periodOf(selection: Selection): Pick<HistoryOptions, "cuts" | "s
 
 /** The sessions that were asked for: what every command's value is made from. Take `digests` or `sessions`, once. */
 export class History {
-  /** Those that were given. A session's project can have its own. */
-  readonly prices: PriceList;
   /** About no one session. Complete when the sessions have ended. */
   readonly warnings: Warning[];
   readonly wantedIds: ReadonlySet<string>;
@@ -102,8 +94,7 @@ export class History {
   readonly #emptiness = new EmptinessCheck();
   readonly #setUpWarnings = new Map<string, Warning>();
 
-  constructor(surveyed: Survey<CachedSource>, auditor: Auditor, options: LoadOptions, wanted: HistoryOptions) {
-    this.prices = priceList(options.prices);
+  constructor(surveyed: Survey<CachedSource>, auditor: Auditor, wanted: HistoryOptions) {
     this.warnings = surveyed.warnings;
     this.wantedIds = surveyed.wantedIds;
     this.clusters = surveyed.clusters;

@@ -1,9 +1,12 @@
 import { basename } from "node:path";
+import type { PriceList } from "../aggregator/prices.js";
+import { priceList } from "../aggregator/prices.js";
+import { vendorTariffOf } from "../aggregator/vendor-prices.js";
 import { distinct, flatMap, isPresent, memoize, sumBy } from "../base/lists.js";
 import { guardActionsIn, launchEvidenceIn } from "../inputs/records/launches.js";
 import { type SavedNotes, savedEvidenceOf } from "../inputs/saved/read.js";
 import { newestBuild } from "../model/builds.js";
-import type { Evidence } from "../model/evidence-schema.js";
+import type { Evidence, ManagedPrices } from "../model/evidence-schema.js";
 import { doubtWarning, typeSlipsIn } from "../model/policy.js";
 import type { AgentLog, SessionLog } from "../model/session.js";
 import type { Warning } from "../model/verdict-schema.js";
@@ -33,6 +36,7 @@ export interface JoinedSession {
 export interface JudgedSession extends PricedSession {
   stored: Stored;
   policy: SessionPolicy;
+  modelPricing?: ManagedPrices;
 }
 
 /** Judges a session by the best evidence that there is of it. */
@@ -40,6 +44,10 @@ export class SessionJudge {
   readonly #setUp: SetUp;
   readonly #project: string | undefined;
   readonly #configFolder: string | undefined;
+  readonly #pricesOf = memoize((sources: string): PriceList => {
+    const { own, modelPricing } = JSON.parse(sources);
+    return priceList(own, modelPricing, vendorTariffOf);
+  });
   readonly #judgeWith: (config: ClaudeConfig) => AgentJudge;
 
   constructor({ project, configDir, trustConfig }: LoadOptions, setUp: SetUp) {
@@ -112,10 +120,14 @@ export class SessionJudge {
     if (record.runs.some((run) => run.judged)) setUpWarnings.push(...config.warnings);
 
     const keptDays = settings.setting("cleanupPeriodDays") ?? USUAL_KEPT_DAYS;
+    const savedPricing = savings.find((saving) => saving.modelPricing)?.modelPricing;
+    const todaysPricing = this.#judgeWith(config).believed.setting("modelPricing");
+    const modelPricing = isForeign ? (savedPricing ?? todaysPricing) : (todaysPricing ?? savedPricing);
     return Object.assign(record, {
+      modelPricing,
       stored,
       policy,
-      prices: policy.priceList,
+      prices: this.#pricesOf(JSON.stringify({ own: policy.prices, modelPricing })),
       setUpWarnings,
       project: log.cwd ? this.#setUp.projectOf(log.cwd) : basename(log.folder),
       unsavedKeptDays: config.isOwn && !isSaved(stored) ? keptDays : undefined,

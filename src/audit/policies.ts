@@ -1,6 +1,5 @@
 import { isAbsolute } from "node:path";
-import type { PriceList } from "../aggregator/prices.js";
-import { priceList } from "../aggregator/prices.js";
+import type { PriceOverrides } from "../aggregator/prices.js";
 import { messageOf } from "../base/errors.js";
 import { realPathOf } from "../base/files.js";
 import { memoize, smallest } from "../base/lists.js";
@@ -15,7 +14,7 @@ import type { LoadOptions } from "./options.js";
 export interface SessionPolicy extends Budgets {
   /** Each has to be met: its own project's, and those that were given. */
   policies: { file: string | null; expectations: Expectations }[];
-  priceList: PriceList;
+  prices?: PriceOverrides;
 }
 
 /** Finds the rules that hold for a session, by the folder that it ran in. */
@@ -40,7 +39,7 @@ export class ProjectPolicies {
     for (const { file, rules } of held) this.#warnOfDoubts(rules, file);
     return {
       policies: held.map(({ file, rules }) => ({ file, expectations: expectationsOf(rules) })),
-      priceList: priceList(layOver(given.rules, own ?? {}).prices),
+      prices: layOver(given.rules, own ?? {}).prices,
       maxCost: lowest("maxCost"),
       maxAgentCost: lowest("maxAgentCost"),
       maxAgents: lowest("maxAgents"),

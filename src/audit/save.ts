@@ -159,7 +159,10 @@ function inOrder(saved: SavedSession): SavedSession {
   return { ...saved, transcripts: sortBy(saved.transcripts, ({ agentId, path }) => [agentId, path]) };
 }
 
-function savedSessionOf({ log, runs, guardActions, stored }: JudgedSession, source: string | undefined): SavedSession {
+function savedSessionOf(
+  { log, runs, guardActions, stored, modelPricing }: JudgedSession,
+  source: string | undefined,
+): SavedSession {
   const kept = new Map<string, number>();
   const verdicts = runs.flatMap(({ log: agent, judged }) => {
     if (!judged) return [];
@@ -186,5 +189,6 @@ function savedSessionOf({ log, runs, guardActions, stored }: JudgedSession, sour
     verdicts,
     evidence: [...kept.keys()].map((text) => JSON.parse(text)),
     guardActions,
+    modelPricing,
   });
 }

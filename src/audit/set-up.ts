@@ -36,8 +36,8 @@ export class SetUp {
   readonly #stampOf: Record<Topic, (subject: string) => number | null> = {
     config: memoize((place) => this.#stampOfConfig(this.#loadConfig(JSON.parse(place)))),
     expect: memoize((cwd) => {
-      const { policies, priceList } = this.rules.of({ cwd });
-      return stampOfValue([policies, priceList.key]);
+      const { policies, prices } = this.rules.of({ cwd });
+      return stampOfValue([policies, prices]);
     }),
     project: memoize((cwd) => stampOfValue(projectOf(cwd))),
     records: (sessionId) => {

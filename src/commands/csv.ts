@@ -161,6 +161,7 @@ export function requestsCsv({ requests }: RequestList): Iterable<string> {
     is_first: (row) => row.isFirst,
     ...totalColumns<Spend>((row) => row),
     source: (row) => row.source,
+    skill: (row) => row.skill,
   });
 }
 

@@ -28,6 +28,7 @@ export interface RequestRow extends Spend {
   isFirst: boolean;
   /** Whose session it is, as `save --source` labelled it. */
   source: string | null;
+  skill: string | null;
 }
 
 export interface RequestList extends Basis {
@@ -82,6 +83,7 @@ function* rowsOf(log: SessionLog, selected: Selected, prices: PriceList): Genera
           verdict: run.check?.verdict ?? null,
           isFirst: request === requests[0],
           source: selected.session.source ?? null,
+          skill: request.skill ?? null,
         },
         spendOf([request], prices),
       );

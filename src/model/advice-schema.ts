@@ -162,6 +162,8 @@ export const adviceSchema = z.discriminatedUnion("kind", [
     calls: z.number(),
     tokens: z.number(),
   }),
+  /** For a cause that the API logged. Its `savingUsd` is 0 too. */
+  z.object({ kind: z.literal("cache-misses"), ...common, part: z.string(), costUsd: z.number() }),
   withheldSchema,
 ]);
 

@@ -12,6 +12,7 @@ export const FIRST_BUILD = {
   exploreInherits: "2.1.198",
   metaHoldsCallModel: "2.1.199",
   worktreeSharesPlugins: "2.1.200",
+  skillAttribution: "2.1.207",
   localSettingsAtRoot: "2.1.211",
   aliasStepsDown: "2.1.222",
   managedEnvMerges: "2.1.223",

@@ -92,9 +92,32 @@ export type Written<Value = string> = { value: Value; place: Place | null };
 export type Field = { key: string; value: unknown; line: number };
 export type Definition = Omit<z.infer<typeof definition>, "fields"> & { fields: Field[] };
 
+const rate = z.number().check(z.gte(0));
+export const ratesSchema = z.object({
+  input: rate,
+  cacheWrite5m: rate,
+  cacheWrite1h: rate,
+  cacheRead: rate,
+  output: rate,
+});
+
+/** An organisation's `modelPricing`, in US dollars per million tokens. A saved session keeps it too. */
+export const managedPricesSchema = z.object({
+  multiplier: z.optional(z.number().check(z.gt(0))),
+  overrides: z.optional(
+    z.record(
+      z.string(),
+      z.object({ rates: ratesSchema, longPrompt: z.optional(z.object({ over: rate, rates: ratesSchema })) }),
+    ),
+  ),
+});
+export type ManagedPrices = z.infer<typeof managedPricesSchema>;
+
 /** With what bears on no verdict, and so is not stored. */
 export interface SettingsFile extends z.infer<typeof settingsFile> {
   cleanupPeriodDays?: number;
+  /** Only of a managed file. */
+  modelPricing?: ManagedPrices;
   disableAllHooks?: boolean;
   /** Counts only in a managed file. */
   allowManagedHooksOnly?: boolean;

@@ -51,6 +51,9 @@ const billing = z.object({
   iterations: z.optional(z.array(z.object({ type: z.string(), model: text, tokens }))),
 });
 
+/** Why the API says that its cache missed. */
+export const LOGGED_MISSES = ["tools-changed", "system-changed", "messages-changed", "model-change"] as const;
+
 /** The fields that few requests have. */
 export const rareFieldsSchema = z.object({
   billing: z.optional(billing),
@@ -63,6 +66,12 @@ export const rareFieldsSchema = z.object({
   lacksUsage: flag,
   /** It lies between a call of an inline skill and the next prompt, where the skill may have chosen the model. */
   inSkillTurn: flag,
+  /** The skill that it was made under, and that skill's model where Claude Code logged one and asked for another. */
+  skill: text,
+  unappliedModel: text,
+  /** Claude Code sent it because the model had declined. */
+  afterRefusal: flag,
+  loggedMiss: z.optional(z.enum(LOGGED_MISSES)),
   afterCompaction: flag,
   /** The answers that first entered the prompt with this request. */
   handBacks: z.optional(z.array(handBackSizeSchema)),
@@ -165,6 +174,12 @@ export const factsSchema = z.object({
   version: text,
   startedAt: z.optional(time),
   firstMessageHash: text,
+  /** The type that its replies name. */
+  agentType: text,
+  /** Its replies would say which skill they were made under. */
+  logsSkills: flag,
+  /** It is made of the lines in which its parent's transcript repeats it. */
+  isEcho: flag,
   isWarmUp: flag,
   isFork: flag,
   /** Its session was sent to the background, which copies it with no mark of its origin. */

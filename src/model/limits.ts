@@ -3,6 +3,8 @@ import { type Alias, aliasOf } from "./model-names.js";
 
 export const FIVE_HOUR = "five_hour";
 export const SEVEN_DAY = "seven_day";
+/** Claude Code's word for Fable's own weekly limit. */
+export const FABLE_WEEK = "seven_day_overage_included";
 /** A cap on what a month may cost. */
 export const SPEND = "spend";
 /** A 429 that is no limit of a plan. */
@@ -33,7 +35,7 @@ export function isSameReset(a: number, b: number): boolean {
 
 /** The family that a window such as `seven_day_opus` is for. */
 export function modelOfKind(kind: string): Alias | undefined {
-  return aliasOf(kind.slice(kind.lastIndexOf("_") + 1));
+  return kind === FABLE_WEEK ? "fable" : aliasOf(kind.slice(kind.lastIndexOf("_") + 1));
 }
 
 /** In order of time, and each once. */

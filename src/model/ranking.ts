@@ -18,6 +18,7 @@ export const GROUPINGS = [
   "verdict",
   "effort",
   "outcome",
+  "skill",
 ] as const;
 
 export type Grouping = (typeof GROUPINGS)[number];

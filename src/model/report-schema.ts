@@ -7,6 +7,7 @@ import {
   toolUseSchema,
   whatIfSchema,
 } from "./advice-schema.js";
+import { LOGGED_MISSES } from "./facts-schema.js";
 import { SORT_KEYS } from "./ranking.js";
 import { OUTCOMES } from "./session.js";
 import {
@@ -48,17 +49,24 @@ const spendSchema = z.object({
   missingLogs: z.number(),
   /** Requests of which only a proxy's guess at the prompt was logged: their cost may be too high or too low. */
   estimatedPrompts: z.number(),
+  /** Requests on another vendor's model, at that vendor's list price. */
+  estimatedPrices: z.number(),
 });
 
 export type Spend = z.infer<typeof spendSchema>;
 
 /** Billed, but in no usage, and so not in the total. */
-const unloggedSchema = z.object({ compactions: z.number(), webSearches: z.number(), estimatedUsd: z.number() });
+const unloggedSchema = z.object({
+  compactions: z.number(),
+  webSearches: z.number(),
+  retracted: z.number(),
+  estimatedUsd: z.number(),
+});
 
 export type UnloggedSpend = z.infer<typeof unloggedSchema>;
 
 const cacheMissSchema = z.object({
-  cause: z.enum(["compaction", "model-change", "effort-change", "idle", "unknown"]),
+  cause: z.enum(["compaction", "effort-change", "idle", "unknown", ...LOGGED_MISSES]),
   /** Written again, where they could have been read. */
   tokens: z.number(),
   /** Estimated. */
@@ -140,7 +148,7 @@ const agentSchema = z.object({
   parentId: text,
   workflow: z.optional(z.object({ id: z.string(), name: text, phase: text })),
   outcome: z.optional(z.enum(OUTCOMES)),
-  /** The API error that it died on: a status code, a limit's kind or Claude Code's word for it. */
+  /** The API error that it died on: a limit's kind, Claude Code's word for it, or else a status code. */
   failure: z.optional(z.string()),
   depth: z.number(),
   version: text,
@@ -201,7 +209,14 @@ export type Tally = z.infer<typeof tallySchema>;
 
 /** Estimated: what placeholder counts leave out. */
 const missingOutput = z.optional(z.object({ tokens: z.number(), costUsd: z.number() }));
-const pricesSchema = z.object({ asOf: z.iso.date(), isCustom: z.boolean() });
+const pricesSchema = z.object({
+  asOf: z.iso.date(),
+  isCustom: z.boolean(),
+  /** An organisation's `modelPricing` applies. */
+  isManaged: z.optional(z.boolean()),
+  /** Other vendors' models, whose list prices come from `@pydantic/genai-prices`. */
+  estimatedModels: z.optional(z.array(z.string())),
+});
 
 /** Agents added up. */
 const groupSchema = z.object({

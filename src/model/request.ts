@@ -106,6 +106,10 @@ export function newRequest(messageId: string, model: string, tokens: Tokens, fin
     inherited: undefined,
     lacksUsage: undefined,
     inSkillTurn: undefined,
+    skill: undefined,
+    unappliedModel: undefined,
+    afterRefusal: undefined,
+    loggedMiss: undefined,
     afterCompaction: undefined,
     isStandIn: undefined,
     remainder: undefined,
@@ -123,6 +127,11 @@ export function withTokens(request: Request, tokens: Tokens, model = request.mod
 /** Only a proxy's opening line was logged, whose prompt size is a guess that knows nothing of the cache. */
 export function hasEstimatedPrompt({ final, lineIds, tokens }: Request): boolean {
   return !final && lineIds !== undefined && promptSize(tokens) === tokens.input;
+}
+
+/** A model declined, and Claude Code or the API itself went on with this one. */
+export function isFallback({ afterRefusal, billing }: Request): boolean {
+  return afterRefusal ?? billing?.iterations?.some(({ type }) => type === "fallback_message") ?? false;
 }
 
 /** Tells apart the requests of a gateway that gives every reply the same id. */
@@ -150,6 +159,8 @@ export function absorb(kept: Request, other: Request): void {
   kept.final ||= other.final;
   kept.requestedModel ??= other.requestedModel;
   kept.effort ??= other.effort;
+  kept.skill ??= other.skill;
+  kept.loggedMiss ??= other.loggedMiss;
   if (other.calls) kept.calls = mergedCalls(kept.calls ?? [], other.calls);
 }
 

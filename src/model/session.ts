@@ -67,7 +67,8 @@ export interface Turn {
 }
 
 /** Work that is billed and leaves no usage in any log. */
-export interface Unlogged extends Omit<UnloggedFact, "id" | "isCopy" | "requestsBefore"> {
+export interface Unlogged extends Omit<UnloggedFact, "id" | "isCopy" | "requestsBefore" | "kind"> {
+  kind: UnloggedFact["kind"] | "retracted";
   /** The request before it, else the first after it: it gives the model, the branch and what was cached. */
   request?: Request;
 }
@@ -107,7 +108,7 @@ export interface AgentLog {
   outcome?: Outcome;
   /** For one with no logged ending: `running` holds until then, and `unknown` afterwards. */
   runningUntil?: number;
-  /** The API error that it died on: a limit's kind, a status code or Claude Code's word for it. */
+  /** The API error that it died on: a limit's kind, Claude Code's word for it, or else a status code. */
   failure?: string;
   limitHits: LimitHit[];
   unlogged: Unlogged[];
@@ -135,6 +136,8 @@ export interface SessionLog {
   lostAgents: AgentLog[];
   title?: string;
   lastTurn?: Turn;
+  /** False where a request with no skill may have had one. */
+  logsSkills: boolean;
   /** Calls that launched nothing, having been refused or denied. */
   failedCallIds: string[];
   /** Present when some of it was read from a saved session. */

@@ -25,6 +25,7 @@ export const warningSchema = z.object({
     "bad-counts",
     "bad-timestamps",
     "missing-transcript",
+    "only-echoed",
     "agents-in-main",
     "missing-origin",
     "counted-elsewhere",
@@ -91,7 +92,9 @@ const rungSchema = z.object({
 export const ladderSchema = z.array(z.extend(rungSchema, { won: z.boolean() }));
 
 export const findingSchema = z.object({
-  subject: z.enum(["model", "effort", "policy"]),
+  subject: z.enum(["model", "effort", "policy", "skill"]),
+  /** For the subject `skill`: its name, where the log has it. */
+  skill: z.optional(z.string()),
   verdict: verdictSchema,
   cause: z.nullable(causeSchema),
   type: z.nullable(z.string()),

@@ -10,6 +10,8 @@ export const CAUSES = [
   "forced",
   "served-other",
   "switched",
+  "refusal",
+  "inline-skill",
   "fork",
   "opusplan",
   "not-allowed",

@@ -9,12 +9,19 @@ const LOWERING: readonly Warning["kind"][] = [
   "no-usage",
   "bad-counts",
   "missing-transcript",
+  "only-echoed",
   "undated-requests",
   "no-result",
   "unfinished-run",
 ];
 const CUT_OFF: readonly Warning["kind"][] = ["no-result", "unfinished-run"];
-const WHOLE_GAPS: readonly Warning["kind"][] = ["missing-transcript", "agents-in-main", "unreadable-file", "no-usage"];
+const WHOLE_GAPS: readonly Warning["kind"][] = [
+  "missing-transcript",
+  "only-echoed",
+  "agents-in-main",
+  "unreadable-file",
+  "no-usage",
+];
 
 const UNSEEN: readonly Warning["kind"][] = ["missing-transcript", "agents-in-main", "only-result"];
 const UNPRINTED: readonly Warning["kind"][] = ["unforwarded-replies", "unprinted-workflow", "only-result", "no-start"];

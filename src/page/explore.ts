@@ -68,7 +68,6 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
   return {
     digests: [...originals.keys()],
     circumstances: shared({
-      prices: { isCustom: history.prices.isCustom },
       warnings: warningsOf(leftOut, history.warnings),
     }),
     summary: shared(summariser.finish(history)),
@@ -87,7 +86,7 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
 
 /** Without what only this machine needs. */
 function partTaken(selected: Selected): Digest {
-  const { id, title, source, project, startedAt, endedAt, build, site, hasOwnPrices, windowShare, warnings } =
+  const { id, title, source, project, startedAt, endedAt, build, site, prices, windowShare, warnings } =
     selected.session;
   const runs = selected.slices.map((slice) => runTaken(slice, selected));
   return {
@@ -102,7 +101,8 @@ function partTaken(selected: Selected): Digest {
     runs,
     lostRuns: selected.lostRuns,
     site,
-    hasOwnPrices,
+    prices,
+    lacksSkills: selected.session.lacksSkills,
     windowShare,
     warnings,
     setUpWarnings: [],

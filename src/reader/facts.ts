@@ -18,6 +18,8 @@ export interface FileFacts extends StoredFacts {
   requests: Request[];
   sizes: TextSizes;
   lastTurn?: Turn;
+  /** The agents whose lines it repeats, as some builds do while an agent works. */
+  echoedIds?: string[];
   /** Set when the session is joined, for a record that stands alone. */
   hasNoLog?: boolean;
 }
@@ -34,6 +36,9 @@ export interface Cursor {
   /** The index of a request whose last line may be a proxy's opening. */
   opening?: number;
   inSkillTurn?: boolean;
+  /** What an inline skill of this turn named, until a request asks for it. */
+  skillModel?: string;
+  afterRefusal?: boolean;
   inPlanMode?: boolean;
   /** No request has followed the latest compaction. Replies from before `keptUntil` are those that it kept. */
   compacted?: { keptUntil?: number };

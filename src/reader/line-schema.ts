@@ -44,7 +44,9 @@ function declareFields(maybe: Optional) {
     snapshot: anything,
     addedTypes: anything,
     addedLines: anything,
+    model: text,
   });
+  const diagnostics = maybe(z.object({ cache_miss_reason: maybe(z.object({ type: text })) }));
   const line = z.object({
     type: text,
     subtype: text,
@@ -66,6 +68,11 @@ function declareFields(maybe: Optional) {
     customTitle: text,
     aiTitle: text,
     sessionKind: text,
+    attributionAgent: text,
+    attributionSkill: text,
+    refusalRetry: anything,
+    parentToolUseID: text,
+    data: maybe(z.object({ type: text, agentId: text, message: anything })),
     sourceToolUseID: text,
     error: anything,
     apiErrorStatus: anything,
@@ -79,7 +86,9 @@ function declareFields(maybe: Optional) {
     isCompactSummary: flag,
     toolUseResult: anything,
     attachment: maybe(attachment),
-    message: maybe(z.object({ id: text, role: text, model: text, stop_reason: text, content, usage: maybe(usage) })),
+    message: maybe(
+      z.object({ id: text, role: text, model: text, stop_reason: text, content, usage: maybe(usage), diagnostics }),
+    ),
   });
   return { counts, usage, block, content, attachment, line };
 }

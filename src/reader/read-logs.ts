@@ -4,13 +4,16 @@ import * as z from "zod/mini";
 import { reasonOf } from "../base/errors.js";
 import { MEGABYTE, readSmallFile, withRegularFile } from "../base/files.js";
 import { parseObject } from "../base/json.js";
+import { distinct, entryOf, flatMap } from "../base/lists.js";
 import { compiledWhenHot, flag, lenient, text } from "../base/schemas.js";
+import { isModelName } from "../model/model-names.js";
 import { warning } from "../model/warning.js";
 import { type FileFacts, initialState, type ReaderState, type SessionPart } from "./facts.js";
 import type { LogFile } from "./find/log-file.js";
 import { type FileContents, partsOf } from "./join/identify.js";
+import { lineOf } from "./line-schema.js";
 import { LINE_FEED, LineSplitter } from "./lines.js";
-import { TranscriptReader } from "./transcript-reader.js";
+import { AGENT_PROGRESS, TranscriptReader } from "./transcript-reader.js";
 
 const CHUNK_BYTES = MEGABYTE / 2;
 const TAIL_BYTES = 4096;
@@ -104,7 +107,41 @@ export async function readLogs(files: readonly LogFile[], cursors?: Resumer): Pr
   const readings: FileContents[] = [];
   for (const file of files) readings.push(await readLog(file, cursors));
   cursors?.keep();
-  return partsOf(readings);
+  const present = new Set(files.map(({ agentName }) => agentName));
+  return partsOf(readings.concat(flatMap(readings, (reading) => echoesIn(reading, present))));
+}
+
+/** The agents whose own file is not there, from the lines in which a transcript repeats theirs. */
+function echoesIn({ file, facts }: FileContents, present: ReadonlySet<string | undefined>): FileContents[] {
+  const lost = (facts.echoedIds ?? []).filter((id) => !present.has(id));
+  if (lost.length === 0 || file.path.endsWith(".gz")) return [];
+  const agents = new Map<string, FileContents & { reader: TranscriptReader }>();
+  const add = (value: object): void => {
+    const { data, parentToolUseID, sessionId, cwd, version, gitBranch } = lineOf(value);
+    const { agentId, message } = data ?? {};
+    if (data?.type !== AGENT_PROGRESS || !agentId || !lost.includes(agentId)) return;
+    const { reader } = entryOf(agents, agentId, () => {
+      const state = initialState();
+      const own = { file: { ...file, agentName: agentId }, facts: Object.assign(state.facts, { isEcho: true }) };
+      return {
+        ...own,
+        meta: metaSchema.parse({ toolUseId: parentToolUseID }),
+        warnings: [],
+        reader: new TranscriptReader(state),
+      };
+    });
+    reader.add({ sessionId, cwd, version, gitBranch, ...Object(message), agentId });
+  };
+  const lines = new LineSplitter({ add, skips: (kind) => kind !== "progress", addUnreadable() {} });
+  try {
+    withRegularFile(file.path, (descriptor, { size }) =>
+      forEachChunk(descriptor, 0, size, (bytes) => lines.write(bytes)),
+    );
+    lines.end();
+  } catch {
+    // It went away since its first reading, and the agents' launches are then reported as lost.
+  }
+  return [...agents.values()].filter((agent) => agent.facts.requests.length > 0);
 }
 
 async function readLog(file: LogFile, cursors: Resumer | undefined): Promise<FileContents> {
@@ -152,12 +189,18 @@ export const metaSchema = z.object({
   finished: flag,
 });
 
-/** Names and endings only: the script and the previews are prompt text. */
+const stepSchema = z.object({ agentId: text, label: text, phaseTitle: text, state: text, model: text });
+
+/** Names, models and endings only: the script and the previews are prompt text. */
 export const workflowSchema = z.object({
   runId: text,
   workflowName: text,
   status: text,
-  workflowProgress: lenient(z.array(lenient(z.object({ agentId: text, label: text, phaseTitle: text, state: text })))),
+  workflowProgress: lenient(z.array(lenient(stepSchema))),
+  /** The parent's. */
+  defaultModel: text,
+  /** The models that its script names. Absent where that is not known. */
+  scriptModels: lenient(z.array(z.string())),
 });
 
 export type Meta = z.infer<typeof metaSchema>;
@@ -180,5 +223,13 @@ function readMeta(path: string): Meta | undefined {
 
 function readWorkflow(path: string): WorkflowRun | undefined {
   const value = readObject(path, LARGEST_FILE);
-  return value && workflowSchema.parse(value);
+  return value && workflowSchema.parse({ ...value, scriptModels: modelsIn("script" in value && value.script) });
+}
+
+function modelsIn(script: unknown): string[] | undefined {
+  if (typeof script !== "string") return undefined;
+  if (!/\bmodel["']?\s*[:,=}]/.test(script)) return [];
+  const quoted = script.match(/(?<=["'`])(haiku|sonnet|opus|fable|claude-[a-z]+[-\d]*)(\[1m\])?(?=["'`])/g) ?? [];
+  const names = distinct(quoted).filter(isModelName);
+  return names.length > 0 ? names : undefined;
 }

@@ -12,6 +12,13 @@ export const interned = memoize((text: string | null | undefined) => text ?? und
 
 const onlyTool = memoize((name: string): readonly string[] => [name]);
 
+const MISS_BY_REASON = new Map<unknown, Request["loggedMiss"]>([
+  ["tools_changed", "tools-changed"],
+  ["system_changed", "system-changed"],
+  ["messages_changed", "messages-changed"],
+  ["model_changed", "model-change"],
+]);
+
 /** One assistant line, as if it were a whole request. */
 export function replyIn(line: Line, blocks: readonly ContentBlock[], count: Counter): Request {
   const { message, requestId } = line;
@@ -29,6 +36,8 @@ export function replyIn(line: Line, blocks: readonly ContentBlock[], count: Coun
   reply.version = interned(line.version);
   reply.gitBranch = interned(line.gitBranch);
   reply.madeIn = interned(line.forkedFrom?.sessionId ?? line.requestSessionId ?? line.sessionId);
+  reply.skill = interned(line.attributionSkill) || undefined;
+  reply.loggedMiss = MISS_BY_REASON.get(message?.diagnostics?.cache_miss_reason?.type);
   if (usage) reply.billing = billingOf(usage, count);
   else reply.lacksUsage = true;
   if (!requestId) reply.lineIds = line.uuid ? [line.uuid] : [];

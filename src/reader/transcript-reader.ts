@@ -1,6 +1,8 @@
 import { fingerprint } from "../base/ids.js";
 import { isPresent } from "../base/lists.js";
+import { buildHas } from "../model/builds.js";
 import type { Stage, UnloggedFact } from "../model/facts-schema.js";
+import { meets } from "../model/model-names.js";
 import { type Request, sizeKey } from "../model/request.js";
 import { apiErrorIn } from "./api-errors.js";
 import { answerCall, hashOf, type Notification, notificationsIn, rewriteIn } from "./calls.js";
@@ -34,8 +36,11 @@ const ALWAYS_READ = new Set([
   "relocated",
   "attachment:agent_listing_delta",
   "attachment:queued_command",
+  "attachment:command_permissions",
   "attachment:hook_stopped_continuation",
 ]);
+
+export const AGENT_PROGRESS = "agent_progress";
 
 type Fault = NonNullable<FileFacts["faults"]>[number];
 
@@ -74,10 +79,13 @@ export class TranscriptReader implements LineSink {
     if (teammateTurn && !uuid) return false;
     if (uuid) teammateTurn.lines.push(fingerprint(uuid));
     if (kind === "tool-result") this.#noteUserLine("result");
+
     return true;
   }
 
-  #canSkip(kind: string, { holds }: UnparsedLine): boolean {
+  #canSkip(kind: string, { holds, lastValueOf }: UnparsedLine): boolean {
+    if (kind === "progress" && holds(AGENT_PROGRESS))
+      return !!this.#facts.echoedIds?.includes(lastValueOf("agentId") ?? "");
     if (ECHO_TYPES.includes(kind)) return true;
     if (ALWAYS_READ.has(kind) || this.#isAtTop()) return false;
     if (kind === "attachment:prompt_snapshot") return this.#knowsPrompt();
@@ -97,7 +105,13 @@ export class TranscriptReader implements LineSink {
   add(value: object): void {
     const line = lineOf(value);
     if (!ECHO_TYPES.includes(line.type)) this.#addLine(line, value);
+    else if (line.data?.type === AGENT_PROGRESS) this.#noteEcho(line.data.agentId);
     if (line.uuid) this.#facts.teammateTurn?.lines.push(fingerprint(line.uuid));
+  }
+
+  #noteEcho(agentId: string | null | undefined): void {
+    const { echoedIds = [] } = this.#facts;
+    if (agentId && !echoedIds.includes(agentId)) this.#facts.echoedIds = [...echoedIds, agentId];
   }
 
   #addLine(line: Line, value: object): void {
@@ -185,6 +199,9 @@ export class TranscriptReader implements LineSink {
       return;
     }
     if (line.isSidechain) facts.hasSidechains = true;
+    // A teammate's may be the name that it was given.
+    if (line.attributionAgent && !facts.teammateTurn) facts.agentType = line.attributionAgent;
+    if (line.attributionSkill || buildHas(line.version ?? undefined, "skillAttribution")) facts.logsSkills = true;
     const blocks = blocksOf(line.message?.content);
     const reply = replyIn(line, blocks, this.#counter);
     if (reply.time === undefined) this.#count("bad-timestamps");
@@ -217,6 +234,11 @@ export class TranscriptReader implements LineSink {
     this.#dateStages(request.time);
     if (facts.clientTotal) facts.clientTotal.isStale = true;
     request.inSkillTurn = cursor.inSkillTurn;
+    if (cursor.skillModel && meets(request.requestedModel ?? request.model, cursor.skillModel))
+      cursor.skillModel = undefined;
+    request.unappliedModel = cursor.skillModel;
+    request.afterRefusal = cursor.afterRefusal;
+    cursor.afterRefusal = undefined;
     const wasKept = (request.time ?? Number.POSITIVE_INFINITY) < (cursor.compacted?.keptUntil ?? 0);
     if (cursor.compacted && !wasKept) {
       request.afterCompaction = true;
@@ -286,6 +308,7 @@ export class TranscriptReader implements LineSink {
     }
 
     this.#noteIds(line);
+    if (line.refusalRetry) cursor.afterRefusal = true;
     if (line.isCompactSummary) this.#addSummary(message);
     else if (line.isMeta && cursor.last === "result") this.#addTextOfTool(line);
     if (line.permissionMode) cursor.inPlanMode = line.permissionMode === "plan" || undefined;
@@ -299,6 +322,7 @@ export class TranscriptReader implements LineSink {
       facts.lastTurn = { startedAt: timeOf(line) ?? facts.lastTurn?.startedAt ?? 0, noticeIds: [] };
     }
     if (isPrompt) cursor.inSkillTurn = undefined;
+    if (isPrompt || beginsTurn) cursor.skillModel = undefined;
     if (isPrompt && facts.stages) this.#dateStages(timeOf(line));
     this.#noteUserLine(beginsTurn ? "prompt" : cursor.last);
     this.#addNotifications(notifications, line);
@@ -364,6 +388,7 @@ export class TranscriptReader implements LineSink {
     if (attachment.type === "queued_command")
       this.#addNotifications(notificationsIn(textWithin(attachment.prompt)), line);
     if (attachment.type === "agent_listing_delta" && facts.agentIds.length === 0) this.#addStage(listingIn(line));
+    if (attachment.type === "command_permissions" && attachment.model) this.#cursor.skillModel = attachment.model;
     if (attachment.type === "hook_stopped_continuation") facts.cutShortBy = "hook";
     const rewrite = attachment.type === "hook_success" && rewriteIn(attachment);
     if (rewrite) {

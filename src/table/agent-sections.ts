@@ -55,6 +55,9 @@ export const MISS_WORDS: Record<CacheMiss["cause"], (miss: CacheMiss) => string>
   compaction: () => "compaction",
   "model-change": () => "model changed",
   "effort-change": () => "effort changed",
+  "tools-changed": () => "tools changed",
+  "system-changed": () => "system prompt changed",
+  "messages-changed": () => "earlier message changed",
   idle: ({ gapMs, afterLongReply }) => (afterLongReply ? "long reply" : `idle ${duration(gapMs)}`),
   unknown: () => "cause not logged",
 };
@@ -277,7 +280,7 @@ export function agentFacts(
 ): string {
   const facts = [
     workflow && sentences("workflow", workflow.name ?? workflow.id, workflow.phase && `(${workflow.phase})`),
-    outcome === "failed" && failure ? `failed on ${failureName(failure)}` : outcome !== "unknown" && outcome,
+    outcome === "failed" && failure ? `failed (${failureName(failure)})` : outcome !== "unknown" && outcome,
     startedAt && moment(startedAt, "minute"),
     version && `Claude Code ${version}`,
   ];

@@ -2,6 +2,7 @@ import { isBilled, isUnpriced } from "../aggregator/spend.js";
 import type { Summary } from "../audit/sums/summariser.js";
 import { type RowSum, type SummaryRow, sumOfRows } from "../audit/sums/summariser.js";
 import { isPresent, partition, shareOf } from "../base/lists.js";
+import { FIRST_BUILD } from "../model/builds.js";
 import { dearest, type Grouping, THING_GROUPINGS, TIME_GROUPINGS } from "../model/ranking.js";
 import { cacheWrites } from "../model/request.js";
 import { type ColumnOf, type Document, note, type TableCell, table, type ViewOptions } from "./document.js";
@@ -118,7 +119,7 @@ const wentWrong = ({ key, wrongModel, unmetPolicy }: SummaryRow): boolean =>
 
 /** The table of `--by`. Rows of agents that went wrong come first, and are never folded. */
 export function groupingTable(summary: Summary, options: ViewOptions): Document {
-  const { by, total, sort, rows } = summary;
+  const { by, total, sort, rows, sessionsLackingSkills: lacking } = summary;
   const isWhole = options.listsAll || sort !== undefined || TIME_GROUPINGS.includes(by[0] ?? "type");
   const { true: first, false: others } = partition(rows, (row) => !sort && by.includes("agent") && wentWrong(row));
   const { kept, rest } = dearest(others, isWhole ? rows.length : MOST_ROWS, (row) => row.costUsd);
@@ -131,6 +132,13 @@ export function groupingTable(summary: Summary, options: ViewOptions): Document 
   if (lines.length === 0) return [];
   return [
     table<Line>(columnsOf(summary, options), lines, [{ ...sumOfRows(lines), ...total, label: "Total" }]),
+    ...(lacking
+      ? [
+          note(
+            `(none) has all of ${count(lacking, "session")} that cannot tell: only transcripts from Claude Code ${FIRST_BUILD.skillAttribution} on name skills.`,
+          ),
+        ]
+      : []),
     ...(rest.length > 0 && !options.isPage ? [note("--all lists every row, and --sort orders them.")] : []),
   ];
 }

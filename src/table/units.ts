@@ -1,4 +1,4 @@
-import { isNotableFloor, isUnpriced, lacksNotableOutput } from "../aggregator/spend.js";
+import { isEstimate, isNotableFloor, isUnpriced, lacksNotableOutput } from "../aggregator/spend.js";
 import { type AgentDigest, typeOfAgent } from "../audit/digest/digest.js";
 import { randomPartOf, uuidAtStartOf } from "../base/ids.js";
 import { claudeModelOf } from "../model/model-names.js";
@@ -48,11 +48,11 @@ export function decimalsFor(total: Spend): number {
   return total.costUsd < 0.1 ? 3 : 2;
 }
 
-/** A cost, marked when it is a floor, or rests on a proxy's guess. */
+/** A cost, marked when it is a floor, or an estimate. */
 export function cost(spend: Spend, decimals?: number): string {
   if (isUnpriced(spend)) return "unpriced";
   const amount = usd(spend.costUsd, decimals);
-  if (spend.estimatedPrompts > 0) return `${ROUGH}${amount.replace("<", "")}`;
+  if (isEstimate(spend)) return `${ROUGH}${amount.replace("<", "")}`;
   if (!isNotableFloor(spend)) return amount;
   return amount.startsWith("<") ? ">$0" : `${FLOOR}${amount}`;
 }

@@ -1,8 +1,8 @@
 import { costOf, modelFor, onModel } from "../aggregator/charge.js";
 import type { PriceList } from "../aggregator/prices.js";
-import { distinct, sumBy } from "../base/lists.js";
+import { distinct, groupBy, sumBy } from "../base/lists.js";
 import { replacementsFor } from "../model/expectation.js";
-import { INHERIT, meets } from "../model/model-names.js";
+import { INHERIT, isOpaque, meets } from "../model/model-names.js";
 import type { Request } from "../model/request.js";
 import type { Finding, Fit } from "../model/verdict-schema.js";
 import { isWrong, isWrongCheck } from "../model/verdicts.js";
@@ -28,6 +28,7 @@ export function findingsOfAgent(run: JudgedAgent, prices: PriceList): PricedFind
   return [
     ...ofModel,
     ...(run.judged && isWrong(run.judged.effort.check.verdict) ? [effortFinding(run, run.judged.effort)] : []),
+    ...skillFindings(run, prices),
     ...ofPolicy.map((each) =>
       isPriced ? { finding: { ...each.finding, extraCost: null }, extraUsdOf: () => 0 } : each,
     ),
@@ -112,6 +113,32 @@ function effortFinding(run: JudgedAgent, judged: Judgement): PricedFinding {
   return { finding: { ...findingFrom("effort", run, judged), ran: effortLevelsOf(run.log) }, extraUsdOf: () => 0 };
 }
 
+/** An inline skill names a model for the rest of its turn. Where the guard moves an agent, the guard has the say. */
+function skillFindings(run: JudgedAgent, prices: PriceList): PricedFinding[] {
+  const { id, role, type, requests, launch } = run.log;
+  const unapplied = requests.filter(
+    ({ unappliedModel, model }) => unappliedModel && !isOpaque(model) && !isOpaque(unappliedModel),
+  );
+  const bySkill = groupBy(launch.movedTo ? [] : unapplied, ({ skill, unappliedModel }) => `${skill} ${unappliedModel}`);
+  return Array.from(bySkill.values(), (wrongRequests) => {
+    const [{ skill, unappliedModel: name }] = wrongRequests;
+    const finding: Finding = {
+      subject: "skill",
+      skill,
+      verdict: "mismatch",
+      cause: "inline-skill",
+      type: role === "main" ? role : type,
+      agentIds: [id],
+      named: { source: "call", value: name ?? null, key: "skill", location: null },
+      culprit: null,
+      meant: null,
+      ran: distinct(wrongRequests.map(({ model }) => model)),
+      extraCost: null,
+    };
+    return { ...withExtraCost(finding, { run, wrongRequests, name }, prices), fixed: undefined };
+  });
+}
+
 function policyFindings(run: JudgedAgent, prices: PriceList): PricedFinding[] {
   if (!run.policy || run.policy.check.met) return [];
   const { check, expected, wrongRequests, launchedOn, writtenAs } = run.policy;
@@ -152,11 +179,11 @@ function withExtraCost(
   if (
     !comparedWith ||
     wrongRequests.length === 0 ||
-    ![comparedWith, ...wrongRequests.map(({ model }) => model)].every(prices.priceOf)
+    ![comparedWith, ...wrongRequests.map(({ model }) => model)].every((model) => prices.tariffOf(model))
   ) {
     return { finding, extraUsdOf: () => 0 };
   }
-  const fixed = new Map(wrongRequests.map((request) => [request, onModel(request, comparedWith, prices)]));
+  const fixed = new Map(wrongRequests.map((request) => [request, onModel(request, comparedWith)]));
   const extras = new Map([...fixed].map(([ran, right]) => [ran, costOf(ran, prices) - costOf(right, prices)]));
   const usd = sumBy(extras.values(), Number);
   return {

@@ -12,6 +12,7 @@ import {
   plainName,
 } from "../model/model-names.js";
 import type { Request } from "../model/request.js";
+import { isFallback } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
 import type { Cause } from "../model/verdicts.js";
 import type { Judgement, Rung, Situation } from "./ladder.js";
@@ -33,7 +34,10 @@ export function judgedRequests({
   requests,
   launch: { moveChangedAt = Number.POSITIVE_INFINITY },
 }: AgentLog): Request[] {
-  return requests.filter(({ inSkillTurn, time = 0 }, index) => index === 0 || (!inSkillTurn && time < moveChangedAt));
+  // The guard also begins to move an agent when a refusal takes it off its model, and that is no edit.
+  const firstMoved = requests.find(({ time = 0 }) => time >= moveChangedAt);
+  const end = firstMoved && isFallback(firstMoved) ? Number.POSITIVE_INFINITY : moveChangedAt;
+  return requests.filter(({ inSkillTurn, time = 0 }, index) => index === 0 || (!inSkillTurn && time < end));
 }
 
 /** Holds what ran against the ladder, taking the config at its word. */
@@ -91,7 +95,8 @@ export function orSwap(judged: Judgement, agent: AgentLog, situation: Situation)
     if (judged.named?.targets.some((name) => aliasOf(name) && meets(model, name) && meets(value, name))) continue;
     const named = namedRung("call", { value, place: null }, "request");
     if (!canBeJudged(named, request, situation)) continue;
-    const check = { verdict: "mismatch", expected: named.value, source: null, cause: "served-other" } as const;
+    const cause = isFallback(request) ? "refusal" : "served-other";
+    const check = { verdict: "mismatch", expected: named.value, source: null, cause } as const;
     return { check, ladder: judged.ladder, named, grounds: [] };
   }
   return judged;
@@ -135,9 +140,10 @@ function explainWrongModel({ agent, situation, ladder, first, wrongRequests, isM
   if (!wrong) return unknown("unexplained");
 
   const requested = requestedOf(wrong);
-  if (requested !== undefined && isMet(winner, requested)) {
-    return judgement("mismatch", "served-other", ladder, { grounds: [] });
-  }
+  const askedRightly = requested !== undefined && isMet(winner, requested);
+  if (isFallback(wrong) && (beganRight || askedRightly))
+    return judgement("mismatch", "refusal", ladder, { grounds: [] });
+  if (askedRightly) return judgement("mismatch", "served-other", ladder, { grounds: [] });
   if (winner.isNamed && movedByPlanMode(agent, situation, wrong)) return judgement("mismatch", "opusplan", ladder);
   if (beganRight) return judgement("mismatch", "switched", ladder);
   if (agent.isFork && winner.isNamed) return judgement("mismatch", "fork", ladder);

@@ -83,7 +83,7 @@ export class AgentJudge {
     const dropped = this.evidence.settings.filter(({ state }) => state === "dropped").map(({ place }) => place);
     const newer = dropped.find((place) => this.#isNewer(place, agent));
     if (newer) {
-      if (isSettled(judged) || judged.check.cause === "served-other") return judged;
+      if (isSettled(judged) || needsNoConfig(judged)) return judged;
       return isSettled(meant)
         ? meant
         : meant.check.cause === judged.check.cause
@@ -117,7 +117,7 @@ export class AgentJudge {
     if (unreadable && (judged.check.cause === "unexplained" || judged.check.source === "env")) {
       return asUnknown(judged, "unexplained", blame(unreadable));
     }
-    if (judged.check.cause === "served-other") return judged;
+    if (needsNoConfig(judged)) return judged;
 
     // A definition that is silent today may have spoken then, so it grounds whatever ranks below it.
     const { rungs, winner } = judged.ladder;
@@ -174,6 +174,10 @@ function hasWrongVerdict({ model, effort }: Judgements): boolean {
 function signed(judged: Judgement): Judgement {
   const isGuards = judged.check.cause === "hook" && judged.culprit?.key === GUARD;
   return isGuards ? { ...judged, check: { ...judged.check, byGuard: true } } : judged;
+}
+
+function needsNoConfig({ check }: Judgement): boolean {
+  return check.cause === "served-other" || check.cause === "refusal";
 }
 
 function isSettled({ check }: Judgement): boolean {

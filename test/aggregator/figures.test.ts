@@ -2,6 +2,7 @@ import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { explain } from "../../src/aggregator/breakdown.js";
+import { priceList } from "../../src/aggregator/prices.js";
 import { cacheMisses } from "../../src/aggregator/prompt-cache.js";
 import { findAll } from "../../src/audit/find/targets.js";
 import { historyWith } from "../../src/audit/history.js";
@@ -28,7 +29,7 @@ async function agentsIn(home) {
   const options = { env: home.env };
   const found = findAll(indexOf(options));
   const history = await historyWith(found, options, { depth: "spend", needsRequests: true }, readAgentsFolder);
-  const [sessions, prices] = [history.sessions(), history.prices];
+  const [sessions, prices] = [history.sessions(), priceList()];
   const agents = [];
   for await (const { log } of sessions) agents.push(...log.agents);
   return { prices, agents };
@@ -112,7 +113,7 @@ describe("unlogged work", () => {
     const home = homeOf((log) => compact(search(log, { searchCount: 3 })));
     const estimatedUsd = expect.closeTo(0.03 + 100_000 * READ + 1000 * OUTPUT, 9);
     for (const value of [await home.report(), await summary([], { env: home.env })]) {
-      expect(value.unlogged).toEqual({ compactions: 1, webSearches: 3, estimatedUsd });
+      expect(value.unlogged).toEqual({ compactions: 1, webSearches: 3, retracted: 0, estimatedUsd });
       expect(value.total.costUsd).toBeCloseTo(100_000 * WRITE, 9);
     }
     for (const command of ["report", "summary"]) {
@@ -124,7 +125,7 @@ describe("unlogged work", () => {
     const home = homeOf((log) => compact(search(log).wait(24 * 60)).reply(OPUS));
     const on = async (day) =>
       (await summary([], { env: home.env, since: `${day}T00:00Z`, until: `${day}T23:59Z` })).unlogged;
-    expect(await on("2025-12-01")).toEqual({ compactions: 0, webSearches: 1, estimatedUsd: 0.01 });
+    expect(await on("2025-12-01")).toEqual({ compactions: 0, webSearches: 1, retracted: 0, estimatedUsd: 0.01 });
     expect((await on("2025-12-02")).estimatedUsd).toBeCloseTo(100_000 * INPUT + 1000 * OUTPUT, 9);
   });
 

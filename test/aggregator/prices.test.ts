@@ -34,7 +34,7 @@ test.each([
     { output: MILLION, service_tier: "batch", server_tool_use: { web_search_requests: 3 } },
     10.03,
   ],
-  ["Bedrock's spelling", "us.anthropic.claude-haiku-4-5-20251001-v1:0", { output: MILLION }, 5],
+  ["Bedrock's spelling", "global.anthropic.claude-haiku-4-5-20251001-v1:0", { output: MILLION }, 5],
   ["Vertex's spelling", "claude-haiku-4-5@20251001", { output: MILLION }, 5],
   ["a long context", `${OPUS}[1m]`, { output: MILLION }, 20],
 ])("prices %s", async (_, model, counts, usd) => {
@@ -48,7 +48,7 @@ test.each([
   expect((await priced("claude-sonnet-5-5", { read: MILLION }, { day })).total.costUsd).toBeCloseTo(usd, 9);
 });
 
-test.each(["claude-opus-9", "anthropic/claude-sonnet-4.5", "glm-4.7", "constructor"])(
+test.each(["claude-opus-9", "anthropic/claude-sonnet-4.5", "acme-coder", "constructor"])(
   "has no price for %s",
   async (model) => {
     expect((await priced(model, { output: 500 })).total).toMatchObject({
@@ -95,7 +95,7 @@ describe("further billed work", () => {
   });
 
   test("on a model with no price marks the request", async () => {
-    const iterations = [step("advisor_message", { output: 9 }, "glm-4.7")];
+    const iterations = [step("advisor_message", { output: 9 }, "acme-coder")];
     expect((await priced(OPUS, { output: MILLION, iterations })).total).toMatchObject({
       costUsd: 20,
       unpricedRequests: 1,
@@ -107,7 +107,7 @@ describe("a user's prices", () => {
   const rates = { input: 1, cacheWrite5m: 1, cacheWrite1h: 1, cacheRead: 1, output: 3 };
 
   test.each([
-    ["add a model", "glm-4.7", { models: { "glm-4.7": rates } }, 3],
+    ["add a model", "acme-coder", { models: { "acme-coder": rates } }, 3],
     [
       "replace one in every spelling",
       "eu.anthropic.claude-haiku-4-5-20251001-v1:0",

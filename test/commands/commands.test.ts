@@ -29,11 +29,11 @@ describe("report", () => {
   });
 
   test("marks floors and unpriced models, and never shows $0 for them", () => {
-    const { stdout } = homeWith({ ran: ["glm-4.7"] }, { ...MATCH, line: { final: false } }).run([]);
+    const { stdout } = homeWith({ ran: ["acme-coder"] }, { ...MATCH, line: { final: false } }).run([]);
     expect(stdout).toMatch(/general.* unpriced\n/);
     expect(stdout).toMatch(/reader .* \$0\.001\n/);
     expect(unwrapped(stdout)).toContain("1 of 5 requests lack their last count");
-    expect(unwrapped(stdout)).toContain("No price is known for glm-4.7");
+    expect(unwrapped(stdout)).toContain("No price is known for acme-coder");
   });
 
   test("groups hundreds of unremarkable agents, lists those with a finding, and all with --all", () => {
@@ -97,7 +97,7 @@ describe("check", () => {
     ["one for a type over the one for all", [MATCH, UNKNOWN], ["--expect", "*=haiku", "--expect", "stranger=opus"], 0],
     ["a cost within budget", [MATCH], ["--max-cost", "0.01"], 0],
     ["a cost over it", [MATCH], ["--max-cost", "0.001"], 1],
-    ["a cost that is unpriced", [MATCH, { ran: ["glm-4.7"] }], ["--max-cost", "100"], 1],
+    ["a cost that is unpriced", [MATCH, { ran: ["acme-coder"] }], ["--max-cost", "100"], 1],
     ["as many agents as allowed", [MATCH, MATCH], ["--max-agents", "2"], 0],
     ["one more, whose transcript is lost", [MATCH, MATCH, { isLost: true }], ["--max-agents", "2"], 1],
     ["a startup over budget", [MATCH], ["--max-startup-tokens", "10002"], 1],
@@ -259,7 +259,7 @@ describe("show and compare", () => {
 
   test.each([
     [{ ran: ["claude-haiku-4-5"] }, ["few-runs", "tokenizers"]],
-    [{ ran: ["glm-4.7"] }, ["few-runs"]],
+    [{ ran: ["acme-coder"] }, ["few-runs"]],
     [{ ran: (log) => log.reply(OPUS, { read: 900 }, { final: false }) }, ["few-runs", "warm-and-cold", "floors"]],
   ])("compare says what keeps sides apart: %#", (launch, caveats) => {
     expect(homeWith({ id: "a1" }, { id: "a2", ...launch }).json(["compare", "a1", "a2"]).caveats).toEqual(caveats);

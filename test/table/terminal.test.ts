@@ -154,10 +154,10 @@ test("a failed agent is named with the kind of its error, and never its text", (
   home.save(session);
   for (const command of ["report", "summary"]) {
     const { stdout } = home.run([command]);
-    expect(unwrapped(stdout)).toContain(`${overloaded.id} on status 529; ${limited.id} on the weekly limit.`);
+    expect(unwrapped(stdout)).toContain(`${overloaded.id} (status 529); ${limited.id} (the weekly limit).`);
     expect(stdout).not.toContain("SECRET");
   }
-  expect(home.run(["show", overloaded.id]).stdout).toContain("failed on status 529");
+  expect(home.run(["show", overloaded.id]).stdout).toContain("failed (status 529)");
   const { agents } = home.json(["report"]).sessions[0];
   const failureOf = ({ id }) => agents.find((agent) => agent.id === id).failure;
   expect([overloaded, limited, fine].map(failureOf)).toEqual(["529", "seven_day", undefined]);

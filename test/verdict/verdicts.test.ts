@@ -115,7 +115,7 @@ describe("a mismatch", () => {
             ],
           }),
       },
-      "mismatch call served-other",
+      "mismatch call refusal",
     ],
     "not by a word that only might be a model": [{ files: reader({ mode: "default" }), ran: [OPUS] }, "default parent"],
     "switched midway": [

@@ -34,7 +34,7 @@ export function activityOf({ id, agents, limitReadings }: SessionLog, prices: Pr
       // A remainder is no one request, and has no moment of its own.
       if (endTime === undefined || remainder) continue;
       const timeline = entryOf(byModel, model, (): Timeline => ({ agentId, model, requests: [] }));
-      timeline.requests.push([endTime, prices.priceOf(model) ? Number(costOf(request, prices).toPrecision(7)) : null]);
+      timeline.requests.push([endTime, prices.tariffOf(model) ? Number(costOf(request, prices).toPrecision(7)) : null]);
     }
     return [...byModel.values()];
   });

@@ -1,6 +1,7 @@
 import type { PointWorth } from "../../advice/advise.js";
 import type { AdviceRow, Site } from "../../advice/adviser.js";
 import type { Breakdown } from "../../aggregator/breakdown.js";
+import type { PriceSources } from "../../aggregator/prices.js";
 import { sumSpend } from "../../aggregator/spend.js";
 import { flatMap, largest, smallest, sumBy } from "../../base/lists.js";
 import type { Period } from "../../base/time.js";
@@ -26,11 +27,12 @@ export type Depth = "spend" | "activity" | "advice" | "agents" | "requests";
 export interface CellKey {
   model: string;
   branch?: string;
+  skill?: string;
   /** Absent where the logs have no time. */
   from?: number;
 }
 
-/** Requests in a row that share their model, branch, effort and local hour. */
+/** Requests in a row that share their model, branch, skill, effort and local hour. */
 export interface Cell extends CellKey {
   effort?: string;
   /** The time of its last request. */
@@ -114,7 +116,9 @@ export interface Digest {
   /** Where advice for it would apply. */
   site?: Site;
   /** Its prices are not the list's. */
-  hasOwnPrices?: boolean;
+  prices?: PriceSources;
+  /** Its logs do not say which skill a request was made under. */
+  lacksSkills?: boolean;
   /** At the depth `activity`, with the log folder that says whose it is. */
   activity?: Activity & { folder: string };
   /** Of each window, only the first and the highest. */
@@ -184,6 +188,7 @@ export interface Selection {
   /** A model or a family. */
   model?: string;
   branch?: string;
+  skill?: string;
   /** Whose sessions, as `save --source` labelled them. */
   source?: string;
   /** Only the agents of these workflows: each a name, or the start of a run's id. */
@@ -212,8 +217,8 @@ export function isBounded({ since, until }: Selection): boolean {
 }
 
 /** Whether it takes only some of a session's agents or requests. */
-export function isFiltered({ type, model, branch, workflows }: Selection): boolean {
-  return (type ?? model ?? branch ?? workflows) !== undefined;
+export function isFiltered({ type, model, branch, skill, workflows }: Selection): boolean {
+  return (type ?? model ?? branch ?? skill ?? workflows) !== undefined;
 }
 
 export function isInWorkflow({ workflow }: AgentDigest, nameOrId: string): boolean {
@@ -225,7 +230,8 @@ export function isInPeriod(time: number | undefined, selection: Selection): bool
   return time >= (selection.since ?? time) && time <= (selection.until ?? time);
 }
 
-function passesFilters({ model, branch }: CellKey, selection: Selection, { remaps }: Digest): boolean {
+function passesFilters({ model, branch, skill }: CellKey, selection: Selection, { remaps }: Digest): boolean {
+  if (selection.skill !== undefined && skill !== selection.skill) return false;
   if (selection.branch !== undefined && branch !== selection.branch) return false;
   return selection.model === undefined || isNamedBy(model, selection.model, remaps && new Map(remaps));
 }
@@ -245,15 +251,16 @@ export function sliceOf(run: AgentDigest, cells: readonly Cell[] = run.cells): S
 /** A cell goes by its first request: where a period `cutsThrough` one, the digest has to be made anew. */
 export function select(session: Digest, selection: Selection = {}): Selected {
   const selected: Selected = { session, selection, slices: [], lostRuns: [], undated: 0 };
-  const { type, model, branch, source, workflows } = selection;
+  const { type, model, branch, skill, source, workflows } = selection;
   if (source !== undefined && session.source !== source) return selected;
-  const takesAllCells = !isBounded(selection) && (model ?? branch) === undefined;
+  const takesAnyRequest = (model ?? branch ?? skill) === undefined;
+  const takesAllCells = takesAnyRequest && !isBounded(selection);
   const isOfKind = (run: AgentDigest): boolean =>
     (type === undefined || isSameType(typeOfAgent(run), type)) &&
     (!workflows || workflows.some((name) => isInWorkflow(run, name)));
   // A run can begin, or hit a limit, with no request to show for it.
   const isIdleInPeriod = ({ cells, startedAt, limitHits = [] }: AgentDigest): boolean =>
-    (model ?? branch) === undefined &&
+    takesAnyRequest &&
     ((cells.length === 0 && isInPeriod(startedAt, selection)) ||
       limitHits.some(({ time }) => isInPeriod(time, selection)));
   selected.lostRuns = session.lostRuns?.filter((run) => isOfKind(run) && isIdleInPeriod(run)) ?? [];

@@ -85,7 +85,9 @@ export function digestSession(session: PricedSession, options: DigestOptions): D
     runs: details ? runs.map((run) => ({ ...run, details: details.get(run.id) })) : runs,
     lostRuns: unlessEmpty(lostRuns.filter(({ findings, suspicions }) => findings ?? suspicions)),
     site: explains ? siteOf(session) : undefined,
-    hasOwnPrices: prices.isCustom || undefined,
+    prices:
+      prices.isCustom || prices.isManaged ? { isCustom: prices.isCustom, isManaged: prices.isManaged } : undefined,
+    lacksSkills: !log.logsSkills || undefined,
     activity: depth === "activity" ? { ...activityOf(log, prices), folder: log.folder } : undefined,
     limitReadings: unlessEmpty(firstAndHighest(log.limitReadings)),
     warnings: log.warnings,
@@ -100,7 +102,15 @@ function addAdvice(explained: ReadonlyMap<PricedAgent, Cell[]>, grid: Grid, pric
   const groupOfCell = new Map<Cell | undefined, Cell[]>();
   for (const [{ log }, cells] of explained) {
     for (const cell of cells) {
-      const key = [log.role, log.type, log.workflow?.id, cell.model, cell.branch, slotOf(cell.from, grid)].join("\n");
+      const key = [
+        log.role,
+        log.type,
+        log.workflow?.id,
+        cell.model,
+        cell.branch,
+        cell.skill,
+        slotOf(cell.from, grid),
+      ].join("\n");
       const group = entryOf(groups, key, () => []);
       group.push(cell);
       groupOfCell.set(cell, group);
@@ -163,8 +173,8 @@ function mainUsdIn({ requests }: AgentLog, prices: PriceList): number {
 function unloggedIn({ unlogged }: AgentLog, prices: PriceList): NonNullable<AgentDigest["unlogged"]> {
   return unlogged.flatMap((entry) => {
     const spend = unloggedOf([entry], prices);
-    const { model = "unknown", gitBranch, time } = entry.request ?? {};
-    return spend ? [{ model, branch: gitBranch, from: entry.time ?? time, ...spend }] : [];
+    const { model = "unknown", gitBranch, skill, time } = entry.request ?? {};
+    return spend ? [{ model, branch: gitBranch, skill, from: entry.time ?? time, ...spend }] : [];
   });
 }
 
@@ -190,7 +200,10 @@ function stretchesOf(requests: readonly Request[], grid: Grid): Stretch[] {
   for (const request of requests) {
     const first = current?.[0];
     const isAlike =
-      first?.model === request.model && first.gitBranch === request.gitBranch && first.effort === request.effort;
+      first?.model === request.model &&
+      first.gitBranch === request.gitBranch &&
+      first.skill === request.skill &&
+      first.effort === request.effort;
     if (current && isAlike && slotOf(first.time, grid) === slotOf(request.time, grid)) current.push(request);
     else {
       current = [request];
@@ -211,6 +224,7 @@ function cellsOf(stretch: Stretch, parts: Breakdown | undefined, prices: PriceLi
   const cellOn = (model: string): Cell => ({
     model,
     branch: first.gitBranch || undefined,
+    skill: first.skill,
     effort: first.effort?.toLowerCase(),
     from,
     to,

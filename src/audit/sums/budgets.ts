@@ -1,4 +1,4 @@
-import { isFloor, sumSpend } from "../../aggregator/spend.js";
+import { isEstimate, isFloor, sumSpend } from "../../aggregator/spend.js";
 import { largest, sumBy } from "../../base/lists.js";
 import type { Budgets } from "../../model/policy.js";
 import type { Spend } from "../../model/report-schema.js";
@@ -31,6 +31,8 @@ export interface BudgetResult {
   atMost?: number;
   /** The true figure may be higher than `actual`. */
   isFloor: boolean;
+  /** It may be lower too. */
+  isEstimate?: boolean;
   /** The agents that pass a limit that holds for each one. */
   agentIds: string[];
 }
@@ -66,6 +68,7 @@ export function measureBudgets(session: Digest, budgets: Budgets): BudgetResult[
     const actual = most(agents.map((agent) => agent.spend.costUsd));
     const floor = {
       actual,
+      isEstimate: isEstimate(spend) || undefined,
       isFloor: isFloor(spend) || missingLogsIn(session.warnings) + unseen > 0 || open !== undefined,
     };
     if (isUnpriced) return { ...floor, status: "unpriced" };

@@ -1,4 +1,5 @@
 import { type AdviceTotals, addAdviceRows } from "../../advice/adviser.js";
+import type { PriceSources } from "../../aggregator/prices.js";
 import { PRICES_AS_OF } from "../../aggregator/prices.js";
 import { sumUnlogged } from "../../aggregator/prompt-cache.js";
 import { addSpend, isBilled, noSpend, sumSpend } from "../../aggregator/spend.js";
@@ -23,11 +24,12 @@ export interface Totals {
   endings: Endings;
   findings: FindingList;
   advice: AdviceTotals;
-  hasOwnPrices: boolean;
+  prices: PriceSources;
   /** Estimated. It leaves out the sessions whose result has the true output. */
   missingOutput?: { tokens: number; costUsd: number };
   unlogged?: UnloggedSpend;
   unpricedModels: Set<string>;
+  estimatedModels: Set<string>;
   /** Of the requests. */
   firstAt?: number;
   lastAt?: number;
@@ -48,7 +50,8 @@ export function noTotals(): Totals {
     endings: { failed: none(), killed: none(), running: none(), rateLimited: 0 },
     findings: new FindingList(),
     advice: new Map(),
-    hasOwnPrices: false,
+    prices: { isCustom: false },
+    estimatedModels: new Set(),
     unpricedModels: new Set(),
     undatedRequests: 0,
     warnings: [],
@@ -67,7 +70,7 @@ export function fold(totals: Totals, selected: Selected): Totals {
   }
   for (const run of selected.lostRuns) addFindings(totals, sliceOf(run), session.source);
   if (slices.length === 0) return totals;
-  totals.hasOwnPrices ||= session.hasOwnPrices === true;
+  if (session.prices) totals.prices = joinedSources(totals.prices, session.prices);
 
   totals.sessions++;
   // A headless run's result has the output that its events lack.
@@ -76,7 +79,9 @@ export function fold(totals: Totals, selected: Selected): Totals {
   for (const slice of slices) {
     addAgent(totals.roles[slice.run.role], slice);
     totals.groups.add(modelGroupOf(slice));
-    addVerdicts(totals, slice, session.source);
+    if (slice.run.check) totals.tally.agents++;
+    if (slice.run.check) totals.tally[slice.run.check.verdict]++;
+    addFindings(totals, slice, session.source);
     addEnding(totals.endings, slice, selected);
     for (const cell of slice.cells) addCell(totals, cell, isSettled);
     for (const entry of slice.run.unlogged ?? []) {
@@ -93,17 +98,15 @@ function addCell(totals: Totals, { model, from, to, spend, parts }: Cell, isSett
   if (from !== undefined) totals.firstAt = Math.min(totals.firstAt ?? from, from);
   if (to !== undefined) totals.lastAt = Math.max(totals.lastAt ?? to, to);
   if (spend.unpricedRequests > 0) totals.unpricedModels.add(model);
+  if (spend.estimatedPrices > 0) totals.estimatedModels.add(model);
   if (spend.placeholderOutputs === 0 || isSettled) return;
   totals.missingOutput ??= { tokens: 0, costUsd: 0 };
   totals.missingOutput.tokens += spend.missingOutputTokens;
   totals.missingOutput.costUsd += spend.missingOutputUsd;
 }
 
-function addVerdicts(totals: Totals, slice: Slice, source: string | undefined): void {
-  if (!slice.run.check) return;
-  totals.tally.agents++;
-  totals.tally[slice.run.check.verdict]++;
-  addFindings(totals, slice, source);
+export function joinedSources(a: PriceSources, b: PriceSources): PriceSources {
+  return { isCustom: a.isCustom || b.isCustom, isManaged: a.isManaged || b.isManaged || undefined };
 }
 
 function addFindings({ tally, findings }: Totals, slice: Slice, source: string | undefined): void {
@@ -115,12 +118,18 @@ function addFindings({ tally, findings }: Totals, slice: Slice, source: string |
   findings.add(findingsOf(slice), source);
 }
 
-/** A run's findings, with the extra cost of the chosen cells alone. */
+/** A run's findings, with the extra cost of the chosen cells alone. A skill's is about the cells under that skill. */
 export function findingsOf({ run, cells }: Slice): Finding[] {
-  return (run.findings ?? []).map((finding, index) => ({
-    ...finding,
-    extraCost: finding.extraCost && { ...finding.extraCost, usd: sumBy(cells, (cell) => cell.extraUsd?.[index] ?? 0) },
-  }));
+  const isChosen = ({ skill }: Finding): boolean => !skill || cells.some((cell) => cell.skill === skill);
+  return (run.findings ?? [])
+    .map((finding, index) => ({
+      ...finding,
+      extraCost: finding.extraCost && {
+        ...finding.extraCost,
+        usd: sumBy(cells, (cell) => cell.extraUsd?.[index] ?? 0),
+      },
+    }))
+    .filter(isChosen);
 }
 
 function addEnding(endings: Endings, { run, spend }: Slice, { selection }: Selected): void {
@@ -221,16 +230,19 @@ export function addAgent(sums: AgentSums, { run, spend }: Slice, isCounted = tru
 
 /** What a history knows beside its digests. */
 export interface Circumstances {
-  prices: { isCustom: boolean };
   warnings: readonly Warning[];
   /** Sessions from before the period were left out. */
   hasLeftOut?: boolean;
 }
 
-export function basisOf(totals: Totals, { prices, warnings }: Circumstances): Basis {
+export function basisOf(totals: Totals, { warnings }: Circumstances): Basis {
   return {
     schemaVersion: 1,
-    prices: { asOf: PRICES_AS_OF, isCustom: prices.isCustom || totals.hasOwnPrices },
+    prices: {
+      asOf: PRICES_AS_OF,
+      ...totals.prices,
+      estimatedModels: totals.estimatedModels.size > 0 ? [...totals.estimatedModels].sort() : undefined,
+    },
     unpricedModels: [...totals.unpricedModels].sort(),
     warnings: warningsOf(totals, warnings),
   };

@@ -1,6 +1,6 @@
 import { adviceFrom } from "../../advice/advise.js";
 import { addParts, type Breakdown, breakdownOf } from "../../aggregator/breakdown.js";
-import { isUnpriced, sumSpend, withMissingLogs } from "../../aggregator/spend.js";
+import { isBilled, isUnpriced, sumSpend, withMissingLogs } from "../../aggregator/spend.js";
 import { entryOf, groupBy, median, shareOf, smallest, sortBy, sumBy } from "../../base/lists.js";
 import { DAY_MS, isoTime, localCalendar, type TimeUnit } from "../../base/time.js";
 import type { Advice } from "../../model/advice-schema.js";
@@ -55,6 +55,8 @@ export interface Summary extends Basis {
   advice: Advice[];
   missingOutput?: Totals["missingOutput"];
   unlogged?: UnloggedSpend;
+  /** By skill: the sessions whose logs do not say, and whose requests therefore count under none. */
+  sessionsLackingSkills?: number;
   /** This user's sessions that Claude Code will soon delete, and that nothing has saved. */
   expiring?: { sessions: number; keptDays: number };
   charts?: { byDayAndModel: SummaryRow[]; byType: SummaryRow[] };
@@ -71,6 +73,7 @@ export class Summariser {
   readonly #charts: RowTable[];
   #oldest: number | null = null;
   #expiring: Summary["expiring"];
+  #lackingSkills = 0;
 
   constructor(selection: Selection, layout: Layout) {
     this.#selection = selection;
@@ -84,6 +87,7 @@ export class Summariser {
     const selected = select(session, this.#selection);
     fold(this.#totals, selected);
     for (const table of [this.#table, ...this.#charts]) table.add(selected);
+    if (session.lacksSkills && selected.slices.some(({ spend }) => isBilled(spend))) this.#lackingSkills++;
     this.#oldest = smallest([this.#oldest, session.startedAt]);
     const { unsavedKeptDays: keptDays, endedAt } = session;
     if (keptDays !== undefined && endedAt !== undefined && Date.now() - endedAt > (keptDays - WARNING_DAYS) * DAY_MS) {
@@ -132,6 +136,7 @@ export class Summariser {
       unlogged: totals.unlogged,
       // They are the oldest, which a period may have left unread.
       expiring: since === undefined ? this.#expiring : undefined,
+      sessionsLackingSkills: this.#table.by.includes("skill") ? this.#lackingSkills : undefined,
       charts: byDayAndModel && byType && { byDayAndModel, byType },
     };
   }
@@ -240,7 +245,8 @@ export class RowTable {
 
   #keyOf(grouping: Grouping, session: Digest, run: AgentDigest, cell: Cell | undefined): Key {
     if (isOfRuns(grouping)) return RUN_KEYS[grouping](run, session);
-    if (grouping === "model" || grouping === "branch" || grouping === "effort") return cell?.[grouping] ?? null;
+    if (grouping === "model" || grouping === "branch" || grouping === "effort" || grouping === "skill")
+      return cell?.[grouping] ?? null;
     const time = cell ? cell.from : run.startedAt;
     return time === undefined ? null : this.#calendar(time)[grouping satisfies TimeUnit];
   }

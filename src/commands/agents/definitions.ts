@@ -85,7 +85,7 @@ export async function definitions(options: LoadOptions & Assumptions = {}): Prom
     ...outlook.settings.remaps.values(),
     ...(outlook.settings.allowList?.value ?? []),
   ]);
-  const isKnownModel = (id: string): boolean => !!prices.priceOf(id) || models.some((model) => isSameModel(model, id));
+  const isKnownModel = (id: string): boolean => !!prices.tariffOf(id) || models.some((model) => isSameModel(model, id));
   const counts = [...groupBy(agents, ({ model }) => model.runsOn && (familyOf(model.runsOn) ?? model.runsOn))];
   return {
     schemaVersion: 1,

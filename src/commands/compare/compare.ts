@@ -1,5 +1,6 @@
 import { addParts, type Breakdown, breakdownOf } from "../../aggregator/breakdown.js";
-import { type PriceList, priceList } from "../../aggregator/prices.js";
+import type { PriceSources } from "../../aggregator/prices.js";
+import { tokenizerOf } from "../../aggregator/prices.js";
 import { isBilled, openOutputs, sumSpend } from "../../aggregator/spend.js";
 import type { AgentDigest, Digest, Selection } from "../../audit/digest/digest.js";
 import { agentOf, cutsOf, isFiltered, isInWorkflow, select, typeOfAgent } from "../../audit/digest/digest.js";
@@ -11,7 +12,7 @@ import { findScope, readHistory } from "../../audit/find/scope.js";
 import { ambiguous, findAll, findLatest, hasSessionId, isPipe } from "../../audit/find/targets.js";
 import type { History } from "../../audit/history.js";
 import { indexOf } from "../../audit/options.js";
-import { basisOf, fold, noTotals, type Totals, totalOf } from "../../audit/sums/fold.js";
+import { basisOf, fold, joinedSources, noTotals, type Totals, totalOf } from "../../audit/sums/fold.js";
 import { groupOf, lostLaunchesOf } from "../../audit/sums/model-groups.js";
 import { RowTable } from "../../audit/sums/summariser.js";
 import { SubcostError } from "../../base/errors.js";
@@ -113,7 +114,6 @@ interface Pool {
   sessions: Digest[];
   /** If a workflow was the target, only its agents count. */
   workflows?: readonly string[];
-  prices: PriceList;
   basis: Basis;
 }
 
@@ -134,7 +134,7 @@ function runsIn({ sessions, workflows }: Pool): ComparedAgent[] {
 
 function poolOf(history: History, sessions: Digest[]): Pool {
   const totals = sessions.map((session) => select(session)).reduce(fold, noTotals());
-  return { sessions, prices: history.prices, basis: basisOf(totals, history) };
+  return { sessions, basis: basisOf(totals, history) };
 }
 
 async function readPool(targets: readonly string[], options: CompareOptions): Promise<Pool> {
@@ -202,14 +202,12 @@ export async function compareAround(
   totals.undatedRequests = periods.undatedRequests;
   const { true: earlier, false: later } = partition(runs, ({ run }) => (run.startedAt ?? 0) < moment);
   const sides = Object.entries({ before: earlier, after: later }).map(([label, own]): Choice => {
-    return { label, prices: history.prices, basis: basisOf(totals, history), trials: own.map((run) => [run]) };
+    return { label, basis: basisOf(totals, history), trials: own.map((run) => [run]) };
   });
   return { ...comparisonOf(sides), ...basisOf(totals, history), split: isoTime(moment), change };
 }
 
 function comparisonOf(choices: readonly Choice[]): Comparison {
-  // One list of prices holds for every side.
-  const prices = choices[0]?.prices ?? priceList();
   const sides = choices.map(({ label, trials }) => sideOf(label, trials));
   for (const measure of Object.keys(MEASURES) as Measure[]) {
     const base = sides[0]?.measures[measure]?.median;
@@ -222,6 +220,7 @@ function comparisonOf(choices: readonly Choice[]): Comparison {
   );
   const uses = flatMap(choices, ({ trials }) => flatMap(trials.flat(), ({ agent }) => agent.models));
   const unpricedModels = new Set(uses.filter((use) => use.unpricedRequests > 0).map(({ id }) => id));
+  const estimatedModels = new Set(uses.filter((use) => use.estimatedPrices > 0).map(({ id }) => id));
   const areSingleRuns = choices.every(({ trials }) => trials.every((trial) => trial.length === 1));
   const mixesTypes = choices.some(
     ({ trials }) => distinct(trials.flat().map(({ run }) => typeOfAgent(run))).length > 1,
@@ -229,11 +228,16 @@ function comparisonOf(choices: readonly Choice[]): Comparison {
   return {
     kind: "compare",
     ...basisOf(
-      { ...noTotals(), unpricedModels, hasOwnPrices: choices.some(({ basis }) => basis.prices.isCustom) },
-      { prices, warnings: [...warnings.values()].flat() },
+      {
+        ...noTotals(),
+        unpricedModels,
+        estimatedModels,
+        prices: choices.map(({ basis }): PriceSources => basis.prices).reduce(joinedSources),
+      },
+      { warnings: [...warnings.values()].flat() },
     ),
     sides,
-    caveats: sides.every(({ runs }) => runs > 0) ? caveatsOf(sides, prices, areSingleRuns && mixesTypes) : [],
+    caveats: sides.every(({ runs }) => runs > 0) ? caveatsOf(sides, areSingleRuns && mixesTypes) : [],
   };
 }
 
@@ -343,11 +347,11 @@ function sideOf(label: string, selected: readonly ComparedAgent[][]): Side {
   };
 }
 
-function caveatsOf(sides: readonly Side[], prices: PriceList, mixesTypes: boolean): Caveat[] {
+function caveatsOf(sides: readonly Side[], mixesTypes: boolean): Caveat[] {
   const differ = (of: (side: Side) => unknown): boolean => new Set(sides.map(of)).size > 1;
   const [first, ...others] = sides.map((side) => side.measures.costUsd);
   const tokenizers = sides.map(({ models }) =>
-    distinct(models.map((model) => prices.priceOf(model)?.tokenizer))
+    distinct(models.map((model) => tokenizerOf(model)))
       .sort()
       .join(),
   );

@@ -111,7 +111,7 @@ export async function limits(targets: Targets = [], options: PeriodOptions = {})
     exact.map((session) => select(session, selection)).reduce(fold, noTotals());
   return {
     kind: "limits",
-    ...basisOf(totalsIn(covered), { prices: history.prices, warnings: [...unread, ...history.warnings] }),
+    ...basisOf(totalsIn(covered), { warnings: [...unread, ...history.warnings] }),
     windows: shown.map((window, index) => describe(window, sessionsDuring(window), shares[index])),
     pointWorth: pointWorthOf(shares.filter((_, index) => shown[index]?.kind === FIVE_HOUR).filter(isPresent)),
     limitHits: totalsIn({ since: period.from, until }).endings.limitHits ?? [],

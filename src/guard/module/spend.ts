@@ -75,7 +75,7 @@ export class SpendSoFar {
       lines.map((line) => requestOf(line)),
       this.#prices,
     );
-    for (const { model } of lines) if (!this.#prices.priceOf(model)) this.unpricedModels.add(model);
+    for (const { model } of lines) if (!this.#prices.tariffOf(model)) this.unpricedModels.add(model);
     addSpend(agent.spend, spend);
     addSpend(this.spend, spend);
   }

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { entryOf } from "../../base/lists.js";
-import { evidenceSchema } from "../../model/evidence-schema.js";
+import { evidenceSchema, managedPricesSchema } from "../../model/evidence-schema.js";
 import {
   factsSchema,
   handBackSizeSchema,
@@ -81,6 +81,7 @@ export const savedSessionSchema = z.object({
   verdicts: z.array(z.object({ agentId: z.string(), model: verdict, effort: verdict, evidence: count })),
   evidence: z.array(evidenceSchema),
   guardActions: z.array(guardActionSchema),
+  modelPricing: z.optional(managedPricesSchema),
   /** One more than that of any file that it took the place of. Absent for 0. */
   revision: z.optional(count),
 });

@@ -5,7 +5,7 @@ import { fileNameFor, fingerprint } from "../../base/ids.js";
 import { parseObject } from "../../base/json.js";
 import { isPresent, largest, sortBy, sumBy } from "../../base/lists.js";
 import { compiledWhenHot } from "../../base/schemas.js";
-import type { Evidence } from "../../model/evidence-schema.js";
+import type { Evidence, ManagedPrices } from "../../model/evidence-schema.js";
 import type { GuardAction, Warning } from "../../model/verdict-schema.js";
 import { warning } from "../../model/warning.js";
 import type { SessionPart } from "../../reader/facts.js";
@@ -47,6 +47,7 @@ export interface SavedNotes {
   /** By agent. `isSettled` when its verdict was not `unknown`. */
   evidence: Map<string, { evidence: Evidence; isSettled: boolean }>;
   guardActions: GuardAction[];
+  modelPricing?: ManagedPrices;
 }
 
 export interface StoredPart extends SessionPart {
@@ -141,6 +142,7 @@ function partOf(saved: SavedSession, path: string, ownFolder: string | undefined
       requests: sumBy(saved.transcripts, ({ facts }) => facts.requests.length),
       evidence: new Map(evidence),
       guardActions: saved.guardActions,
+      modelPricing: saved.modelPricing,
     },
   };
 }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { isVendorsId } from "../../aggregator/vendor-prices.js";
 import { projectOf } from "../../base/git.js";
 import { modelStandIn, STAND_IN_KINDS, standIn } from "../../model/model-names.js";
 
@@ -38,8 +39,9 @@ const snakeCase = like(/^[a-z]+(_[a-z]+)*$/);
 const clientWord = like(
   /^(queued|pending|start|progress|running|done|completed|error|failed|killed|stopped|skipped)$/,
   /^(standard|fast|batch|priority|us|global|not_available|compaction|(advisor_|fallback_)?message)$/,
-  /^(five_hour|seven_day(_(opus|sonnet|fable))?|spend|rate|rate_limit|overage|unknown|[1-5]\d\d)$/,
+  /^(five_hour|seven_day(_(opus|sonnet|fable|overage_included))?|spend|rate|rate_limit|overage|unknown|[1-5]\d\d)$/,
   /^(authentication_failed|billing_error|invalid_request|max_output_tokens|overloaded|server_error)$/,
+  /^(oauth_org_not_allowed|account_on_hold|verification_required|model_not_found|cloud_credential_error)$/,
 );
 
 /** A fork's id is made from its prompt, and a teammate's from its name. These are random. */
@@ -59,7 +61,7 @@ const publicModel = like(
   /^(inherit|default|best|opusplan|unknown|(claude[ -])?(haiku|sonnet|opus|fable|mythos)([ .-]\d{1,8})*)(\[1m\])?$/i,
   /^((us|us-gov|eu|apac|jp|au|ca|global)\.)?(anthropic[./])?claude([.-]\d)*-[a-z]+([.@-](\d{1,8}|v\d(:\d)?|latest|preview))*(\[1m\])?$/,
 );
-const model = (text: string): string => publicModel(text) ?? (text && modelStandIn(text));
+const model = (text: string): string => publicModel(text) ?? (text && (isVendorsId(text) ? text : modelStandIn(text)));
 const level = like(/^(|low|medium|high|xhigh|max|auto|none|unset|true|false|yes|no|on|off|\d{1,9}[kmh]?)$/i);
 
 /** A model, an effort level, a switch or a size, or a list of them. `!` excludes one. */
@@ -106,7 +108,8 @@ function promptPart(name: string, kind: unknown): string | undefined {
 const reason = like(/^[a-zA-Z][\w ,()-]*$/);
 const warningDetail: Rule = (text, { holder: { kind } }) => {
   if (typeof kind !== "string") return undefined;
-  if (["missing-origin", "parent-loop", "missing-transcript", "agents-in-main"].includes(kind)) return redactedId(text);
+  if (["missing-origin", "parent-loop", "missing-transcript", "only-echoed", "agents-in-main"].includes(kind))
+    return redactedId(text);
   return build(text) ?? (/^(unreadable|ignored)-/.test(kind) ? reason(text) : undefined);
 };
 
@@ -143,6 +146,7 @@ const FIELDS: [fields: string, rule: Rule][] = [
   ["model models.id callerModel resolvedModel unpricedModels comparedWith", model],
   [`${inContext("model")} ${inContext("requestedModel")}`, model],
   ["groups.models sums.models sums.sonnet sums.haiku", model],
+  ["unappliedModel defaultModel scriptModels estimatedModels", model],
   ["adviser", keep],
   // Advice has to name its place, so these cannot be left blank.
   ["site.userFolder", () => "(config folder)"],
@@ -179,6 +183,7 @@ export const KEY_RULES = new Map<string, (key: string) => string | undefined>([
   ["env", variable],
   ["shell", variable],
   ["modelOverrides", model],
+  ["overrides", model],
   ["used", toolName],
   ["breakdown", costPart],
   ["parts", costPart],

@@ -125,7 +125,7 @@ export function agentName(run: AgentDigest): string {
 
 /** Empty unless it ended badly, or has not ended. */
 export function endingOf({ outcome, failure }: AgentDigest): string {
-  if (outcome === "failed") return sentences("failed", failure && `on ${failureName(failure)}`);
+  if (outcome === "failed") return sentences("failed", failure && `(${failureName(failure)})`);
   return outcome === "killed" || outcome === "running" ? outcome : "";
 }
 

@@ -101,6 +101,7 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
       isPresent,
     ),
     lastTurn: main?.last.facts.lastTurn,
+    logsSkills: transcripts.some(({ facts }) => facts.logsSkills),
     failedCallIds: sites.filter(({ call }) => call.failed).map(({ call }) => call.id),
     saved: part.saved,
     clientTotal: main?.last.facts.clientTotal ?? billedTotalOf(transcripts),
@@ -150,7 +151,7 @@ function describe(agent: Joined, relations: Relations): AgentLog {
   const role = roleOf(agent);
   const call = link?.call.tool === "agent" ? link.call : undefined;
   const rewrite = relations.rewrites.get(sureCallOf(link)?.id);
-  const forked = isFork(first) || (rewrite ?? call)?.type === "fork";
+  const forked = isFork(first) || ((rewrite ?? call)?.type ?? first.facts.agentType) === "fork";
   const isNested = (meta?.spawnDepth ?? 1) > 1 && !agent.workflowRunId;
   const parentId =
     role === "main" || role === UNATTRIBUTED
@@ -184,7 +185,9 @@ function describe(agent: Joined, relations: Relations): AgentLog {
     type,
     skill: first.facts.skill,
     stages,
+    step,
   });
+  const skill = launch.skill ?? link?.request.skill;
   const movedTo = stages.findLast(({ cwd }) => cwd)?.cwd;
   return {
     id,
@@ -194,7 +197,7 @@ function describe(agent: Joined, relations: Relations): AgentLog {
     description: step?.label ?? meta?.description ?? (link?.isAmbiguous ? null : (link?.call.description ?? null)),
     parentId,
     file: agent.file,
-    requests,
+    requests: skill ? requests.map((request) => (request.skill ? request : { ...request, skill })) : requests,
     launch: withRecordedLaunch(launch, recorded, sureCallOf(link) !== undefined),
     cwd: movedTo === main?.first.facts.cwd ? undefined : movedTo,
     isFork: forked,
@@ -227,7 +230,11 @@ function typeOf({ meta, first, workflowRunId }: Joined, link: Link | undefined, 
   const call = rewrite ?? sureCallOf(link);
   const called = call && (call.type ?? (isFork(first) ? "fork" : "general-purpose"));
   return (
-    (isTeammate(meta) ? called : undefined) || meta?.agentType || called || (workflowRunId ? "workflow-subagent" : null)
+    (isTeammate(meta) ? called : undefined) ||
+    meta?.agentType ||
+    called ||
+    first.facts.agentType ||
+    (workflowRunId ? "workflow-subagent" : null)
   );
 }
 

@@ -1,9 +1,11 @@
 import { distinct, flatMap, groupBy, isPresent } from "../../base/lists.js";
 import { buildHas } from "../../model/builds.js";
 import type { Call, Recorded, Rewrite, Stage } from "../../model/facts-schema.js";
+import { meets } from "../../model/model-names.js";
 import type { Request } from "../../model/request.js";
 import type { Launch } from "../../model/session.js";
 import type { Meta } from "../read-logs.js";
+import type { WorkflowStep } from "./transcripts.js";
 
 /** An agent's files joined, before it is known who launched it. */
 export interface Unlinked {
@@ -108,11 +110,12 @@ export interface LaunchClues {
   skill?: string;
   /** Those that the session had reached. */
   stages: readonly Stage[];
+  step?: WorkflowStep;
 }
 
 /** What the logs say about how an agent was launched, and what they leave open. */
 export function launchOf(agent: Unlinked, clues: LaunchClues): Launch {
-  const { link, rewrite, parent, main, version, isFork, type, skill, stages } = clues;
+  const { link, rewrite, parent, main, version, isFork, type, skill, stages, step } = clues;
   const { meta } = agent;
   const via = viaOf(agent, link, skill);
   const callRequest = link && via !== "workflow" ? link.request : undefined;
@@ -120,20 +123,22 @@ export function launchOf(agent: Unlinked, clues: LaunchClues): Launch {
     ? distinct([...modelsAt(link?.caller, callRequest), link?.call.callerModel])
     : modelsAround(parent, agent.launchedAt);
   // A workflow launches agents long after its call, and may hold on to the model of that moment.
-  const parentModels = link && !callRequest ? distinct([...around, ...modelsAt(link.caller, link.request)]) : around;
+  const atCall = link && !callRequest ? modelsAt(link.caller, link.request) : [];
+  const parentModels = distinct([...around, ...atCall, step?.run.defaultModel]);
   const call = sureCallOf(link);
   const inMeta = !call && meta && !isFork && !agent.isPrinted ? namedInMeta(meta, via, version) : undefined;
+  const named = inMeta?.modelIsKnown || call || !step ? inMeta : namedInScript(step);
   return {
     via,
     callId: link?.call.id ?? meta?.toolUseId,
     noticeId: link?.call.noticeId,
-    model: (call ?? inMeta)?.model,
+    model: (call ?? named)?.model,
     effort: (call ?? meta)?.effort,
     rewrite,
     // Only the main conversation's prompts log the mode.
     inPlanMode:
       link?.caller === main ? link?.call.inPlanMode === true : lastCallOf(main, agent.launchedAt)?.inPlanMode === true,
-    modelIsKnown: call !== undefined || (inMeta?.modelIsKnown ?? false),
+    modelIsKnown: call !== undefined || (named?.modelIsKnown ?? false),
     effortIsKnown: !!call || meta?.effort !== undefined || (via === "call" && !buildHas(version, "callEffort")),
     resolvedModel: link?.isAmbiguous ? undefined : link?.call.resolvedModel,
     parentModels,
@@ -185,6 +190,12 @@ function namedInMeta(meta: Meta, via: Launch["via"], version?: string): Pick<Lau
   const mayBeResolved = buildHas(version, "metaHoldsResolvedModel") && !buildHas(version, "metaMarksUnnamedModel");
   const isAlias = /^[a-z]+(\[1m\])?$/i.test(meta.model);
   return mayBeResolved && !isAlias ? { modelIsKnown: false } : { model: meta.model, modelIsKnown: true };
+}
+
+/** A script does not say which agent each name is for, so an agent has the one that Claude Code resolved for it. */
+function namedInScript({ model = "", run: { scriptModels } }: WorkflowStep): Pick<Launch, "model" | "modelIsKnown"> {
+  const name = scriptModels?.find((each) => meets(model, each));
+  return { model: name, modelIsKnown: name !== undefined || scriptModels?.length === 0 };
 }
 
 /** What was asked for and what answered. An inline skill can change the model, so both sides of one count too. */

@@ -84,6 +84,7 @@ export function gapsOf(agent: Joined, link: Link | undefined, present: ReadonlyS
   const doubtful = requests.filter(
     (request) => request.lacksUsage || hasEstimatedPrompt(request) || isStranded(request),
   );
+  if (transcripts.every(({ facts }) => facts.isEcho)) return [warning("only-echoed", file, agent.id)];
   if (doubtful.length === 0) return isEmptied(agent, link) ? [warning("unreadable-file", file, "it is empty")] : [];
 
   const lacking = doubtful.filter((request) => request.lacksUsage);
@@ -135,7 +136,7 @@ export function unloggedByAgent(agents: readonly Joined[], ownership: Ownership)
     (file.facts.unlogged ?? [])
       .filter((fact) => ownership.isOwnEvent(fact) && !isInIterations(fact, file))
       .map((fact) => entryFor(fact, file));
-  const found = new Map(agents.map((agent) => [agent, flatMap(agent.transcripts, ownOf)]));
+  const found = new Map(agents.map((agent) => [agent, [...flatMap(agent.transcripts, ownOf), ...retractedIn(agent)]]));
   const compactors = agents.filter(({ helperType }) => helperType === "compaction");
   if (compactors.length === 0) return found;
 
@@ -152,6 +153,14 @@ export function unloggedByAgent(agents: readonly Joined[], ownership: Ownership)
   }
   const isUnlogged = (entry: Unlogged): boolean => entry.kind !== "compaction" || compactions.has(entry);
   return new Map([...found].map(([agent, entries]) => [agent, entries.filter(isUnlogged)]));
+}
+
+/** Before it falls back, Claude Code asks the model that declined once more, and logs no reply of that. */
+function retractedIn({ requests }: Joined): Unlogged[] {
+  return flatMap(requests.entries(), ([at, { afterRefusal, model, time }]): Unlogged[] => {
+    const request = afterRefusal && requests[at - 1];
+    return request && request.model !== model ? [{ kind: "retracted", count: 1, time, request }] : [];
+  });
 }
 
 function isInIterations({ kind, requestsBefore }: UnloggedFact, { facts }: Transcript): boolean {
@@ -175,6 +184,8 @@ export interface WorkflowStep {
   label?: string;
   phaseTitle?: string;
   state?: string;
+  /** What Claude Code made of the name in the script, or of the lack of one. */
+  model?: string;
 }
 
 interface LoggedEndings {

@@ -82,7 +82,20 @@ const ADVICE_WORDS: Wording = {
     `look at ${partName(part)}`,
     `${count(calls, "call")} of about ${tokens(size)} tokens; its results cost ${usd(costUsd)} to carry. Ask for less at a time.`,
   ],
+  "cache-misses": ({ part, costUsd }) => [
+    `avoid ${partName(part)}`,
+    sentences(`They cost ${usd(costUsd)}.`, MISS_REMEDIES[part]),
+  ],
   withheld: (advice) => ["no advice", WITHHELD_WORDS[advice.reason](advice)],
+};
+
+const MISS_REMEDIES: Record<string, string> = {
+  "miss:tools-changed":
+    "Connect MCP servers and plugins before the first prompt, and remove a server that keeps reconnecting.",
+  "miss:system-changed":
+    "Resume a session with the flags and the build that it began with, and change settings between sessions.",
+  "miss:messages-changed": "Look for a hook, a plugin or a gateway that rewrites earlier messages.",
+  "miss:model-change": "Choose the model and fast mode before the first prompt, or change them right after /compact.",
 };
 
 const WITHHELD_WORDS: Record<Withheld["reason"], (advice: Withheld) => string> = {

@@ -1,9 +1,10 @@
 import type { BudgetResult } from "../../audit/sums/budgets.js";
-import { count, FLOOR, shortAgentId, shortList, usd, whole } from "../units.js";
+import { count, FLOOR, ROUGH, shortAgentId, shortList, usd, whole } from "../units.js";
 
 const some = ({ agentIds }: BudgetResult): string =>
   `${count(agentIds.length, "subagent")} (${shortList(agentIds.map(shortAgentId))})`;
-const spent = ({ isFloor, actual }: BudgetResult): string => `${isFloor ? FLOOR : ""}${usd(actual)}`;
+const spent = ({ isFloor, isEstimate, actual }: BudgetResult): string =>
+  `${isEstimate ? ROUGH : isFloor ? FLOOR : ""}${usd(actual)}`;
 
 /** What was measured, and against what. */
 const BUDGET_WORDS: Record<BudgetResult["budget"], (result: BudgetResult) => [measured: string, budget: string]> = {

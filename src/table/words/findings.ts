@@ -83,6 +83,14 @@ const CAUSE_WORDS: Record<Cause, Wording> = {
         : "It began on the right level and changed, as after a resume or a change of model.",
     fix: () => "launch a new agent in place of resuming one, and check --fallback-model.",
   },
+  refusal: {
+    why: () => "The model declined the task, and the work went to a fallback.",
+    fix: () => "reword the task, or name the fallback's model from the start.",
+  },
+  "inline-skill": {
+    why: () => "Claude Code logged the skill's model and did not apply it, as when Claude loads the skill.",
+    fix: () => 'type the skill\'s name yourself, or add "context: fork" to its front matter.',
+  },
   fork: {
     why: () => "A fork always runs on its parent's model.",
     fix: ({ name }) => `launch a type such as general-purpose on ${name}, and not a fork.`,
@@ -231,7 +239,9 @@ export function findingItem(finding: Finding, options: ViewOptions): Item {
   const { verdict, cause, type, agentIds } = finding;
   const terms = termsOf(finding, options);
   const wording = wordingOf(finding);
-  const who = agentIds.length === 1 && type ? type : count(agentIds.length, type ? `${type} agent` : "agent");
+  const agents = agentIds.length === 1 && type ? type : count(agentIds.length, type ? `${type} agent` : "agent");
+  const who =
+    finding.subject === "skill" ? `${finding.skill ? `The skill ${finding.skill}` : "A skill"} in ${type}` : agents;
   // A page links to them by their tasks.
   const ids = options.listsAll && !options.isPage ? ` (${shortList(agentIds.map(shortAgentId))})` : "";
   const why = wording.why(terms);

@@ -13,7 +13,7 @@ const LIMIT_NAMES = new Map([
 /** `five-hour`, `weekly Opus`, `spend`, or else Claude Code's own word. */
 export function kindName(kind: string): string {
   const model = modelOfKind(kind);
-  const name = LIMIT_NAMES.get(model ? kind.slice(0, -model.length - 1) : kind);
+  const [, name] = [...LIMIT_NAMES].find(([each]) => (model ? kind.startsWith(each) : kind === each)) ?? [];
   if (name) return model ? `${name} ${capitalised(model)}` : name;
   return kind === "unknown" ? "rate or usage" : kind.replaceAll("_", " ");
 }

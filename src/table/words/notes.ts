@@ -81,6 +81,8 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
     `Found no valid time on ${count(total, "line")}, in ${files}. A request with none is priced at today's rates.`,
   "missing-transcript": ({ total, details }) =>
     `Found no transcript for ${count(total, "launch", "launches")}${details && ` (${details})`}, so that spend is not counted.`,
+  "only-echoed": ({ total, details }) =>
+    `Found no transcript for ${count(total, "agent")} (${details}), and counted the replies that the parent's log repeats. Those that called no tool are not among them.`,
   "agents-in-main": ({ total }) =>
     `${count(total, "subagent")} ran in a build that logs them inside the main conversation, and count as part of it.`,
   "missing-origin": ({ total, details }) =>
@@ -133,10 +135,11 @@ export function warningNotes(warnings: readonly Warning[], options: ViewOptions)
   );
 }
 
-function unloggedText({ compactions, webSearches }: UnloggedSpend): string {
+function unloggedText({ compactions, webSearches, retracted }: UnloggedSpend): string {
   return listed([
     ...(compactions > 0 ? [count(compactions, "compaction")] : []),
     ...(webSearches > 0 ? [count(webSearches, "web search", "web searches")] : []),
+    ...(retracted > 0 ? [count(retracted, "declined attempt")] : []),
   ]);
 }
 
@@ -160,27 +163,44 @@ export function closingNotes(value: Qualified, options: ViewOptions, place?: str
       `Not in the total: ${unlogged.estimatedUsd > 0 ? `an estimated ${usd(unlogged.estimatedUsd)} for ` : ""}${unloggedText(unlogged)}, which left no usage.`,
     unpricedModels.length > 0 &&
       `No price is known for ${shortList(unpricedModels)}: costs leave those tokens out. --prices <file> adds one.`,
+    prices.estimatedModels &&
+      `${ROUGH} marks an estimate: ${shortList(prices.estimatedModels)} at the vendor's list price, from @pydantic/genai-prices. --prices <file> gives what you pay.`,
   ];
+  const whose = [prices.isCustom && "own", prices.isManaged && "organisation's"].filter(Boolean).join(" and your ");
   const lastLine = sentences(
     place,
     openOutputs(total) > 0 && !lacksNotableOutput(total) && `${lacking}.`,
     unlogged && !isUnloggedNotable && `${unloggedText(unlogged)} not counted.`,
-    `${prices.isCustom ? "Your own prices over " : ""}API list prices${options.listsAll || options.isPage ? ` as of ${prices.asOf}` : ""}.`,
+    `${whose ? `Your ${whose} prices over ` : ""}API list prices${options.listsAll || options.isPage ? ` as of ${prices.asOf}` : ""}.`,
     last,
   );
   return [...lines.flatMap((line) => (line ? [note(line)] : [])), ...warningNotes(warnings, options), note(lastLine)];
 }
 
+const FAILURE_WORDS = new Map([
+  ["authentication_failed", "access was denied"],
+  ["oauth_org_not_allowed", "the organisation does not allow this sign-in"],
+  ["account_on_hold", "the account is on hold"],
+  ["verification_required", "the account needs verifying"],
+  ["billing_error", "out of credit"],
+  ["overloaded", "the API was overloaded"],
+  ["invalid_request", "the request was invalid or too long"],
+  ["model_not_found", "the model was not found"],
+  ["server_error", "a server error"],
+  ["max_output_tokens", "the reply grew too long"],
+  ["cloud_credential_error", "the cloud credentials failed"],
+  ["unknown", "an API error"],
+]);
+
 export function failureName(failure: string): string {
-  if (failure === "unknown") return "an API error";
   if (isLimitKind(failure)) return limitName(failure);
-  return `${/^\d+$/.test(failure) ? "status" : "the error"} ${failure}`;
+  return FAILURE_WORDS.get(failure) ?? `${/^\d+$/.test(failure) ? "status" : "the error"} ${failure}`;
 }
 
 function failureList(failures: NonNullable<Endings["failures"]>): string {
   const each = sortBy(failures, ({ agentIds }) => [-agentIds.length]).map(({ failure, agentIds }) => {
     const ids = shortList(agentIds.map(shortAgentId), 2);
-    return `${ids} ${failure === null ? "with no error logged" : `on ${failureName(failure)}`}`;
+    return `${ids} (${failure === null ? "no error is logged" : failureName(failure)})`;
   });
   return each.join("; ");
 }

@@ -1,12 +1,15 @@
 import * as z from "zod/mini";
+import type { Rates } from "../../aggregator/prices.js";
 import { reasonOf } from "../../base/errors.js";
 import { statOf } from "../../base/files.js";
 import { lineOfKey } from "../../base/json.js";
 import { lenient, text } from "../../base/schemas.js";
 import { buildHas } from "../../model/builds.js";
-import type { ConfigLevel, SettingsFile, Written } from "../../model/evidence-schema.js";
+import type { ConfigLevel, ManagedPrices, SettingsFile, Written } from "../../model/evidence-schema.js";
+import { ratesSchema } from "../../model/evidence-schema.js";
 import type { Warning } from "../../model/verdict-schema.js";
 import { warning } from "../../model/warning.js";
+import { isCount } from "../../reader/usage.js";
 import { type JsonFile, notJson, readMaybeBroken } from "./json-file.js";
 
 /** Only these are kept: the rest of an environment is none of subcost's business. */
@@ -27,6 +30,12 @@ const settingsSchema = z.object({
   disableAllHooks: lenient(z.boolean()),
   allowManagedHooksOnly: lenient(z.boolean()),
   managedSourcesBehavior: text,
+  modelPricing: lenient(
+    z.object({
+      multiplier: lenient(z.number().check(z.gt(0), z.lte(10))),
+      overrides: lenient(z.record(z.string(), z.unknown())),
+    }),
+  ),
   enabledPlugins: lenient(z.record(z.string(), z.unknown())),
 });
 
@@ -102,6 +111,19 @@ function variablesMeantIn(file: JsonFile): Record<string, string> {
   return variables;
 }
 
+/** An older `cacheWrite` stands for either lifetime. A bad row is passed over alone, as Claude Code does. */
+function overridesIn(rows: Record<string, unknown> = {}): ManagedPrices["overrides"] {
+  const ratesIn = (row: { cacheWrite?: unknown } | undefined): Rates | undefined =>
+    ratesSchema.safeParse({ cacheWrite5m: row?.cacheWrite, cacheWrite1h: row?.cacheWrite, ...row }).data;
+  const overrides = Object.entries(rows).flatMap(([id, row]) => {
+    const { longPrompt: long, ...usual } = Object(row);
+    const [rates, longRates, over] = [ratesIn(usual), ratesIn(long), long?.abovePromptTokens];
+    if (!rates || (long && !(longRates && isCount(over)))) return [];
+    return [[id, { rates, longPrompt: longRates && { over, rates: longRates } }] as const];
+  });
+  return Object.fromEntries(overrides);
+}
+
 export function readSettings(
   path: string,
   scope: ConfigLevel,
@@ -137,6 +159,10 @@ export function readSettings(
       cacheTtl: scalar("subagentPromptCacheTtl"),
       autoCompactWindow: scalar("autoCompactWindow"),
       cleanupPeriodDays: data.cleanupPeriodDays,
+      modelPricing:
+        scope === "managed" && data.modelPricing
+          ? { ...data.modelPricing, overrides: overridesIn(data.modelPricing.overrides) }
+          : undefined,
       disableAllHooks: data.disableAllHooks,
       allowManagedHooksOnly: scope === "managed" ? data.allowManagedHooksOnly : undefined,
       standsAlone: Object.keys(file.value ?? {}).length > 0 && data.managedSourcesBehavior !== "merge",
