@@ -114,10 +114,10 @@ function showProgress(): Progress {
 const HAS_INTERRUPT_BUDGET = process.versions.node.startsWith("20.");
 
 /** Tunes V8 for a run over many logs. A short run skips this, since loading `node:v8` takes a tenth of its time. */
-export async function forLongRun<Options extends LoadOptions>(options: Options, holdsAll = false): Promise<Options> {
+export async function forLongRun<Options extends LoadOptions>(options: Options): Promise<Options> {
   const { setFlagsFromString } = await import("node:v8");
   // Left alone, it lets the heap grow to four times what is in use.
-  setFlagsFromString(`--heap-growing-percent=${holdsAll ? 30 : 100}`);
+  setFlagsFromString("--heap-growing-percent=30");
   // Left alone, the optimizing compiler takes a third of the processor's time, mostly for inlining.
   setFlagsFromString("--max-inlined-bytecode-size-cumulative=200 --max-inlined-bytecode-size-absolute=600");
   const onProgress = (filesRead: number, files: number): void => {

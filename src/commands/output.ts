@@ -89,7 +89,7 @@ export async function emitRequestsOrPage(
   const { found, workflows } = await findScope(targets, given, command === "report" ? findLatest : findAll);
   const options = { ...given, workflows };
   if (flags.requests) {
-    const list = await requestList(found, await forLongRun(options, true));
+    const list = await requestList(found, await forLongRun(options));
     return emit(
       list,
       { json: (value) => toJsonPieces(value, "requests"), csv: (formats) => formats.requestsCsv },

@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { crc32, deflateRawSync, gzipSync, inflateRawSync } from "node:zlib";
+import { crc32, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { NO_TIME_LIMIT, runs, sessionOf, sessionPlan } from "../support/arbitrary.js";
@@ -94,14 +94,10 @@ function busyHome() {
 const settle = () => sleep(2100);
 const entriesOf = (home, kind) => home.filesIn(CACHE).filter((path) => path.endsWith(`.${kind}`));
 
-const isDigest = (line) => /^"[\w+/=]+"$/.test(line);
-const unpacked = (line) => (isDigest(line) ? inflateRawSync(Buffer.from(line, "base64")).toString() : line);
-
 /** Changes a count in an entry, and seals it again as `build` would. */
 function forge(entry, build) {
   const [seal, ...lines] = readFileSync(entry, "utf8").split("\n");
-  const forged = (line) => `"${deflateRawSync(unpacked(line).replaceAll("10000", "77777")).toString("base64")}"`;
-  const body = lines.map((line) => (isDigest(line) ? forged(line) : line)).join("\n");
+  const body = lines.join("\n").replaceAll("10000", "77777");
   writeFileSync(entry, `"${build ?? JSON.parse(seal).split(" ")[0]} ${String(crc32(body)).padStart(10)}"\n${body}`);
 }
 
@@ -192,7 +188,7 @@ test("it holds no text, is its owner's alone, and drops what is gone", () => {
   const entries = home.filesIn(CACHE);
   expect(entries).toHaveLength(2);
   for (const entry of entries) {
-    expect(readFileSync(entry, "utf8").split("\n").map(unpacked).join()).not.toContain("SECRET");
+    expect(readFileSync(entry, "utf8")).not.toContain("SECRET");
     expect([entry, dirname(entry), dirname(dirname(entry))].map((path) => statSync(path).mode & 0o77)).toEqual([
       0, 0, 0,
     ]);
@@ -227,4 +223,18 @@ test("the library uses it only when asked, and --no-cache leaves none", async ()
   expect(existsSync(join(home.path, "cache"))).toBe(false);
   await home.report({ cache: true });
   expect(home.filesIn(CACHE)).toHaveLength(2);
+});
+
+test("the digests of very many sessions are zipped, and give the same figures", async () => {
+  const home = new Home();
+  for (let number = 0; number < 10_000; number++) {
+    const session = home.session();
+    session.main.reply(OPUS, { input: number });
+    home.save(session);
+  }
+  await settle();
+  const first = home.json(["summary"]);
+  expect(first.total).toMatchObject({ requests: 10_000, input: (9999 * 10_000) / 2 });
+  expect(readFileSync(entriesOf(home, "advice")[0], "utf8")).not.toContain("costUsd");
+  expect(home.json(["summary"])).toEqual(first);
 });

@@ -46,5 +46,5 @@ test("findings, unmet expectations, budgets and requests name the source", () =>
 
   const [head, ...rows] = lead.run(["summary", folder, "--requests", "--source", "cy"]).stdout.trim().split("\n");
   expect(head).toMatch(/,source,skill$/);
-  expect(rows.map((row) => row.split(",").at(-1))).toEqual(["cy", "cy"]);
+  expect(rows.map((row) => row.split(",").at(-2))).toEqual(["cy", "cy"]);
 });

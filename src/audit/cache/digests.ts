@@ -17,6 +17,8 @@ import type { Cache, Shelf } from "./store.js";
 import { isWorthThreads, onThreads } from "./threads.js";
 
 const CACHE_FILES = 64;
+/** From here on, digests are zipped. That takes a seventh more time, and a quarter of the memory. */
+const MANY_SOURCES = 10_000;
 
 /** A source, with its cluster's digests if it is the first of them. */
 export interface CachedSource extends Surveyed, Partial<Pick<EntryHead, "stamp" | "madeFrom" | "lastMoment">> {
@@ -59,6 +61,7 @@ export class DigestCache {
   /** Most clusters are the sources under one name, so what has changed is audited on that guess, in one reading. */
   async lookAt(sources: readonly Source[]): Promise<CachedSource[]> {
     const savedFolder = savedFolderOf(this.#terms.options);
+    this.#terms.zips ||= sources.length >= MANY_SOURCES;
     const current: CachedSource[] = [];
     const changed: Source[] = [];
     for (const source of sources) {
@@ -83,7 +86,8 @@ export class DigestCache {
     const made = await this.#audit(stale.map((cluster) => cluster.map(({ source }) => source)));
     const renewed = new Map(made.map((cluster, number) => [stale[number], cluster]));
     this.#cache?.sweep();
-    return clusters.map((cluster) => renewed.get(cluster) ?? cluster);
+    // The ties have done their work, and take half of the memory.
+    return clusters.map((cluster) => (renewed.get(cluster) ?? cluster).map((each) => ({ ...each, ties: [] })));
   }
 
   #isCurrent(cluster: readonly CachedSource[]): boolean {
@@ -130,6 +134,7 @@ export interface DigestTerms {
   options: LoadOptions;
   digests: DigestOptions;
   stamp: number;
+  zips?: boolean;
 }
 
 /** What the cache knows of a source. */
@@ -143,17 +148,19 @@ export interface EntryHead extends Outline {
 }
 
 /**
- * A head as JSON, and then the digests, each packed. It is what the cache holds and what a thread hands back: that takes
- * a fraction of the memory, and a digest is only unpacked when its turn comes.
+ * A head, and then the digests, each as JSON. It is what the cache holds and what a thread hands back: text takes a
+ * fraction of the memory, and a digest is only parsed when its turn comes.
  */
 export type CacheEntry = readonly string[];
 
-function packed(digest: Digest): string {
-  return JSON.stringify(deflateRawSync(JSON.stringify(digest), { level: 1 }).toString("base64"));
+function packed(digest: Digest, { zips }: DigestTerms): string {
+  const json = JSON.stringify(digest);
+  return zips ? JSON.stringify(deflateRawSync(json, { level: 1 }).toString("base64")) : json;
 }
 
 export function unpacked(text: string): Digest {
-  return JSON.parse(inflateRawSync(Buffer.from(text, "base64")).toString());
+  const value = JSON.parse(text);
+  return typeof value === "string" ? JSON.parse(inflateRawSync(Buffer.from(value, "base64")).toString()) : value;
 }
 
 export function stampOfCluster(cluster: readonly Source[], terms: DigestTerms): number {
@@ -178,7 +185,7 @@ export async function entriesOfCluster(
     };
     if (index > 0) return [JSON.stringify(head)];
     const lastMoment = largest(digests.map(lastMomentOf)) ?? undefined;
-    return [JSON.stringify({ ...head, madeFrom, lastMoment }), ...digests.map(packed)];
+    return [JSON.stringify({ ...head, madeFrom, lastMoment }), ...digests.map((digest) => packed(digest, terms))];
   });
 }
 

@@ -215,15 +215,30 @@ function offersSoughtIn<Holder>(parts: readonly Part<Holder>[]): Map<number, Off
 function uniteByLaunch<Holder>(parts: readonly Part<Holder>[], clusters: UnionFind<Holder>): void {
   const offers = offersSoughtIn(parts);
   const nameOf = memoize((folder: string) => basename(folder));
+  const within = memoize((key: number) =>
+    memoize((reach: number) => {
+      const all = offers.get(key)?.filter((offer) => offer.reach <= reach) ?? [];
+      return { all, byFolder: groupBy(all, ({ part }) => nameOf(part.ties.folder)) };
+    }),
+  );
+  // How many of a list are united already, so that many seekers of one key do not cost their square.
+  const united = new Map<readonly Offer<Holder>[], number>();
+  const uniteWithEarlier = (seeker: Part<Holder>, time: number, list: readonly Offer<Holder>[] = []): boolean => {
+    const first = list.find(({ part }) => part !== seeker);
+    if (!first || first.time >= time) return false;
+    let count = united.get(list) ?? 0;
+    for (let offer = list[count]; offer && offer.time < time; offer = list[++count]) {
+      clusters.unite(offer.part.holder, first.part.holder);
+    }
+    united.set(list, count);
+    clusters.unite(seeker.holder, first.part.holder);
+    return true;
+  };
   for (const seeker of parts) {
     for (const { key, time, reach } of seeker.ties.seeks) {
-      const earlier: Part<Holder>[] = [];
-      for (const offer of offers.get(key) ?? []) {
-        if (offer.time >= time) break;
-        if (offer.part !== seeker && offer.reach <= reach) earlier.push(offer.part);
-      }
-      const near = earlier.filter(({ ties }) => nameOf(ties.folder) === nameOf(seeker.ties.folder));
-      for (const { holder } of near.length > 0 ? near : earlier) clusters.unite(seeker.holder, holder);
+      const { all, byFolder } = within(key)(reach);
+      if (!uniteWithEarlier(seeker, time, byFolder.get(nameOf(seeker.ties.folder))))
+        uniteWithEarlier(seeker, time, all);
     }
   }
 }
