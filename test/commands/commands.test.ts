@@ -29,11 +29,11 @@ describe("report", () => {
   });
 
   test("marks floors and unpriced models, and never shows $0 for them", () => {
-    const { stdout } = homeWith({ ran: ["acme-coder"] }, { ...MATCH, line: { final: false } }).run([]);
+    const { stdout } = homeWith({ ran: ["acme-2"] }, { ...MATCH, line: { final: false } }).run([]);
     expect(stdout).toMatch(/general.* unpriced\n/);
     expect(stdout).toMatch(/reader .* \$0\.001\n/);
     expect(unwrapped(stdout)).toContain("1 of 5 requests lack their last count");
-    expect(unwrapped(stdout)).toContain("No price is known for acme-coder");
+    expect(unwrapped(stdout)).toContain("No price is known for acme-2");
   });
 
   test("groups hundreds of unremarkable agents, lists those with a finding, and all with --all", () => {

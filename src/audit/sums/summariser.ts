@@ -135,7 +135,7 @@ export class Summariser {
       missingOutput: totals.missingOutput,
       unlogged: totals.unlogged,
       // They are the oldest, which a period may have left unread.
-      expiring: since === undefined ? this.#expiring : undefined,
+      expiring: circumstances.hasLeftOut ? undefined : this.#expiring,
       sessionsLackingSkills: this.#table.by.includes("skill") ? this.#lackingSkills : undefined,
       charts: byDayAndModel && byType && { byDayAndModel, byType },
     };
