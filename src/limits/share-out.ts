@@ -11,7 +11,7 @@ import type { LimitWindow } from "./windows.js";
 /** Readings come in whole percents, so this much can be used and not show. */
 const HIDDEN_POINTS = 1;
 /** Nothing ran here for so long that the account may well have been used elsewhere. */
-const PAUSE_MS = 10 * 60_000;
+const LONG_GAP_MS = 10 * 60_000;
 /** After a pause, a rise of more than this many times the usual for its requests is not theirs alone. */
 const MOST_TIMES_USUAL = 3;
 const NEARLY_ALL = 0.9;
@@ -176,11 +176,11 @@ function stepsOf(readings: readonly [number, number][], uses: readonly Use[]): S
   return readings.slice(1).map(([time, percent], index) => {
     const step: Step = { rise: percent - (readings[index]?.[1] ?? 0), uses: [], hasPause: false };
     for (let use = uses[taken]; use && use.time <= time; use = uses[++taken]) {
-      step.hasPause ||= use.time - lastEnd > PAUSE_MS;
+      step.hasPause ||= use.time - lastEnd > LONG_GAP_MS;
       step.uses.push(use);
       lastEnd = use.time;
     }
-    step.hasPause ||= time - lastEnd > PAUSE_MS;
+    step.hasPause ||= time - lastEnd > LONG_GAP_MS;
     return step;
   });
 }

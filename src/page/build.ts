@@ -17,7 +17,6 @@ declare const SUBCOST_PAGE_STYLE: string;
 const MOST_DETAIL_CHARS = 6_000_000;
 /** Up to here the data stays text, so that whoever shares a page can search its source first. */
 const MOST_PLAIN_CHARS = 5_000_000;
-const LOGO = '<svg viewBox="0 0 16 16" aria-hidden="true"><path d="M1 2h14v3H1zM1 7h9v3H1zM1 12h4v3H1z"/></svg>';
 
 async function detailsOfDearest(
   { digests, opensSame, open }: Exploration,
@@ -83,7 +82,7 @@ function documentOf(data: PageData, answer: string): string {
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${scriptHash}'">
 <link rel="icon" href="data:,"><title>subcost</title><style>${SUBCOST_PAGE_STYLE}</style></head>
-<body><header>${LOGO}<b>subcost</b><nav id="trail" aria-label="Trail"></nav><nav id="sections" aria-label="Sections"></nav></header>
+<body><header><div><b>subcost</b><nav id="trail" aria-label="Trail"></nav><nav id="sections" aria-label="Sections"></nav></div></header>
 <main><noscript><h1>${escaped(answer)}</h1><p>The rest of this page needs JavaScript.</p></noscript></main>
 ${dataElement(data)}
 <script>${SUBCOST_PAGE_SCRIPT}</script></body></html>

@@ -11,11 +11,12 @@ import {
   handBackSection,
   launchSection,
   MISS_WORDS,
+  requestsSection,
   startupSection,
   toolsSection,
 } from "../table/agent-sections.js";
 import { type Document, paragraph, section, type ViewOptions } from "../table/document.js";
-import { cost, sentences } from "../table/units.js";
+import { cost, moment, sentences, tokens, whole } from "../table/units.js";
 import { answerOf } from "../table/words/answer.js";
 import { findingItem } from "../table/words/findings.js";
 import { sessionNotes } from "../table/words/notes.js";
@@ -47,8 +48,7 @@ export interface PageAgent {
   id: string;
   headline: string;
   inheritsHistory: boolean;
-  windowPoints?: number;
-  windowPointsAreFloor?: boolean;
+
   requests: number;
   /** Not every request of a long run has one. */
   points: Point[];
@@ -84,6 +84,15 @@ function pointsOf({ requests }: AgentDetail): Point[] {
   });
 }
 
+function compactionsOf({ requests }: AgentDetail): Document {
+  return flatMap(requests.entries(), ([index, { afterCompaction, time, contextTokens }]) => {
+    const sizes = `${tokens(requests[index - 1]?.contextTokens ?? contextTokens)} to ${tokens(contextTokens)} tokens`;
+    return afterCompaction
+      ? [paragraph(`Before request ${whole(index + 1)}, ${moment(time, "dayAndClock")}: from ${sizes}.`)]
+      : [];
+  });
+}
+
 function agentDetailsOf(agent: Agent, detail: AgentDetail, session: Session, options: ViewOptions): PageAgent {
   const parentType = session.agents.find(({ id }) => id === agent.parentId)?.type ?? null;
   const unjudged = session.unjudged
@@ -93,12 +102,13 @@ function agentDetailsOf(agent: Agent, detail: AgentDetail, session: Session, opt
     id: agent.id,
     headline: agentAnswer(agent),
     inheritsHistory: agent.inheritsHistory && agent.role !== "helper",
-    windowPoints: agent.windowPoints,
-    windowPointsAreFloor: agent.windowPointsAreFloor,
+
     requests: detail.requests.length,
     points: pointsOf(detail),
     blocks: [
       ...section("Not judged", unjudged),
+      ...section("Compactions", compactionsOf(detail)),
+      ...requestsSection(agent, detail, { ...options, listsAll: false }),
       ...launchSection({ agent: { ...agent, detail }, parentType }, options),
       ...startupSection(agent, detail, options),
       ...toolsSection(detail),

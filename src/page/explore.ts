@@ -45,7 +45,10 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
   const leftOut = noTotals();
   for await (const session of digestsIn(history, selection)) {
     const selected = summariser.add(session);
-    if (selected.slices.length === 0) fold(leftOut, selected);
+    const isEmpty = selected.slices.every(
+      ({ run, cells }) => cells.length === 0 && run.role !== "subagent" && !run.limitHits,
+    );
+    if (isEmpty) fold(leftOut, selected);
     else {
       leftOut.undatedRequests += selected.undated;
       taken.push(selected);
@@ -86,25 +89,17 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
 
 /** Without what only this machine needs. */
 function partTaken(selected: Selected): Digest {
-  const { id, title, source, project, startedAt, endedAt, build, site, prices, windowShare, warnings } =
-    selected.session;
+  const { remaps, unsavedKeptDays, limitReadings, isForeign, cwd, ...session } = selected.session;
+  // With no working folder, a project goes by its log folder's name, which spells out a whole path.
+  const project = cwd ? session.project : session.project.replace(/^.*-/, "");
   const runs = selected.slices.map((slice) => runTaken(slice, selected));
   return {
-    id,
-    title,
-    source,
+    ...session,
     cwd: project,
     project,
-    startedAt,
-    endedAt,
-    build,
     runs,
     lostRuns: selected.lostRuns,
-    site,
-    prices,
-    lacksSkills: selected.session.lacksSkills,
-    windowShare,
-    warnings,
+    pointWorth: undefined,
     setUpWarnings: [],
   };
 }

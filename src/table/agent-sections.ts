@@ -118,7 +118,7 @@ export function toolsSection({ tools: { given, used, unusedTokens }, requests }:
   ]);
 }
 
-export function requestsSection(agent: Agent, { requests }: AgentDetail, { listsAll }: ViewOptions): Document {
+export function requestsSection(agent: Agent, { requests }: AgentDetail, { listsAll, isPage }: ViewOptions): Document {
   const misses = requests.filter((request) => request.cacheMiss);
   const routine = requests.filter((request) => !request.cacheMiss);
   const chosen = new Set([
@@ -133,11 +133,11 @@ export function requestsSection(agent: Agent, { requests }: AgentDetail, { lists
   const rows = table<(typeof listed)[number]>(
     [
       { title: "#", isNumeric: true, cell: ({ number }) => countCell(number) },
-      { title: "Time", cell: ({ time }) => moment(time, spansDays ? "dayAndClock" : "clock") },
+      { title: "Time", fromWidth: 60, cell: ({ time }) => moment(time, spansDays ? "dayAndClock" : "clock") },
       { title: "Model", shrink: { to: 11, by: "wrap" }, cell: ({ model }) => modelName(model) },
       { title: "Context", isNumeric: true, cell: (request) => tokenCell(request.contextTokens) },
-      { title: "Write", isNumeric: true, cell: (request) => tokenCell(cacheWrites(request)) },
-      { title: "Read", isNumeric: true, cell: (request) => tokenCell(request.cacheRead) },
+      { title: "Write", isNumeric: true, fromWidth: 60, cell: (request) => tokenCell(cacheWrites(request)) },
+      { title: "Read", isNumeric: true, fromWidth: 60, cell: (request) => tokenCell(request.cacheRead) },
       { title: "Output", isNumeric: true, cell: (request) => outputCell(request, agent.total) },
       { title: "Cost", isNumeric: true, cell: (request) => costCell(request, agent.total) },
       misses.length > 0 && {
@@ -154,16 +154,19 @@ export function requestsSection(agent: Agent, { requests }: AgentDetail, { lists
   const omitted = requests.length - listed.length;
   const omittedMisses = misses.length - listed.filter((request) => request.cacheMiss).length;
   const what = misses.length > 0 ? "Cache misses and the dearest requests" : "The dearest requests";
-  return section(omitted > 0 ? what : "Requests", [
-    ...(requests.length > 0 ? [rows] : []),
-    ...(omitted > 0
-      ? [
-          note(
-            `${count(omitted, "other request")}, ${omittedMisses > 0 ? `${whole(omittedMisses)} of them smaller misses` : "none a cache miss"}, cost ${usd(agent.total.costUsd - sumBy(listed, (request) => request.costUsd))} together. --all lists them.`,
-          ),
-        ]
-      : []),
-  ]);
+  return section(
+    omitted > 0 && !isPage ? what : omitted > 0 ? "Requests (the dearest, and cache misses)" : "Requests",
+    [
+      ...(requests.length > 0 ? [rows] : []),
+      ...(omitted > 0
+        ? [
+            note(
+              `${count(omitted, "other request")}, ${omittedMisses > 0 ? `${whole(omittedMisses)} of them smaller misses` : "none a cache miss"}, cost ${usd(agent.total.costUsd - sumBy(listed, (request) => request.costUsd))} together.${isPage ? "" : " --all lists them."}`,
+            ),
+          ]
+        : []),
+    ],
+  );
 }
 
 export function handBackSection({ handBack }: Agent): Document {

@@ -15,15 +15,6 @@ export interface Item {
   mark?: "!" | "?";
   /** Lines to paste into a file. */
   code?: string[];
-  /** On a page: where it leads. */
-  links?: Link[];
-}
-
-export interface Link {
-  text: string;
-  /** Absent for a line that counts the rest. */
-  link?: string;
-  note?: string;
 }
 
 export interface Column {

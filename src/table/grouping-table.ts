@@ -4,6 +4,7 @@ import { type RowSum, type SummaryRow, sumOfRows } from "../audit/sums/summarise
 import { isPresent, partition, shareOf } from "../base/lists.js";
 import { FIRST_BUILD } from "../model/builds.js";
 import { dearest, type Grouping, THING_GROUPINGS, TIME_GROUPINGS } from "../model/ranking.js";
+import type { Spend } from "../model/report-schema.js";
 import { cacheWrites } from "../model/request.js";
 import { type ColumnOf, type Document, note, type TableCell, table, type ViewOptions } from "./document.js";
 import {
@@ -69,10 +70,6 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
   // A name or a second grouping takes the room of some figures.
   const taken = (thing ? 30 : 0) + (by.length > 1 ? 15 : 0);
 
-  const share = (line: Line): TableCell | string => {
-    const value = shareOf(line.costUsd, total.costUsd);
-    return isUnpriced(line) ? NOTHING : { text: percent(value), value };
-  };
   const perRun = ({ costPerRunUsd, ...line }: Line): TableCell | string =>
     isPresent(costPerRunUsd)
       ? costCell({ ...line, costUsd: costPerRunUsd, missingOutputUsd: line.missingOutputUsd / line.runs }, total)
@@ -83,7 +80,7 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
     thing === "workflow" && { title: "Id", cell: ({ key }) => key?.workflow ?? "" },
     thing === "workflow" && { title: "Session", fromWidth: 100, cell: ({ id = "" }) => shortSessionId(id) },
     numeric("Cost", (line) => costCell(line, total)),
-    numeric("Share", share, 35 + taken),
+    numeric("Share", (line) => shareCell(line, total), 35 + taken),
     (thing === "agent" || thing === "session") && {
       title: thing === "agent" ? "Task" : "Title or project",
       shrink: { to: 10, by: "cut" },
@@ -132,15 +129,18 @@ export function groupingTable(summary: Summary, options: ViewOptions): Document 
   if (lines.length === 0) return [];
   return [
     table<Line>(columnsOf(summary, options), lines, [{ ...sumOfRows(lines), ...total, label: "Total" }]),
-    ...(lacking
-      ? [
-          note(
-            `(none) has all of ${count(lacking, "session")} that cannot tell: only transcripts from Claude Code ${FIRST_BUILD.skillAttribution} on name skills.`,
-          ),
-        ]
-      : []),
+    ...(lacking ? [note(lackingSkillsSentence(lacking))] : []),
     ...(rest.length > 0 && !options.isPage ? [note("--all lists every row, and --sort orders them.")] : []),
   ];
+}
+
+export function shareCell(spend: Spend, total: Spend): TableCell {
+  const value = shareOf(spend.costUsd, total.costUsd);
+  return isUnpriced(spend) ? { text: NOTHING } : { text: percent(value), value };
+}
+
+export function lackingSkillsSentence(sessions: number): string {
+  return `(none) has all of ${count(sessions, "session")} that cannot tell: only transcripts from Claude Code ${FIRST_BUILD.skillAttribution} on name skills.`;
 }
 
 export function summaryAnswer(summary: Summary): string[] {

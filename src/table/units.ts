@@ -53,7 +53,10 @@ export function cost(spend: Spend, decimals?: number): string {
   if (isUnpriced(spend)) return "unpriced";
   const amount = usd(spend.costUsd, decimals);
   if (isEstimate(spend)) return `${ROUGH}${amount.replace("<", "")}`;
-  if (!isNotableFloor(spend)) return amount;
+  return isNotableFloor(spend) ? asFloor(amount) : amount;
+}
+
+export function asFloor(amount: string): string {
   return amount.startsWith("<") ? ">$0" : `${FLOOR}${amount}`;
 }
 

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { chromiumPath, launchChromium } from "../../scripts/bench/page.mjs";
 import { usd } from "../../src/table/units.js";
 import { closureOf } from "../support/closure.js";
+import { dieOn } from "../support/crowd.js";
 import { Run } from "../support/events.js";
 import { Home, reader, unwrapped } from "../support/home.js";
 import { HAIKU, OPUS, START } from "../support/logs.js";
@@ -71,7 +72,9 @@ describe.skipIf(!chromiumPath)("the page", () => {
   const dollars = (text) => Number(/\$([\d,.]*\d)/.exec(text)[1].replaceAll(",", ""));
   const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0);
   const focused = (page) => page.evaluate(() => document.activeElement.textContent);
-  const agentNames = (page) => texts(page, "#agents tbody .name > :first-child");
+  const agentNames = (page, section = "#timeline") => texts(page, `${section} tbody .name > :first-child`);
+  /** What is drawn in an element's tooltip, if one shows. */
+  const tipOf = (locator) => locator.evaluate((element) => getComputedStyle(element, "::after").content);
 
   /** The total, every list, the chart, the breakdown and the advice are what the command says. */
   async function expectFiguresOf(page, args) {
@@ -79,6 +82,7 @@ describe.skipIf(!chromiumPath)("the page", () => {
     expect(await page.textContent(".figures dd")).toBe(usd(total.costUsd));
     expect(await page.textContent("h1 + p")).toMatch(new RegExp(`^${sessions} session`));
     expect((await texts(page, "#sessions tfoot td"))[2]).toBe(String(tally.agents));
+    for (const more of await page.locator("#advice > .more").all()) await more.click();
     expect(dollars(await page.textContent("#breakdown li"))).toBeCloseTo(Object.values(breakdown)[0], 1);
     const savings = advice.filter(({ savingUsd }) => savingUsd > 0).map(({ savingUsd }) => usd(savingUsd));
     const titles = await texts(page, "#advice strong");
@@ -145,30 +149,181 @@ describe.skipIf(!chromiumPath)("the page", () => {
     expect(await page.locator(".columns > *").count()).toBe(24);
   });
 
-  test("folds a session's agents by workflow, dearest first, and marks those that failed", async () => {
+  test("gives the timeline most of the width, with round ticks, and zooms to a workflow", async () => {
     const page = await open(CROWDED);
-    expect(await agentNames(page)).toEqual([
-      "Workflow draft",
-      "Workflow proofread",
-      "Map the catalogue",
-      "Main conversation",
-      "Check the links",
-      "Workflow publish",
-    ]);
-    const verdicts = await texts(page, "#agents td:nth-child(3)");
-    expect(verdicts).toEqual(["default", "unknown", "default", "", "mismatch", "unknown"]);
-    expect(await texts(page, "#agents .badge")).toEqual(["3 failed", "2 failed", "1 failed"]);
-    expect(await page.textContent("#agents figcaption")).toMatch(/idle time, folded: 4h/);
-    expect(await page.evaluate(() => document.documentElement.scrollHeight)).toBeLessThan(2500);
+    const workflows = ["Workflow draft", "Workflow proofread", "Workflow publish"];
+    expect(await agentNames(page)).toEqual(["Main conversation", "Map the catalogue", "Check the links", ...workflows]);
+    expect((await page.locator(".track").first().boundingBox()).width).toBeGreaterThan(0.6 * 1280);
+    expect((await texts(page, "#timeline em")).slice(0, 3)).toEqual(["10:15", "10:30", "10:45"]);
+    expect(await page.locator("#timeline b.failed").count()).toBe(6);
+    expect(await page.textContent("#timeline figcaption")).toMatch(/idle time, folded: 4h/);
 
     await page.getByRole("button", { name: "Workflow draft" }).click();
-    await page.getByRole("button", { name: "Show all 60" }).click();
+    await page.locator("#timeline").getByRole("button", { name: "Show 36 more" }).click();
     await follow(page, () => page.reload());
-    const costs = (await texts(page, ".inner td:nth-child(2)")).map(dollars);
-    expect([costs.length, costs]).toEqual([60, costs.toSorted((a, b) => b - a)]);
-    expect(await texts(page, ".inner .badge")).toEqual(["failed", "failed", "failed"]);
-    await click(page, "tr:has-text('Map the catalogue') .track i");
-    expect(await page.title()).toBe("Map the catalogue · Rewrite the product pages · History · subcost");
+    expect((await agentNames(page)).length).toBe(61);
+    expect((await texts(page, "#timeline em")).slice(0, 3)).toEqual(["10:55", "11:00", "11:05"]);
+    await click(page, "#timeline tr:has-text('draft page 8 ') .track i");
+    expect(await page.title()).toBe("draft page 8 · Rewrite the product pages · History · subcost");
+  });
+
+  test("shows a bar's details on hover and on focus", async () => {
+    const page = await open(CROWDED);
+    const row = page.locator("#timeline tr:has-text('Map the catalogue')");
+    const track = row.locator(".track");
+    expect(await tipOf(track)).toBe("none");
+    await row.getByRole("link").focus();
+    expect(await tipOf(track)).toMatch(/at work · 57 requests/);
+    await page.locator("h1").focus();
+    await track.hover();
+    expect(await tipOf(track)).toMatch(/at work · 57 requests/);
+  });
+
+  function pageWith(write, command = "report") {
+    const own = new Home();
+    const session = own.session({ id: "s1" });
+    write(session, own);
+    return pageOf(own.save(session), [command]);
+  }
+
+  test("draws a pause within an hour as one, none at the turn of an hour, and finds the slowest agent", async () => {
+    const file = pageWith((session) => {
+      session.launch({ description: "Paused", ran: (log) => log.reply(OPUS).wait(28).reply(OPUS) });
+      session.main.wait(30);
+      session.launch({ description: "Steady", ran: (log) => log.reply(HAIKU).wait(2).reply(HAIKU) });
+    });
+    const page = await open("", { file });
+    const barsOf = (name) => page.locator(`#timeline tr:has-text('${name}') .track i`).count();
+    expect([await barsOf("Paused"), await barsOf("Steady")]).toEqual([2, 1]);
+    await page.getByRole("button", { name: "Time", exact: true }).click();
+    expect((await agentNames(page, "#agents")).filter((name) => !name.startsWith("Main"))).toEqual([
+      "Steady",
+      "Paused",
+    ]);
+  });
+
+  test("lists all agents together, dearest first, with what was expected and dollars that add up", async () => {
+    const page = await open(`${CROWDED}?rows.agents=200`);
+    const titles = ["Agent", "Expected", "Ran on", "Startup", "Writes", "Reads", "Output", "Time", "Cost"];
+    expect(await texts(page, "#agents th")).toEqual(titles);
+    const costs = (await texts(page, "#agents td:last-child")).map(dollars);
+    expect([costs.length, costs]).toEqual([115, costs.toSorted((a, b) => b - a)]);
+    const cells = await texts(page, "#agents tr:has-text('Check the links') td");
+    expect(cells.slice(1, 3)).toEqual(["haiku", "sonnet-5-6 !"]);
+    expect(Math.abs(sum(cells.slice(3, 7).map(dollars)) - dollars(cells[8]))).toBeLessThan(0.025);
+  });
+
+  test("lists each cause of failure, and marks a workflow's killed agents", async () => {
+    const file = pageWith((session) => {
+      for (const status of [529, 529, 401]) session.launch({ ran: (log) => dieOn(log.reply(OPUS), status) });
+      session.workflow("cut", [{ state: "progress" }]);
+      const [[name, run]] = Object.entries(session.sideFiles);
+      session.sideFiles[name] = run.replace('"completed"', '"killed"');
+    });
+    const page = await open("", { file });
+    const titles = (await texts(page, "#findings strong")).map((title) => title.split(",")[0]);
+    expect(titles).toEqual(["2 agents failed (status 529)", "1 agent failed (status 401)", "1 agent was killed"]);
+    expect(await texts(page, "#timeline tr:has-text('Workflow') .killed")).toEqual([" 1\u00a0killed", "■"]);
+  });
+
+  test("lists an agent's compactions and its dearest requests", async () => {
+    const page = await open(AGENT);
+    expect(await page.textContent("#compactions p")).toMatch(/^Before request 43, .*: from 65k to 24k tokens\.$/);
+    expect(await page.textContent("#requests")).toContain("50 other requests");
+  });
+
+  test("leads with advice whose line can be copied, and holds a period against the one before", async () => {
+    const page = await open("#/?from=2025-12-15&to=2025-12-21", { permissions: ["clipboard-read", "clipboard-write"] });
+    expect(await page.locator("section").first().getAttribute("id")).toBe("advice");
+    await page.getByRole("button", { name: "Copy" }).first().click();
+    await page.waitForSelector("text=Copied");
+    expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(await page.textContent("pre code"));
+    const before = home.json(["summary", team, "--since", "2025-12-08", "--until", "2025-12-14"]).total;
+    expect(await page.textContent(".figures small")).toBe(`${usd(before.costUsd)} in the 7 days before`);
+    await go(page, "#/?from=2025-12-02&to=2025-12-21");
+    expect(await page.locator(".figures small").count()).toBe(0);
+  });
+
+  test("switches between days and weeks, names the dearest day, and lets a first tap only show a bar", async () => {
+    const page = await open("", { hasTouch: true, viewport: { width: 390, height: 800 } });
+    await page.getByRole("button", { name: "By week" }).click();
+    expect(await page.locator(".columns > *").count()).toBe(5);
+    expect(await page.textContent("#over-time > p")).toMatch(/^The dearest day was Thu, Dec 18, 2025/);
+    const bar = page.locator(".columns a").nth(1);
+    await bar.tap();
+    expect([await tipOf(bar), page.url()]).toEqual([
+      expect.stringContaining("Week of Mon, Dec 8"),
+      expect.not.stringContaining("from="),
+    ]);
+    await follow(page, () => bar.tap());
+    expect(page.url()).toContain("from=2025-12-08&to=2025-12-14");
+  });
+
+  test("opens what is folded, finds tasks and dates, and offers only filters that lead somewhere", async () => {
+    const page = await open();
+    await page.locator("#breakdown .more").click();
+    expect(await page.locator("#breakdown li").count()).toBe(
+      Object.keys(home.json(["summary", team]).breakdown).length,
+    );
+    await page.getByLabel("Search").fill("map the catalogue");
+    expect(await agentNames(page, "#agents")).toEqual(["Map the catalogue"]);
+    await page.getByLabel("Search").fill("2025-12-18 10:00");
+    expect(await agentNames(page, "#sessions")).toEqual(["Rewrite the product pages"]);
+    await go(page, "#/?workflow=publish");
+    expect(await texts(page, "[aria-label=Model] option")).toEqual(["All", "haiku-5-5"]);
+    expect(await texts(page, "[aria-label=Workflow] option")).toEqual(["All", "draft", "proofread", "publish"]);
+    await go(page, "#/?from=2025-12-20&to=2025-12-10");
+    expect(await page.textContent("h1")).toMatch(/^From is after To/);
+  });
+
+  test("filters by skill", async () => {
+    const file = pageWith(
+      ({ main }) => main.reply(HAIKU).reply(OPUS, { input: 1e6, output: 0 }, { attributionSkill: "plan" }),
+      "summary",
+    );
+    const page = await open("", { file });
+    await page.getByLabel("Skill").selectOption("plan");
+    expect(await page.textContent(".figures dd")).toBe("$4.00");
+  });
+
+  test("gives unpriced work no share and no chart, and leaves out a project with no request", async () => {
+    const file = pageWith((session, own) => {
+      session.main.reply("acme-2").wait(3000).reply("acme-3");
+      own.save(own.session({ cwd: undefined }), join(own.projects, "-home-ann-secret"));
+    }, "summary");
+    expect(readFileSync(file, "utf8")).not.toContain("home-ann");
+    const page = await open("", { file });
+    expect([await page.locator("#over-time, #by-project").count(), await page.textContent("main")]).toEqual([
+      0,
+      expect.not.stringContaining("0%"),
+    ]);
+  });
+
+  test("goes back along the trail to the order and the rows that were left", async () => {
+    const page = await open();
+    await page.locator("#sessions").getByRole("button", { name: "Started" }).click();
+    await page.locator("#sessions .more").click();
+    const before = await agentNames(page, "#sessions");
+    await click(page, "#sessions tbody a");
+    await click(page, "#trail a");
+    expect(await agentNames(page, "#sessions")).toEqual(before);
+  });
+
+  test("keeps the filters in sight, and the focus clear of all that sticks", async () => {
+    const page = await open(`${CROWDED}?open=wf_draft&rows.workflow=99`);
+    await page.getByRole("link", { name: "draft page 60" }).first().focus();
+    for (let step = 0; step < 40; step++) await page.keyboard.press("Shift+Tab");
+    const [focus, axis, filter] = await Promise.all(
+      [":focus", "th.timeline", "[aria-label=Model]"].map((each) => page.locator(each).boundingBox()),
+    );
+    expect([focus.y >= axis.y + axis.height, filter.y >= 0]).toEqual([true, true]);
+  });
+
+  test("has no link while it is printed", async () => {
+    const page = await open();
+    const linksAfter = (name) =>
+      page.evaluate((event) => dispatchEvent(new Event(event)) && document.links.length, name);
+    expect([await linksAfter("beforeprint"), (await linksAfter("afterprint")) > 0]).toEqual([0, true]);
   });
 
   test("takes its filters into a session, and says what they leave out", async () => {
@@ -233,12 +388,16 @@ describe.skipIf(!chromiumPath)("the page", () => {
       await page.keyboard.press(String(index + 2));
       expect(await focused(page)).toBe(heading);
     }
-    await page.keyboard.press("2");
-    for (const key of ["Tab", "Tab", "Tab", "Tab", "ArrowLeft"]) await page.keyboard.press(key);
-    expect(await page.textContent("#over-time output")).toMatch(/^Tue, Dec 30, 2025: \$/);
+    await page.locator(".columns a").last().focus();
+    const dayAfter = async (key) => {
+      await page.keyboard.press(key);
+      return tipOf(page.locator(":focus"));
+    };
+    expect(
+      [await dayAfter("ArrowLeft"), await dayAfter("End"), await dayAfter("Home")].map((tip) => /Dec \d+/.exec(tip)[0]),
+    ).toEqual(["Dec 30", "Dec 31", "Dec 1"]);
     await page.keyboard.press("Tab");
-    await page.keyboard.press("Tab");
-    expect(await focused(page)).toMatch(/shop/);
+    expect(await page.locator(".columns :focus").count()).toBe(0);
   });
 
   /** In the page: the words of under 20 letters that lie on two lines. */
@@ -259,18 +418,20 @@ describe.skipIf(!chromiumPath)("the page", () => {
   test.each([
     ["a phone", 390, "screen"],
     ["a tablet", 768, "screen"],
+    ["half a screen", 960, "screen"],
     ["a laptop", 1280, "screen"],
     ["paper", 700, "print"],
     ["wide paper", 1100, "print"],
   ])("clips nothing and breaks no word on %s", async (_, width, media) => {
     const page = await open("", { viewport: { width, height: 700 } });
     await page.emulateMedia({ media });
-    for (const hash of ["#/?rows.agents=20", `${CROWDED}?open.wf_draft=1`, AGENT]) {
+    for (const hash of ["#/?rows.agents=20", `${CROWDED}?open=wf_draft`, AGENT]) {
       await go(page, hash);
       expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
       expect(await page.evaluate(brokenWords)).toEqual([]);
       const hidden = await texts(page, "th:not(:visible)");
-      expect(hidden.filter((title) => /^(Session|Agent|Cost|Verdict|Timeline.*)$/.test(title))).toEqual([]);
+      expect(hidden.filter((title) => /^(Session|Agent|Cost|Expected|Ran on)$/.test(title))).toEqual([]);
+      if (width > 640) expect(hidden).not.toContain("Time");
       const { clipped, floating } = await page.locator("body *").evaluateAll((all) => ({
         clipped: all.filter((each) => each.matches(".table") && each.scrollWidth > each.clientWidth).length,
         floating: all.filter((each) => /sticky|fixed/.test(getComputedStyle(each).position)).length,
@@ -301,7 +462,7 @@ describe.skipIf(!chromiumPath)("the page", () => {
     const page = await open("", { file });
     expect(await page.title()).toBe(`${hostile} · subcost`);
     expect(await page.textContent("#findings")).toContain("(.claude/agents/reader.md:4)");
-    for (const hash of ["#/?open.wf_1=1", "#/session/s1/agent/a1", `#/session/${encodeURIComponent(hostile)}`]) {
+    for (const hash of ["#/?open=wf_1", "#/session/s1/agent/a1", `#/session/${encodeURIComponent(hostile)}`]) {
       await go(page, hash);
       expect(await page.locator("img, #planted").count()).toBe(0);
       expect(await page.textContent("main")).toContain(hostile);
@@ -334,7 +495,7 @@ describe.skipIf(!chromiumPath)("the page", () => {
     expect(await page.textContent("#sessions")).not.toContain("points");
     await go(page, `#/session/${session.id}`);
     expect(await page.textContent("h1")).toContain("about 42 points of your five-hour window");
-    expect(await texts(page, "#agents td:nth-child(4)")).toEqual(["~30", "~12", "-"]);
+    expect(await texts(page, "#agents td:nth-child(8)")).toEqual(["~30", "~12", "-"]);
     await click(page, "#agents tbody a");
     expect(await page.textContent("h1")).toContain("about 30 points");
   });
@@ -371,9 +532,9 @@ describe.skipIf(!chromiumPath)("the page", () => {
     const own = new Home().write({ "run.jsonl": text, "result.json": text.trim().split("\n").at(-1) });
     const args = ["report", join(own.path, "run.jsonl")];
     const page = await open("", { file: pageOf(own, args) });
-    const costs = (await texts(page, "#agents td:nth-child(2)")).map(dollars);
+    const costs = (await texts(page, "#agents td:last-child")).map(dollars);
     expect(sum(costs)).toBeCloseTo(own.json(args).total.costUsd, 2);
-    expect((await texts(page, "#agents tr:has-text('Unattributed') td")).slice(3)).toEqual(["0", "-", ""]);
+    expect((await texts(page, "#agents tr:has-text('Unattributed') td")).at(-2)).toBe("-");
     expect(await page.textContent("#notes")).toContain(/By model.*?\)\./.exec(unwrapped(own.run(args).stdout))[0]);
     await click(page, "#agents a:has-text('Main conversation')");
     expect(await page.textContent("#notes")).toContain("≥ marks a floor");

@@ -163,7 +163,7 @@ export function unpacked(text: string): Digest {
   return typeof value === "string" ? JSON.parse(inflateRawSync(Buffer.from(value, "base64")).toString()) : value;
 }
 
-export function stampOfCluster(cluster: readonly Source[], terms: DigestTerms): number {
+function stampOfCluster(cluster: readonly Source[], terms: DigestTerms): number {
   return cluster.reduce((sum, { stamp }) => crc32(String(stamp), sum), terms.stamp);
 }
 

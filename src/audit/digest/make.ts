@@ -18,6 +18,7 @@ import type { JudgedAgent, SessionVerdicts } from "../../verdict/session.js";
 import { activityOf } from "./activity.js";
 import { agentDetailsOf, detailsOf } from "./details.js";
 import type { AgentDigest, Cell, Depth, Digest } from "./digest.js";
+import { PAUSE_MS } from "./digest.js";
 
 export interface DigestOptions {
   depth: Depth;
@@ -52,6 +53,7 @@ export function digestSession(session: PricedSession, options: DigestOptions): D
     const explanation = explains ? explain(stretches, prices) : undefined;
     const cells = stretches.map((stretch, index) => {
       const all = cellsOf(stretch, explanation?.stretches[index]?.parts, prices);
+      all[0].afterPause = followsPause(stretch[0], stretches[index - 1]?.at(-1)) || undefined;
       if (index === 0) all[0].startup = aggregate({ requests: [stretch[0]], missingLogs: 0 }, prices).startup;
       if (findings.length > 0) all[0].extraUsd = findings.map(({ extraUsdOf }) => sumBy(stretch, extraUsdOf));
       return all;
@@ -193,6 +195,11 @@ function slotOf(time: number | undefined, { lengthMs, cuts }: Grid): number | un
   return time === undefined ? undefined : Math.floor(time / lengthMs) + sumBy(cuts, (cut) => Number(time >= cut));
 }
 
+function followsPause({ time = 0 }: Request, previous: Request | undefined): boolean {
+  const gapMs = time - (previous?.endTime ?? previous?.time ?? time);
+  return gapMs > (previous?.tools.length ? PAUSE_MS.afterCall : PAUSE_MS.afterAnswer);
+}
+
 /** An agent's requests in order, divided wherever a period, a filter or a grouping could divide them. */
 function stretchesOf(requests: readonly Request[], grid: Grid): Stretch[] {
   const stretches: Stretch[] = [];
@@ -204,7 +211,13 @@ function stretchesOf(requests: readonly Request[], grid: Grid): Stretch[] {
       first.gitBranch === request.gitBranch &&
       first.skill === request.skill &&
       first.effort === request.effort;
-    if (current && isAlike && slotOf(first.time, grid) === slotOf(request.time, grid)) current.push(request);
+    if (
+      current &&
+      isAlike &&
+      !followsPause(request, current.at(-1)) &&
+      slotOf(first.time, grid) === slotOf(request.time, grid)
+    )
+      current.push(request);
     else {
       current = [request];
       stretches.push(current);

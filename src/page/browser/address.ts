@@ -1,6 +1,6 @@
 // All that a reader has chosen is in the address: `#/session/7c1e4a52/agent/a1b2?model=…&sort.agents=…&at=…`.
 
-const FILTERS = ["q", "project", "source", "type", "model", "workflow", "from", "to"] as const;
+const FILTERS = ["q", "project", "source", "type", "model", "workflow", "skill", "from", "to"] as const;
 export type Filters = Partial<Record<(typeof FILTERS)[number], string>>;
 
 export interface PagePlace {
@@ -36,9 +36,12 @@ function addressOf({ session, agent }: PagePlace, state: Record<string, string |
   return `#${step("session", session) + step("agent", agent) || "/"}${rest && `?${rest}`}`;
 }
 
-/** Filters go along to another view. */
+/** By view: how it was sorted and unfolded when it was left. */
+const leftAs = new Map<string, Record<string, string>>();
+
+/** Filters go along to another view, which opens as it was left. */
 export function linkTo(place: PagePlace, filters: Filters = currentFilters()): string {
-  return addressOf(place, filters);
+  return addressOf(place, { ...leftAs.get(addressOf(place, {})), ...filters });
 }
 
 /** This view, with some of its state changed. */
@@ -49,6 +52,8 @@ export function linkWith(changes: Record<string, string | undefined>): string {
 /** For a change that is no step of its own to go Back from. */
 export function remember(changes: Record<string, string | undefined>): void {
   history.replaceState({ scrolledTo: scrollY }, "", linkWith({ at: stateOf("at"), ...changes }));
+  const layout = [...query()].filter(([key]) => !FILTERS.some((filter) => filter === key));
+  leftAs.set(addressOf(currentPlace(), {}), Object.fromEntries(layout));
 }
 
 export function change(changes: Record<string, string | undefined>): void {
@@ -68,7 +73,7 @@ const CONTROLS = "a[href], button, input, select, [role=slider]";
 
 export function rememberFocus(element: Element): void {
   const control = element.closest(CONTROLS);
-  const section = control?.closest("main [id]");
+  const section = control?.closest("main [id], #filters");
   const at = control && section && `${section.id}.${[...section.querySelectorAll(CONTROLS)].indexOf(control) + 1}`;
   remember(at ? { at } : {});
 }

@@ -1,14 +1,13 @@
-import type { Block, Column, Document, Item, Link, Table, TableCell } from "../../table/document.js";
-import { whole } from "../../table/units.js";
+import type { Block, Column, Document, Item, Table, TableCell } from "../../table/document.js";
 import { change, stateOf } from "./address.js";
-import { button, type Child, h, prose, sectionOf } from "./dom.js";
+import { button, type Child, firstOf, h, prose, sectionOf } from "./dom.js";
 
 /** `text` and `value` order the rows; `shown` takes their place on the page. */
 export type PageCell = TableCell & { shown?: Child };
 
 export interface PageColumn<Subject> extends Pick<Column, "title" | "group" | "isNumeric"> {
   cell(subject: Subject): PageCell | string;
-  /** Below the title. */
+  /** In place of the title. */
   legend?: Child;
   /** `wide` shows it on a laptop only, and `medium` on a tablet too. */
   class?: string;
@@ -22,12 +21,7 @@ export interface Listing<Subject> {
   totals?: readonly Subject[];
   /** How many rows are shown until more are asked for. */
   most?: number;
-  /** The rows that are unfolded below this one. */
-  unfolded?(subject: Subject): { id: string; subjects: readonly Subject[] } | undefined;
 }
-
-/** A browser is slow to lay out more. */
-const MOST_AT_ONCE = 3000;
 
 function cellIn<Subject>(column: PageColumn<Subject>, subject: Subject): PageCell {
   const cell = column.cell(subject);
@@ -43,20 +37,15 @@ const keyOf = ({ group, title }: Pick<Column, "group" | "title">): string =>
 
 /** A header sorts its table one way, then the other, then back. In the address, `-cost` is from the largest. */
 function headerOf<Subject>(column: PageColumn<Subject>, id: string | undefined): HTMLElement {
-  const title = [column.group && h("small", {}, `${column.group} `), column.title];
+  const title = column.legend ?? [column.group && h("small", {}, `${column.group} `), column.title];
   if (!column.title) return h("td", { class: column.class });
-  if (!id) return h("th", { scope: "col", class: classOf(column) }, title);
+  if (!id || column.legend) return h("th", { scope: "col", class: classOf(column) }, title);
   const [up, down] = [keyOf(column), `-${keyOf(column)}`];
   const turns = column.isNumeric ? [down, up] : [up, down];
   const order = stateOf(`sort.${id}`) ?? "";
   const sort = (): void => change({ [`sort.${id}`]: turns[turns.indexOf(order) + 1] });
   const direction = order === up ? "ascending" : order === down && "descending";
-  return h(
-    "th",
-    { scope: "col", class: classOf(column), "aria-sort": direction },
-    button({}, sort, title),
-    column.legend,
-  );
+  return h("th", { scope: "col", class: classOf(column), "aria-sort": direction }, button({}, sort, title));
 }
 
 function sorted<Subject>(subjects: readonly Subject[], columns: PageColumn<Subject>[], order = ""): readonly Subject[] {
@@ -71,40 +60,20 @@ function sorted<Subject>(subjects: readonly Subject[], columns: PageColumn<Subje
 }
 
 export function tableOf<Subject>(listing: Listing<Subject>): HTMLElement {
-  const { id, subjects, totals = [], most = Number.POSITIVE_INFINITY, unfolded } = listing;
+  const { id, subjects, totals = [], most = subjects.length } = listing;
   const columns = listing.columns.filter((column) => column !== false);
-  const rowOf = (subject: Subject, isInner = false): HTMLElement =>
-    h(
-      "tr",
-      { class: isInner && "inner" },
-      columns.map((column) => {
-        const { text, shown = text, tone } = cellIn(column, subject);
-        return h("td", { class: classOf(column, tone) }, shown);
-      }),
-    );
-  const rowsOf = (all: readonly Subject[], listId = "", isInner = false): Child => {
-    const asked = Number(stateOf(`rows.${listId}`)) || most;
-    const shown = all.length <= asked + 1 ? all.length : asked;
-    const next = Math.min(all.length, shown + MOST_AT_ONCE);
-    const label = next === all.length ? `Show all ${whole(next)}` : `Show ${whole(next)} of ${whole(all.length)}`;
-    const more = button({ class: "more" }, () => change({ [`rows.${listId}`]: String(next) }), label);
-    return [
-      sorted(all, columns, stateOf(`sort.${id}`))
-        .slice(0, shown)
-        .map((subject) => {
-          const inner = unfolded?.(subject);
-          return [rowOf(subject, isInner), inner && rowsOf(inner.subjects, inner.id, true)];
-        }),
-      shown < all.length && h("tr", { class: isInner && "inner" }, h("td", { colspan: columns.length }, more)),
-    ];
+  const rowOf = (subject: Subject): HTMLElement => {
+    const cells = columns.map((column) => {
+      const { text, shown = text, tone } = cellIn(column, subject);
+      return h("td", { class: classOf(column, tone) }, shown);
+    });
+    return h("tr", {}, cells);
   };
+  const [rows, more] = firstOf(sorted(subjects, columns, stateOf(`sort.${id}`)), most, id ?? "");
   const headers = columns.map((column) => headerOf(column, id));
-  const sums = totals.map((subject) => rowOf(subject));
-  return h(
-    "div",
-    { class: id ? "table" : "table fixed" },
-    h("table", {}, h("thead", {}, h("tr", {}, headers)), h("tbody", {}, rowsOf(subjects, id)), h("tfoot", {}, sums)),
-  );
+  const body = h("tbody", {}, rows.map(rowOf), more && h("tr", {}, h("td", { colspan: columns.length }, more)));
+  const table = h("table", {}, h("thead", {}, h("tr", {}, headers)), body, h("tfoot", {}, totals.map(rowOf)));
+  return h("div", { class: id ? "table" : "table fixed" }, table);
 }
 
 const widthOf = ({ fromWidth = 0 }: Column): string => (fromWidth < 60 ? "" : fromWidth < 100 ? "medium" : "wide");
@@ -115,7 +84,7 @@ function documentTable({ columns, rows }: Table, id?: string): HTMLElement {
     id,
     columns: columns.map((column, index) => ({
       ...column,
-      class: id ? widthOf(column) : column.fromWidth || !column.title ? "below" : undefined,
+      class: widthOf(column),
       cell: (row: Table["rows"][number]) => row.cells[index] ?? "",
     })),
     subjects: rows.filter((row) => !row.isTotal),
@@ -124,22 +93,43 @@ function documentTable({ columns, rows }: Table, id?: string): HTMLElement {
   });
 }
 
-export function linkList(links: readonly Link[]): HTMLElement {
-  return h(
-    "ul",
-    { class: "links" },
-    links.map(({ text, link, note }) => h("li", {}, link ? h("a", { href: link }, text) : text, note && ` ${note}`)),
-  );
+export interface Link {
+  text: string;
+  link: string;
+  note?: string;
 }
 
-function itemOf({ title, tone, lines, code, links }: Item): HTMLElement {
+export function linkList(links: readonly Link[]): HTMLElement {
+  const items = links.map(({ text, link, note }) => h("li", {}, h("a", { href: link }, text), note && ` ${note}`));
+  return h("ul", { class: "links" }, items);
+}
+
+/** Selected as well, for a browser that keeps a file from the clipboard. */
+function copyable(text: string): HTMLElement {
+  const code = h("code", {}, text);
+  const copy = button(
+    { class: "more screen", "aria-live": "polite" },
+    async () => {
+      getSelection()?.selectAllChildren(code);
+      await navigator.clipboard?.writeText(text).then(
+        () => copy.replaceChildren("Copied"),
+        () => {},
+      );
+    },
+    "Copy",
+  );
+  return h("pre", {}, code, copy);
+}
+
+export function itemOf({ title, tone, lines, code }: Item, ...more: Child[]): HTMLElement {
+  const paragraphs = lines.map((line) => h("p", {}, prose(line)));
   return h(
     "div",
     { class: `item ${tone ?? ""}` },
     h("strong", {}, title),
-    lines.map((line) => h("p", {}, prose(line))),
-    code && h("pre", {}, code.join("\n")),
-    links && linkList(links),
+    paragraphs,
+    code && copyable(code.join("\n")),
+    more,
   );
 }
 

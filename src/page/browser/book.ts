@@ -1,18 +1,21 @@
 import { withSavingPoints } from "../../advice/advise.js";
 import type { AgentDigest, Digest, Selected, Selection } from "../../audit/digest/digest.js";
-import { typeOfAgent } from "../../audit/digest/digest.js";
+import { select, typeOfAgent } from "../../audit/digest/digest.js";
 import { RowTable, Summariser, type Summary, type SummaryRow } from "../../audit/sums/summariser.js";
-import { distinct, lazily, memoize } from "../../base/lists.js";
+import { distinct, flatMap, lazily, memoize } from "../../base/lists.js";
+import { isoTime } from "../../base/time.js";
 import type { Grouping } from "../../model/ranking.js";
 import type { ViewOptions } from "../../table/document.js";
-import { NO_TYPE, sentences, shortAgentId, shortSessionId } from "../../table/units.js";
+import { moment, NO_TYPE, sentences, shortAgentId, shortSessionId } from "../../table/units.js";
 import { failureName } from "../../table/words/notes.js";
 import type { PageData, PageSession } from "../details.js";
 import type { Filters } from "./address.js";
 
 /** The page's paths are short already. */
 export const OPTIONS: ViewOptions = { isPage: true };
-const COLOURS = 8;
+/** Red and brown are kept for agents that failed or were killed. */
+const COLOURS = ["#4470d6", "#eb9b34", "#2aa583", "#a566cc", "#5dbbe0", "#dd8fbb", "#a8a83a", "#8b949e"];
+const GOLDEN_ANGLE = 137.5;
 
 /** What the filters leave, added up as the commands do. */
 export interface Folded {
@@ -32,31 +35,39 @@ function spanOf(text = ""): [first?: number, last?: number] {
   return [start.getTime(), next.getTime() - 1];
 }
 
-export function selectionOfFilters({ from, to, type, model, source, workflow }: Filters): Selection {
-  return {
-    since: spanOf(from)[0],
-    until: spanOf(to)[1],
-    type,
-    model,
-    source,
-    workflows: workflow ? [workflow] : undefined,
-  };
+export function selectionOfFilters({ from, to, workflow, q: _, project: __, ...others }: Filters): Selection {
+  return { ...others, since: spanOf(from)[0], until: spanOf(to)[1], workflows: workflow ? [workflow] : undefined };
 }
 
-const searchTextOf = memoize(({ id, title, project, source, runs }: Digest): string =>
-  [id, title, project, source, ...distinct(runs.map((run) => run.workflow?.name))].join(" ").toLowerCase(),
-);
+const searchTextOf = memoize((digest: Digest): string => {
+  const { id, project, source, runs } = digest;
+  const ofAgents = distinct(flatMap(runs, (run) => [run.workflow?.name, run.description, run.type]));
+  return [id, sessionName(digest), project, source, startOf(digest), ...ofAgents].join(" ").toLowerCase();
+});
+
+export function fitsSearch(text: string, { q = "" }: Filters): boolean {
+  const words = q.toLowerCase().split(/\s+/);
+  return words.every((word) => text.includes(word));
+}
+
+function matching(digests: readonly Digest[], filters: Filters): Digest[] {
+  const ofProject = digests.filter(({ project }) => project === (filters.project ?? project));
+  return filters.q ? ofProject.filter((digest) => fitsSearch(searchTextOf(digest), filters)) : ofProject;
+}
+
+/** What some filters take, in another period if one is given. */
+export function slicesOf(digests: readonly Digest[], filters: Filters, period?: Selection): Selected[] {
+  const selection = { ...selectionOfFilters(filters), ...period };
+  return matching(digests, filters).map((digest) => select(digest, selection));
+}
 
 function foldedOf(
   digests: readonly Digest[],
   filters: Filters,
   { circumstances, layout, pointWorth }: PageData,
 ): Folded {
-  const words = (filters.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
   const summariser = new Summariser(selectionOfFilters(filters), layout ?? {});
-  const taken = digests
-    .filter(({ project }) => project === (filters.project ?? project))
-    .filter((digest) => words.every((word) => searchTextOf(digest).includes(word)))
+  const taken = matching(digests, filters)
     .map((digest) => summariser.add(digest))
     .filter(({ slices }) => slices.length > 0);
   const summary = summariser.finish(circumstances);
@@ -103,17 +114,21 @@ export class Book {
     return this.#details.get(id);
   }
 
-  /** A model keeps its colour under every filter. The last colour is for all the cheaper ones. */
+  /** A model keeps its colour under every filter. */
   readonly colourOf = memoize((model: string): string => {
     const place = this.whole()
       .rowsBy("model")
       .findIndex(({ key }) => key.model === model);
-    return `background:var(--c${Math.min(place < 0 ? COLOURS : place, COLOURS - 1)})`;
+    return `background:${COLOURS[place] ?? `oklch(62% 0.1 ${90 + ((place * GOLDEN_ANGLE) % 240)})`}`;
   });
 }
 
 export function sessionName({ id, title }: Pick<Digest, "id" | "title">): string {
   return title ?? `Session ${shortSessionId(id)}`;
+}
+
+export function startOf({ startedAt }: { startedAt?: number }): string {
+  return startedAt === undefined ? "" : moment(isoTime(startedAt), "minute");
 }
 
 /** Its task, since many share a type. */

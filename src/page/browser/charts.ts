@@ -1,13 +1,12 @@
 import { addSpend, noSpend, sumSpend } from "../../aggregator/spend.js";
-import { sliceOf } from "../../audit/digest/digest.js";
-import { entryOf, largest, memoize, sumBy } from "../../base/lists.js";
-import { DAY_MS, isoTime, QUARTER_HOUR_MS } from "../../base/time.js";
+import { entryOf, flatMap, largest, memoize, smallest, sortBy, sumBy } from "../../base/lists.js";
+import { DAY_MS, HOUR_MS, isoTime, QUARTER_HOUR_MS } from "../../base/time.js";
 import type { Spend } from "../../model/report-schema.js";
-import { cost, count, modelName, moment, tokens, usd, whole } from "../../table/units.js";
+import { cost, count, modelName, moment, sentences, tokens, usd, whole } from "../../table/units.js";
 import type { PageAgent } from "../details.js";
-import { linkWith, remember, stateOf } from "./address.js";
+import { change, linkWith, remember, stateOf } from "./address.js";
 import { type Book, type Folded, joined } from "./book.js";
-import { type Child, h, sectionOf, svg } from "./dom.js";
+import { button, type Child, h, sectionOf, svg } from "./dom.js";
 
 /** A label on an axis, at a percentage of its length. */
 export interface Tick {
@@ -24,168 +23,167 @@ function roundSteps(most: number): number[] {
   return Array.from({ length: Math.max(1, Math.ceil(most / step)) + 1 }, (_, index) => index * step);
 }
 
-/** A plot between its two axes. */
-function frameOf(
-  plot: HTMLElement,
-  steps: readonly number[],
-  labelOf: (value: number) => string,
-  ticks: readonly Tick[],
-): Child {
+export function axisOf(ticks: readonly Tick[]): HTMLElement {
+  const labels = ticks.map(({ at, label }) => h("em", { style: `left:${at}%` }, label));
+  return h("div", { class: "ticks" }, labels);
+}
+
+export function swatchOf(model: string, book: Book): Child {
+  return [h("i", { class: "swatch", style: book.colourOf(model) }), modelName(model)];
+}
+
+/** A plot in front of its lines. */
+function frameOf(plot: HTMLElement, steps: readonly number[], labelOf: (value: number) => string): Child {
   const top = steps.at(-1) ?? 1;
   const lines = steps.map((value) =>
     h("div", { class: "grid", style: `bottom:${(100 * value) / top}%` }, h("em", {}, labelOf(value))),
   );
-  const labels = ticks.map(({ at, label }) => h("em", { style: `left:${at}%` }, label));
-  return [h("div", { class: "frame" }, lines, plot), h("div", { class: "ticks" }, labels)];
+  return h("div", { class: "frame" }, lines, plot);
 }
 
-const MOST_TICKS = 8;
-
-interface Unit {
-  name: string;
-  /** The longest period that it is used for. */
-  mostDays: number;
-  /** The start of the one that holds a date, or of the one so many later. */
-  start(date: Date, later: number): Date;
-  tick: Intl.DateTimeFormatOptions;
-  label: Intl.DateTimeFormatOptions;
+/** Where the arrows, Home and End lead in a row of so many. */
+function onMove(plot: HTMLElement, length: number, current: () => number, go: (index: number) => void): void {
+  plot.addEventListener("keydown", (event) => {
+    const index = { ArrowLeft: current() - 1, ArrowRight: current() + 1, Home: 0, End: length - 1 }[event.key];
+    if (index === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    go(Math.max(0, Math.min(length - 1, index)));
+  });
 }
+
+const [MOST_TICKS, MOST_BARS] = [8, 400];
 
 const dayFrom = (date: Date, days: number): Date =>
   new Date(date.getFullYear(), date.getMonth(), date.getDate() + days);
-const DATE = { month: "short", day: "numeric" } as const;
-const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
 
-const UNITS: Unit[] = [
-  {
-    name: "hour",
-    mostDays: 1.05,
-    start: (date, later) =>
-      new Date(
-        date.getTime() - (date.getMinutes() * 60 + date.getSeconds() - later * 3600) * 1000 - date.getMilliseconds(),
-      ),
-    tick: CLOCK,
-    label: { ...DATE, ...CLOCK },
-  },
-  { name: "day", mostDays: 100, start: dayFrom, tick: DATE, label: { ...DATE, weekday: "short", year: "numeric" } },
-  {
-    name: "week",
-    mostDays: 700,
-    start: (date, later) => dayFrom(date, 7 * later - ((date.getDay() + 6) % 7)),
-    tick: { ...DATE, year: "numeric" },
-    label: { ...DATE, year: "numeric" },
-  },
-  {
-    name: "month",
-    mostDays: 3000,
-    start: (date, later) => new Date(date.getFullYear(), date.getMonth() + later),
-    tick: { month: "short", year: "numeric" },
-    label: { month: "long", year: "numeric" },
-  },
-  {
-    name: "year",
-    mostDays: Number.POSITIVE_INFINITY,
-    start: (date, later) => new Date(date.getFullYear() + later, 0),
-    tick: { year: "numeric" },
-    label: { year: "numeric" },
-  },
-];
+/** The start of the one that holds a date, or of the one so many later. */
+const UNITS = {
+  hour: (date: Date, later: number) =>
+    new Date(date.getTime() + later * HOUR_MS - ((date.getTime() - date.getTimezoneOffset() * 60_000) % HOUR_MS)),
+  day: dayFrom,
+  week: (date: Date, later: number) => dayFrom(date, 7 * later - ((date.getDay() + 6) % 7)),
+};
+type Unit = keyof typeof UNITS;
+
+const DATE = { month: "short", day: "numeric" } as const;
+const DAY_FORMAT = new Intl.DateTimeFormat("en", { ...DATE, weekday: "short", year: "numeric" });
+const TICK_FORMAT = new Intl.DateTimeFormat("en", DATE);
+const clockOf = (date: Date): string => moment(date.toISOString(), "clock").slice(0, 5);
 
 /** By the start of each hour, day or week, then by model. */
 function spendOver({ taken }: Folded, unit: Unit): Map<number, Map<string, Spend>> {
   const sums = new Map<number, Map<string, Spend>>();
-  const startOf = memoize((quarter: number) => unit.start(new Date(quarter * QUARTER_HOUR_MS), 0).getTime());
-  for (const { slices } of taken) {
-    for (const { run, cells } of slices) {
-      for (const cell of cells) {
-        if (cell.from === undefined) continue;
-        const byModel = entryOf(sums, startOf(Math.floor(cell.from / QUARTER_HOUR_MS)), () => new Map<string, Spend>());
-        addSpend(entryOf(byModel, cell.model, noSpend), sliceOf(run, [cell]).spend);
-      }
-    }
+  const startOf = memoize((quarter: number) => UNITS[unit](new Date(quarter * QUARTER_HOUR_MS), 0).getTime());
+  for (const { from, model, spend } of flatMap(taken, ({ slices }) => flatMap(slices, ({ cells }) => cells))) {
+    if (from === undefined) continue;
+    const byModel = entryOf(sums, startOf(Math.floor(from / QUARTER_HOUR_MS)), () => new Map<string, Spend>());
+    addSpend(entryOf(byModel, model, noSpend), spend);
   }
   return sums;
 }
 
+const usdIn = (byModel: ReadonlyMap<string, Spend>): number => sumBy(byModel.values(), ({ costUsd }) => costUsd);
+
 /** A bar at the end of a period holds only the part within it, and so must its link. */
 function linkToBar(start: Date, unit: Unit, { summary: { period } }: Folded): string {
-  const first = Math.max(start.getTime(), period.since ? Date.parse(period.since) : Number.NEGATIVE_INFINITY);
-  const last = Math.min(
-    unit.start(start, 1).getTime() - 1,
-    period.until ? Date.parse(period.until) : Number.POSITIVE_INFINITY,
-  );
-  const textOf = (time: number): string =>
-    moment(isoTime(time), "minute")
-      .replace(" ", "T")
-      .slice(0, unit.name === "hour" ? 13 : 10);
-  return linkWith({ from: textOf(first), to: textOf(last) });
+  const first = largest([start.getTime(), period.since ? Date.parse(period.since) : null]);
+  const last = smallest([UNITS[unit](start, 1).getTime() - 1, period.until ? Date.parse(period.until) : null]);
+  const textOf = (time: number | null): string => moment(isoTime(time), "minute").replace(" ", "T");
+  const [from, to] = [first, last].map((time) => textOf(time).slice(0, unit === "hour" ? 13 : 10));
+  return linkWith({ from, to, unit: undefined });
 }
 
-/** The bars are one stop for Tab, and arrows move between them. */
-function moveByArrows(plot: HTMLElement): void {
+/** The bars are one stop for Tab. A finger cannot hover, so its first tap only shows a bar's value. */
+function makeWorkable(plot: HTMLElement): void {
   const bars = [...plot.querySelectorAll("a")];
-  for (const bar of bars.slice(0, -1)) bar.tabIndex = -1;
-  plot.addEventListener("keydown", ({ key, target }) => {
-    const step = Number(key === "ArrowRight") - Number(key === "ArrowLeft");
-    bars[bars.indexOf(target as HTMLAnchorElement) + step]?.focus();
+  const current = (): number => bars.indexOf(document.activeElement as HTMLAnchorElement);
+  const stopAt = (index: number): void =>
+    bars.forEach((bar, at) => void bar.setAttribute("tabindex", at === index ? "0" : "-1"));
+  stopAt(bars.length - 1);
+  plot.addEventListener("focusin", () => stopAt(current()));
+  onMove(plot, bars.length, current, (index) => bars[index]?.focus());
+  let tapped: HTMLElement | null | undefined;
+  plot.addEventListener("pointerdown", ({ pointerType, target }) => {
+    const bar = (target as Element).closest("a");
+    tapped = pointerType === "touch" && bar !== document.activeElement ? bar : undefined;
+  });
+  plot.addEventListener("click", (event) => {
+    if (tapped) event.preventDefault();
+    tapped?.focus();
+    tapped = undefined;
   });
 }
 
 export function timeChart(folded: Folded, book: Book): Child {
-  const { since, until, firstAt, lastAt } = folded.summary.period;
-  if (!firstAt || !lastAt) return undefined;
+  const { period, total } = folded.summary;
+  const { since, until, firstAt, lastAt } = period;
+  if (!firstAt || !lastAt || total.costUsd === 0) return undefined;
   // A period that is open, or far wider than the data, would leave the chart empty.
   const isSpanned = since && until && Date.parse(until) - Date.parse(since) < 100 * DAY_MS;
   const [first, last] = isSpanned ? [new Date(since), new Date(until)] : [new Date(firstAt), new Date(lastAt)];
-  const unit = UNITS.find(({ mostDays }) => last.getTime() - first.getTime() <= mostDays * DAY_MS) as Unit;
+  const days = (last.getTime() - first.getTime()) / DAY_MS;
+  const isWeekly = (stateOf("unit") ?? (days > 100 ? "week" : "day")) === "week";
+  const unit: Unit = days <= 1.05 ? "hour" : isWeekly ? "week" : "day";
+  const earliest = UNITS[unit](first, 0);
   const starts: Date[] = [];
-  for (let start = unit.start(first, 0); start <= last; start = unit.start(start, 1)) starts.push(start);
-  if (starts.length < 2) return undefined;
+  for (let start = UNITS[unit](last, 0); start >= earliest && starts.length < MOST_BARS; start = UNITS[unit](start, -1))
+    starts.unshift(start);
+  if (starts.length < 2 && unit === "hour") return undefined;
 
   const sums = spendOver(folded, unit);
   const models = folded.rowsBy("model").map(({ key }) => key.model ?? "");
-  const steps = roundSteps(
-    largest([...sums.values()].map((each) => sumBy(each.values(), ({ costUsd }) => costUsd))) ?? 0,
-  );
+  const steps = roundSteps(largest([...sums.values()].map(usdIn)) ?? 0);
   const top = steps.at(-1) ?? 1;
-  const labelFormat = new Intl.DateTimeFormat("en", unit.label);
-  const readout = h("output", { class: "dim" }, `Choose a bar to see only that ${unit.name}.`);
-  const barOf = (start: Date): HTMLElement => {
+  const middleOf = (index: number): number => (100 * (index + 0.5)) / starts.length;
+  const barOf = (start: Date, index: number): HTMLElement => {
     const byModel = sums.get(start.getTime());
     if (!byModel) return h("span");
-    const parts = models.flatMap((model) =>
-      byModel.has(model) ? [{ model, spend: byModel.get(model) as Spend }] : [],
+    const parts = sortBy([...byModel], ([model]) => [models.indexOf(model)]);
+    const when = sentences(unit === "week" && "Week of", DAY_FORMAT.format(start), unit === "hour" && clockOf(start));
+    const amounts = parts.map(([model, spend]) => `${modelName(model)} ${cost(spend)}`);
+    const tip = [`${when}: ${cost(sumSpend(parts, ([, spend]) => spend))}`, ...amounts].join("\n");
+    const attributes = {
+      href: linkToBar(start, unit, folded),
+      "aria-label": tip,
+      "data-tip": tip,
+      style: `--at:${middleOf(index)}%`,
+    };
+    const pieces = parts.map(([model, { costUsd }]) =>
+      h("i", { style: `height:${(100 * costUsd) / top}%;${book.colourOf(model)}` }),
     );
-    const label = joined(
-      `${unit.name === "week" ? "Week of " : ""}${labelFormat.format(start)}: ${cost(sumSpend(parts, ({ spend }) => spend))}`,
-      ...parts.map(({ model, spend }) => `${modelName(model)} ${cost(spend)}`),
-    );
-    const bar = h(
-      "a",
-      { href: linkToBar(start, unit, folded), "aria-label": label },
-      parts.map(({ model, spend }) =>
-        h("i", { style: `height:${(100 * spend.costUsd) / top}%;${book.colourOf(model)}` }),
-      ),
-    );
-    for (const event of ["pointerenter", "focus"]) bar.addEventListener(event, () => readout.replaceChildren(label));
-    return bar;
+    return h("a", attributes, pieces);
   };
   const plot = h("div", { class: "columns" }, starts.map(barOf));
-  moveByArrows(plot);
+  makeWorkable(plot);
 
-  const tickFormat = new Intl.DateTimeFormat("en", unit.tick);
-  const every = Math.ceil(starts.length / MOST_TICKS);
-  const ticks = starts.flatMap((start, index) =>
-    index % every === 0 ? [{ at: (100 * (index + 0.5)) / starts.length, label: tickFormat.format(start) }] : [],
+  const ticks = starts
+    .map((start, index) => ({
+      at: middleOf(index),
+      label: unit === "hour" ? clockOf(start) : TICK_FORMAT.format(start),
+    }))
+    .filter((_, index) => index % Math.ceil(starts.length / MOST_TICKS) === 0);
+  const legend = models.map((model) => h("a", { href: linkWith({ model }) }, swatchOf(model, book)));
+  const switches = ["day", "week"].map((each) =>
+    button({ class: "more screen", "aria-pressed": String(each === unit) }, () => change({ unit: each }), `By ${each}`),
   );
-  const legend = models.map((model) =>
-    h("a", { href: linkWith({ model }) }, h("i", { class: "swatch", style: book.colourOf(model) }), modelName(model)),
-  );
+  const caption = h("figcaption", {}, unit !== "hour" && switches, legend);
   const dollars = (value: number): string => usd(value, top < 0.1 ? 3 : 2).replace(/\.0+$/, "");
-  return sectionOf(
-    "Over time",
-    `Cost per ${unit.name}, by model`,
-    h("figure", {}, h("figcaption", {}, legend), frameOf(plot, steps, dollars, ticks), readout),
+  const title = `Cost per ${unit}, by model${(starts[0] ?? earliest) > earliest ? ` (the last ${starts.length})` : ""}`;
+  const figure = h("figure", {}, caption, frameOf(plot, steps, dollars), axisOf(ticks));
+  return sectionOf("Over time", title, figure, unit !== "hour" && dearestDayOf(folded));
+}
+
+/** The tallest week need not hold it. */
+function dearestDayOf(folded: Folded): Child {
+  const [[time, byModel] = []] = sortBy([...spendOver(folded, "day")], ([, each]) => [-usdIn(each)]);
+  if (!time || !byModel) return undefined;
+  const link = h("a", { href: linkToBar(new Date(time), "day", folded) }, DAY_FORMAT.format(time));
+  return h(
+    "p",
+    { class: "dim" },
+    "The dearest day was ",
+    link,
+    `: ${cost(sumSpend([...byModel.values()], (spend) => spend))}.`,
   );
 }
 
@@ -200,23 +198,22 @@ export function contextChart({ points, requests }: PageAgent): Child {
   const at = (number: number, size: number): string => `left:${xOf(number)}%;bottom:${yOf(size)}%`;
   const outline = points.map(([number, , size]) => `${xOf(number)},${100 - yOf(size)}`).join(" ");
   const [cursor, readout] = [h("b", { class: "cursor" }), h("output")];
+  const slider = {
+    role: "slider",
+    tabindex: 0,
+    "aria-label": "Request",
+    "aria-valuemin": 1,
+    "aria-valuemax": requests,
+  };
+  const area = svg("polygon", { points: `0,100 ${outline} 100,100` });
+  const marks = points.map(
+    ([number, , size, , mark]) => mark && h("b", { class: mark, style: at(number, size) }, MARKS[mark]),
+  );
   const plot = h(
     "div",
-    {
-      class: "plot",
-      role: "slider",
-      tabindex: 0,
-      "aria-label": "Request",
-      "aria-valuemin": 1,
-      "aria-valuemax": requests,
-    },
-    svg(
-      "svg",
-      { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
-      svg("polygon", { points: `0,100 ${outline} 100,100` }),
-      svg("polyline", { points: outline }),
-    ),
-    points.map(([number, , size, , mark]) => mark && h("b", { class: mark, style: at(number, size) }, MARKS[mark])),
+    { class: "plot", ...slider },
+    svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, area),
+    marks,
     cursor,
   );
 
@@ -243,9 +240,7 @@ export function contextChart({ points, requests }: PageAgent): Child {
   const keep = (): void => remember({ request: String(points[chosen]?.[0]) });
   plot.addEventListener("pointermove", point);
   plot.addEventListener("pointerdown", point);
-  plot.addEventListener("keydown", ({ key }) =>
-    choose(chosen + Number(key === "ArrowRight") - Number(key === "ArrowLeft")),
-  );
+  onMove(plot, points.length, () => chosen, choose);
   for (const event of ["pointerup", "keyup"]) plot.addEventListener(event, keep);
   chooseNearest(Number(stateOf("request")) || requests);
 
@@ -260,9 +255,6 @@ export function contextChart({ points, requests }: PageAgent): Child {
       h("span", { class: "dim" }, `Drawn from ${whole(points.length)} of ${count(requests, "request")}`),
   );
   const sizeOf = (size: number): string => tokens(size).replace(".0", "");
-  return sectionOf(
-    "Context",
-    "Tokens in its context, request by request",
-    h("figure", {}, legend, frameOf(plot, steps, sizeOf, ticks), readout),
-  );
+  const figure = h("figure", {}, legend, frameOf(plot, steps, sizeOf), axisOf(ticks), readout);
+  return sectionOf("Context", "Tokens in its context, request by request", figure);
 }

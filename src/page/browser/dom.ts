@@ -1,7 +1,11 @@
-import { withoutControls } from "../../table/units.js";
+import { whole, withoutControls } from "../../table/units.js";
+import { change, stateOf } from "./address.js";
 
 export type Child = Node | string | false | null | undefined | readonly Child[];
-type Attributes = Record<string, string | number | false | undefined>;
+export type Attributes = Record<string, string | number | false | undefined>;
+
+/** A browser is slow to lay out more. */
+const MOST_AT_ONCE = 3000;
 
 function fill<Made extends Element>(element: Made, attributes: Attributes, children: readonly Child[]): Made {
   for (const [name, value] of Object.entries(attributes)) {
@@ -46,4 +50,17 @@ export function button(attributes: Attributes, onClick: () => void, ...children:
 export function sectionOf(name: string, title: string, ...children: Child[]): HTMLElement {
   const id = name.toLowerCase().replaceAll(" ", "-");
   return h("section", { id, "data-name": name }, h("h2", { tabindex: -1 }, title), children);
+}
+
+/** The first so many, and a button for the rest. `id` is the list's name in the address. */
+export function firstOf<Each>(all: readonly Each[], most: number, id: string): [shown: readonly Each[], more: Child] {
+  const asked = Number(stateOf(`rows.${id}`)) || most;
+  if (all.length <= asked + 1) return [all, undefined];
+  const next = Math.min(all.length, asked + MOST_AT_ONCE);
+  const showMore = (): void => change({ [`rows.${id}`]: String(next) });
+  const label = [
+    h("span", { class: "screen" }, `Show ${next < all.length ? `${whole(next - asked)} of ` : ""}`),
+    `${whole(all.length - asked)} more`,
+  ];
+  return [all.slice(0, asked), button({ class: "more" }, showMore, label)];
 }

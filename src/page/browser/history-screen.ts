@@ -1,51 +1,68 @@
-import { isBounded, isFiltered, typeOfAgent } from "../../audit/digest/digest.js";
-import type { SummaryRow } from "../../audit/sums/summariser.js";
+import { isBilled, isUnpriced, sumSpend } from "../../aggregator/spend.js";
+import type { Selection } from "../../audit/digest/digest.js";
+import { hasFinding, isBounded, isFiltered } from "../../audit/digest/digest.js";
+import type { Summary, SummaryRow } from "../../audit/sums/summariser.js";
 import { flatMap, shareOf } from "../../base/lists.js";
-import { isoTime } from "../../base/time.js";
+import { DAY_MS } from "../../base/time.js";
 import { section } from "../../table/document.js";
-import { groupingTable, periodSentence, summaryAnswer } from "../../table/grouping-table.js";
+import {
+  groupingTable,
+  lackingSkillsSentence,
+  periodSentence,
+  shareCell,
+  summaryAnswer,
+} from "../../table/grouping-table.js";
 import {
   cost,
   costCell,
+  count,
   countCell,
   decimalsFor,
+  duration,
   modelName,
-  moment,
   NO_TYPE,
   percent,
   sentences,
+  whole,
   wrongCell,
 } from "../../table/units.js";
 import { pointsCell } from "../../table/words/limits.js";
 import { closingNotes } from "../../table/words/notes.js";
 import { type Filters, linkTo, linkWith } from "./address.js";
+import { agentList, agentsIn } from "./agent-list.js";
 import { blocksIn, tableOf } from "./blocks.js";
-import { agentName, type Book, endingOf, type Folded, joined, OPTIONS, sessionName } from "./book.js";
+import type { Book, Folded } from "./book.js";
+import { agentName, fitsSearch, joined, OPTIONS, selectionOfFilters, sessionName, slicesOf, startOf } from "./book.js";
 import { timeChart } from "./charts.js";
 import { type Child, h, sectionOf } from "./dom.js";
 import type { Screen } from "./sections.js";
 import { adviceOf, barList, breakdownSection, figures, findingsSection, notesSection, openingOf } from "./sections.js";
 
 const FIRST_ROWS = 10;
-const FIRST_AGENTS = 5;
-const SHARES = { project: "Projects", source: "People", type: "Types", model: "Models" } as const;
+
+const SHARES = { project: "Projects", source: "People", type: "Types", model: "Models", skill: "Skills" } as const;
 
 /** Each row sets its filter. */
 function shares(folded: Folded, book: Book): Child {
   const lists = (Object.keys(SHARES) as (keyof typeof SHARES)[]).map((grouping) => {
     if (book.whole().rowsBy(grouping).length < 2) return undefined;
-    const bars = folded.rowsBy(grouping).map((row) => {
-      const value = row.key[grouping];
-      return {
-        label: value ? (grouping === "model" ? modelName(value) : value) : grouping === "type" ? NO_TYPE : "(none)",
-        usd: row.costUsd,
-        text: cost(row, decimalsFor(folded.summary.total)),
-        share: row.share,
-        link: value ? linkWith({ [grouping]: value }) : undefined,
-        colour: grouping === "model" ? book.colourOf(value ?? "") : undefined,
-      };
-    });
-    return h("div", { id: `by-${grouping}` }, h("h3", {}, SHARES[grouping]), barList(bars, grouping));
+    const bars = folded
+      .rowsBy(grouping)
+      .filter(isBilled)
+      .map((row) => {
+        const value = row.key[grouping];
+        return {
+          label: value ? (grouping === "model" ? modelName(value) : value) : grouping === "type" ? NO_TYPE : "(none)",
+
+          text: cost(row, decimalsFor(folded.summary.total)),
+          share: isUnpriced(row) ? null : row.share,
+          link: value ? linkWith({ [grouping]: value }) : undefined,
+          colour: grouping === "model" ? book.colourOf(value ?? "") : undefined,
+        };
+      });
+    const lacking = grouping === "skill" ? folded.taken.filter(({ session }) => session.lacksSkills).length : 0;
+    const caveat = h("small", {}, lacking > 0 && lackingSkillsSentence(lacking));
+    return h("div", { id: `by-${grouping}` }, h("h3", {}, SHARES[grouping]), barList(bars, grouping), caveat);
   });
   return lists.some(Boolean) && sectionOf("Shares", "Who and what spent it", h("div", { class: "shares" }, lists));
 }
@@ -56,7 +73,7 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
     !book.data.isCut &&
     taken.some(({ session, selection }) => session.windowShare && !isBounded(selection) && !isFiltered(selection));
   const digests = new Map(taken.map(({ session }) => [session.id, session]));
-  const startOf = ({ session }: SummaryRow): string => (session ? moment(session.startedAt, "minute") : "");
+
   const nameCell = (row: SummaryRow): { text: string; shown?: Child } => {
     const session = digests.get(row.id ?? "");
     if (!session) return { text: "Total" };
@@ -65,7 +82,7 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
       "small",
       {},
       joined(session.project, session.source),
-      h("span", { class: "narrow" }, ` · ${moment(isoTime(session.startedAt), "day")}`),
+      h("span", { class: "narrow" }, ` · ${startOf(session)}`),
     );
     return { text, shown: [h("a", { href: linkTo({ session: session.id }) }, text), facts] };
   };
@@ -75,7 +92,7 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
     id: "sessions",
     columns: [
       { title: "Session", class: "name", cell: nameCell },
-      { title: "Started", class: "when medium", cell: startOf },
+      { title: "Started", class: "when medium", cell: ({ id = "" }) => startOf(digests.get(id) ?? {}) },
       { title: "Agents", isNumeric: true, class: "medium", cell: ({ runs }) => countCell(runs) },
       { title: "Wrong model", isNumeric: true, cell: ({ wrongModel, judged }) => wrongCell(wrongModel, judged) },
       summary.tally.unmetPolicy > 0 && {
@@ -94,12 +111,7 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
         },
       },
       { title: "Cost", isNumeric: true, cell: (row) => costCell(row, total) },
-      {
-        title: "Share",
-        isNumeric: true,
-        class: "medium",
-        cell: ({ share }) => ({ text: percent(share), value: share }),
-      },
+      { title: "Share", isNumeric: true, class: "medium", cell: (row) => shareCell(row, total) },
     ],
     subjects: rowsBy("session"),
     totals: [all],
@@ -108,49 +120,48 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
   return taken.length > 0 && sectionOf("Sessions", "Sessions", table);
 }
 
-function dearestAgents({ summary: { total }, taken }: Folded): Child {
-  const agents = flatMap(taken, ({ session, slices }) =>
-    slices.filter(({ run }) => run.role === "subagent").map(({ run, spend }) => ({ session, run, spend })),
-  ).sort((a, b) => b.spend.costUsd - a.spend.costUsd);
-  const table = tableOf<(typeof agents)[number]>({
-    id: "agents",
-    columns: [
-      {
-        title: "Agent",
-        class: "name",
-        cell: ({ session, run }) => ({
-          text: agentName(run),
-          shown: [
-            h("a", { href: linkTo({ session: session.id, agent: run.id }) }, agentName(run)),
-            h("small", {}, joined(typeOfAgent(run), run.workflow?.name, sessionName(session), endingOf(run))),
-          ],
-        }),
-      },
-      { title: "Started", class: "when medium", cell: ({ run }) => moment(isoTime(run.startedAt), "minute") },
-      { title: "Requests", isNumeric: true, class: "medium", cell: ({ spend }) => countCell(spend.requests) },
-      { title: "Cost", isNumeric: true, cell: ({ spend }) => costCell(spend, total) },
-    ],
-    subjects: agents,
-    most: FIRST_AGENTS,
-  });
-  return agents.length > 0 && sectionOf("Agents", "Subagents", table);
+/** Under a search that names some agents' tasks, those alone. */
+function subagentList(folded: Folded, book: Book, filters: Filters): Child {
+  const all = agentsIn(folded).filter(({ run }) => run.role === "subagent");
+  const found = all.filter(({ run }) => filters.q && fitsSearch(agentName(run).toLowerCase(), filters));
+  return agentList(found.length > 0 ? found : all, folded.summary.total, book, false);
+}
+
+/** The chosen period against the one before it, or else the last week. Nothing where the page does not hold both. */
+function trendsOf({ period }: Summary, book: Book, filters: Filters): string[] {
+  const until = Date.parse(period.until ?? book.whole().summary.period.lastAt ?? "");
+  const since = period.since ? Date.parse(period.since) : until + 1 - 7 * DAY_MS;
+  const before = { since: 2 * since - until - 1, until: since - 1 };
+  const firstAt = Date.parse(book.whole().summary.period.firstAt ?? "");
+  if (!(before.since >= new Date(firstAt).setHours(0, 0, 0, 0))) return [];
+  const figuresIn = (span: Selection): string[] => {
+    const slices = flatMap(slicesOf(book.data.digests, filters, span), (selected) => selected.slices);
+    const subagents = slices.filter(({ run }) => run.role === "subagent");
+    const costs = [slices, subagents].map((some) => cost(sumSpend(some, ({ spend }) => spend)));
+    return [...costs, whole(subagents.filter(({ run }) => hasFinding(run, "model")).length)];
+  };
+  const days = Math.round((until - since) / DAY_MS);
+  const length = days > 0 ? count(days, "day") : duration(until + 1 - since);
+  if (period.since) return figuresIn(before).map((figure) => `${figure} in the ${length} before`);
+  const lately = figuresIn({ since, until });
+  return figuresIn(before).map((figure, index) => `Last 7 days: ${lately[index]}, after ${figure} the week before`);
 }
 
 export function historyScreen(book: Book, filters: Filters): Screen {
   const folded = book.folded(filters);
   const { summary } = folded;
-  const { scope, layout } = book.data;
+  const { scope, layout, digests: filtered } = book.data;
   const all = book.whole().summary;
   const trail = [{ name: "History" }];
   if (summary.sessions === 0 && all.sessions > 0) {
-    const content = openingOf(
-      "No session matches these filters.",
-      h("a", { href: linkTo({}, {}) }, "Show every session"),
-    );
-    return { trail, content, hasFilters: true };
+    const { since = 0, until = since } = selectionOfFilters(filters);
+    const headline =
+      since > until ? "From is after To, so the period holds nothing." : "No session matches these filters.";
+    return { trail, content: openingOf(headline, h("a", { href: linkTo({}, {}) }, "Show every session")), filtered };
   }
   const part =
     summary !== all &&
+    all.total.costUsd > 0 &&
     ` The filters take ${percent(shareOf(summary.total.costUsd, all.total.costUsd))} of ${cost(all.total)}.`;
   const isHour = filters.from?.includes("T");
   const period = isHour ? summary.period : { ...summary.period, since: null, until: null, logsBeginAt: null };
@@ -160,17 +171,17 @@ export function historyScreen(book: Book, filters: Filters): Screen {
       [periodSentence({ ...summary, period, filters: {} }), part],
       scope && `This page holds only ${scope}`,
     ),
-    figures(summary),
+    figures(summary, trendsOf(summary, book, filters)),
+    adviceOf(folded, summary === all ? "this period" : "what the filters take", OPTIONS),
     timeChart(folded, book),
     shares(folded, book),
     layout &&
       blocksIn(section(`By ${summary.by.join(" and ")}`, groupingTable(summary, { ...OPTIONS, listsAll: true })), "by"),
     sessionList(folded, book),
-    dearestAgents(folded),
-    breakdownSection(summary),
-    adviceOf(folded, summary === all ? "this period" : "what the filters take", OPTIONS),
+    subagentList(folded, book, filters),
     findingsSection(folded, OPTIONS),
+    breakdownSection(summary),
     notesSection(closingNotes(summary, OPTIONS)),
   ];
-  return { trail, content, hasFilters: true };
+  return { trail, content, filtered };
 }

@@ -1,6 +1,14 @@
 import { cellLengthMs, HOUR_MS } from "../../base/time.js";
 import type { PageData } from "../details.js";
-import { currentFilters, currentPlace, goToSection, remember, rememberedFocus, rememberFocus } from "./address.js";
+import {
+  change,
+  currentFilters,
+  currentPlace,
+  goToSection,
+  remember,
+  rememberedFocus,
+  rememberFocus,
+} from "./address.js";
 import { Book } from "./book.js";
 import { button, h } from "./dom.js";
 import { FilterBar } from "./filter-bar.js";
@@ -21,12 +29,12 @@ const sections = (): HTMLElement[] => [...document.querySelectorAll<HTMLElement>
 
 function draw(book: Book, filterBar: FilterBar, view: HTMLElement): void {
   const place = currentPlace();
-  const { trail, content, hasFilters } =
+  const { trail, content, filtered } =
     place.session || book.data.isOneSession
       ? sessionScreen(book, place, currentFilters())
       : historyScreen(book, currentFilters());
-  filterBar.update();
-  filterBar.element.hidden = !hasFilters;
+  filterBar.update(filtered ?? []);
+  filterBar.element.hidden = !filtered;
   view.replaceChildren(h("div", {}, content));
   const steps = trail.map(({ name, link }, index) =>
     index < trail.length - 1 ? h("a", { href: link }, name) : h("span", { "aria-current": "page" }, name),
@@ -50,7 +58,7 @@ function arrive(): void {
 
 function start(data: PageData): void {
   const book = new Book(data);
-  const filterBar = new FilterBar(data.digests);
+  const filterBar = new FilterBar();
   const view = h("div");
   const hint = h(
     "footer",
@@ -59,7 +67,8 @@ function start(data: PageData): void {
     cellLengthMs() < HOUR_MS && "If the page was made in another, up to an hour's cost can count for the day before. ",
     "The keys 1 to 9 go to the sections.",
   );
-  document.querySelector("main")?.append(filterBar.element, view, hint);
+  document.querySelector("header")?.append(filterBar.element);
+  document.querySelector("main")?.append(view, hint);
 
   let pause: ReturnType<typeof setTimeout> | undefined;
   addEventListener("hashchange", () => {
@@ -83,6 +92,11 @@ function start(data: PageData): void {
     event.preventDefault();
     goToSection(section.id);
   });
+  // On paper, a link within this page leads nowhere.
+  addEventListener("beforeprint", () => {
+    for (const link of document.querySelectorAll("a")) link.removeAttribute("href");
+  });
+  addEventListener("afterprint", () => change({}));
   addEventListener("scroll", () => {
     clearTimeout(pause);
     pause = setTimeout(() => remember({}), SCROLL_PAUSE_MS);

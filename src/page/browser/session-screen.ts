@@ -1,27 +1,26 @@
-import { type AgentDigest, type Digest, typeOfAgent } from "../../audit/digest/digest.js";
-import { isoTime } from "../../base/time.js";
+import { type AgentDigest, type Digest, sliceOf, typeOfAgent } from "../../audit/digest/digest.js";
 import type { Spend } from "../../model/report-schema.js";
-import type { Link, ViewOptions } from "../../table/document.js";
+import type { ViewOptions } from "../../table/document.js";
 import { summaryAnswer } from "../../table/grouping-table.js";
-import { cost, count, modelNames, moment, sentences, shortSessionId } from "../../table/units.js";
+import { cost, count, duration, modelNames, sentences, shortSessionId } from "../../table/units.js";
 import { ONE_SESSION } from "../../table/words/advice.js";
 import { findingItem } from "../../table/words/findings.js";
 import { shareSentence } from "../../table/words/limits.js";
 import { closingNotes } from "../../table/words/notes.js";
 import { type Filters, linkTo, meantBy, type PagePlace } from "./address.js";
+import { agentList, agentsIn } from "./agent-list.js";
+import type { Link } from "./blocks.js";
 import { blocksIn, linkList } from "./blocks.js";
-import { agentName, type Book, endingOf, joined, OPTIONS, sessionName } from "./book.js";
+import { agentName, type Book, endingOf, joined, OPTIONS, sessionName, startOf } from "./book.js";
 import { contextChart } from "./charts.js";
 import { type Child, h, prose } from "./dom.js";
 import type { Screen } from "./sections.js";
 import { adviceOf, breakdownSection, figures, findingsSection, notesSection, openingOf } from "./sections.js";
-import { agentList } from "./timeline.js";
+import { timeline, workingMsOf } from "./timeline.js";
 
 const MOST_CANDIDATES = 20;
 
 const optionsIn = ({ project }: Digest): ViewOptions => ({ ...OPTIONS, workingFolder: project || undefined });
-const startOf = ({ startedAt }: { startedAt?: number }): string | false =>
-  startedAt !== undefined && moment(isoTime(startedAt), "minute");
 
 function sessionContent(session: Digest, book: Book, filters: Filters): Child {
   const all = book.foldedOf(session, {}).summary;
@@ -53,7 +52,13 @@ function sessionContent(session: Digest, book: Book, filters: Filters): Child {
       scope && `This page holds only ${scope}`,
     ),
     figures(summary),
-    agentList(selected, summary.total, book),
+    timeline(selected, book),
+    agentList(
+      agentsIn(folded).filter(({ run, cells }) => run.role === "subagent" || cells.length > 0),
+      summary.total,
+      book,
+      true,
+    ),
     findingsSection(folded, options),
     breakdownSection(
       summary,
@@ -95,6 +100,7 @@ function agentContent(session: Digest, run: AgentDigest, book: Book): Child {
         workflow?.phase,
         endingOf(run),
         startOf(run),
+        run.cells.some(({ afterPause }) => afterPause) && `${duration(workingMsOf(sliceOf(run)))} of it at work`,
       ),
       details &&
         !whole &&
@@ -140,7 +146,7 @@ export function sessionScreen(book: Book, place: PagePlace, filters: Filters): S
     return notFound(above, "session", place.session ?? "", candidates);
   }
   const trail = [...above, { name: sessionName(session), link: linkTo({ session: session.id }) }];
-  if (!place.agent) return { trail, content: sessionContent(session, book, filters), hasFilters: true };
+  if (!place.agent) return { trail, content: sessionContent(session, book, filters), filtered: [session] };
 
   const runs = meantBy(place.agent, session.runs);
   const [run] = runs;

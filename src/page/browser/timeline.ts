@@ -1,246 +1,215 @@
 import { sumSpend } from "../../aggregator/spend.js";
-import { type Selected, type Slice, typeOfAgent } from "../../audit/digest/digest.js";
-import { distinct, flatMap, groupBy, isPresent, largest, smallest, sortBy, sumBy } from "../../base/lists.js";
-import { isoTime } from "../../base/time.js";
-import type { Spend } from "../../model/report-schema.js";
-import {
-  costCell,
-  count,
-  countCell,
-  duration,
-  durationCell,
-  modelName,
-  modelNames,
-  moment,
-  NO_TYPE,
-  shortList,
-  whole,
-} from "../../table/units.js";
-import { pointsCell } from "../../table/words/limits.js";
-import type { PageAgent } from "../details.js";
+import type { AgentDigest, Digest, Selected, Slice } from "../../audit/digest/digest.js";
+import { PAUSE_MS } from "../../audit/digest/digest.js";
+import { distinct, flatMap, groupBy, largest, smallest, sortBy, sumBy } from "../../base/lists.js";
+import type { Period } from "../../base/time.js";
+import { DAY_MS, isoTime } from "../../base/time.js";
+import { UNATTRIBUTED } from "../../model/session.js";
+import { cost, count, duration, modelNames, moment, shortList, whole } from "../../table/units.js";
 import { change, linkTo, stateOf } from "./address.js";
 import { type PageCell, tableOf } from "./blocks.js";
 import { agentName, type Book, endingOf, joined } from "./book.js";
 import type { Tick } from "./charts.js";
+import { axisOf, swatchOf } from "./charts.js";
+import type { Attributes } from "./dom.js";
 import { button, type Child, h, sectionOf } from "./dom.js";
 
-/** A longer stretch with no request is folded. */
+/** A longer stretch in which no agent sent a request is folded. */
 const IDLE_MS = 30 * 60_000;
-/** All folds together take at most this percentage of the width. */
-const FOLDED_WIDTH = 20;
-const TICKS = [0, 33, 66];
+/** All folds together take at most this percentage of the width, and ticks lie at least this far apart. */
+const [FOLDED_WIDTH, TICK_GAP] = [20, 9];
+const TICK_SECONDS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200];
+const FIRST_ROWS = 25;
+const ENDINGS = { failed: { mark: "✕", colour: "--bad" }, killed: { mark: "■", colour: "--warn" } };
 
-export interface Span {
-  from: number;
-  to: number;
+/** When an agent was at work on the chosen requests, and on which model. A whole run begins at its launch. */
+function spansOf({ run, cells }: Slice): (Period & { model: string })[] {
+  const spans: (Period & { model: string })[] = [];
+  // The time of unattributed spend is only that of the result which told of it.
+  for (const cell of run.role === UNATTRIBUTED ? [] : cells) {
+    const { model, from, to = 0, spend } = cell;
+    if (from === undefined || spend.requests === 0) continue;
+    const last = spans.at(-1);
+    // The work on a request begins before its reply is logged.
+    const before = last?.to ?? (cell === run.cells[0] ? run.startedAt : undefined) ?? from;
+    const goesOn = !cell.afterPause && from - before <= PAUSE_MS.afterCall;
+    if (last && goesOn && last.model === model) last.to = Math.max(last.to, to);
+    else spans.push({ model, from: goesOn ? Math.min(before, from) : from, to });
+  }
+  const last = spans.at(-1);
+  const end = run.endedAt ?? 0;
+  if (last && cells.at(-1) === run.cells.at(-1) && end - last.to <= PAUSE_MS.afterCall)
+    last.to = Math.max(last.to, end);
+  return spans;
 }
 
-export interface TimeAxis {
+/** Without its pauses, such as the wait before a resume. Null where the logs have no time. */
+export function workingMsOf(slice: Slice): number | null {
+  const spans = spansOf(slice);
+  return spans.length > 0 ? sumBy(spans, ({ from, to }) => to - from) : null;
+}
+
+interface TimeAxis {
   /** As a percentage of the width. */
   positionOf(time: number): number;
   ticks: Tick[];
   folds: { at: number; ms: number }[];
 }
 
-/** When it made the requests that were chosen. A whole run begins at its launch. */
-function spansOf({ run, cells }: Slice): Span[] {
-  // Its time is only that of the result which told of it.
-  if (run.role === "unattributed") return [];
-  const spans = flatMap(cells, ({ from, to }) => (from === undefined ? [] : [{ from, to: to ?? from }]));
-  const ends = cells.length === run.cells.length ? [run.startedAt, run.endedAt] : [];
-  return [...spans, ...flatMap(ends, (time) => (time === undefined ? [] : [{ from: time, to: time }]))];
-}
-
 /** An axis that leaves out the hours in which nothing ran. */
-function timeAxisOf(slices: readonly Slice[]): TimeAxis | undefined {
-  const busy: (Span & { at: number })[] = [];
-  for (const { from, to } of sortBy(flatMap(slices, spansOf), (span) => [span.from])) {
+function timeAxisOf(spans: readonly Period[]): TimeAxis {
+  const busy: (Period & { at: number })[] = [];
+  for (const { from, to } of sortBy(spans, (span) => [span.from])) {
     const last = busy.at(-1);
     if (last && from - last.to <= IDLE_MS) last.to = Math.max(last.to, to);
     else busy.push({ from, to, at: 0 });
   }
-  const [first, last] = [busy[0], busy.at(-1)];
-  if (!first || !last) return undefined;
-
   const foldWidth = Math.min(3, FOLDED_WIDTH / busy.length);
   const perMs = (100 - foldWidth * (busy.length - 1)) / (sumBy(busy, ({ from, to }) => to - from) || 1);
+  const stepMs = 1000 * (TICK_SECONDS.find((seconds) => seconds * 1000 * perMs >= TICK_GAP) ?? DAY_MS / 1000);
+  const spansDays = distinct(spans.map(({ from }) => moment(isoTime(from), "day"))).length > 1;
+  const ticks: Tick[] = [];
   let reached = 0;
   for (const span of busy) {
     span.at = reached;
     reached += (span.to - span.from) * perMs + foldWidth;
+    const zoneMs = new Date(span.from).getTimezoneOffset() * 60_000;
+    for (let time = Math.ceil((span.from - zoneMs) / stepMs) * stepMs + zoneMs; time <= span.to; time += stepMs) {
+      const at = span.at + (time - span.from) * perMs;
+      const label = moment(isoTime(time), spansDays ? "dayAndClock" : "clock");
+      if (at - (ticks.at(-1)?.at ?? -100) >= TICK_GAP)
+        ticks.push({ at, label: stepMs < 60_000 || spansDays ? label : label.slice(0, 5) });
+    }
   }
-  const isOneDay = moment(isoTime(first.from), "day") === moment(isoTime(last.to), "day");
-  const labelAt = (at: number): string => {
-    const span = busy.findLast((each) => each.at <= at) ?? first;
-    return moment(isoTime(Math.min(span.to, span.from + (at - span.at) / perMs)), isOneDay ? "clock" : "dayAndClock");
+  const positionOf = (time: number): number => {
+    const { from = time, at = 0 } = busy.findLast((each) => each.from <= time) ?? {};
+    return at + (time - from) * perMs;
   };
-  return {
-    positionOf(time) {
-      const { from, at } = busy.findLast((each) => each.from <= time) ?? first;
-      return at + (time - from) * perMs;
-    },
-    ticks: TICKS.map((at) => ({ at, label: labelAt(at) })),
-    folds: busy
-      .slice(1)
-      .map(({ at, from }, index) => ({ at: at - foldWidth / 2, ms: from - (busy[index]?.to ?? from) })),
-  };
+  const folds = busy
+    .slice(1)
+    .map(({ at, from }, index) => ({ at: at - foldWidth / 2, ms: from - (busy[index]?.to ?? from) }));
+  return { positionOf, ticks, folds };
 }
 
-const FIRST_ROWS = 15;
-
 /** An agent, or all those of a workflow's run. */
-interface Line {
-  slices: [Slice, ...Slice[]];
-  workflow?: { id: string; name: string | null };
-  spend: Spend;
-  span?: Span;
+interface Line extends Period {
+  slices: readonly [Slice, ...Slice[]];
+  workflow?: AgentDigest["workflow"];
 }
 
 function lineOf(slices: Line["slices"], workflow?: Line["workflow"]): Line {
   const spans = flatMap(slices, spansOf);
-  const [from, to] = [smallest(spans.map((span) => span.from)), largest(spans.map((span) => span.to))];
-  const span = from === null || to === null ? undefined : { from, to };
-  return { slices, workflow, spend: sumSpend(slices, ({ spend }) => spend), span };
+  return {
+    slices,
+    workflow,
+    from: smallest(spans.map(({ from }) => from)) ?? 0,
+    to: largest(spans.map(({ to }) => to)) ?? 0,
+  };
 }
 
-const dearestFirst = (lines: readonly Line[]): Line[] => sortBy(lines, ({ spend }) => [-spend.costUsd]);
-const agentLines = (slices: readonly Slice[]): Line[] => slices.map((slice) => lineOf([slice]));
-const modelsOf = (slices: readonly Slice[]): string[] =>
-  distinct(flatMap(slices, ({ cells }) => cells.map(({ model }) => model)));
-const badge = (text: string): Child => text && h("span", { class: text === "running" ? "badge" : "badge bad" }, text);
-const isOpen = ({ id }: { id: string }): boolean => stateOf(`open.${id}`) !== undefined;
+const nameOf = ({ slices, workflow }: Line): string =>
+  workflow ? `Workflow ${workflow.name ?? workflow.id}` : agentName(slices[0].run);
+const zoom = (id: string): void => change({ open: stateOf("open") === id ? undefined : id });
 
-function nameCell({ slices, workflow }: Line, { session }: Selected): PageCell {
-  const models = modelNames(modelsOf(slices));
-  if (workflow) {
-    const text = `Workflow ${workflow.name ?? workflow.id}`;
-    const failed = slices.filter(({ run }) => run.outcome === "failed").length;
-    const shown = [
-      button({ class: "fold", "aria-expanded": String(isOpen(workflow)) }, () => toggle(workflow), text),
-      failed > 0 && badge(`${whole(failed)} failed`),
-      h("small", {}, joined(count(slices.length, "agent"), models)),
-    ];
-    return { text, shown };
-  }
-  const [{ run }] = slices;
-  const parent = run.parentId !== "main" && session.runs.find(({ id }) => id === run.parentId);
-  const type = run.role !== "main" && run.role !== "unattributed" && (typeOfAgent(run) ?? NO_TYPE);
-  const shown = [
-    h("a", { href: linkTo({ session: session.id, agent: run.id }) }, agentName(run)),
-    badge(endingOf(run)),
-    h("small", {}, joined(run.workflow?.phase, type, models, parent && `under ${agentName(parent)}`)),
-  ];
-  return { text: agentName(run), shown };
+/** A workflow zooms to its agents, and an agent leads to its view. */
+function controlOf({ slices, workflow }: Line, session: Digest, attributes: Attributes, content: Child): HTMLElement {
+  if (workflow) return button(attributes, () => zoom(workflow.id), content);
+  return h("a", { ...attributes, href: linkTo({ session: session.id, agent: slices[0].run.id }) }, content);
 }
 
-function runCheckCell({ run }: Slice): PageCell {
-  const other = run.findings?.every(({ subject }) => subject !== "model") && run.findings[0];
-  return other
-    ? { text: other.subject === "policy" ? "not as expected" : "wrong effort", tone: "bad" }
-    : { text: run.check?.verdict ?? "", tone: run.findings ? "bad" : undefined };
-}
-
-function checkCell({ slices }: Line): PageCell {
-  const first = runCheckCell(slices[0]);
-  if (slices.every((slice) => runCheckCell(slice).text === first.text)) return first;
-  const wrong = slices.filter(({ run }) => run.findings).length;
-  return wrong > 0 ? { text: `${whole(wrong)} wrong`, tone: "bad" } : { text: "mixed", tone: "dim" };
-}
-
-/** A thin line from start to end, thick where requests were made, in the colour of their model. */
-function barCell(line: Line, axis: TimeAxis, { session }: Selected, book: Book): PageCell {
-  if (!line.span) return { text: "" };
-  const place = ({ from, to }: Span): string =>
-    `left:${Math.min(axis.positionOf(from), 99.5)}%;width:${axis.positionOf(to) - axis.positionOf(from)}%`;
-  const bars = line.slices.map(({ run, cells }) =>
-    cells.map(({ model, from, to = 0 }) => {
-      // The work on a first request begins before its reply is logged.
-      const start = from === run.cells[0]?.from && cells.length === run.cells.length ? (run.startedAt ?? from) : from;
-      return start !== undefined && h("i", { style: `${place({ from: start, to })};${book.colourOf(model)}` });
-    }),
-  );
-  const marks = [
-    axis.folds.map(({ at }) => h("s", { style: `left:${at}%` })),
-    h("u", { style: place(line.span) }),
-    bars,
-  ];
-  const [{ run }] = line.slices;
-  // The name beside it is the same link, for a keyboard.
-  const hidden = { class: "track", tabindex: -1, "aria-hidden": "true" };
-  const { workflow } = line;
-  const shown = workflow
-    ? button(hidden, () => toggle(workflow), marks)
-    : h("a", { ...hidden, href: linkTo({ session: session.id, agent: run.id }) }, marks);
-  return { text: "", value: line.span.from, shown };
-}
-
-/** Points are known for whole runs only. */
-function windowCell({ slices }: Line, details: ReadonlyMap<string, PageAgent>): PageCell {
-  const agents = slices.map(({ run }) => details.get(run.id));
-  const known = agents.map((agent) => agent?.windowPoints).filter(isPresent);
-  const isWhole = slices.every(({ run, cells }) => cells.length === run.cells.length);
-  const isFloor = known.length < agents.length || agents.some((agent) => agent?.windowPointsAreFloor);
-  return pointsCell(isWhole && known.length > 0 ? sumBy(known, Number) : undefined, isFloor);
-}
-
-function toggle(workflow: { id: string }): void {
-  change({ [`open.${workflow.id}`]: isOpen(workflow) ? undefined : "1" });
-}
-
-/** A session's agents and its timeline in one: dearest first, with each workflow folded into a row. */
-export function agentList(selected: Selected, total: Spend, book: Book): Child {
-  const slices = selected.slices.filter(({ run, cells }) => run.role === "subagent" || cells.length > 0);
-  const lines = flatMap(groupBy(slices, ({ run }) => run.workflow?.id).values(), (members) => {
-    const { workflow } = members[0].run;
-    return workflow ? [lineOf(members, workflow)] : agentLines(members);
+function nameCell(line: Line, session: Digest): PageCell {
+  const { slices, workflow } = line;
+  const attributes = { class: "more", "aria-expanded": workflow && String(stateOf("open") === workflow.id) };
+  const endings = Object.keys(ENDINGS).map((ending) => {
+    const ended = slices.filter(({ run }) => run.outcome === ending).length;
+    return ended > 0 && h("span", { class: ending }, workflow ? ` ${whole(ended)}\u00a0${ending}` : ` ${ending}`);
   });
-  const axis = timeAxisOf(slices);
-  const { whole: ofWhole, agents = [] } = book.detailsOf(selected.session) ?? {};
-  const details = new Map(agents.map((agent) => [agent.id, agent]));
-  const hasPoints = !!ofWhole && agents.some(({ windowPoints }) => windowPoints !== undefined);
+  const size = workflow && h("span", { class: "dim" }, ` ${count(slices.length, "agent")}`);
+  return {
+    text: nameOf(line),
+    shown: [controlOf(line, session, workflow ? attributes : {}, nameOf(line)), size, endings],
+  };
+}
+
+function tipOf(line: Line): string {
+  const { slices, workflow, from, to } = line;
+  const [{ run }] = slices;
+  const models = modelNames(flatMap(slices, ({ cells }) => cells.map(({ model }) => model)));
+  const spend = sumSpend(slices, (slice) => slice.spend);
+  const when = `${moment(isoTime(from), "clock")} to ${moment(isoTime(to), "clock")}`;
+  return [
+    workflow
+      ? joined(nameOf(line), models)
+      : joined(nameOf(line), run.workflow?.phase, run.type, models, endingOf(run)),
+    joined(
+      when,
+      !workflow && `${duration(workingMsOf(slices[0]))} at work`,
+      count(spend.requests, "request"),
+      cost(spend),
+    ),
+  ].join("\n");
+}
+
+/** A thin line from start to end, thick where it was at work, in the colour of its model or of a bad ending. */
+function barCell(line: Line, { positionOf, ticks, folds }: TimeAxis, session: Digest, book: Book): PageCell {
+  const place = ({ from, to }: Period): string =>
+    `left:${Math.min(positionOf(from), 99.7)}%;width:${positionOf(to) - positionOf(from)}%`;
+  const bars = line.slices.map((slice) => {
+    const { outcome } = slice.run;
+    const ending = outcome === "failed" || outcome === "killed" ? ENDINGS[outcome] : undefined;
+    const colourOf = (model: string): string =>
+      ending && !line.workflow ? `background:var(${ending.colour})` : book.colourOf(model);
+    const spans = spansOf(slice);
+    const end = `left:calc(${positionOf(spans.at(-1)?.to ?? 0)}% + 7px);z-index:1`;
+    return [
+      spans.map((span) => h("i", { style: `${place(span)};${colourOf(span.model)}` })),
+      ending && h("b", { class: outcome, style: end }, ending.mark),
+    ];
+  });
+  const lines = [
+    ticks.map(({ at }) => h("s", { style: `left:${at}%` })),
+    folds.map(({ at }) => h("s", { class: "folded", style: `left:${at}%` })),
+    h("u", { style: place(line) }),
+  ];
+  // The name beside it does the same, for a keyboard.
+  const track = { class: "track", tabindex: -1, "aria-hidden": "true", "data-tip": tipOf(line) };
+  const style = `width:100%;--at:${positionOf(line.from)}%`;
+  return { text: "", shown: controlOf(line, session, { ...track, style }, [lines, bars]) };
+}
+
+/** A session's agents in the order of their launch, each workflow in one row. One that is opened has the whole width. */
+export function timeline({ session, slices }: Selected, book: Book): Child {
+  const timed = slices.filter((slice) => spansOf(slice).length > 0);
+  const groups = groupBy(timed, ({ run }) => run.workflow?.id ?? run);
+  const opened = groups.get(stateOf("open") ?? "");
+  const lines = opened
+    ? [
+        lineOf(opened, opened[0].run.workflow),
+        ...sortBy(
+          opened.map((slice) => lineOf([slice])),
+          ({ from }) => [from],
+        ),
+      ]
+    : Array.from(groups.values(), (members) => lineOf(members, members[0].run.workflow));
+  if (lines.length === 0) return undefined;
+  const spans = flatMap(opened ?? timed, spansOf);
+  const axis = timeAxisOf(spans);
   const table = tableOf<Line>({
-    id: "agents",
+    id: opened ? "workflow" : "timeline",
     columns: [
-      { title: "Agent", class: "name", cell: (line) => nameCell(line, selected) },
-      { title: "Cost", isNumeric: true, cell: ({ spend }) => costCell(spend, total) },
-      { title: "Verdict", cell: checkCell },
-      hasPoints && {
-        title: "Window points",
-        isNumeric: true,
-        class: "medium",
-        cell: (line) => windowCell(line, details),
-      },
-      { title: "Requests", isNumeric: true, class: "wide", cell: ({ spend }) => countCell(spend.requests) },
+      { title: "Agent", class: "name", cell: (line) => nameCell(line, session) },
       {
-        title: "Time",
-        isNumeric: true,
-        class: "wide",
-        cell: ({ span }) => durationCell(span ? span.to - span.from : null),
-      },
-      !!axis && {
         title: "Timeline",
         class: "timeline",
-        legend: h(
-          "span",
-          { class: "axis" },
-          axis.ticks.map(({ at, label }) => h("em", { style: `left:${at}%` }, label)),
-        ),
-        cell: (line) => barCell(line, axis, selected, book),
+        legend: axisOf(axis.ticks),
+        cell: (line) => barCell(line, axis, session, book),
       },
     ],
-    subjects: dearestFirst(lines),
+    subjects: lines,
     most: FIRST_ROWS,
-    unfolded: ({ workflow, slices: members }) =>
-      workflow && isOpen(workflow) ? { id: workflow.id, subjects: dearestFirst(agentLines(members)) } : undefined,
   });
-  const idle = axis?.folds.map(({ ms }) => duration(ms)) ?? [];
-  const legend = h(
-    "figcaption",
-    {},
-    modelsOf(slices).map((model) =>
-      h("span", {}, h("i", { class: "swatch", style: book.colourOf(model) }), modelName(model)),
-    ),
-    idle.length > 0 && h("span", { class: "dim" }, `┊ idle time, folded: ${shortList(idle)}`),
-  );
-  return sectionOf("Agents", "Agents", h("figure", {}, legend, table));
+  const models = distinct(spans.map(({ model }) => model)).map((model) => h("span", {}, swatchOf(model, book)));
+  const idle = axis.folds.length > 0 && `‖ idle time, folded: ${shortList(axis.folds.map(({ ms }) => duration(ms)))}`;
+  const legend = h("figcaption", {}, models, h("span", { class: "dim" }, joined("A thin line is a pause", idle)));
+  return sectionOf("Timeline", "Timeline", h("figure", {}, legend, table));
 }

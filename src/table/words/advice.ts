@@ -175,7 +175,7 @@ function titleOf(advice: Advice): string {
   return `${advice.savingUsd > 0 ? `${saving}: ${what}` : capitalised(what)}${whose}`;
 }
 
-function adviceItem(advice: Advice, namesSessions: boolean, options: ViewOptions): Item {
+export function adviceItem(advice: Advice, namesSessions: boolean, options: ViewOptions): Item {
   const [title, [, evidence]] = [titleOf(advice), wordsOf(advice)];
   const { lines, code } = editsOf(advice, options);
   if (!namesSessions) return { kind: "item", title, lines: [evidence, ...lines], code };
@@ -219,7 +219,7 @@ export function adviceSection(advice: readonly Advice[], scope: string, options:
   const changes = advice.filter(({ kind }) => kind !== "withheld");
   const reasons = advice.filter(({ kind }) => kind === "withheld").map((each) => note(wordsOf(each)[1]));
   if (changes.length === 0) return reasons.length > 0 ? reasons : [note("Found no setting that would save much here.")];
-  const shown = options.listsAll || options.isPage ? changes : firstPieces(changes, changes, MOST_SHOWN);
+  const shown = options.listsAll ? changes : firstPieces(changes, changes, MOST_SHOWN);
   const hidden = changes.length - shown.length;
   const savings = shown.filter(({ savingUsd }) => savingUsd > 0).length;
   const remarks = [
@@ -228,7 +228,7 @@ export function adviceSection(advice: readonly Advice[], scope: string, options:
     hidden > 0 && `--all lists ${hidden} more`,
   ];
   return section(`What to change (${remarks.filter(Boolean).join("; ")})`, [
-    ...shown.map((each) => adviceItem(each, scope !== ONE_SESSION && !options.isPage, options)),
+    ...shown.map((each) => adviceItem(each, scope !== ONE_SESSION, options)),
     ...reasons,
   ]);
 }

@@ -33,17 +33,17 @@ export function partName(part: string): string {
   return PART_NAMES.get(part) ?? `what ${part.startsWith("mcp:") ? `the ${name} server` : name} returned`;
 }
 
-export interface PartLine {
+interface PartLine {
   name: string;
   usd: number;
   share: number;
 }
 
 /** Largest first, with the small parts in one line. */
-export function partLines(breakdown: Breakdown, most = MOST_PARTS): PartLine[] {
+function partLines(breakdown: Breakdown): PartLine[] {
   const parts = Object.entries(breakdown);
   const total = sumBy(parts, ([, amount]) => amount);
-  const large = parts.filter(([, amount], index) => index < most && amount >= total * SMALL_SHARE).length;
+  const large = parts.filter(([, amount], index) => index < MOST_PARTS && amount >= total * SMALL_SHARE).length;
   const [kept, rest] = large >= parts.length - 1 ? [parts, []] : [parts.slice(0, large), parts.slice(large)];
   const line = (name: string, amount: number): PartLine => ({
     name: capitalised(name),

@@ -199,7 +199,7 @@ function whatRan(finding: Finding, { name, where, field }: Terms): string {
   const against =
     subject === "policy"
       ? `and you expect ${asked}`
-      : `${verdict === "unknown" ? "and may have named" : "not"} ${asked}${place}`;
+      : `${verdict === "unknown" && named.source !== "parent" ? "and may have named" : "not"} ${asked}${place}`;
   const extraUsd = extraCost?.usd ?? 0;
   const extra = Math.abs(extraUsd) > 1e-9 ? `: about ${usd(Math.abs(extraUsd))} ${extraUsd > 0 ? "more" : "less"}` : "";
   return `${what}, ${against}${extra}`;
