@@ -152,7 +152,7 @@ export function findingsSection(folded: Folded, options: ViewOptions): Child {
       : ending === "killed"
         ? ["was", "were"]
         : ["is still", "are still"];
-    const title = `${sentences(count(own.length, "agent"), verb && verb[Number(own.length > 1)], ending)}, having cost ${cost(sumSpend(own, ({ spend }) => spend))}.`;
+    const title = `${sentences(count(own.length, "agent"), verb?.[Number(own.length > 1)], ending)}, having cost ${cost(sumSpend(own, ({ spend }) => spend))}.`;
     return { item: { kind: "item", title, tone: "warn", lines: [] } satisfies Item, own };
   });
   const [first, more] = firstOf(found, FIRST_FINDINGS, "findings");
