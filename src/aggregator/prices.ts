@@ -2,7 +2,7 @@ import { distinct, memoize } from "../base/lists.js";
 import { QUARTER_HOUR_MS } from "../base/time.js";
 import type { ManagedPrices } from "../model/evidence-schema.js";
 import type { Tokens } from "../model/facts-schema.js";
-import { claudeModelOf, modelStandIn } from "../model/model-names.js";
+import { claudeModelOf, hashInStandIn, modelStandIn } from "../model/model-names.js";
 
 /** US dollars per million tokens of each kind. */
 export type Rates = Tokens;
@@ -182,7 +182,12 @@ function rowFinder<Row>(
   const given = Object.entries(rows).map(([id, row]) => [fold(id), row] as const);
   const byId = new Map([...given.map(([id, row]) => [modelStandIn(id), row] as const), ...given]);
   return (model) => {
-    const spellings = distinct([model, WRAPPED_ID.exec(model)?.[1], ...(listedPriceOf(model)?.ids ?? [])]);
+    const spellings = distinct([
+      model,
+      hashInStandIn(model) && model.split("/")[0],
+      WRAPPED_ID.exec(model)?.[1],
+      ...(listedPriceOf(model)?.ids ?? []),
+    ]);
     return spellings.map((id) => byId.get(fold(id))).find(Boolean);
   };
 }

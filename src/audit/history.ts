@@ -14,6 +14,7 @@ import type { Found } from "./find/targets.js";
 import type { JudgedSession } from "./judge.js";
 import { cacheOf, type LoadOptions } from "./options.js";
 import type { SessionPolicy } from "./policies.js";
+import { ProjectPolicies } from "./policies.js";
 import type { Source } from "./sources.js";
 
 export interface HistoryOptions {
@@ -54,7 +55,7 @@ export async function historyWith(
       for (const source of sources) outlines.push(await outline(source));
       return outlines;
     });
-    return new History(surveyed, auditor, wanted);
+    return new History(surveyed, auditor, options, wanted);
   }
   const cache = new DigestCache(auditor, options, {
     depth: wanted.depth,
@@ -63,7 +64,12 @@ export async function historyWith(
   const { since } = wanted;
   const recent = since === undefined ? undefined : withoutPast(found, since, options, (source) => cache.has(source));
   const surveyed = await survey(recent ?? found, openingsIn(recent ?? found), (sources) => cache.lookAt(sources));
-  const history = new History({ ...surveyed, clusters: await cache.renew(surveyed.clusters) }, auditor, wanted);
+  const history = new History(
+    { ...surveyed, clusters: await cache.renew(surveyed.clusters) },
+    auditor,
+    options,
+    wanted,
+  );
   if (recent)
     history.warnings.push(
       ...found.index.warnings.filter(({ file }) => !recent.index.warnings.some((each) => each.file === file)),
@@ -87,6 +93,8 @@ export class History {
   /** There are more sessions than it gave. Complete when they have ended. */
   hasLeftOut = false;
   readonly #auditor: Auditor;
+  /** Apart from the auditor's, which also knows the faults of projects that are left out. */
+  readonly #policies: ProjectPolicies;
   readonly #wanted: HistoryOptions;
   readonly #clusterOf = new Map<string, CachedSource[]>();
   /** What `deepen` made of a cluster's other sessions, which are likely to be asked for too. */
@@ -94,7 +102,8 @@ export class History {
   readonly #emptiness = new EmptinessCheck();
   readonly #setUpWarnings = new Map<string, Warning>();
 
-  constructor(surveyed: Survey<CachedSource>, auditor: Auditor, wanted: HistoryOptions) {
+  constructor(surveyed: Survey<CachedSource>, auditor: Auditor, options: LoadOptions, wanted: HistoryOptions) {
+    this.#policies = new ProjectPolicies(options);
     this.warnings = surveyed.warnings;
     this.wantedIds = surveyed.wantedIds;
     this.clusters = surveyed.clusters;
@@ -103,7 +112,7 @@ export class History {
   }
 
   rulesOf(session: Digest): SessionPolicy {
-    return this.#auditor.setUp.rules.of(session);
+    return this.#policies.of(session);
   }
 
   /** Parsed as they are asked for, so that a caller which adds them up never holds them all. */
@@ -171,7 +180,7 @@ export class History {
 
   #finish(): void {
     if (!this.hasLeftOut) this.#emptiness.refuseIfUnread();
-    this.warnings.push(...this.#auditor.setUp.rules.warnings, ...this.#setUpWarnings.values());
+    this.warnings.push(...this.#policies.warnings, ...this.#setUpWarnings.values());
   }
 }
 

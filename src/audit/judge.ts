@@ -19,7 +19,7 @@ import { givenFolder, type LoadOptions } from "./options.js";
 import type { SessionPolicy } from "./policies.js";
 import type { SetUp } from "./set-up.js";
 
-const USUAL_KEPT_DAYS = 30;
+export const USUAL_KEPT_DAYS = 30;
 
 /** What a session was made from. */
 export interface Stored {
@@ -120,9 +120,9 @@ export class SessionJudge {
     if (record.runs.some((run) => run.judged)) setUpWarnings.push(...config.warnings);
 
     const keptDays = settings.setting("cleanupPeriodDays") ?? USUAL_KEPT_DAYS;
-    const savedPricing = savings.find((saving) => saving.modelPricing)?.modelPricing;
-    const todaysPricing = this.#judgeWith(config).believed.setting("modelPricing");
-    const modelPricing = isForeign ? (savedPricing ?? todaysPricing) : (todaysPricing ?? savedPricing);
+    const modelPricing = isForeign
+      ? savings.find((saving) => saving.modelPricing)?.modelPricing
+      : this.#judgeWith(config).believed.setting("modelPricing");
     return Object.assign(record, {
       modelPricing,
       stored,

@@ -71,6 +71,8 @@ export const rareFieldsSchema = z.object({
   unappliedModel: text,
   /** Claude Code sent it because the model had declined. */
   afterRefusal: flag,
+  /** The API itself went on with another model, after one had declined. */
+  fellBack: flag,
   loggedMiss: z.optional(z.enum(LOGGED_MISSES)),
   afterCompaction: flag,
   /** The answers that first entered the prompt with this request. */

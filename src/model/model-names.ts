@@ -13,7 +13,7 @@ export const STAND_IN_KINDS = [
   "aside_question",
   "aprompt_suggestion",
 ] as const;
-const STAND_IN = new RegExp(`^(?:${STAND_IN_KINDS.join("|")})-([0-9a-f]{13})(?:/claude-[a-z]+[-\\d]*)?$`);
+const STAND_IN = new RegExp(`^(?:${STAND_IN_KINDS.join("|")})-([0-9a-f]{13})(?:/[\\w.-]+)?$`);
 
 export function hashOfText(text: string): string {
   return fingerprint(text).toString(16).padStart(13, "0");
@@ -95,7 +95,10 @@ export function modelStandIn(id: string): string {
 
 export function isSameModel(a: string, b: string): boolean {
   if (a === b || (claudeModelOf(a)?.key ?? plainName(a)) === (claudeModelOf(b)?.key ?? plainName(b))) return true;
-  return (a.startsWith("model-") || b.startsWith("model-")) && modelStandIn(a) === modelStandIn(b);
+  return (
+    (a.startsWith("model-") || b.startsWith("model-")) &&
+    hashInStandIn(modelStandIn(a)) === hashInStandIn(modelStandIn(b))
+  );
 }
 
 /** The ids that settings have given to aliases and, through `modelOverrides`, to models. */

@@ -109,6 +109,7 @@ export function newRequest(messageId: string, model: string, tokens: Tokens, fin
     skill: undefined,
     unappliedModel: undefined,
     afterRefusal: undefined,
+    fellBack: undefined,
     loggedMiss: undefined,
     afterCompaction: undefined,
     isStandIn: undefined,
@@ -130,8 +131,8 @@ export function hasEstimatedPrompt({ final, lineIds, tokens }: Request): boolean
 }
 
 /** A model declined, and Claude Code or the API itself went on with this one. */
-export function isFallback({ afterRefusal, billing }: Request): boolean {
-  return afterRefusal ?? billing?.iterations?.some(({ type }) => type === "fallback_message") ?? false;
+export function isFallback({ afterRefusal, fellBack }: Request): boolean {
+  return afterRefusal ?? fellBack ?? false;
 }
 
 /** Tells apart the requests of a gateway that gives every reply the same id. */
@@ -159,6 +160,7 @@ export function absorb(kept: Request, other: Request): void {
   kept.final ||= other.final;
   kept.requestedModel ??= other.requestedModel;
   kept.effort ??= other.effort;
+  kept.fellBack ??= other.fellBack;
   kept.skill ??= other.skill;
   kept.loggedMiss ??= other.loggedMiss;
   if (other.calls) kept.calls = mergedCalls(kept.calls ?? [], other.calls);

@@ -1,10 +1,11 @@
 import { createReadStream, readSync, type Stats } from "node:fs";
+import { PassThrough } from "node:stream";
 import { crc32, createGunzip } from "node:zlib";
 import * as z from "zod/mini";
 import { reasonOf } from "../base/errors.js";
 import { MEGABYTE, readSmallFile, withRegularFile } from "../base/files.js";
 import { parseObject } from "../base/json.js";
-import { distinct, entryOf, flatMap } from "../base/lists.js";
+import { distinct, entryOf } from "../base/lists.js";
 import { compiledWhenHot, flag, lenient, text } from "../base/schemas.js";
 import { isModelName } from "../model/model-names.js";
 import { warning } from "../model/warning.js";
@@ -12,6 +13,7 @@ import { type FileFacts, initialState, type ReaderState, type SessionPart } from
 import type { LogFile } from "./find/log-file.js";
 import { type FileContents, partsOf } from "./join/identify.js";
 import { lineOf } from "./line-schema.js";
+import type { LineSink } from "./lines.js";
 import { LINE_FEED, LineSplitter } from "./lines.js";
 import { AGENT_PROGRESS, TranscriptReader } from "./transcript-reader.js";
 
@@ -87,10 +89,11 @@ export function readOn(
 }
 
 /** A gzipped transcript is always read whole. */
-async function readGzipped(path: string, state: ReaderState): Promise<void> {
-  const lines = new LineSplitter(new TranscriptReader(state));
+async function readWhole(path: string, sink: LineSink): Promise<void> {
+  const lines = new LineSplitter(sink);
   const { pipeline } = await import("node:stream/promises");
-  await pipeline(createReadStream(path), createGunzip({ chunkSize: CHUNK_BYTES }), async (chunks) => {
+  const unzip = path.endsWith(".gz") ? createGunzip({ chunkSize: CHUNK_BYTES }) : new PassThrough();
+  await pipeline(createReadStream(path), unzip, async (chunks) => {
     for await (const chunk of chunks) lines.write(chunk);
   });
   lines.end();
@@ -108,18 +111,25 @@ export async function readLogs(files: readonly LogFile[], cursors?: Resumer): Pr
   for (const file of files) readings.push(await readLog(file, cursors));
   cursors?.keep();
   const present = new Set(files.map(({ agentName }) => agentName));
-  return partsOf(readings.concat(flatMap(readings, (reading) => echoesIn(reading, present))));
+  for (const reading of readings.filter(({ facts }) => facts.echoedIds)) {
+    // If the file has gone since its first reading, the launches are reported as lost.
+    readings.push(...(await echoesIn(reading, present).catch(() => [])));
+  }
+  return partsOf(readings);
 }
 
 /** The agents whose own file is not there, from the lines in which a transcript repeats theirs. */
-function echoesIn({ file, facts }: FileContents, present: ReadonlySet<string | undefined>): FileContents[] {
+async function echoesIn(
+  { file, facts }: FileContents,
+  present: ReadonlySet<string | undefined>,
+): Promise<FileContents[]> {
   const lost = (facts.echoedIds ?? []).filter((id) => !present.has(id));
-  if (lost.length === 0 || file.path.endsWith(".gz")) return [];
+  if (lost.length === 0) return [];
   const agents = new Map<string, FileContents & { reader: TranscriptReader }>();
   const add = (value: object): void => {
-    const { data, parentToolUseID, sessionId, cwd, version, gitBranch } = lineOf(value);
+    const { data, parentToolUseID, sessionId, cwd, version, gitBranch, forkedFrom } = lineOf(value);
     const { agentId, message } = data ?? {};
-    if (data?.type !== AGENT_PROGRESS || !agentId || !lost.includes(agentId)) return;
+    if (data?.type !== AGENT_PROGRESS || forkedFrom || !agentId || !lost.includes(agentId)) return;
     const { reader } = entryOf(agents, agentId, () => {
       const state = initialState();
       const own = { file: { ...file, agentName: agentId }, facts: Object.assign(state.facts, { isEcho: true }) };
@@ -132,15 +142,7 @@ function echoesIn({ file, facts }: FileContents, present: ReadonlySet<string | u
     });
     reader.add({ sessionId, cwd, version, gitBranch, ...Object(message), agentId });
   };
-  const lines = new LineSplitter({ add, skips: (kind) => kind !== "progress", addUnreadable() {} });
-  try {
-    withRegularFile(file.path, (descriptor, { size }) =>
-      forEachChunk(descriptor, 0, size, (bytes) => lines.write(bytes)),
-    );
-    lines.end();
-  } catch {
-    // It went away since its first reading, and the agents' launches are then reported as lost.
-  }
+  await readWhole(file.path, { add, skips: (kind) => kind !== "progress", addUnreadable() {} });
   return [...agents.values()].filter((agent) => agent.facts.requests.length > 0);
 }
 
@@ -151,7 +153,7 @@ async function readLog(file: LogFile, cursors: Resumer | undefined): Promise<Fil
     if (file.kind === "transcript" && file.path.endsWith(".gz")) {
       // Refuses a pipe, which the stream would wait for.
       withRegularFile(file.path, () => {});
-      await readGzipped(file.path, state);
+      await readWhole(file.path, new TranscriptReader(state));
     } else if (file.kind === "transcript") {
       withRegularFile(file.path, (descriptor, stats) => {
         if (cursors) reading.facts = cursors.read(file.path, descriptor, stats);

@@ -38,6 +38,7 @@ export function replyIn(line: Line, blocks: readonly ContentBlock[], count: Coun
   reply.madeIn = interned(line.forkedFrom?.sessionId ?? line.requestSessionId ?? line.sessionId);
   reply.skill = interned(line.attributionSkill) || undefined;
   reply.loggedMiss = MISS_BY_REASON.get(message?.diagnostics?.cache_miss_reason?.type);
+  if (fallback || blocks.some(({ type }) => type === "fallback")) reply.fellBack = true;
   if (usage) reply.billing = billingOf(usage, count);
   else reply.lacksUsage = true;
   if (!requestId) reply.lineIds = line.uuid ? [line.uuid] : [];

@@ -116,15 +116,18 @@ function effortFinding(run: JudgedAgent, judged: Judgement): PricedFinding {
 /** An inline skill names a model for the rest of its turn. Where the guard moves an agent, the guard has the say. */
 function skillFindings(run: JudgedAgent, prices: PriceList): PricedFinding[] {
   const { id, role, type, requests, launch } = run.log;
-  const unapplied = requests.filter(
-    ({ unappliedModel, model }) => unappliedModel && !isOpaque(model) && !isOpaque(unappliedModel),
+  const isUnapplied = ({ unappliedModel: name = INHERIT, model }: Request): boolean =>
+    name !== INHERIT && !isOpaque(model) && !isOpaque(name) && !meets(model, name, run.session.settings.remaps);
+  const bySkill = groupBy(
+    launch.movedTo ? [] : requests.filter(isUnapplied),
+    (each) => `${each.skill} ${each.unappliedModel}`,
   );
-  const bySkill = groupBy(launch.movedTo ? [] : unapplied, ({ skill, unappliedModel }) => `${skill} ${unappliedModel}`);
   return Array.from(bySkill.values(), (wrongRequests) => {
     const [{ skill, unappliedModel: name }] = wrongRequests;
     const finding: Finding = {
       subject: "skill",
-      skill,
+      // A subagent's requests name only the skill that it was launched under.
+      skill: role === "main" ? skill : undefined,
       verdict: "mismatch",
       cause: "inline-skill",
       type: role === "main" ? role : type,

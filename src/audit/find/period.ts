@@ -1,6 +1,5 @@
 import { statOf } from "../../base/files.js";
 import { distinct, groupBy, memoize } from "../../base/lists.js";
-import { HOUR_MS } from "../../base/time.js";
 import type { LogFile } from "../../reader/find/log-file.js";
 import { projectsFolderOf } from "../../reader/find/log-file.js";
 import type { LogIndex } from "../../reader/find/log-index.js";
@@ -10,6 +9,8 @@ import { indexOf } from "../options.js";
 import type { Source } from "../sources.js";
 import { sourcesOf } from "../sources.js";
 import type { Found } from "./targets.js";
+
+const SAME_MOMENT_MS = 5000;
 
 /**
  * What was found, less the sessions whose files all ended before a moment. Those that matter come back as relatives.
@@ -45,13 +46,13 @@ export function withoutPast(
   };
 }
 
-/** Its date and its last line must agree on that: an archive can set a date back, and lines can be out of order. */
+/** By both its date and its last line. A date that a copy or an archive has set counts only if that line bears it out. */
 function endedBefore(since: number, file: LogFile, { search }: LogIndex): boolean {
   if (file.kind === "workflow") return true;
-  const changedAt = file.kind === "stream" ? since : (statOf(file.path)?.mtimeMs ?? since);
-  if (changedAt >= since) return false;
-  // An empty log, or a record of readings alone, holds no request.
-  const holdsNothing = (): boolean => file.kind === "record" || statOf(file.path)?.size === 0;
+  const stats = file.kind === "stream" ? null : statOf(file.path);
+  if (!stats || stats.mtimeMs >= since) return false;
   const endedAt = lastTimeIn(file, search);
-  return endedAt === undefined ? holdsNothing() : endedAt < since && endedAt < changedAt + HOUR_MS;
+  // An empty log, or a record of readings alone, holds no request.
+  if (endedAt === undefined) return file.kind === "record" || stats.size === 0;
+  return endedAt < since && (stats.ctimeMs < since || Math.abs(stats.mtimeMs - endedAt) < SAME_MOMENT_MS);
 }

@@ -64,6 +64,10 @@ export interface Summary extends Basis {
 
 const WARNING_DAYS = 7;
 
+export function isNearExpiry(endedAt: number | undefined, keptDays: number): boolean {
+  return endedAt !== undefined && Date.now() - endedAt > (keptDays - WARNING_DAYS) * DAY_MS;
+}
+
 /** Takes in digests one by one, and keeps only sums. It touches no disk, so a page can run it too. */
 export class Summariser {
   readonly #selection: Selection;
@@ -90,7 +94,7 @@ export class Summariser {
     if (session.lacksSkills && selected.slices.some(({ spend }) => isBilled(spend))) this.#lackingSkills++;
     this.#oldest = smallest([this.#oldest, session.startedAt]);
     const { unsavedKeptDays: keptDays, endedAt } = session;
-    if (keptDays !== undefined && endedAt !== undefined && Date.now() - endedAt > (keptDays - WARNING_DAYS) * DAY_MS) {
+    if (keptDays !== undefined && isNearExpiry(endedAt, keptDays)) {
       this.#expiring = { sessions: (this.#expiring?.sessions ?? 0) + 1, keptDays };
     }
     return selected;
@@ -134,8 +138,7 @@ export class Summariser {
       advice: adviceFrom(totals.advice, total.costUsd),
       missingOutput: totals.missingOutput,
       unlogged: totals.unlogged,
-      // They are the oldest, which a period may have left unread.
-      expiring: circumstances.hasLeftOut ? undefined : this.#expiring,
+      expiring: this.#expiring,
       sessionsLackingSkills: this.#table.by.includes("skill") ? this.#lackingSkills : undefined,
       charts: byDayAndModel && byType && { byDayAndModel, byType },
     };

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { isVendorsId } from "../../aggregator/vendor-prices.js";
+import { redactedModel } from "../../aggregator/vendor-prices.js";
 import { projectOf } from "../../base/git.js";
-import { modelStandIn, STAND_IN_KINDS, standIn } from "../../model/model-names.js";
+import { STAND_IN_KINDS, standIn } from "../../model/model-names.js";
 
 // All that a redacted file or page may hold, by field. A text stays only if it also has the form that its field calls for.
 
@@ -61,7 +61,7 @@ const publicModel = like(
   /^(inherit|default|best|opusplan|unknown|(claude[ -])?(haiku|sonnet|opus|fable|mythos)([ .-]\d{1,8})*)(\[1m\])?$/i,
   /^((us|us-gov|eu|apac|jp|au|ca|global)\.)?(anthropic[./])?claude([.-]\d)*-[a-z]+([.@-](\d{1,8}|v\d(:\d)?|latest|preview))*(\[1m\])?$/,
 );
-const model = (text: string): string => publicModel(text) ?? (text && (isVendorsId(text) ? text : modelStandIn(text)));
+const model = (text: string): string => publicModel(text) ?? (text && redactedModel(text));
 const level = like(/^(|low|medium|high|xhigh|max|auto|none|unset|true|false|yes|no|on|off|\d{1,9}[kmh]?)$/i);
 
 /** A model, an effort level, a switch or a size, or a list of them. `!` excludes one. */

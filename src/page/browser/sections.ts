@@ -147,12 +147,8 @@ export function findingsSection(folded: Folded, options: ViewOptions): Child {
   }));
   const byEnding = [...groupBy(agents, ({ run }) => endingOf(run))].filter(([ending]) => ending);
   const endings = sortBy(byEnding, ([, own]) => [-own.length]).map(([ending, own]) => {
-    const verb = ending.startsWith("failed")
-      ? false
-      : ending === "killed"
-        ? ["was", "were"]
-        : ["is still", "are still"];
-    const title = `${sentences(count(own.length, "agent"), verb?.[Number(own.length > 1)], ending)}, having cost ${cost(sumSpend(own, ({ spend }) => spend))}.`;
+    const [one, many] = ending === "killed" ? ["was", "were"] : ending === "running" ? ["is still", "are still"] : [];
+    const title = `${sentences(count(own.length, "agent"), own.length > 1 ? many : one, ending)}, having cost ${cost(sumSpend(own, ({ spend }) => spend))}.`;
     return { item: { kind: "item", title, tone: "warn", lines: [] } satisfies Item, own };
   });
   const [first, more] = firstOf(found, FIRST_FINDINGS, "findings");

@@ -192,9 +192,11 @@ function namedInMeta(meta: Meta, via: Launch["via"], version?: string): Pick<Lau
   return mayBeResolved && !isAlias ? { modelIsKnown: false } : { model: meta.model, modelIsKnown: true };
 }
 
-/** A script does not say which agent each name is for, so an agent has the one that Claude Code resolved for it. */
-function namedInScript({ model = "", run: { scriptModels } }: WorkflowStep): Pick<Launch, "model" | "modelIsKnown"> {
-  const name = scriptModels?.find((each) => meets(model, each));
+/** A script does not say which agent each name is for. One that no agent got may have been this one's, and overruled. */
+function namedInScript({ model = "", run }: WorkflowStep): Pick<Launch, "model" | "modelIsKnown"> {
+  const { scriptModels, workflowProgress = [] } = run;
+  const allApplied = scriptModels?.every((each) => workflowProgress.some((step) => meets(step?.model ?? "", each)));
+  const name = allApplied ? scriptModels?.find((each) => meets(model, each)) : undefined;
   return { model: name, modelIsKnown: name !== undefined || scriptModels?.length === 0 };
 }
 
