@@ -50,7 +50,7 @@ test("the tarball, installed outside the checkout, is the whole product and no m
   const subcost = (...args) => run(join(prefix, "bin/subcost"), args);
   expect(subcost("--version").trim()).toBe(JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).version);
   expect(subcost()).toContain("450 general-purpose agents");
-  expect(subcost("--format", "html")).toContain("<svg");
+  expect(subcost("--format", "html")).toContain("<main>");
 
   const program = `
     import * as subcost from "subcost";

@@ -120,10 +120,8 @@ export function pointWorthOf(windows: readonly { yields: Map<string, Yield> }[])
   const all = new Map<string, Yield>();
   for (const { yields } of windows) for (const [model, each] of yields) addYield(all, model, each);
   const borneOut = [...all].filter(([, { points }]) => points >= LEAST_POINTS);
-  return sortBy(
-    borneOut.map(([model, { points, usd }]) => ({ model, usd: usd / points, points })),
-    ({ usd, model }) => [-usd, model],
-  );
+  const worth = borneOut.map(([model, { points, usd }]) => ({ model, usd: usd / points, points }));
+  return sortBy(worth, ({ usd, model }) => [-usd, model]);
 }
 
 export function isAboutModel(advice: Advice): advice is Extract<Advice, { kind: "model" | "main-model" }> {

@@ -148,10 +148,8 @@ export function merged<Subject, Own>(
 ): AdviceTotal<Subject, Own> {
   const sums = { usd: 0 } as Sums & Own;
   for (const entry of entries) addSums(sums, entry.sums);
-  const bySession = groupBy(
-    flatMap(entries, (entry) => entry.sessions),
-    ({ id }) => id,
-  );
+  const allSessions = flatMap(entries, (entry) => entry.sessions);
+  const bySession = groupBy(allSessions, ({ id }) => id);
   const sessions = [...bySession].map(([id, parts]) => ({
     id,
     source: parts[0].source,

@@ -75,12 +75,8 @@ function tryOut(
     });
   });
 
-  if (
-    !isFaithful(
-      sumBy(asRun.values(), (requests) => plan.costOf(requests)),
-      costOfAll(agents, plan.prices),
-    )
-  ) {
+  const replayedUsd = sumBy(asRun.values(), (requests) => plan.costOf(requests));
+  if (!isFaithful(replayedUsd, costOfAll(agents, plan.prices))) {
     if (savingOf(rows) <= 0) return [];
     for (const row of rows) plan.withhold(row, { about: "cache-lifetime", reason: "replay-off" }, row.sums.usd);
     return [];

@@ -45,22 +45,14 @@ export const compact: Adviser<InForce | null, CompactSums> = {
     };
     const [savings, widerSavings] = [savingsOf(narrow), savingsOf(wider)];
     const pays = sumBy(savings, Number) > 0;
-    if (
-      !isFaithful(
-        sumBy(asRun, ({ usd }) => usd),
-        spend.costUsd,
-        TOLERANCE,
-      )
-    ) {
+    const replayedUsd = sumBy(asRun, ({ usd }) => usd);
+    if (!isFaithful(replayedUsd, spend.costUsd, TOLERANCE)) {
       for (const [stretch, usd] of pays ? savings.entries() : [])
         plan.withhold({ run, stretch }, { about: "compact", reason: "replay-off" }, usd);
       return;
     }
-    if (pays)
-      plan.changed.set(
-        log,
-        narrow.map(({ requests }) => requests),
-      );
+    const compacted = narrow.map(({ requests }) => requests);
+    if (pays) plan.changed.set(log, compacted);
 
     const subject = inForce(run, VARIABLE, variable) ?? inForce(run, SETTING, setting) ?? null;
     for (const [stretch, usd] of savings.entries()) {

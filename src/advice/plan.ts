@@ -59,11 +59,8 @@ export class Plan {
     this.subagents = this.runs.filter(({ log }) => log.role === "subagent");
     this.main = this.runs.find(({ log }) => log.role === "main");
     for (const { log, stretches, fixed } of this.subagents) {
-      if (fixed)
-        this.changed.set(
-          log,
-          stretches.map((stretch) => stretch.map((each) => fixed.get(each) ?? each)),
-        );
+      const mended = (stretch: readonly Request[]): Request[] => stretch.map((each) => fixed?.get(each) ?? each);
+      if (fixed) this.changed.set(log, stretches.map(mended));
     }
   }
 

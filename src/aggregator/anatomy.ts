@@ -1,4 +1,4 @@
-import { distinct, flatMap, groupBy, sumBy } from "../base/lists.js";
+import { distinct, flatMap, groupBy, sortBy, sumBy } from "../base/lists.js";
 import type { Anatomy, ToolUse } from "../model/advice-schema.js";
 import { promptSize, tokensIn } from "../model/request.js";
 import type { AgentLog, PartKind, PromptPart } from "../model/session.js";
@@ -41,20 +41,12 @@ export function sharedPrefixTokens(agent: AgentLog): number {
 export function anatomyOf(agent: AgentLog): Anatomy | undefined {
   const weighed = weighParts(agent);
   if (weighed.length === 0 || startupTokens(agent) === 0) return undefined;
-  const exact = ORDER.flatMap((kind) =>
-    [
-      ...groupBy(
-        weighed.filter((part) => part.kind === kind),
-        nameOf,
-      ),
-    ].map(
-      ([name, group]): Part => ({
-        kind: kind === "tool" ? "tools" : kind === "mcpTool" ? "mcpTools" : kind,
-        name,
-        tokens: sumBy(group, (part) => part.tokens),
-      }),
-    ),
-  );
+  const inOrder = sortBy(weighed, ({ kind }) => [ORDER.indexOf(kind)]);
+  const exact = [...groupBy(inOrder, (part) => `${part.kind} ${nameOf(part)}`).values()].map((group): Part => {
+    const [{ kind }] = group;
+    const tokens = sumBy(group, (part) => part.tokens);
+    return { kind: kind === "tool" ? "tools" : kind === "mcpTool" ? "mcpTools" : kind, name: nameOf(group[0]), tokens };
+  });
   const unattributed = startupTokens(agent) - sumBy(exact, (part) => part.tokens);
   const parts = roundKeepingSum([...exact, { kind: "unattributed", name: null, tokens: unattributed }]);
   const tokensOf = (...kinds: Part["kind"][]): number => sumBy(parts, (p) => (kinds.includes(p.kind) ? p.tokens : 0));

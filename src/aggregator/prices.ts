@@ -15,9 +15,8 @@ export interface Tariff {
 }
 
 export interface ModelPrice extends Tariff {
-  /** Exact spellings, the usual one first. */
+  /** Exact spellings, the usual one first. Vertex writes `@` before the date. */
   ids: string[];
-  tokenizer?: 1 | 2;
   /** Oldest first. The first that ends after a request replaces the fields it names; a day ends at 00:00 UTC. */
   periods?: (Partial<Tariff> & { before: string })[];
 }
@@ -37,98 +36,67 @@ function rates(input: number, cacheWrite5m: number, cacheWrite1h: number, cacheR
 
 /** Newest first within each family. */
 export const LIST_PRICES: readonly ModelPrice[] = [
-  { ids: ["claude-fable-5-2"], tokenizer: 2, rates: rates(8, 10, 16, 0.2, 40), fast: rates(16, 20, 32, 0.4, 80) },
-  { ids: ["claude-mythos-5-2"], tokenizer: 2, rates: rates(8, 10, 16, 0.2, 40), fast: rates(16, 20, 32, 0.4, 80) },
-  { ids: ["claude-fable-5-1"], tokenizer: 2, rates: rates(10, 12.5, 20, 0.25, 50) },
-  { ids: ["claude-mythos-5-1"], tokenizer: 2, rates: rates(10, 12.5, 20, 0.25, 50) },
-  { ids: ["claude-fable-5"], tokenizer: 2, rates: rates(10, 12.5, 20, 1, 50) },
-  { ids: ["claude-mythos-5"], tokenizer: 2, rates: rates(10, 12.5, 20, 1, 50) },
-  { ids: ["claude-opus-5-6"], tokenizer: 2, rates: rates(4, 5, 8, 0.2, 20), fast: rates(8, 10, 16, 0.4, 40) },
-  { ids: ["claude-opus-5-5"], tokenizer: 2, rates: rates(4, 5, 8, 0.2, 20), fast: rates(8, 10, 16, 0.4, 40) },
-  { ids: ["claude-opus-5"], tokenizer: 2, rates: rates(5, 6.25, 10, 0.5, 25), fast: rates(10, 12.5, 20, 1, 50) },
-  { ids: ["claude-opus-4-8"], tokenizer: 2, rates: rates(5, 6.25, 10, 0.5, 25), fast: rates(10, 12.5, 20, 1, 50) },
-  { ids: ["claude-opus-4-7"], tokenizer: 2, rates: rates(5, 6.25, 10, 0.5, 25), fast: rates(30, 37.5, 60, 3, 150) },
+  { ids: ["claude-fable-5-2"], rates: rates(8, 10, 16, 0.2, 40), fast: rates(16, 20, 32, 0.4, 80) },
+  { ids: ["claude-mythos-5-2"], rates: rates(8, 10, 16, 0.2, 40), fast: rates(16, 20, 32, 0.4, 80) },
+  { ids: ["claude-fable-5-1"], rates: rates(10, 12.5, 20, 0.25, 50) },
+  { ids: ["claude-mythos-5-1"], rates: rates(10, 12.5, 20, 0.25, 50) },
+  { ids: ["claude-fable-5"], rates: rates(10, 12.5, 20, 1, 50) },
+  { ids: ["claude-mythos-5"], rates: rates(10, 12.5, 20, 1, 50) },
+  { ids: ["claude-opus-5-6"], rates: rates(4, 5, 8, 0.2, 20), fast: rates(8, 10, 16, 0.4, 40) },
+  { ids: ["claude-opus-5-5"], rates: rates(4, 5, 8, 0.2, 20), fast: rates(8, 10, 16, 0.4, 40) },
+  { ids: ["claude-opus-5"], rates: rates(5, 6.25, 10, 0.5, 25), fast: rates(10, 12.5, 20, 1, 50) },
+  { ids: ["claude-opus-4-8"], rates: rates(5, 6.25, 10, 0.5, 25), fast: rates(10, 12.5, 20, 1, 50) },
+  { ids: ["claude-opus-4-7"], rates: rates(5, 6.25, 10, 0.5, 25), fast: rates(30, 37.5, 60, 3, 150) },
   {
     ids: ["claude-opus-4-6"],
-    tokenizer: 1,
     rates: rates(5, 6.25, 10, 0.5, 25),
     fast: rates(30, 37.5, 60, 3, 150),
     periods: [{ before: "2026-03-13", longPrompt: { over: 200_000, rates: rates(10, 12.5, 20, 1, 37.5) } }],
   },
-  {
-    ids: ["claude-opus-4-5-20251101", "claude-opus-4-5", "claude-opus-4-5@20251101"],
-    tokenizer: 1,
-    rates: rates(5, 6.25, 10, 0.5, 25),
-  },
-  {
-    ids: ["claude-opus-4-1-20250805", "claude-opus-4-1", "claude-opus-4-1@20250805"],
-    tokenizer: 1,
-    rates: rates(15, 18.75, 30, 1.5, 75),
-  },
-  {
-    ids: ["claude-opus-4-20250514", "claude-opus-4-0", "claude-opus-4", "claude-opus-4@20250514"],
-    tokenizer: 1,
-    rates: rates(15, 18.75, 30, 1.5, 75),
-  },
-  { ids: ["claude-3-opus-20240229"], tokenizer: 1, rates: rates(15, 18.75, 30, 1.5, 75) },
-  { ids: ["claude-sonnet-5-6"], tokenizer: 2, rates: rates(2, 2.5, 4, 0.1, 10) },
+  { ids: ["claude-opus-4-5-20251101", "claude-opus-4-5"], rates: rates(5, 6.25, 10, 0.5, 25) },
+  { ids: ["claude-opus-4-1-20250805", "claude-opus-4-1"], rates: rates(15, 18.75, 30, 1.5, 75) },
+  { ids: ["claude-opus-4-20250514", "claude-opus-4-0", "claude-opus-4"], rates: rates(15, 18.75, 30, 1.5, 75) },
+  { ids: ["claude-3-opus-20240229"], rates: rates(15, 18.75, 30, 1.5, 75) },
+  { ids: ["claude-sonnet-5-6"], rates: rates(2, 2.5, 4, 0.1, 10) },
   {
     ids: ["claude-sonnet-5-5"],
-    tokenizer: 2,
     rates: rates(2, 2.5, 4, 0.1, 10),
     periods: [{ before: "2026-10-07", rates: rates(2, 2.5, 4, 0.2, 10) }],
   },
-  { ids: ["claude-sonnet-5"], tokenizer: 2, rates: rates(2, 2.5, 4, 0.2, 10) },
+  { ids: ["claude-sonnet-5"], rates: rates(2, 2.5, 4, 0.2, 10) },
   {
     ids: ["claude-sonnet-4-6"],
-    tokenizer: 1,
     rates: rates(3, 3.75, 6, 0.3, 15),
     periods: [{ before: "2026-03-13", longPrompt: { over: 200_000, rates: rates(6, 7.5, 12, 0.6, 22.5) } }],
   },
   {
-    ids: ["claude-sonnet-4-5-20250929", "claude-sonnet-4-5", "claude-sonnet-4-5@20250929"],
-    tokenizer: 1,
+    ids: ["claude-sonnet-4-5-20250929", "claude-sonnet-4-5"],
     rates: rates(3, 3.75, 6, 0.3, 15),
     periods: [{ before: "2026-05-01", longPrompt: { over: 200_000, rates: rates(6, 7.5, 12, 0.6, 22.5) } }],
   },
   {
-    ids: ["claude-sonnet-4-20250514", "claude-sonnet-4-0", "claude-sonnet-4", "claude-sonnet-4@20250514"],
-    tokenizer: 1,
+    ids: ["claude-sonnet-4-20250514", "claude-sonnet-4-0", "claude-sonnet-4"],
     rates: rates(3, 3.75, 6, 0.3, 15),
     periods: [{ before: "2026-05-01", longPrompt: { over: 200_000, rates: rates(6, 7.5, 12, 0.6, 22.5) } }],
   },
-  {
-    ids: ["claude-3-7-sonnet-20250219", "claude-3-7-sonnet-latest", "claude-3-7-sonnet@20250219"],
-    tokenizer: 1,
-    rates: rates(3, 3.75, 6, 0.3, 15),
-  },
+  { ids: ["claude-3-7-sonnet-20250219", "claude-3-7-sonnet-latest"], rates: rates(3, 3.75, 6, 0.3, 15) },
   {
     ids: [
       "claude-3-5-sonnet-20241022",
       "claude-3-5-sonnet-20240620",
       "claude-3-5-sonnet-latest",
-      "claude-3-5-sonnet-v2@20241022",
+      "claude-3-5-sonnet-v2-20241022",
     ],
-    tokenizer: 1,
     rates: rates(3, 3.75, 6, 0.3, 15),
   },
   {
     ids: ["claude-haiku-5-5"],
-    tokenizer: 2,
     rates: rates(0.1, 0.125, 0.2, 0.01, 0.5),
     longPrompt: { over: 100_000, rates: rates(0.5, 0.625, 1, 0.05, 2.5) },
   },
-  {
-    ids: ["claude-haiku-4-5-20251001", "claude-haiku-4-5", "claude-haiku-4-5@20251001"],
-    tokenizer: 1,
-    rates: rates(1, 1.25, 2, 0.1, 5),
-  },
-  {
-    ids: ["claude-3-5-haiku-20241022", "claude-3-5-haiku-latest", "claude-3-5-haiku@20241022"],
-    tokenizer: 1,
-    rates: rates(0.8, 1, 1.6, 0.08, 4),
-  },
-  { ids: ["claude-3-haiku-20240307"], tokenizer: 1, rates: rates(0.25, 0.3, 0.5, 0.03, 1.25) },
+  { ids: ["claude-haiku-4-5-20251001", "claude-haiku-4-5"], rates: rates(1, 1.25, 2, 0.1, 5) },
+  { ids: ["claude-3-5-haiku-20241022", "claude-3-5-haiku-latest"], rates: rates(0.8, 1, 1.6, 0.08, 4) },
+  { ids: ["claude-3-haiku-20240307"], rates: rates(0.25, 0.3, 0.5, 0.03, 1.25) },
 ];
 
 /** Takes off Bedrock's region, vendor and version, and the mark of a long context. */
@@ -162,16 +130,20 @@ export interface PriceList extends PriceSources {
   multiplier: number;
 }
 
-function listedPriceOf(model: string): ModelPrice | undefined {
-  return LISTED.get(WRAPPED_ID.exec(model)?.[1] ?? model);
+const bareIdOf = (model: string): string => WRAPPED_ID.exec(model)?.[1]?.replace("@", "-") ?? model;
+const listedPriceOf = (model: string): ModelPrice | undefined => LISTED.get(bareIdOf(model));
+
+/** 4.5 for `claude-opus-4-5`. */
+function versionOf(model: string): number {
+  return Number(/\d+(-\d+)?$/.exec(claudeModelOf(model)?.key ?? "")?.[0].replace("-", "."));
 }
 
-export const tokenizerOf = memoize((model: string) => listedPriceOf(model)?.tokenizer);
+/** The second came with the 4.7 models. Undefined for a model that is not listed. */
+export const tokenizerOf = memoize((model: string) => listedPriceOf(model) && (versionOf(model) >= 4.7 ? 2 : 1));
 
 /** Bedrock's profiles for one region cost more from the 4.5 models on. */
 function isRegional(model: string): boolean {
-  const [, major, minor = 0] = /(\d+)(?:-(\d+))?$/.exec(claudeModelOf(model)?.key ?? "") ?? [];
-  return /^(?!global\.)[a-z-]+\.anthropic\./.test(model) && Number(major) + Number(minor) / 10 >= 4.5;
+  return /^(?!global\.)[a-z-]+\.anthropic\./.test(model) && versionOf(model) >= 4.5;
 }
 
 /** A row holds for every spelling of its model, and in a redacted session too. */
@@ -180,14 +152,11 @@ function rowFinder<Row>(
   fold = (id: string): string => id,
 ): (model: string) => Row | undefined {
   const given = Object.entries(rows).map(([id, row]) => [fold(id), row] as const);
-  const byId = new Map([...given.map(([id, row]) => [modelStandIn(id), row] as const), ...given]);
+  const under = (spell: (id: string) => string) => given.map(([id, row]) => [spell(id), row] as const);
+  const byId = new Map([...under(modelStandIn), ...under((id) => id.replace("@", "-")), ...given]);
   return (model) => {
-    const spellings = distinct([
-      model,
-      hashInStandIn(model) && model.split("/")[0],
-      WRAPPED_ID.exec(model)?.[1],
-      ...(listedPriceOf(model)?.ids ?? []),
-    ]);
+    const standIn = hashInStandIn(model) && model.split("/")[0];
+    const spellings = distinct([model, standIn, bareIdOf(model), ...(listedPriceOf(model)?.ids ?? [])]);
     return spellings.map((id) => byId.get(fold(id))).find(Boolean);
   };
 }

@@ -9,13 +9,12 @@ import type { Selection } from "./digest/digest.js";
 import { asOf, cutsOf, cutsThrough, type Depth, type Digest, isFiltered, lastMomentOf } from "./digest/digest.js";
 import { withoutPast } from "./find/period.js";
 import { Openings } from "./find/relatives.js";
+import type { Surveyed } from "./find/survey.js";
 import { outlineOf, refusalOf, type Survey, survey } from "./find/survey.js";
 import type { Found } from "./find/targets.js";
 import type { JudgedSession } from "./judge.js";
 import { cacheOf, type LoadOptions } from "./options.js";
-import type { SessionPolicy } from "./policies.js";
-import { ProjectPolicies } from "./policies.js";
-import type { Source } from "./sources.js";
+import { ProjectPolicies, type SessionPolicy } from "./policies.js";
 
 export interface HistoryOptions {
   depth: Exclude<Depth, "requests">;
@@ -46,34 +45,23 @@ export async function historyWith(
   const auditor = new Auditor(options, readDefinitions, isLive);
   const openingsIn = ({ index }: Found): Openings => new Openings(index, cacheOf(options), isLive);
   if (wanted.needsRequests) {
-    const outline = async (source: Source): Promise<CachedSource> => ({
-      source,
-      ...outlineOf(await auditor.hold(source)),
-    });
     const surveyed = await survey(found, openingsIn(found), async (sources) => {
-      const outlines: CachedSource[] = [];
-      for (const source of sources) outlines.push(await outline(source));
+      const outlines: Surveyed[] = [];
+      for (const source of sources) outlines.push({ source, ...outlineOf(await auditor.hold(source)) });
       return outlines;
     });
     return new History(surveyed, auditor, options, wanted);
   }
-  const cache = new DigestCache(auditor, options, {
-    depth: wanted.depth,
-    grid: { lengthMs: cellLengthMs(), cuts: [] },
-  });
+  const grid = { lengthMs: cellLengthMs(), cuts: [] };
+  const cache = new DigestCache(auditor, options, { depth: wanted.depth, grid });
   const { since } = wanted;
   const recent = since === undefined ? undefined : withoutPast(found, since, options, (source) => cache.has(source));
   const surveyed = await survey(recent ?? found, openingsIn(recent ?? found), (sources) => cache.lookAt(sources));
-  const history = new History(
-    { ...surveyed, clusters: await cache.renew(surveyed.clusters) },
-    auditor,
-    options,
-    wanted,
-  );
-  if (recent)
-    history.warnings.push(
-      ...found.index.warnings.filter(({ file }) => !recent.index.warnings.some((each) => each.file === file)),
-    );
+  const clusters = await cache.renew(surveyed.clusters);
+  // Only the first search has listed every folder.
+  const unlisted = found.index.warnings.filter(({ file }) => !surveyed.warnings.some((each) => each.file === file));
+  const history = new History({ ...surveyed, clusters }, auditor, options, wanted);
+  history.warnings.push(...unlisted);
   history.hasLeftOut = recent !== undefined;
   return history;
 }

@@ -1,6 +1,5 @@
 import { basename } from "node:path";
-import type { PriceList } from "../aggregator/prices.js";
-import { priceList } from "../aggregator/prices.js";
+import { type PriceList, priceList } from "../aggregator/prices.js";
 import { vendorTariffOf } from "../aggregator/vendor-prices.js";
 import { distinct, flatMap, isPresent, memoize, sumBy } from "../base/lists.js";
 import { guardActionsIn, launchEvidenceIn } from "../inputs/records/launches.js";
@@ -108,11 +107,8 @@ export class SessionJudge {
       settings,
       guardActions: guardActionsIn(records, [...(log.guardActions ?? []), ...savedActions]),
     };
-    const record = judgeSession(
-      context,
-      judgesOf,
-      policy.policies.map(({ expectations }) => expectations),
-    );
+    const expectations = policy.policies.map(({ expectations }) => expectations);
+    const record = judgeSession(context, judgesOf, expectations);
     for (const { file, expectations } of policy.policies) {
       const slips = expectations.size > 0 ? typeSlipsIn([...expectations.keys()], record.knownTypes()) : [];
       setUpWarnings.push(...slips.map((slip) => doubtWarning(slip, file)));

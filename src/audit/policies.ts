@@ -63,11 +63,8 @@ export class ProjectPolicies {
 
   #warnOfDoubts(rules: PolicyAndPrices, file: string | null): void {
     const isNew = ({ detail }: Warning): boolean => !this.warnings.some((each) => each.detail === detail);
-    this.warnings.push(
-      ...doubtsIn(rules)
-        .map((doubt) => doubtWarning(doubt, file))
-        .filter(isNew),
-    );
+    const doubts = doubtsIn(rules).map((doubt) => doubtWarning(doubt, file));
+    this.warnings.push(...doubts.filter(isNew));
   }
 
   /** Someone else's session is held against the rules that were given. */

@@ -4,12 +4,10 @@ import { isWithin, realPathOf } from "../base/files.js";
 import { fileNameFor, uuidAtStartOf } from "../base/ids.js";
 import { entryOf, flatMap, groupBy, partition, sortBy, sumBy } from "../base/lists.js";
 import { packFacts, SAVED_VERSION, type SavedSession, savedSessionSchema } from "../inputs/saved/format.js";
-import type { SavedNotes } from "../inputs/saved/read.js";
-import { savedFormOf } from "../inputs/saved/read.js";
+import { type SavedNotes, savedFormOf } from "../inputs/saved/read.js";
 import { Redactor } from "../inputs/saved/redact.js";
 import { redactedId } from "../inputs/saved/redact-rules.js";
-import type { Destination } from "../inputs/saved/write.js";
-import { abandonedFilesIn, removeFiles, type Saving, writeSaved } from "../inputs/saved/write.js";
+import { abandonedFilesIn, type Destination, removeFiles, type Saving, writeSaved } from "../inputs/saved/write.js";
 import { evidenceSchema } from "../model/evidence-schema.js";
 import type { Basis } from "../model/report-schema.js";
 import { checkSchema, type Warning } from "../model/verdict-schema.js";
@@ -55,13 +53,9 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
     isWithin(path, folder) && (isWithin(folder, ownFolder) || !isWithin(path, ownFolder));
   const { found } = await findScope(targets, options, findAll);
   // What the folder holds of a session goes into its new file, so that saving again loses nothing.
-  const earlier = savedFilesByName(
-    folder === ownFolder
-      ? []
-      : indexOf(options)
-          .filesUnder(folder)
-          .filter(({ path }) => liesInFolder(path)),
-  );
+  const there = folder === ownFolder ? [] : indexOf(options).filesUnder(folder);
+  const saved = there.filter(({ path, kind }) => kind === "saved" && liesInFolder(path));
+  const earlier = groupBy(saved, ({ sessionName = "" }) => uuidAtStartOf(sessionName) ?? sessionName);
   const alsoOf = (id: string): LogFile[] =>
     [id, redactedId(id)].flatMap((each) => earlier.get(fileNameFor(each)) ?? []);
   // For all of a history, the cache says what has changed.
@@ -141,13 +135,6 @@ export function logsNotKept({ warnings }: SaveResult): Warning[] {
   return warnings.filter(({ kind }) => kind === "unreadable-file" || kind === "unreadable-folder");
 }
 
-function savedFilesByName(files: readonly LogFile[]): Map<string, LogFile[]> {
-  return groupBy(
-    files.filter(({ kind }) => kind === "saved"),
-    ({ sessionName = "" }) => uuidAtStartOf(sessionName) ?? sessionName,
-  );
-}
-
 function redacted(whole: SavedSession, { log, guardActions }: JudgedSession): SavedSession {
   const redactor = new Redactor({ schemas: [savedSessionSchema, checkSchema], blank: undefined });
   redactor.hideNamesOf(log.agents, guardActions);
@@ -166,12 +153,9 @@ function savedSessionOf(
   const kept = new Map<string, number>();
   const verdicts = runs.flatMap(({ log: agent, judged }) => {
     if (!judged) return [];
+    const text = JSON.stringify(evidenceSchema.parse(evidenceFor(agent.type, judged.evidence)));
     // The schema puts the fields in one order, so that the same evidence is the same text.
-    const evidence = entryOf(
-      kept,
-      JSON.stringify(evidenceSchema.parse(evidenceFor(agent.type, judged.evidence))),
-      () => kept.size,
-    );
+    const evidence = entryOf(kept, text, () => kept.size);
     return [{ agentId: agent.id, model: judged.model.check, effort: judged.effort.check, evidence }];
   });
   const isRedacted = log.saved?.isForeign && stored.savings.every((saving) => saving.isRedacted);

@@ -11,8 +11,7 @@ import type { ClaudeConfig, ConfigLoader, DefinitionReader, SessionPlace } from 
 import { configLoader } from "../verdict/config/claude-config.js";
 import { stampOf } from "./cache/store.js";
 import type { LoadOptions } from "./options.js";
-import type { SessionPolicy } from "./policies.js";
-import { ProjectPolicies } from "./policies.js";
+import { ProjectPolicies, type SessionPolicy } from "./policies.js";
 
 type Topic = "config" | "expect" | "project" | "records";
 

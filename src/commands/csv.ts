@@ -40,11 +40,8 @@ function* table<Row>(
   };
   const cells = Object.values(columns);
   yield stringify([Object.keys(columns)], options);
-  for (const piece of inPieces(rows, ROWS_PER_PIECE))
-    yield stringify(
-      piece.map((row) => cells.map((of) => of(row))),
-      options,
-    );
+  const valuesOf = (row: Row): Value[] => cells.map((of) => of(row));
+  for (const piece of inPieces(rows, ROWS_PER_PIECE)) yield stringify(piece.map(valuesOf), options);
   yield stringify(rest, { ...options, columns: Object.keys(columns) });
 }
 
@@ -135,6 +132,7 @@ export function reportCsv({ sessions, otherSessions }: Report): Iterable<string>
       ...breakdownColumns<Row>((row) => row.breakdown),
       failure: (row) => row.failure,
       session_source: (row) => row.sessionSource,
+      estimated_prices: (row) => row.total.estimatedPrices,
     },
     [
       ...sessions.flatMap(({ id, otherAgents }) => restRow(otherAgents?.total, { session: id, agent: OTHERS })),
@@ -162,6 +160,7 @@ export function requestsCsv({ requests }: RequestList): Iterable<string> {
     ...totalColumns<Spend>((row) => row),
     source: (row) => row.source,
     skill: (row) => row.skill,
+    estimated_prices: (row) => row.estimatedPrices,
   });
 }
 
@@ -189,6 +188,7 @@ export function summaryCsv({ by, rows, rest }: Summary): Iterable<string> {
         id: (row: Row) => row.id,
       }),
       unmet_policy: (row) => row.unmetPolicy,
+      estimated_prices: (row) => row.estimatedPrices,
     },
     restRow(rest, { [by[0] ?? "type"]: OTHERS }),
   );
@@ -202,6 +202,7 @@ export function showCsv({ agent }: Show): Iterable<string> {
     context: (row) => row.contextTokens,
     ...totalColumns<Spend>((row) => row),
     cache_miss: (row) => row.cacheMiss?.cause,
+    estimated_prices: (row) => row.estimatedPrices,
   });
 }
 

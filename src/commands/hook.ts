@@ -1,5 +1,4 @@
-import type { CommonFlags } from "../guard/policy-flags.js";
-import { HOOK_FLAGS, VERDICT_FLAGS } from "../guard/policy-flags.js";
+import { type CommonFlags, HOOK_FLAGS, VERDICT_FLAGS } from "../guard/policy-flags.js";
 import { isEnforcing } from "../guard/rules.js";
 import { toJson } from "../table/safe-text.js";
 import { type CommandSpec, optionsFrom } from "./flags.js";
@@ -44,15 +43,11 @@ const LAUNCHES = "Agent|Task";
 /** None is `async`: Claude Code would hand such a hook's message to the model. */
 function hookSettings(command: string, guardsToolCalls: boolean): Record<string, object[]> {
   const hooks = [{ type: "command", command, timeout: 10 }];
+  const always = ["UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "StopFailure", "SessionEnd"];
   return {
     SessionStart: [{ matcher: "startup|resume", hooks }],
     PreToolUse: [{ matcher: guardsToolCalls ? "*" : LAUNCHES, hooks }],
     PostToolUse: [{ matcher: LAUNCHES, hooks }],
-    ...Object.fromEntries(
-      ["UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "StopFailure", "SessionEnd"].map((name) => [
-        name,
-        [{ hooks }],
-      ]),
-    ),
+    ...Object.fromEntries(always.map((name) => [name, [{ hooks }]])),
   };
 }

@@ -16,6 +16,7 @@ import { toJson, toJsonPieces } from "../table/safe-text.js";
 import { type Terminal, toTerminal } from "../table/terminal.js";
 import { warningNotes } from "../table/words/notes.js";
 import { type Format, forLongRun, type OutputFlags } from "./flags.js";
+import type { RequestList } from "./requests.js";
 import { requestList } from "./requests.js";
 
 const COLUMNS = { usual: 80, fewest: 40 };
@@ -90,11 +91,8 @@ export async function emitRequestsOrPage(
   const options = { ...given, workflows };
   if (flags.requests) {
     const list = await requestList(found, await forLongRun(options));
-    return emit(
-      list,
-      { json: (value) => toJsonPieces(value, "requests"), csv: (formats) => formats.requestsCsv },
-      flags,
-    );
+    const json = (value: RequestList): Iterable<string> => toJsonPieces(value, "requests");
+    return emit(list, { json, csv: (formats) => formats.requestsCsv }, flags);
   }
   const { pageOf } = await import("../page/build.js");
   const exploration = await explore(found, { ...options, redact: flags.redact });

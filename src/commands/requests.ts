@@ -1,8 +1,7 @@
 import { spendOf } from "../aggregator/charge.js";
 import type { PriceList } from "../aggregator/prices.js";
 import { cutsOf, type Selected, select, takes } from "../audit/digest/digest.js";
-import type { ScopeOptions } from "../audit/find/filters.js";
-import { FilterCheck, selectionOf } from "../audit/find/filters.js";
+import { FilterCheck, type ScopeOptions, selectionOf } from "../audit/find/filters.js";
 import { readHistory } from "../audit/find/scope.js";
 import type { Found } from "../audit/find/targets.js";
 import { basisOf, fold, noTotals } from "../audit/sums/fold.js";

@@ -1,6 +1,6 @@
 import { logsNotKept, type SaveOptions, type SaveResult, save } from "../audit/save.js";
 import { CONFIG_FLAGS, pathOf, placesFrom, TRUST_FLAG } from "../guard/policy-flags.js";
-import { type Document, headline, note, paragraph, type ViewOptions } from "../table/document.js";
+import { type Document, headline, note, paragraphs, type ViewOptions } from "../table/document.js";
 import { count, shortPath, whole } from "../table/units.js";
 import { EXIT } from "./command-line.js";
 import { ALL_TARGETS, type CommandSpec, type FlagsOf } from "./flags.js";
@@ -31,18 +31,13 @@ export const saveCommand: CommandSpec = {
 
 function saveView({ sessions, folder, bytes, isRedacted, unredacted }: SaveResult, options: ViewOptions): Document {
   const size = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  const plain = count(unredacted, "session");
   const counts = `${whole(sessions.new)} new, ${whole(sessions.changed)} changed and ${whole(sessions.unchanged)} unchanged`;
   return [
     headline(
       `Saved ${count(sessions.new + sessions.changed, "session")}${isRedacted ? ", redacted," : ""} to ${shortPath(folder, options)}`,
     ),
     note(`${counts}: ${size} in all.`),
-    ...(unredacted > 0
-      ? [
-          paragraph(
-            `Before you share it: the folder still holds ${count(unredacted, "session")} saved without --redact.`,
-          ),
-        ]
-      : []),
+    ...paragraphs(unredacted > 0 && `Before you share it: the folder still holds ${plain} saved without --redact.`),
   ];
 }

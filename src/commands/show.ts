@@ -1,6 +1,5 @@
 import { agentOf, select } from "../audit/digest/digest.js";
-import type { AgentSearch } from "../audit/find/agent.js";
-import { findAgent } from "../audit/find/agent.js";
+import { type AgentSearch, findAgent } from "../audit/find/agent.js";
 import { basisOf, fold, noTotals } from "../audit/sums/fold.js";
 import { VERDICT_FLAGS } from "../guard/policy-flags.js";
 import { guardSentences } from "../guard/words.js";
@@ -17,8 +16,7 @@ import {
   startupSection,
   toolsSection,
 } from "../table/agent-sections.js";
-import type { Document, ViewOptions } from "../table/document.js";
-import { headline, note, paragraph } from "../table/document.js";
+import { type Document, headline, note, paragraph, type ViewOptions } from "../table/document.js";
 import { shortSessionId } from "../table/units.js";
 import { breakdownCaveat, breakdownTable } from "../table/words/breakdown.js";
 import { findingItem } from "../table/words/findings.js";

@@ -13,8 +13,7 @@ import { reportCommand } from "../commands/report/command.js";
 import { saveCommand } from "../commands/save.js";
 import { showCommand } from "../commands/show.js";
 import { summaryCommand } from "../commands/summary/command.js";
-import type { FlagSpec } from "../guard/policy-flags.js";
-import { oneOf, pathOf } from "../guard/policy-flags.js";
+import { type FlagSpec, oneOf, pathOf } from "../guard/policy-flags.js";
 import { printable } from "../table/safe-text.js";
 
 /** The build fills this in from package.json. */

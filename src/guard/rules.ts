@@ -6,7 +6,7 @@ import type { GuardAction } from "../model/verdict-schema.js";
 
 // The rules that the command hooks and the plugin's module share.
 
-export type Breach = Pick<GuardAction, "rule" | "limit" | "actual" | "model" | "window">;
+export type Breach = Pick<GuardAction, "rule" | "limit" | "actual" | "isEstimate" | "model" | "window">;
 
 export function isEnforcing({ enforce = "warn" }: Policy): boolean {
   return enforce !== "warn";

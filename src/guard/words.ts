@@ -19,16 +19,17 @@ const FLAGS: Record<GuardAction["rule"], string> = {
 };
 
 /** What the policy says against it. */
-function breachOf({ rule, limit, actual, model = "", action, window = "" }: GuardAction): string {
+function breachOf({ rule, limit, actual, isEstimate, model = "", action, window = "" }: GuardAction): string {
+  const spent = `${isEstimate ? "an estimated " : ""}${usd(actual ?? 0)}`;
   switch (rule) {
     case "expect":
       return `it ${action === "ended" && actual !== 0 ? "ran" : "would run"} on ${modelName(model)}, and ${expectationText(String(limit))} is expected`;
     case "maxAgents":
       return `a session may have ${count(Number(limit), "subagent")}, and it is number ${whole(actual ?? 0)}`;
     case "maxCost":
-      return `the session's subagents had cost ${usd(actual ?? 0)}, against a budget of $${limit}`;
+      return `the session's subagents had cost ${spent}, against a budget of $${limit}`;
     case "maxAgentCost":
-      return `it had cost ${usd(actual ?? 0)}, against a budget of $${limit} for one agent`;
+      return `it had cost ${spent}, against a budget of $${limit} for one agent`;
     case "maxLimitPercent":
       return `your ${kindName(window)} window was at ${actual}%, against a limit of ${limit}% for subagents`;
   }

@@ -73,13 +73,8 @@ export class Account {
 
   #lastTimeOf(id: string): number {
     const timeOf = ({ kind, path }: LogFile) => (kind === "record" ? statOf(path)?.mtimeMs : peekLastTime(path));
-    return (
-      largest(
-        this.#filesOf(id)
-          .filter(({ kind }) => kind === "record" || kind === "transcript")
-          .map(timeOf),
-      ) ?? 0
-    );
+    const logs = this.#filesOf(id).filter(({ kind }) => kind === "record" || kind === "transcript");
+    return largest(logs.map(timeOf)) ?? 0;
   }
 
   readonly #filesOf = memoize((id: string): LogFile[] => {
@@ -141,19 +136,13 @@ export async function sharedWindowsOf(
 }
 
 export function takenBySubagents(windows: readonly Shares[], { id, runs }: Digest): Taken | undefined {
-  return takenBy(
-    windows,
-    id,
-    runs.flatMap((run) => (run.role === "subagent" ? [run.id] : [])),
-  );
+  const ids = runs.flatMap((run) => (run.role === "subagent" ? [run.id] : []));
+  return takenBy(windows, id, ids);
 }
 
 function windowShareOf(session: Digest, windows: readonly Shares[]): WindowShare | undefined {
-  const taken = takenBy(
-    windows,
-    session.id,
-    session.runs.map(({ id }) => id),
-  );
+  const ids = session.runs.map(({ id }) => id);
+  const taken = takenBy(windows, session.id, ids);
   const last = windows.findLast(({ points }) => points.has(session.id));
   if (!taken || !last) return undefined;
   return {

@@ -1,8 +1,7 @@
 import { addYield, LEAST_POINTS, type Yield } from "../advice/advise.js";
 import type { Activity, Series, Timeline } from "../audit/digest/activity.js";
 import { entryOf, flatMap, groupBy, isPresent, largest, shareOf, smallest, sumBy } from "../base/lists.js";
-import type { Period } from "../base/time.js";
-import { byPeriod } from "../base/time.js";
+import { byPeriod, type Period } from "../base/time.js";
 import { modelOfKind, RESET_SLACK_MS } from "../model/limits.js";
 import { meets } from "../model/model-names.js";
 import type { Taken } from "../model/report-schema.js";
@@ -152,10 +151,8 @@ function usesBetween(after: number, upTo: number, kind: string, activities: read
   }
   // A request with no price counts as an average one.
   const priced = uses.filter(({ isPriced }) => isPriced);
-  const usualUsd = shareOf(
-    sumBy(priced, ({ usd }) => usd),
-    priced.length,
-  );
+  const pricedUsd = sumBy(priced, ({ usd }) => usd);
+  const usualUsd = shareOf(pricedUsd, priced.length);
   for (const use of uses) if (!use.isPriced) use.usd = usualUsd || 1;
   return uses.sort((a, b) => a.time - b.time);
 }

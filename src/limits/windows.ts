@@ -46,11 +46,8 @@ export function windowsOf(readings: readonly LimitReading[], hits: readonly Limi
         window.to = Math.max(next.from - 1, window.peakAt ?? 0, window.hitAt ?? 0);
         next.from = Math.min(window.to + 1, next.firstAt);
       }
-      return withHits(
-        windows,
-        kind,
-        own.filter((sign) => sign.resetsAt === null && !isReading(sign)),
-      );
+      const undated = own.filter((sign) => sign.resetsAt === null && !isReading(sign));
+      return withHits(windows, kind, undated);
     },
   );
 }

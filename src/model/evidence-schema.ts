@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { longPromptSchema, ratesSchema } from "./policy-schema.js";
 
 // What a verdict rests on, beside the logs. It is part of two stored formats: launch records and saved sessions.
 
@@ -92,24 +93,10 @@ export type Written<Value = string> = { value: Value; place: Place | null };
 export type Field = { key: string; value: unknown; line: number };
 export type Definition = Omit<z.infer<typeof definition>, "fields"> & { fields: Field[] };
 
-const rate = z.number().check(z.gte(0));
-export const ratesSchema = z.object({
-  input: rate,
-  cacheWrite5m: rate,
-  cacheWrite1h: rate,
-  cacheRead: rate,
-  output: rate,
-});
-
-/** An organisation's `modelPricing`, in US dollars per million tokens. A saved session keeps it too. */
+/** An organisation's `modelPricing`. A saved session keeps it too. */
 export const managedPricesSchema = z.object({
   multiplier: z.optional(z.number().check(z.gt(0))),
-  overrides: z.optional(
-    z.record(
-      z.string(),
-      z.object({ rates: ratesSchema, longPrompt: z.optional(z.object({ over: rate, rates: ratesSchema })) }),
-    ),
-  ),
+  overrides: z.optional(z.record(z.string(), z.object({ rates: ratesSchema, longPrompt: longPromptSchema }))),
 });
 export type ManagedPrices = z.infer<typeof managedPricesSchema>;
 

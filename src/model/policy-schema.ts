@@ -3,21 +3,16 @@ import { ENFORCE_MODES } from "./policy.js";
 
 const amount = z.number().check(z.gte(0));
 const rateFields = { input: amount, cacheWrite5m: amount, cacheWrite1h: amount, cacheRead: amount, output: amount };
-const rates = z.strictObject(rateFields);
+export const ratesSchema = z.strictObject(rateFields);
+export const longPromptSchema = z.optional(z.strictObject({ over: amount, rates: ratesSchema }));
+const price = z.strictObject({ ...rateFields, fast: z.optional(ratesSchema), longPrompt: longPromptSchema });
 const header = { $schema: z.optional(z.string()), version: z.optional(z.literal(1)) };
 
 const priceFields = {
   multiplier: z.optional(z.number().check(z.gt(0), z.describe("Multiplies every price."))),
   models: z.optional(
     z
-      .record(
-        z.string(),
-        z.strictObject({
-          ...rateFields,
-          fast: z.optional(rates),
-          longPrompt: z.optional(z.strictObject({ over: amount, rates })),
-        }),
-      )
+      .record(z.string(), price)
       .check(z.describe("US dollars per million tokens, by model id. Adds a model or replaces its list price.")),
   ),
 };

@@ -230,6 +230,20 @@ const groupSchema = z.object({
   lacksStartup: z.optional(z.boolean()),
 });
 
+/** Of one session, or of several together. */
+const figures = {
+  total: spendSchema,
+  main: groupSchema,
+  subagents: groupSchema,
+  breakdown,
+  groups: z.array(modelGroupSchema),
+  tally: tallySchema,
+  endings: endingsSchema,
+  advice: z.array(adviceSchema),
+  missingOutput,
+  unlogged: z.optional(unloggedSchema),
+};
+
 const sessionSchema = z.object({
   id: z.string(),
   title: z.optional(z.string()),
@@ -242,19 +256,13 @@ const sessionSchema = z.object({
   version: text,
   startedAt: time,
   durationMs: z.nullable(z.number()),
-  total: spendSchema,
+  ...figures,
   /** Lines or transcripts are missing or unreadable, so the total may be low. */
   lacksLogs: z.boolean(),
-  main: groupSchema,
-  subagents: groupSchema,
   helpers: groupSchema,
   /** Of a headless run: in its result and in `total`, but in no agent's events. */
   unattributed: z.optional(spendSchema),
   models: z.array(z.extend(spendSchema, { id: z.string(), tokens: z.number(), tokenShare: z.number() })),
-  breakdown,
-  groups: z.array(modelGroupSchema),
-  tally: tallySchema,
-  endings: endingsSchema,
   agents: z.array(agentSchema),
   /** Those that `top` left out. */
   otherAgents: z.optional(groupSchema),
@@ -262,9 +270,6 @@ const sessionSchema = z.object({
   guardActions: z.array(guardActionSchema),
   findings: z.array(findingSchema),
   unjudged: z.array(findingSchema),
-  advice: z.array(adviceSchema),
-  missingOutput,
-  unlogged: z.optional(unloggedSchema),
   whatIf: z.optional(whatIfSchema),
   windowShare: z.optional(windowShareSchema),
   clientCostUsd: z.optional(z.number()),
@@ -275,17 +280,7 @@ export const reportSchema = z.object({
   schemaVersion: z.literal(1),
   kind: z.literal("report"),
   prices: pricesSchema,
-  total: spendSchema,
-  main: groupSchema,
-  subagents: groupSchema,
-  breakdown,
-  groups: z.array(modelGroupSchema),
-  tally: tallySchema,
-  endings: endingsSchema,
-  /** Over all the sessions together. */
-  advice: z.array(adviceSchema),
-  missingOutput,
-  unlogged: z.optional(unloggedSchema),
+  ...figures,
   sort: z.optional(z.enum(SORT_KEYS)),
   /** Those that `top` left out. */
   otherSessions: z.optional(countedSpend),

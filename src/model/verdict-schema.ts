@@ -142,6 +142,8 @@ export const guardActionSchema = z.object({
   limit: z.union([z.string(), z.number()]),
   /** What was held against that number. For `expect`, 0 says that no request went to the model. */
   actual: z.optional(z.number()),
+  /** For a cost: it holds another vendor's list prices. */
+  isEstimate: z.optional(z.boolean()),
   /** For `maxLimitPercent`: the kind of the window. */
   window: z.optional(z.string()),
   /** Where the rule is written. Absent for a flag. */

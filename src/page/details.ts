@@ -121,10 +121,8 @@ function agentDetailsOf(agent: Agent, detail: AgentDetail, session: Session, opt
 function notableAgents({ agents }: Session, { runs }: Digest, { listsAll }: ViewOptions): Agent[] {
   const taken = new Set(runs.map(({ id }) => id));
   const flagged = new Set(runs.filter((run) => run.findings || run.outcome === "failed").map(({ id }) => id));
-  const byCost = sortBy(
-    agents.filter(({ id }) => taken.has(id)),
-    (agent) => [-agent.total.costUsd],
-  );
+  const own = agents.filter(({ id }) => taken.has(id));
+  const byCost = sortBy(own, (agent) => [-agent.total.costUsd]);
   if (listsAll) return byCost;
   const others = byCost.slice(MOST_AGENTS).filter(({ id }) => flagged.has(id));
   return [...byCost.slice(0, MOST_AGENTS), ...others.slice(0, MOST_AGENTS)];

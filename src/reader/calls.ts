@@ -14,32 +14,18 @@ const LAUNCHING_TOOLS = new Map<string | null | undefined, Call["tool"]>([
   ["Workflow", "workflow"],
 ]);
 
-const inputSchema = compiledWhenHot(
-  lenient(
-    z.object({
-      subagent_type: text,
-      description: text,
-      prompt: text,
-      name: text,
-      model: text,
-      effort: text,
-      skill: text,
-    }),
-  ),
-);
-
-const resultSchema = compiledWhenHot(
-  lenient(
-    z.object({
-      status: text,
-      agentId: text,
-      runId: text,
-      taskId: text,
-      resolvedModel: text,
-      usage: anything,
-    }),
-  ),
-);
+const input = {
+  subagent_type: text,
+  description: text,
+  prompt: text,
+  name: text,
+  model: text,
+  effort: text,
+  skill: text,
+};
+const result = { status: text, agentId: text, runId: text, taskId: text, resolvedModel: text, usage: anything };
+const inputSchema = compiledWhenHot(lenient(z.object(input)));
+const resultSchema = compiledWhenHot(lenient(z.object(result)));
 
 const hookOutputSchema = z.object({
   systemMessage: text,

@@ -13,8 +13,7 @@ import { type FileFacts, initialState, type ReaderState, type SessionPart } from
 import type { LogFile } from "./find/log-file.js";
 import { type FileContents, partsOf } from "./join/identify.js";
 import { lineOf } from "./line-schema.js";
-import type { LineSink } from "./lines.js";
-import { LINE_FEED, LineSplitter } from "./lines.js";
+import { LINE_FEED, type LineSink, LineSplitter } from "./lines.js";
 import { AGENT_PROGRESS, TranscriptReader } from "./transcript-reader.js";
 
 const CHUNK_BYTES = MEGABYTE / 2;

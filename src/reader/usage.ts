@@ -90,15 +90,8 @@ export function billingOf(usage: Usage, count: Counter): Billing | undefined {
 
 const amount = lenient(z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER)));
 
-const costStateLine = z.object({
-  totalCostUSD: amount,
-  modelUsage: lenient(
-    z.record(
-      z.string(),
-      z.object({ inputTokens: amount, cacheReadInputTokens: amount, cacheCreationInputTokens: amount }),
-    ),
-  ),
-});
+const promptCounts = z.object({ inputTokens: amount, cacheReadInputTokens: amount, cacheCreationInputTokens: amount });
+const costStateLine = z.object({ totalCostUSD: amount, modelUsage: lenient(z.record(z.string(), promptCounts)) });
 
 export function readClientTotal(line: unknown): ClientTotal | undefined {
   const { totalCostUSD, modelUsage } = costStateLine.parse(line);

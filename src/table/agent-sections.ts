@@ -6,7 +6,7 @@ import type { Agent, AgentDetail, CacheMiss } from "../model/report-schema.js";
 import { cacheWrites, promptSize } from "../model/request.js";
 import type { Check, LadderView } from "../model/verdict-schema.js";
 import { isWrongCheck } from "../model/verdicts.js";
-import { type Document, note, paragraph, section, table, type ViewOptions } from "./document.js";
+import { type Document, note, notes, paragraph, section, table, type ViewOptions } from "./document.js";
 import {
   barCell,
   cost,
@@ -97,10 +97,8 @@ export function startupSection(agent: Agent, detail: AgentDetail, options: ViewO
 /** A server's tools take one entry. */
 function toolList(names: readonly string[]): string {
   const groups = [...groupBy(names, (name) => /^mcp__.+?__/.exec(name)?.[0] ?? name)];
-  return shortList(
-    groups.map(([start, group]) => (group.length > 1 ? `${start}* (${group.length})` : group[0])),
-    LISTED_TOOLS,
-  );
+  const entries = groups.map(([start, group]) => (group.length > 1 ? `${start}* (${group.length})` : group[0]));
+  return shortList(entries, LISTED_TOOLS);
 }
 
 export function toolsSection({ tools: { given, used, unusedTokens }, requests }: AgentDetail): Document {
@@ -154,19 +152,15 @@ export function requestsSection(agent: Agent, { requests }: AgentDetail, { lists
   const omitted = requests.length - listed.length;
   const omittedMisses = misses.length - listed.filter((request) => request.cacheMiss).length;
   const what = misses.length > 0 ? "Cache misses and the dearest requests" : "The dearest requests";
-  return section(
-    omitted > 0 && !isPage ? what : omitted > 0 ? "Requests (the dearest, and cache misses)" : "Requests",
-    [
-      ...(requests.length > 0 ? [rows] : []),
-      ...(omitted > 0
-        ? [
-            note(
-              `${count(omitted, "other request")}, ${omittedMisses > 0 ? `${whole(omittedMisses)} of them smaller misses` : "none a cache miss"}, cost ${usd(agent.total.costUsd - sumBy(listed, (request) => request.costUsd))} together.${isPage ? "" : " --all lists them."}`,
-            ),
-          ]
-        : []),
-    ],
+  const title = isPage ? "Requests (the dearest, and cache misses)" : what;
+  const kinds = omittedMisses > 0 ? `${whole(omittedMisses)} of them smaller misses` : "none a cache miss";
+  const restUsd = agent.total.costUsd - sumBy(listed, (request) => request.costUsd);
+  const rest = sentences(
+    `${count(omitted, "other request")}, ${kinds}, cost ${usd(restUsd)} together.`,
+    !isPage && "--all lists them.",
   );
+  if (requests.length === 0) return [];
+  return omitted > 0 ? section(title, [rows, note(rest)]) : section("Requests", [rows]);
 }
 
 export function handBackSection({ handBack }: Agent): Document {
@@ -174,16 +168,9 @@ export function handBackSection({ handBack }: Agent): Document {
   const { tokens: size, costUsd, carriedBy, isUnpriced } = handBack;
   const paid = isUnpriced ? "an unpriced amount" : `an estimated ${usd(costUsd)}`;
   const carrying = carriedBy > 1 ? ` and re-read it on ${count(carriedBy - 1, "later request")}` : "";
-  return section("Hand-back", [
-    paragraph(
-      sentences(
-        `It returned about ${count(size, "token")}.`,
-        carriedBy > 0
-          ? `The parent paid ${paid} to write that once${carrying}.`
-          : "The parent has made no request since.",
-      ),
-    ),
-  ]);
+  const parent =
+    carriedBy > 0 ? `The parent paid ${paid} to write that once${carrying}.` : "The parent has made no request since.";
+  return section("Hand-back", [paragraph(`It returned about ${count(size, "token")}. ${parent}`)]);
 }
 
 type Rung = LadderView[number];
@@ -247,9 +234,9 @@ export function launchSection(
         ? "The call that launched it is not in the logs."
         : `${parent} launched it ${VIA_WORDS[detail.launchedVia]}.`,
     ),
-    ...(check?.recordedAtLaunch
-      ? [note("What follows is what subcost's hook recorded at the launch, and not today's files.")]
-      : []),
+    ...notes(
+      check?.recordedAtLaunch && "What follows is what subcost's hook recorded at the launch, and not today's files.",
+    ),
     ...ladderTable("Model", detail.modelLadder, check, options),
     ...(efforts.length > 0
       ? ladderTable("Effort", detail.effortLadder, effortCheck, options)
@@ -269,12 +256,8 @@ export function agentAnswer(agent: Agent): string {
       : agent.role === "unattributed"
         ? `is what a run's result holds beyond its events: ${cost(total)}.`
         : "has no request in its log.";
-  return sentences(
-    typeName(agent),
-    agent.description && `"${agent.description}"`,
-    did,
-    agentShareSentence(agent.windowPoints, agent.windowPointsAreFloor),
-  );
+  const share = agentShareSentence(agent.windowPoints, agent.windowPointsAreFloor);
+  return sentences(typeName(agent), agent.description && `"${agent.description}"`, did, share);
 }
 
 export function agentFacts(

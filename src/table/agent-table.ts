@@ -6,7 +6,7 @@ import type { Agent, ModelGroup, Report, Session, Spend } from "../model/report-
 import { cacheWrites, promptSize } from "../model/request.js";
 import { UNATTRIBUTED } from "../model/session.js";
 import type { Fit } from "../model/verdict-schema.js";
-import { type ColumnOf, type Document, note, type TableCell, table, type ViewOptions } from "./document.js";
+import { type ColumnOf, type Document, note, numeric, type TableCell, table, type ViewOptions } from "./document.js";
 import {
   costCell,
   count,
@@ -225,18 +225,8 @@ function tableOf(
     { title: "Ran on", shrink: { to: 15, by: "cutStart" }, cell: ranOnCell },
     listsAgents && { title: "Effort", fromWidth: 120, cell: ofAgent(({ efforts }) => efforts.join(",")) },
     ...tokenColumns,
-    {
-      title: "Reqs",
-      isNumeric: true,
-      fromWidth: 120,
-      cell: (line) => (line.isDollars ? "" : countCell(line.total.requests)),
-    },
-    listsAgents && {
-      title: "Time",
-      isNumeric: true,
-      fromWidth: 130,
-      cell: ofAgent(({ durationMs }) => durationCell(durationMs)),
-    },
+    numeric("Reqs", (line) => (line.isDollars ? "" : countCell(line.total.requests)), 120),
+    listsAgents && numeric("Time", ({ agent }) => (agent ? durationCell(agent.durationMs) : ""), 130),
     { title: "Cost", isNumeric: true, cell: (line) => (line.isDollars ? "" : costCell(line.total, total)) },
   ];
   const { webSearch } = total.costByKind;

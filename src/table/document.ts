@@ -52,6 +52,14 @@ export interface ColumnOf<Subject> extends Column {
   cell(subject: Subject, index: number): TableCell | string;
 }
 
+export function numeric<Subject>(
+  title: string,
+  cell: ColumnOf<Subject>["cell"],
+  fromWidth?: number,
+): ColumnOf<Subject> {
+  return { title, isNumeric: true, fromWidth, cell };
+}
+
 /** A column that is `false` is left out. */
 export function table<Subject>(
   columns: readonly (ColumnOf<Subject> | false)[],
@@ -70,6 +78,15 @@ export function table<Subject>(
 
 export function section(title: string, blocks: Document): Document {
   return blocks.length > 0 ? [{ kind: "heading", text: title }, ...blocks] : [];
+}
+
+/** For a block that only sometimes has something to say. */
+export function paragraphs(...texts: (string | false | null | undefined)[]): Document {
+  return texts.flatMap((text) => (text ? [paragraph(text)] : []));
+}
+
+export function notes(...texts: (string | false | null | undefined)[]): Document {
+  return texts.flatMap((text) => (text ? [note(text)] : []));
 }
 
 export function headline(text: string): Block {

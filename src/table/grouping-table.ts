@@ -1,12 +1,11 @@
 import { isBilled, isUnpriced } from "../aggregator/spend.js";
-import type { Summary } from "../audit/sums/summariser.js";
-import { type RowSum, type SummaryRow, sumOfRows } from "../audit/sums/summariser.js";
+import { type RowSum, type Summary, type SummaryRow, sumOfRows } from "../audit/sums/summariser.js";
 import { isPresent, partition, shareOf } from "../base/lists.js";
 import { FIRST_BUILD } from "../model/builds.js";
 import { dearest, type Grouping, THING_GROUPINGS, TIME_GROUPINGS } from "../model/ranking.js";
 import type { Spend } from "../model/report-schema.js";
 import { cacheWrites } from "../model/request.js";
-import { type ColumnOf, type Document, note, type TableCell, table, type ViewOptions } from "./document.js";
+import { type ColumnOf, type Document, note, numeric, type TableCell, table, type ViewOptions } from "./document.js";
 import {
   capitalised,
   costCell,
@@ -54,15 +53,6 @@ function keyColumns({ by }: Summary, options: ViewOptions): ColumnOf<Line>[] {
   }));
 }
 
-function numeric(
-  title: string,
-  cell: (line: Line) => TableCell | string,
-  fromWidth?: number,
-  group?: string,
-): ColumnOf<Line> {
-  return { title, group, fromWidth, isNumeric: true, cell };
-}
-
 /** Money first. More width adds tokens and medians. */
 function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | false)[] {
   const { by, total } = summary;
@@ -103,11 +93,11 @@ function columnsOf(summary: Summary, options: ViewOptions): (ColumnOf<Line> | fa
     numeric("Unnamed", ({ unnamedModel, judged }) => (judged ? countCell(unnamedModel) : NOTHING), 100 + taken),
     numeric("Reqs", (line) => countCell(line.requests), 90 + taken),
     numeric("Input", (line) => tokenCell(line.input), 130 + taken),
-    numeric("write", (line) => tokenCell(cacheWrites(line)), 80 + taken, "Cache"),
-    numeric("read", (line) => tokenCell(line.cacheRead), 80 + taken, "Cache"),
+    { ...numeric("write", (line) => tokenCell(cacheWrites(line)), 80 + taken), group: "Cache" },
+    { ...numeric("read", (line) => tokenCell(line.cacheRead), 80 + taken), group: "Cache" },
     numeric("Output", (line) => outputCell(line, total), 110 + taken),
-    numeric("startup", (line) => tokenCell(line.medianStartupTokens ?? null), 120 + taken, "Median"),
-    numeric("time", (line) => durationCell(line.medianDurationMs ?? null), 120 + taken, "Median"),
+    { ...numeric("startup", (line) => tokenCell(line.medianStartupTokens ?? null), 120 + taken), group: "Median" },
+    { ...numeric("time", (line) => durationCell(line.medianDurationMs ?? null), 120 + taken), group: "Median" },
   ];
 }
 

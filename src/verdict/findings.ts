@@ -118,10 +118,8 @@ function skillFindings(run: JudgedAgent, prices: PriceList): PricedFinding[] {
   const { id, role, type, requests, launch } = run.log;
   const isUnapplied = ({ unappliedModel: name = INHERIT, model }: Request): boolean =>
     name !== INHERIT && !isOpaque(model) && !isOpaque(name) && !meets(model, name, run.session.settings.remaps);
-  const bySkill = groupBy(
-    launch.movedTo ? [] : requests.filter(isUnapplied),
-    (each) => `${each.skill} ${each.unappliedModel}`,
-  );
+  const unapplied = launch.movedTo ? [] : requests.filter(isUnapplied);
+  const bySkill = groupBy(unapplied, (each) => `${each.skill} ${each.unappliedModel}`);
   return Array.from(bySkill.values(), (wrongRequests) => {
     const [{ skill, unappliedModel: name }] = wrongRequests;
     const finding: Finding = {
@@ -179,13 +177,8 @@ function withExtraCost(
   prices: PriceList,
 ): PricedFinding {
   const comparedWith = name && modelFor(name, run.log.version, run.session.models, run.judged?.remaps);
-  if (
-    !comparedWith ||
-    wrongRequests.length === 0 ||
-    ![comparedWith, ...wrongRequests.map(({ model }) => model)].every((model) => prices.tariffOf(model))
-  ) {
-    return { finding, extraUsdOf: () => 0 };
-  }
+  const arePriced = wrongRequests.length > 0 && wrongRequests.every(({ model }) => prices.tariffOf(model));
+  if (!comparedWith || !arePriced || !prices.tariffOf(comparedWith)) return { finding, extraUsdOf: () => 0 };
   const fixed = new Map(wrongRequests.map((request) => [request, onModel(request, comparedWith)]));
   const extras = new Map([...fixed].map(([ran, right]) => [ran, costOf(ran, prices) - costOf(right, prices)]));
   const usd = sumBy(extras.values(), Number);

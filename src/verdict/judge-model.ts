@@ -11,8 +11,7 @@ import {
   meets,
   plainName,
 } from "../model/model-names.js";
-import type { Request } from "../model/request.js";
-import { isFallback } from "../model/request.js";
+import { isFallback, type Request } from "../model/request.js";
 import type { AgentLog } from "../model/session.js";
 import type { Cause } from "../model/verdicts.js";
 import type { Judgement, Rung, Situation } from "./ladder.js";
@@ -59,13 +58,8 @@ export function judgeModel(agent: AgentLog, situation: Situation): Judgement {
   }
 
   const misspelled = definitionDecides ? misspelledRung(situation.definition, "model", isModelName) : undefined;
-  if (
-    misspelled &&
-    misspelled.value !== INHERIT &&
-    !isMet(misspelled) &&
-    canBeJudged(misspelled, first, situation) &&
-    agent.launch.modelIsKnown
-  ) {
+  const isMissed = misspelled && misspelled.value !== INHERIT && !isMet(misspelled);
+  if (isMissed && canBeJudged(misspelled, first, situation) && agent.launch.modelIsKnown) {
     return judgement("mismatch", "ignored-field", ladder, { expected: misspelled });
   }
   if (winner.targets.length === 0) return judgement("unknown", "no-parent", ladder);
@@ -177,9 +171,6 @@ function judgeUnnamed(ladder: ModelLadder, isMet: WrongRun["isMet"]): Judgement 
 function movedByPlanMode({ launch, version }: AgentLog, { settings }: Situation, { model }: Request): boolean {
   if (!launch.inPlanMode || buildHas(version, "planModeKeepsModels")) return false;
   const isOpus = (id: string): boolean => meets(id, "opus", settings.remaps);
-  return (
-    plainName(settings.setting("model")?.value ?? "opusplan") === "opusplan" &&
-    isOpus(model) &&
-    launch.mainModels.some(isOpus)
-  );
+  const mayBeOpusplan = plainName(settings.setting("model")?.value ?? "opusplan") === "opusplan";
+  return mayBeOpusplan && isOpus(model) && launch.mainModels.some(isOpus);
 }

@@ -64,7 +64,8 @@ test(
         for (const folder of [home.projects, home.env.XDG_CACHE_HOME]) rmSync(folder, { recursive: true, force: true });
         writeHistory(home, plan);
         const since = new Date(START + seconds * 1000).toISOString();
-        const answer = (cache) => summary([], { since, cache, env: home.env });
+        // Claude Code deletes logs by their dates.
+        const answer = async (cache) => ({ ...(await summary([], { since, cache, env: home.env })), expiring: null });
         const redate = (kindOf) => {
           for (const [index, path] of home.filesIn(home.projects).entries()) {
             const date = new Date(DATES[kindOf(index)](path));
@@ -98,4 +99,15 @@ test("a session that was over before the period is not read, unless its date is 
   expect(cached()).not.toContain(old.id);
   utimesSync(`${home.logs}/${old.id}.jsonl`, new Date("1980-01-01"), new Date("1980-01-01"));
   expect(cached()).toContain(old.id);
+});
+
+test("logs that will soon be deleted are warned of under a period that leaves them unread", () => {
+  const home = new Home();
+  const [old, recent] = [START, Date.now() - 60_000].map((time) => home.session({ time }));
+  for (const session of [old, recent]) session.main.reply(OPUS);
+  const expiring = () => home.json(["summary", "--since", "7d"]).expiring;
+  home.save(old).save(recent);
+  expect(expiring()).toEqual({ sessions: 1, keptDays: 30 });
+  home.run(["save"]);
+  expect(expiring()).toBeUndefined();
 });

@@ -45,6 +45,6 @@ test("findings, unmet expectations, budgets and requests name the source", () =>
   expect(["ana", "bo", "cy"].map(unmetOf)).toEqual(["2", "1", "0"]);
 
   const [head, ...rows] = lead.run(["summary", folder, "--requests", "--source", "cy"]).stdout.trim().split("\n");
-  expect(head).toMatch(/,source,skill$/);
-  expect(rows.map((row) => row.split(",").at(-2))).toEqual(["cy", "cy"]);
+  expect(head).toMatch(/,source,skill,/);
+  expect(rows.map((row) => row.split(",").at(-3))).toEqual(["cy", "cy"]);
 });

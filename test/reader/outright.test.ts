@@ -68,6 +68,15 @@ describe("a refusal", () => {
     expect(everyWay(refusedThen(OPUS), ["report"], outcomeOf)).toEqual(["refusal", unlogged]);
   });
 
+  test("that the API itself took to another model has the same cause", () => {
+    const ran = (log) =>
+      log.reply(OPUS, {}, { blocks: [{ type: "fallback" }, { type: "text" }], requestedModel: FABLE });
+    expect(outcomeOf(homeOf((session) => session.launch({ call: { model: "fable" }, ran })).json(["report"]))).toEqual([
+      "refusal",
+      undefined,
+    ]);
+  });
+
   test("that the same model gets over is nothing", () => {
     expect(outcomeOf(refusedThen(FABLE).json(["report"]))).toEqual([null, undefined]);
   });
@@ -117,6 +126,7 @@ test.each([
   ["agent(task)", OPUS, "default"],
   ["agent(task, { model: 'haiku' })", HAIKU, "match"],
   ['const M = "opus"; agent("SECRET", { model: M })', OPUS, "match"],
+  ["agent(a, { model: 'haiku' }); agent(b, { model: 'sonnet' })", SONNET, "unknown"],
   ["agent(task, { model: pick() })", HAIKU, "unknown"],
   ["agent(task, { model: 'haiku' })", SONNET, "unknown"],
 ])("a workflow's script %s, resolved to %s, gives %s with no main transcript", (script, model, verdict) => {
@@ -155,11 +165,11 @@ test.each([true, false])("replies that a parent repeats count once, when the tra
 
 describe("a skill", () => {
   const under = { attributionSkill: "plan" };
-  const loaded = (model) =>
+  const loaded = (model, named = HAIKU) =>
     homeOf(({ main }) => {
       const use = toolUse("Skill", { skill: "plan" });
       main.reply(OPUS, {}, { blocks: [use] }).result(use.id, "Loaded.", {});
-      main.add({ type: "attachment", attachment: { type: "command_permissions", model: HAIKU } });
+      main.add({ type: "attachment", attachment: { type: "command_permissions", model: named } });
       main.reply(model, {}, under).user("Next.").reply(OPUS);
     });
 
@@ -168,7 +178,7 @@ describe("a skill", () => {
     const findingsOf = ({ findings }) => findings.map(({ cause, named, ran }) => [cause, named.value, ran]);
     expect(everyWay(home, ["summary"], findingsOf)).toEqual([["inline-skill", HAIKU, [OPUS]]]);
     expect([[], ["--allow", "inline-skill"]].map((flags) => home.run(["check", ...flags]).status)).toEqual([1, 0]);
-    expect(loaded(HAIKU).json(["summary"]).findings).toEqual([]);
+    for (const fine of [loaded(HAIKU), loaded(OPUS, "inherit")]) expect(fine.json(["summary"]).findings).toEqual([]);
   });
 
   test("costs its own requests and those of the agents that it launched", () => {
@@ -221,6 +231,12 @@ describe("a million input tokens", () => {
     expect(everyWay(on(OPUS, counts).write({ [MANAGED]: { modelPricing } }), ["summary"], costOf)).toBe(usd);
   });
 
+  test("cost the list price again once the organisation's are withdrawn, though the session is saved", () => {
+    const home = on(OPUS).write({ [MANAGED]: { modelPricing: { multiplier: 0.5 } } });
+    home.run(["save"]);
+    expect(costOf(home.write({ [MANAGED]: {} }).json(["summary"]))).toBe(4);
+  });
+
   test("cost what the user says, before the organisation, whose prices are named", () => {
     const own = { input: 1, cacheWrite5m: 1, cacheWrite1h: 1, cacheRead: 1, output: 1 };
     const home = on(OPUS).write({
@@ -245,6 +261,7 @@ describe("a million input tokens", () => {
     ["us.anthropic.claude-opus-4-1-20250805-v1:0", 15],
     ["kimi-k2.5", 0.6],
     ["gemini-2.5-pro", 2.5],
+    ["MiniMax-M2.5", 0.3],
     ["claude-opus-4-99", 0],
   ])("on %s cost $%d", (model, usd) => {
     expect(everyWay(on(model), ["summary"], costOf)).toBe(usd);
@@ -258,7 +275,11 @@ describe("a million input tokens", () => {
       /Subagents cost ~\$0\.60.*kimi-k2\.5 at the vendor's list price, from @pydantic/,
     );
     const { status, stdout } = home.run(["check", "--max-cost", "0.5"]);
-    expect([status, unwrapped(stdout)]).toEqual([1, expect.stringContaining("cost ~$0.60, over the budget")]);
+    expect([status, unwrapped(stdout)]).toEqual([
+      1,
+      expect.stringMatching(/cost ~\$0\.60, over the budget.*@pydantic/),
+    ]);
+    expect(home.run(["summary", "--format", "csv"]).stdout).toMatch(/,estimated_prices\n.*,1\n/);
   });
 
   test("load the vendors' prices only for such a model", () => {

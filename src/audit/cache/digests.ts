@@ -2,17 +2,13 @@ import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
 import { groupBy, largest, sortBy } from "../../base/lists.js";
 import type { Transcript } from "../../reader/facts.js";
 import { peekSessionId } from "../../reader/peek.js";
-import type { Auditor } from "../audit.js";
-import { audit } from "../audit.js";
-import type { Digest } from "../digest/digest.js";
-import { lastMomentOf } from "../digest/digest.js";
+import { type Auditor, audit } from "../audit.js";
+import { type Digest, lastMomentOf } from "../digest/digest.js";
 import type { DigestOptions } from "../digest/make.js";
-import type { Outline, Surveyed } from "../find/survey.js";
-import { outlineOf } from "../find/survey.js";
+import { type Outline, outlineOf, type Surveyed } from "../find/survey.js";
 import { cacheOf, givenFolder, type LoadOptions, type Progress, savedFolderOf } from "../options.js";
 import type { Dependency } from "../set-up.js";
-import type { SourceContents } from "../sources.js";
-import { type Source, stampOfSource } from "../sources.js";
+import { type Source, type SourceContents, stampOfSource } from "../sources.js";
 import type { Cache, Shelf } from "./store.js";
 import { isWorthThreads, onThreads } from "./threads.js";
 
@@ -73,10 +69,8 @@ export class DigestCache {
     }
     const guessOf = ({ files: [{ sessionName, kind }], path, key }: Source): string =>
       sessionName ?? (kind === "transcript" ? peekSessionId(path) : undefined) ?? key;
-    const guesses = groupBy(
-      sortBy(changed, ({ key }) => [key]),
-      guessOf,
-    );
+    const inOrder = sortBy(changed, ({ key }) => [key]);
+    const guesses = groupBy(inOrder, guessOf);
     return current.concat((await this.#audit([...guesses.values()])).flat());
   }
 

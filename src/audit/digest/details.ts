@@ -50,10 +50,8 @@ export function agentDetailsOf(
   const agents = runs.map((run) => run.log);
   const handBacks = handBacksOf(agents, prices);
   const siblings = warmingSiblings(agents);
-  const shortIds = shortestIds(
-    agents.map((agent) => agent.id),
-    SHORTEST_ID,
-  );
+  const ids = agents.map((agent) => agent.id);
+  const shortIds = shortestIds(ids, SHORTEST_ID);
   const depths = new Map<string | null, number>();
   const detailsOf = (run: PricedAgent): AgentDigest["details"] => {
     const { log, judged, policy } = run;

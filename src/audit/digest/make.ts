@@ -17,8 +17,7 @@ import { entryOfAgent, findingsOfAgent, fitOf, type PricedFinding, suspicionsOfA
 import type { JudgedAgent, SessionVerdicts } from "../../verdict/session.js";
 import { activityOf } from "./activity.js";
 import { agentDetailsOf, detailsOf } from "./details.js";
-import type { AgentDigest, Cell, Depth, Digest } from "./digest.js";
-import { PAUSE_MS } from "./digest.js";
+import { type AgentDigest, type Cell, type Depth, type Digest, PAUSE_MS } from "./digest.js";
 
 export interface DigestOptions {
   depth: Depth;
@@ -59,11 +58,8 @@ export function digestSession(session: PricedSession, options: DigestOptions): D
       return all;
     });
     const fixed = findings.find((finding) => finding.fixed)?.fixed;
-    if (explanation)
-      explained.set(
-        { ...run, spend: explanation.spend, stretches, explanation, fixed },
-        cells.map(([own]) => own),
-      );
+    const ownCells = cells.map(([own]) => own);
+    if (explanation) explained.set({ ...run, spend: explanation.spend, stretches, explanation, fixed }, ownCells);
     return digestAgent(run, findings, cells.flat(), depth, prices);
   };
   const runs = (hasOnlyReadings(session) ? [] : session.runs).map(digestOf);
@@ -202,26 +198,17 @@ function followsPause({ time = 0 }: Request, previous: Request | undefined): boo
 
 /** An agent's requests in order, divided wherever a period, a filter or a grouping could divide them. */
 function stretchesOf(requests: readonly Request[], grid: Grid): Stretch[] {
+  const goesOnFrom = (last: Request | undefined, request: Request): boolean =>
+    last?.model === request.model &&
+    last.gitBranch === request.gitBranch &&
+    last.skill === request.skill &&
+    last.effort === request.effort &&
+    slotOf(last.time, grid) === slotOf(request.time, grid) &&
+    !followsPause(request, last);
   const stretches: Stretch[] = [];
-  let current: Stretch | undefined;
-  for (const request of requests) {
-    const first = current?.[0];
-    const isAlike =
-      first?.model === request.model &&
-      first.gitBranch === request.gitBranch &&
-      first.skill === request.skill &&
-      first.effort === request.effort;
-    if (
-      current &&
-      isAlike &&
-      !followsPause(request, current.at(-1)) &&
-      slotOf(first.time, grid) === slotOf(request.time, grid)
-    )
-      current.push(request);
-    else {
-      current = [request];
-      stretches.push(current);
-    }
+  for (const [index, request] of requests.entries()) {
+    if (goesOnFrom(requests[index - 1], request)) stretches.at(-1)?.push(request);
+    else stretches.push([request]);
   }
   return stretches;
 }

@@ -5,11 +5,9 @@ import { idsOf } from "../../model/session.js";
 import { filesOfProject, latestOfProject } from "../../reader/find/projects.js";
 import type { AgentDigest, Digest } from "../digest/digest.js";
 import type { History } from "../history.js";
-import type { LoadOptions } from "../options.js";
-import { indexOf } from "../options.js";
+import { indexOf, type LoadOptions } from "../options.js";
 import { findScope, readHistory } from "./scope.js";
-import type { Found } from "./targets.js";
-import { ambiguous, findAll, findLatest } from "./targets.js";
+import { ambiguous, type Found, findAll, findLatest } from "./targets.js";
 
 export interface AgentSearch extends LoadOptions {
   /** The targets to look in. */

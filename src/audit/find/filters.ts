@@ -3,8 +3,7 @@ import { distinct, flatMap } from "../../base/lists.js";
 import { DAY_MS, HOUR_MS } from "../../base/time.js";
 import type { Warning } from "../../model/verdict-schema.js";
 import { warning } from "../../model/warning.js";
-import type { Digest, Selection } from "../digest/digest.js";
-import { select, typeOfAgent } from "../digest/digest.js";
+import { type Digest, type Selection, select, typeOfAgent } from "../digest/digest.js";
 import type { History } from "../history.js";
 import type { LoadOptions } from "../options.js";
 

@@ -1,13 +1,10 @@
 import { statOf } from "../../base/files.js";
 import { distinct, groupBy, memoize } from "../../base/lists.js";
-import type { LogFile } from "../../reader/find/log-file.js";
-import { projectsFolderOf } from "../../reader/find/log-file.js";
+import { type LogFile, projectsFolderOf } from "../../reader/find/log-file.js";
 import type { LogIndex } from "../../reader/find/log-index.js";
 import { lastTimeIn } from "../../reader/find/projects.js";
-import type { LoadOptions } from "../options.js";
-import { indexOf } from "../options.js";
-import type { Source } from "../sources.js";
-import { sourcesOf } from "../sources.js";
+import { indexOf, type LoadOptions } from "../options.js";
+import { type Source, sourcesOf } from "../sources.js";
 import type { Found } from "./targets.js";
 
 const SAME_MOMENT_MS = 5000;

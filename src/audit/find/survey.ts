@@ -122,11 +122,8 @@ function isMadeGood({ kind, file }: Warning, holders: () => Map<string, { source
   const damagedAt = statOf(file)?.mtimeMs ?? Number.POSITIVE_INFINITY;
   const holdsAll = ({ kind, path, agentName }: LogFile): boolean =>
     kind === "saved" ? (statOf(path)?.mtimeMs ?? 0) >= damagedAt : kind === "transcript" && agentName === undefined;
-  return (
-    holders()
-      .get(stemOf(basename(file)))
-      ?.some(({ source }) => source.files.some(holdsAll)) ?? false
-  );
+  const sameSession = holders().get(stemOf(basename(file))) ?? [];
+  return sameSession.some(({ source }) => source.files.some(holdsAll));
 }
 
 export function refusalOf(unreadable: Warning | undefined): SubcostError | undefined {

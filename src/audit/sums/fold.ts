@@ -1,12 +1,14 @@
+import type { PointWorth } from "../../advice/advise.js";
+import { adviceFrom, withSavingPoints } from "../../advice/advise.js";
 import { type AdviceTotals, addAdviceRows } from "../../advice/adviser.js";
-import type { PriceSources } from "../../aggregator/prices.js";
-import { PRICES_AS_OF } from "../../aggregator/prices.js";
+import { breakdownOf } from "../../aggregator/breakdown.js";
+import { PRICES_AS_OF, type PriceSources } from "../../aggregator/prices.js";
 import { sumUnlogged } from "../../aggregator/prompt-cache.js";
 import { addSpend, isBilled, noSpend, sumSpend } from "../../aggregator/spend.js";
 import { flatMap, sortBy, sumBy } from "../../base/lists.js";
 import { durationOf, isoTime } from "../../base/time.js";
 import type { LimitHit } from "../../model/limits.js";
-import type { Basis, Endings, Spend, Tally, UnloggedSpend } from "../../model/report-schema.js";
+import type { Basis, Endings, Report, Spend, Tally, UnloggedSpend } from "../../model/report-schema.js";
 import type { Finding, Warning } from "../../model/verdict-schema.js";
 import { FindingList } from "../../model/verdicts.js";
 import { missingLogsIn, unseenAgents, warning } from "../../model/warning.js";
@@ -93,7 +95,7 @@ export function fold(totals: Totals, selected: Selected): Totals {
   return totals;
 }
 
-function addCell(totals: Totals, { model, from, to, spend, parts }: Cell, isSettled: boolean): void {
+export function addCell(totals: Totals, { model, from, to, spend, parts }: Cell, isSettled = false): void {
   for (const part in parts) totals.parts.set(part, (totals.parts.get(part) ?? 0) + (parts[part] ?? 0));
   if (from !== undefined) totals.firstAt = Math.min(totals.firstAt ?? from, from);
   if (to !== undefined) totals.lastAt = Math.max(totals.lastAt ?? to, to);
@@ -226,6 +228,20 @@ export function addAgent(sums: AgentSums, { run, spend }: Slice, isCounted = tru
   if (verdict === "default") sums.unnamedModel++;
   if (hasFinding(run, "model")) sums.wrongModel++;
   if (run.meetsPolicy === false) sums.unmetPolicy++;
+}
+
+/** What a report, each of its sessions and a summary have in common. */
+export type Figures = Pick<
+  Report,
+  "total" | "breakdown" | "groups" | "tally" | "endings" | "advice" | "missingOutput" | "unlogged"
+>;
+
+export function figuresOf(totals: Totals, general?: readonly Warning[], worth?: readonly PointWorth[]): Figures {
+  const { tally, endings, missingOutput, unlogged } = totals;
+  const total = totalOf(totals, general);
+  const advice = withSavingPoints(adviceFrom(totals.advice, total.costUsd), worth);
+  const [breakdown, groups] = [breakdownOf(totals.parts), totals.groups.sorted()];
+  return { total, breakdown, groups, tally, endings, advice, missingOutput, unlogged };
 }
 
 /** What a history knows beside its digests. */

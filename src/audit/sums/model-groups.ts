@@ -53,10 +53,8 @@ export function mergedGroups(groups: readonly ModelGroup[]): ModelGroup[] {
 
 export function groupOf(agents: readonly (Split & Pick<AgentGroup, "lacksStartup">)[], missingLogs = 0): AgentGroup {
   const startup = sumSpend(agents, (agent) => agent.startup);
-  const work = withMissingLogs(
-    sumSpend(agents, (agent) => agent.work),
-    missingLogs,
-  );
+  const allWork = sumSpend(agents, (agent) => agent.work);
+  const work = withMissingLogs(allWork, missingLogs);
   const total = sumSpend([startup, work], (spend) => spend);
   const lacksStartup = agents.some((each) => each.lacksStartup || isUnprinted(each.startup)) || undefined;
   const startupShare = shareOf(startup.costUsd, total.costUsd);

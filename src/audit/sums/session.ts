@@ -1,5 +1,3 @@
-import { adviceFrom, withSavingPoints } from "../../advice/advise.js";
-import { breakdownOf } from "../../aggregator/breakdown.js";
 import { sumSpend } from "../../aggregator/spend.js";
 import { flatMap, groupBy, isPresent, shareOf, sortBy, sumBy } from "../../base/lists.js";
 import { durationOf, isoTime } from "../../base/time.js";
@@ -9,7 +7,7 @@ import { allTokens } from "../../model/request.js";
 import { UNATTRIBUTED } from "../../model/session.js";
 import { FindingList } from "../../model/verdicts.js";
 import { agentOf, isFiltered, type Selected, type SessionDetails } from "../digest/digest.js";
-import { fold, noTotals, totalOf, unattributedOf } from "./fold.js";
+import { figuresOf, fold, noTotals, unattributedOf } from "./fold.js";
 import { groupOf, lostLaunchesOf, mergedGroups, modelGroupOf } from "./model-groups.js";
 
 /** Below this, the cost of a one-hour cache is not worth a word. */
@@ -24,8 +22,8 @@ export function sessionOf(selected: Selected): Session {
   const isWhole = !isFiltered(selection);
   const { whatIf, clientCostUsd, clientDifference }: Partial<SessionDetails> = (isWhole && details) || {};
   const totals = fold(noTotals(), selected);
-  const total = totalOf(totals);
-  const advice = withSavingPoints(adviceFrom(totals.advice, total.costUsd), session.pointWorth);
+  const figures = figuresOf(totals, [], session.pointWorth);
+  const { total, advice } = figures;
   const withRole = (role: Agent["role"]): Agent[] => agents.filter((agent) => agent.role === role);
   const unjudged = runs
     .map(({ entry }) => entry)
@@ -40,17 +38,16 @@ export function sessionOf(selected: Selected): Session {
     version: details?.version ?? null,
     startedAt: isoTime(session.startedAt),
     durationMs: durationOf(session),
-    total,
+    ...figures,
     lacksLogs: total.missingLogs > 0,
     main: groupOf(withRole("main")),
     subagents: groupOf(withRole("subagent"), isWhole ? lostLaunchesOf(session) : 0),
     helpers: groupOf(withRole("helper")),
     unattributed: unattributedOf(totals),
     models: modelsOf(agents, total),
-    breakdown: breakdownOf(totals.parts),
+
     groups: mergedGroups(selected.slices.map((slice) => ({ ...modelGroupOf(slice), workflow: slice.run.workflow }))),
-    tally: totals.tally,
-    endings: totals.endings,
+
     agents: agents.filter(({ role }) => role !== UNATTRIBUTED),
     workflows: workflowsOf(agents),
     findings: totals.findings.merged(),
@@ -58,9 +55,7 @@ export function sessionOf(selected: Selected): Session {
     guardActions: (details?.guardActions ?? []).filter(
       ({ subjectId }) => isWhole || runs.some(({ id }) => id === subjectId),
     ),
-    advice,
-    missingOutput: totals.missingOutput,
-    unlogged: totals.unlogged,
+
     whatIf: whatIf && { ...whatIf, hourExtraUsd: hourExtraOf(whatIf, advice) },
     windowShare: isWhole ? session.windowShare : shareOfSome(session.windowShare, agents),
     clientCostUsd,
@@ -97,10 +92,8 @@ function workflowsOf(agents: readonly Agent[]): Session["workflows"] {
 }
 
 function modelsOf(agents: readonly Agent[], total: Spend): Session["models"] {
-  const uses = groupBy(
-    flatMap(agents, (agent) => agent.models),
-    (model) => model.id,
-  );
+  const allUses = flatMap(agents, (agent) => agent.models);
+  const uses = groupBy(allUses, (model) => model.id);
   const models = [...uses].map(([id, group]) => {
     const spend = sumSpend(group, (use) => use);
     return { id, ...spend, tokens: allTokens(spend), tokenShare: shareOf(allTokens(spend), allTokens(total)) };

@@ -1,18 +1,16 @@
-import { adviceFrom } from "../../advice/advise.js";
-import { addParts, type Breakdown, breakdownOf } from "../../aggregator/breakdown.js";
+import { addParts } from "../../aggregator/breakdown.js";
 import { isBilled, isUnpriced, sumSpend, withMissingLogs } from "../../aggregator/spend.js";
 import { entryOf, groupBy, median, shareOf, smallest, sortBy, sumBy } from "../../base/lists.js";
 import { DAY_MS, isoTime, localCalendar, type TimeUnit } from "../../base/time.js";
-import type { Advice } from "../../model/advice-schema.js";
 import type { Grouping, RankOptions, SortKey } from "../../model/ranking.js";
 import { ranked, sortKeyOf, THING_GROUPINGS, TIME_GROUPINGS } from "../../model/ranking.js";
-import type { Basis, Endings, ModelGroup, Spend, Tally, UnloggedSpend } from "../../model/report-schema.js";
+import type { Basis, Spend } from "../../model/report-schema.js";
 import type { Finding } from "../../model/verdict-schema.js";
 import type { AgentDigest, Cell, Digest, Selected, Selection, Slice } from "../digest/digest.js";
 import { select, sliceOf, typeOfAgent } from "../digest/digest.js";
 import type { ScopeOptions } from "../find/filters.js";
-import type { AgentSums, Circumstances, Totals } from "./fold.js";
-import { addAgent, basisOf, fold, noAgentSums, noTotals, strayFaultsOf, totalOf } from "./fold.js";
+import type { AgentSums, Circumstances, Figures, Totals } from "./fold.js";
+import { addAgent, basisOf, figuresOf, fold, noAgentSums, noTotals, strayFaultsOf } from "./fold.js";
 import { lostLaunchesOf } from "./model-groups.js";
 
 export interface Layout extends RankOptions {
@@ -24,7 +22,7 @@ export interface Layout extends RankOptions {
 
 export interface SummaryOptions extends ScopeOptions, Layout {}
 
-export interface Summary extends Basis {
+export interface Summary extends Basis, Figures {
   kind: "summary";
   by: readonly Grouping[];
   sort?: SortKey;
@@ -39,22 +37,16 @@ export interface Summary extends Basis {
     lastAt: string | null;
   };
   sessions: number;
-  total: Spend;
-  breakdown: Breakdown;
+
   /** Null where there was none. */
   main: SummaryRow | null;
   subagents: SummaryRow | null;
   helpers: SummaryRow | null;
-  tally: Tally;
-  endings: Endings;
+
   rows: SummaryRow[];
   /** The rows that `top` left out, added up. */
   rest?: Rest;
-  groups: ModelGroup[];
   findings: Finding[];
-  advice: Advice[];
-  missingOutput?: Totals["missingOutput"];
-  unlogged?: UnloggedSpend;
   /** By skill: the sessions whose logs do not say, and whose requests therefore count under none. */
   sessionsLackingSkills?: number;
   /** This user's sessions that Claude Code will soon delete, and that nothing has saved. */
@@ -103,7 +95,8 @@ export class Summariser {
   finish(circumstances: Circumstances): Summary {
     const totals = this.#totals;
     const { since, until, type, model, branch, source, workflows } = this.#selection;
-    const total = totalOf(totals, circumstances.warnings);
+    const figures = figuresOf(totals, circumstances.warnings);
+    const { total } = figures;
     const rowOfRole = (role: keyof Totals["roles"], missingLogs = 0): SummaryRow | null => {
       const sums = totals.roles[role];
       return sums.runs > 0 ? rowOf({ ...sums, spend: withMissingLogs(sums.spend, missingLogs) }, total.costUsd) : null;
@@ -125,19 +118,14 @@ export class Summariser {
         lastAt: isoTime(totals.lastAt),
       },
       sessions: totals.sessions,
-      total,
-      breakdown: breakdownOf(totals.parts),
+      ...figures,
       main: rowOfRole("main"),
       subagents: rowOfRole("subagent", strayFaultsOf(totals, circumstances.warnings)),
       helpers: rowOfRole("helper"),
-      groups: totals.groups.sorted(),
-      tally: totals.tally,
-      endings: totals.endings,
+
       ...this.#table.rows(total.costUsd, this.#layout),
       findings: totals.findings.merged(),
-      advice: adviceFrom(totals.advice, total.costUsd),
-      missingOutput: totals.missingOutput,
-      unlogged: totals.unlogged,
+
       expiring: this.#expiring,
       sessionsLackingSkills: this.#table.by.includes("skill") ? this.#lackingSkills : undefined,
       charts: byDayAndModel && byType && { byDayAndModel, byType },
@@ -269,10 +257,8 @@ export class RowTable {
   /** Times and sessions come in order of time, and all else dearest first, unless another order is asked for. */
   rows(totalUsd: number, order: RankOptions = {}): { rows: SummaryRow[]; rest?: Rest } {
     const buckets = [...this.#buckets.values()];
-    const usdByLeadingKey = addParts(
-      new Map(),
-      buckets.map(({ keys, sums }) => [keys[0] ?? "", sums.spend.costUsd]),
-    );
+    const costs = buckets.map(({ keys, sums }) => [keys[0] ?? "", sums.spend.costUsd] as const);
+    const usdByLeadingKey = addParts(new Map(), costs);
     const rankOf = ({ keys, sums, identity }: Bucket, grouping: Grouping, index: number): (string | number)[] => {
       const key = keys[index] ?? "";
       if (TIME_GROUPINGS.includes(grouping)) return [key];

@@ -4,7 +4,7 @@ import { CONFIG_FLAGS, EXPECT_FLAG } from "../../guard/policy-flags.js";
 import type { SkippedFile } from "../../model/evidence-schema.js";
 import { familyOf } from "../../model/model-names.js";
 import type { Document, Item, ViewOptions } from "../../table/document.js";
-import { headline, note, paragraph, section, table } from "../../table/document.js";
+import { headline, note, paragraphs, section, table } from "../../table/document.js";
 import {
   cost,
   count,
@@ -103,10 +103,8 @@ function problemSentence(problem: Problem, options: ViewOptions): string {
 
 /** Those that say the same share one entry. A remark names only its first few places. */
 function problemItems(problems: readonly Problem[], severity: Problem["severity"], options: ViewOptions): Item[] {
-  const alike = groupBy(
-    problems.filter((problem) => problem.severity === severity),
-    (problem) => problemSentence(problem, options),
-  );
+  const chosen = problems.filter((problem) => problem.severity === severity);
+  const alike = groupBy(chosen, (problem) => problemSentence(problem, options));
   return [...alike].map(([sentence, group]) => {
     const places = group.map((problem) =>
       problem.location ? located(problem.location, options) : "name" in problem ? problem.name : "All definitions",
@@ -159,6 +157,11 @@ function countsSentence(own: readonly AgentType[]): string {
   return own.length > 0 ? `${count(own.length, "definition")}: ${each.join(", ")}.` : "No definitions of your own.";
 }
 
+function unusedSentence({ count: unused, tokens: size }: NonNullable<Definitions["neverLaunched"]>): string | false {
+  const listing = `Listing ${unused === 1 ? "it" : "them"} adds an estimated ${tokens(size)} tokens to every prompt that can launch an agent.`;
+  return unused > 0 && `${count(unused, "definition")} never ran here. ${listing}`;
+}
+
 function problemsView({ problems, warnings }: Definitions, options: ViewOptions): Document {
   return [...problemItems(problems, "problem", options), ...warningNotes(warnings, options)];
 }
@@ -178,13 +181,7 @@ export function definitionsView(value: Definitions, options: ViewOptions): Docum
     ...typeTable("Built-in", builtIn, options),
     note("Runs, cost and the median startup are from this project's logs."),
     ...warningNotes(gaps, options),
-    ...(neverLaunched?.count
-      ? [
-          paragraph(
-            `${count(neverLaunched.count, "definition")} never ran here. Listing ${neverLaunched.count === 1 ? "it" : "them"} adds an estimated ${tokens(neverLaunched.tokens)} tokens to every prompt that can launch an agent.`,
-          ),
-        ]
-      : []),
+    ...paragraphs(neverLaunched && unusedSentence(neverLaunched)),
     ...section("Problems", [...real, ...warningNotes(configWarnings, options)]),
     ...section("Remarks", problemItems(problems, "remark", options)),
   ];

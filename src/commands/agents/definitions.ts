@@ -146,6 +146,7 @@ function agentType(name: string, outlook: Outlook, assumed: Assumptions, runs: r
   const { definition, settings } = situation;
   const [target = null] = runsOn.targets;
   const alias = target === null ? undefined : aliasOf(target);
+  const frame = `- ${name}: (Tools: ${definition?.tools?.join(", ") ?? "All tools"})`;
   return {
     name,
     scope: definition?.scope ?? "built-in",
@@ -156,13 +157,7 @@ function agentType(name: string, outlook: Outlook, assumed: Assumptions, runs: r
     disallowedTools: (definition ?? BUILT_INS.get(name))?.disallowedTools ?? [],
     runs: runs.length,
     total: sumSpend(runs, ({ spend }) => spend),
-    listingTokens: Math.round(
-      tokensIn(
-        definition
-          ? definition.descriptionChars + `- ${name}: (Tools: ${definition.tools?.join(", ") ?? "All tools"})`.length
-          : 0,
-      ),
-    ),
+    listingTokens: definition ? Math.round(tokensIn(definition.descriptionChars + frame.length)) : 0,
     medianStartupTokens: median(runs.map(({ run }) => run.startupTokens ?? 0)),
   };
 }

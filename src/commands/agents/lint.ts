@@ -104,11 +104,8 @@ function hidden(file: Definition, winner: Definition): Problem {
   const isDuplicate = file.folder === winner.folder;
   const differs = !!file.model && plainName(file.model.value) !== plainName(winner.model?.value ?? "");
   const by = locationOf(winner.place);
-  return problem(
-    { kind: isDuplicate ? "duplicate" : "hidden", name: file.name, by },
-    file.place,
-    isDuplicate || differs,
-  );
+  const fault: Fault = { kind: isDuplicate ? "duplicate" : "hidden", name: file.name, by };
+  return problem(fault, file.place, isDuplicate || differs);
 }
 
 function lintField({ key, value, line }: Field, { place, fields }: Definition): Problem[] {
@@ -164,10 +161,8 @@ function similarDescriptions(definitions: readonly Definition[]): [Definition, D
       return { definition, words: new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu)) };
     })
     .filter(({ words }) => words.size >= FEWEST_WORDS);
-  const uses = groupBy(
-    flatMap(described, ({ words }) => [...words]),
-    (word) => word,
-  );
+  const allWords = flatMap(described, ({ words }) => [...words]);
+  const uses = groupBy(allWords, (word) => word);
   const byRareWord = new Map<string, typeof described>();
   return described.flatMap((each): [Definition, Definition][] => {
     const words = sortBy([...each.words], (word) => [uses.get(word)?.length ?? 0, word]);

@@ -1,7 +1,6 @@
 import { addSpend, noSpend } from "../../aggregator/spend.js";
 import { type AgentDigest, isBounded, select } from "../../audit/digest/digest.js";
-import type { PeriodOptions, ScopeOptions } from "../../audit/find/filters.js";
-import { digestsIn, selectionOf } from "../../audit/find/filters.js";
+import { digestsIn, type PeriodOptions, type ScopeOptions, selectionOf } from "../../audit/find/filters.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
 import { findLatest, findProject, type Targets } from "../../audit/find/targets.js";
 import { periodOf } from "../../audit/history.js";

@@ -3,13 +3,13 @@ import { BUDGET_FLAGS, VERDICT_FLAGS } from "../../guard/policy-flags.js";
 import { EVERY_OTHER_TYPE } from "../../model/policy.js";
 import { CAUSES, VERDICTS } from "../../model/verdicts.js";
 import { groupsTable } from "../../table/agent-table.js";
-import { type Document, type Item, note, opening, type ViewOptions } from "../../table/document.js";
+import { type Document, type Item, note, notes, opening, type ViewOptions } from "../../table/document.js";
 import { folded, toMarkdown } from "../../table/markdown.js";
 import { count, listed, sentences, shortList, shortSessionId, whole } from "../../table/units.js";
 import { answerOf } from "../../table/words/answer.js";
 import { budgetSentence } from "../../table/words/budgets.js";
 import { expectationText, findingItem } from "../../table/words/findings.js";
-import { closingNotes, warningNotes } from "../../table/words/notes.js";
+import { closingNotes, vendorSentence, warningNotes } from "../../table/words/notes.js";
 import { EXIT } from "../command-line.js";
 import type { CommandSpec, FlagsOf } from "../flags.js";
 import { ALL_TARGETS, listOf, optionsFrom, PERIOD_FLAGS, SOURCE_FLAG } from "../flags.js";
@@ -72,16 +72,8 @@ function budgetEntries({ budgets }: CheckResult): Listed[] {
       ];
       const session = `session ${shortSessionId(result.sessionId)}${result.source ? `, from ${result.source}` : ""}`;
       const title = hasSeveralSessions || result.source ? `${label}: ${session}` : label;
-      return [
-        {
-          kind: "item",
-          title,
-          mark: fails ? "!" : undefined,
-          tone: fails ? "bad" : undefined,
-          lines: [budgetSentence(result)],
-        },
-        fails,
-      ];
+      const item: Item = { kind: "item", title, lines: [budgetSentence(result)] };
+      return [fails ? { ...item, mark: "!", tone: "bad" } : item, fails];
     });
 }
 
@@ -101,10 +93,8 @@ function entriesOf(result: CheckResult, options: ViewOptions): Listed[] {
     const item = findingItem(finding, options);
     if (finding.isUnsettled) return [{ ...item, title: `not settled: ${item.title}`, tone: "warn" }, true];
     const isAllowed = !finding.fails && finding.verdict !== "unknown";
-    return [
-      isAllowed ? { ...item, title: `allowed: ${item.title}`, mark: undefined, tone: undefined } : item,
-      finding.fails,
-    ];
+    const allowed = { ...item, title: `allowed: ${item.title}`, mark: undefined, tone: undefined };
+    return [isAllowed ? allowed : item, finding.fails];
   });
   return [...found, ...missing, ...budgetEntries(result)];
 }
@@ -144,7 +134,7 @@ export function checkView(result: CheckResult, options: ViewOptions): Document {
     ...opening([verdictOf(result), ...answerOf(result)]),
     ...entriesOf(result, options).map(([item]) => item),
     ...warningNotes(result.warnings, options),
-    note(policySentence(result)),
+    ...notes(vendorSentence(result.prices), policySentence(result)),
   ];
 }
 

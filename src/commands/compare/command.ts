@@ -1,4 +1,4 @@
-import { isFloor, isUnpriced, noSpend, sumSpend } from "../../aggregator/spend.js";
+import { isEstimate, isFloor, isUnpriced, noSpend, sumSpend } from "../../aggregator/spend.js";
 import { SubcostError } from "../../base/errors.js";
 import { distinct, sortBy, sumBy } from "../../base/lists.js";
 import { DAY_MS } from "../../base/time.js";
@@ -17,6 +17,7 @@ import {
   NO_TYPE,
   NOTHING,
   percent,
+  ROUGH,
   sentences,
   tokens,
   usd,
@@ -98,7 +99,8 @@ function measureText(side: Side, measure: Measure): string {
   if (!spread) return measure.endsWith("Usd") ? "unpriced" : NOTHING;
   const [low, high] = [unit(spread.min), unit(spread.max)];
   const floor = side.lacksLogs || (holdsOutput && side.placeholderOutputs > 0) ? FLOOR : "";
-  return `${floor}${unit(spread.median)}${low === high ? "" : ` (${low} – ${high})`}`;
+  const mark = measure.endsWith("Usd") && isEstimate(side.total) ? ROUGH : floor;
+  return `${mark}${unit(spread.median)}${low === high ? "" : ` (${low} – ${high})`}`;
 }
 
 interface Line {
@@ -116,10 +118,8 @@ function partsOf({ sides }: Comparison): string[] {
     return Math.max(...amounts) - Math.min(...amounts);
   };
   const parts = distinct(sides.flatMap((side) => Object.keys(side.breakdownPerRun)));
-  return sortBy(
-    parts.filter((part) => gapOf(part) >= 0.0005),
-    (part) => [-gapOf(part)],
-  ).slice(0, MOST_PARTS);
+  const differing = parts.filter((part) => gapOf(part) >= 0.0005);
+  return sortBy(differing, (part) => [-gapOf(part)]).slice(0, MOST_PARTS);
 }
 
 function answerOf({ sides: [first, ...others], split, subagents }: Comparison): string {
@@ -149,6 +149,10 @@ function compareView(comparison: Comparison, options: ViewOptions): Document {
   ];
 }
 
+function partLine(part: string): Line {
+  return { title: `Cost of ${partName(part)}`, text: (side) => `~${usd(side.breakdownPerRun[part] ?? 0, 3)}` };
+}
+
 function runsView(comparison: Comparison): Document {
   const base = comparison.sides[0]?.costPerRunUsd;
   const meanText = ({ total, runs }: Side): string => cost({ ...total, costUsd: total.costUsd / runs }, 3);
@@ -172,12 +176,7 @@ function runsView(comparison: Comparison): Document {
     ...(comparison.sides.some(({ runs }) => runs > 1)
       ? [{ title: "Mean cost", text: meanText, ratio: meanRatio }]
       : []),
-    ...parts.map(
-      (part): Line => ({
-        title: `Cost of ${partName(part)}`,
-        text: (side) => `~${usd(side.breakdownPerRun[part] ?? 0, 3)}`,
-      }),
-    ),
+    ...parts.map(partLine),
     ...(mains
       ? [{ title: "Main, apart", text: (side: Side) => cost(mains[comparison.sides.indexOf(side)] ?? noSpend(), 3) }]
       : []),
@@ -244,10 +243,8 @@ function changeView(change: Change, { listsAll }: ViewOptions): Document {
       afterUsd: sumBy(rest, (shift) => shift.afterUsd),
     };
     const named = kept.map((shift) => ({ ...shift, key: shift.key === null ? NO_TYPE : nameOf(shift.key) }));
-    return [...named, ...(rest.length > 0 ? [others] : [])].map((line, index) => ({
-      ...line,
-      by: index === 0 ? by : "",
-    }));
+    const lines = rest.length > 0 ? [...named, others] : named;
+    return lines.map((line, index) => ({ ...line, by: index === 0 ? by : "" }));
   };
   const signed = (amount: number): string =>
     Math.abs(amount) < 1e-9 ? "" : `${amount > 0 ? "+" : "-"}${usd(Math.abs(amount), decimals)}`;

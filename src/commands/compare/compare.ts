@@ -1,18 +1,15 @@
 import { addParts, type Breakdown, breakdownOf } from "../../aggregator/breakdown.js";
-import type { PriceSources } from "../../aggregator/prices.js";
-import { tokenizerOf } from "../../aggregator/prices.js";
+import { type PriceSources, tokenizerOf } from "../../aggregator/prices.js";
 import { isBilled, openOutputs, sumSpend } from "../../aggregator/spend.js";
 import type { AgentDigest, Digest, Selection } from "../../audit/digest/digest.js";
 import { agentOf, cutsOf, isFiltered, isInWorkflow, select, typeOfAgent } from "../../audit/digest/digest.js";
-import type { AgentSearch } from "../../audit/find/agent.js";
-import { findAgent } from "../../audit/find/agent.js";
-import type { ScopeOptions } from "../../audit/find/filters.js";
-import { digestsIn, momentOf, selectionOf } from "../../audit/find/filters.js";
+import { type AgentSearch, findAgent } from "../../audit/find/agent.js";
+import { digestsIn, momentOf, type ScopeOptions, selectionOf } from "../../audit/find/filters.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
 import { ambiguous, findAll, findLatest, hasSessionId, isPipe } from "../../audit/find/targets.js";
 import type { History } from "../../audit/history.js";
 import { indexOf } from "../../audit/options.js";
-import { basisOf, fold, joinedSources, noTotals, type Totals, totalOf } from "../../audit/sums/fold.js";
+import { addCell, basisOf, fold, joinedSources, noTotals, type Totals, totalOf } from "../../audit/sums/fold.js";
 import { groupOf, lostLaunchesOf } from "../../audit/sums/model-groups.js";
 import { RowTable } from "../../audit/sums/summariser.js";
 import { SubcostError } from "../../base/errors.js";
@@ -177,10 +174,10 @@ export async function compareAround(
   });
   const totals = noTotals();
   const runs: ComparedAgent[] = [];
-  const periods = new Periods(selection, moment);
+  const halves = halvesOf(selection, moment);
   for await (const session of digestsIn(history, selection)) {
     const selected = select(session, selection);
-    periods.add(session);
+    for (const half of halves) addTo(half, session);
     fold(totals, selected);
     const chosen = new Set(selected.slices.map(({ run }) => run));
     for (const each of runsOf(session)) {
@@ -190,7 +187,7 @@ export async function compareAround(
       if (isComparable && chosen.has(each.run)) runs.push(each);
     }
   }
-  const change = periods.change();
+  const change = changeOf(halves, selection, moment);
   const [before, after] = change.periods.map(({ total }) => isBilled(total));
   // A type or a model that was given up is an answer. A split that lies outside the logs is a mistake.
   if (isFiltered(selection) ? !before && !after : !before || !after) {
@@ -199,7 +196,8 @@ export async function compareAround(
     const hint = known.length > 0 ? ` The logs have ${known.join(", ")}.` : "";
     throw new SubcostError(`There is nothing to compare: no request that fits was made ${when}.${hint}`);
   }
-  totals.undatedRequests = periods.undatedRequests;
+  // They lie on neither side.
+  totals.undatedRequests = halves[0].totals.undatedRequests;
   const { true: earlier, false: later } = partition(runs, ({ run }) => (run.startedAt ?? 0) < moment);
   const sides = Object.entries({ before: earlier, after: later }).map(([label, own]): Choice => {
     return { label, basis: basisOf(totals, history), trials: own.map((run) => [run]) };
@@ -218,24 +216,17 @@ function comparisonOf(choices: readonly Choice[]): Comparison {
   const warnings = new Map(
     flatMap(choices, ({ basis }) => [...groupBy(basis.warnings, (each) => JSON.stringify(each))]),
   );
-  const uses = flatMap(choices, ({ trials }) => flatMap(trials.flat(), ({ agent }) => agent.models));
-  const unpricedModels = new Set(uses.filter((use) => use.unpricedRequests > 0).map(({ id }) => id));
-  const estimatedModels = new Set(uses.filter((use) => use.estimatedPrices > 0).map(({ id }) => id));
+  const totals = noTotals();
+  totals.prices = choices.map(({ basis }): PriceSources => basis.prices).reduce(joinedSources);
+  for (const { run } of flatMap(choices, ({ trials }) => trials.flat()))
+    for (const cell of run.cells) addCell(totals, cell);
   const areSingleRuns = choices.every(({ trials }) => trials.every((trial) => trial.length === 1));
   const mixesTypes = choices.some(
     ({ trials }) => distinct(trials.flat().map(({ run }) => typeOfAgent(run))).length > 1,
   );
   return {
     kind: "compare",
-    ...basisOf(
-      {
-        ...noTotals(),
-        unpricedModels,
-        estimatedModels,
-        prices: choices.map(({ basis }): PriceSources => basis.prices).reduce(joinedSources),
-      },
-      { warnings: [...warnings.values()].flat() },
-    ),
+    ...basisOf(totals, { warnings: [...warnings.values()].flat() }),
     sides,
     caveats: sides.every(({ runs }) => runs > 0) ? caveatsOf(sides, areSingleRuns && mixesTypes) : [],
   };
@@ -255,12 +246,8 @@ async function choose(
   }
   const pool = options.in === undefined ? undefined : await inScope();
   const named = pool?.sessions.filter(({ id }) => id.startsWith(label)) ?? [];
-  if (named.length > 1)
-    throw ambiguous(
-      label,
-      "sessions",
-      named.map(({ id }) => id),
-    );
+  const ids = named.map(({ id }) => id);
+  if (ids.length > 1) throw ambiguous(label, "sessions", ids);
   if (pool && named[0]) return { ...pool, trials: [runsOf(named[0])] };
   const mayBeWorkflow = !/^(main|[\da-f]+)$/.test(label);
   if (mayBeWorkflow && (await isWorkflow(label, options))) return chooseWorkflow(label, options);
@@ -307,11 +294,9 @@ function trialOf(runs: readonly ComparedAgent[]): Trial {
   const lost = first && runs.length === first.session.runs.length ? lostLaunchesOf(first.session) : 0;
   const startedAt = smallest(runs.map(({ run }) => run.startedAt)) ?? undefined;
   const endedAt = largest(runs.map(({ run }) => run.endedAt)) ?? undefined;
+  const agents = runs.map(({ agent }) => agent);
   return {
-    ...groupOf(
-      runs.map(({ agent }) => agent),
-      lost,
-    ),
+    ...groupOf(agents, lost),
     durationMs: durationOf({ startedAt, endedAt }),
     isWarm: (first?.agent.startup.cacheRead ?? 0) > 0,
   };
@@ -321,6 +306,7 @@ function sideOf(label: string, selected: readonly ComparedAgent[][]): Side {
   const trials = selected.map(trialOf);
   const { total } = groupOf(trials);
   const parts = flatMap(selected.flat(), ({ agent }) => Object.entries(agent.breakdown));
+  const partsPerRun = parts.map(([part, usd]) => [part, usd / trials.length] as const);
   const spreadOf = (measure: (trial: Trial) => number | null): Spread | null => {
     const values = trials.map(measure);
     if (values.length === 0 || !values.every(isPresent)) return null;
@@ -336,12 +322,7 @@ function sideOf(label: string, selected: readonly ComparedAgent[][]): Side {
     warmStarts: trials.filter((trial) => trial.isWarm).length,
     total,
     costPerRunUsd: total.unpricedRequests > 0 || trials.length === 0 ? null : total.costUsd / trials.length,
-    breakdownPerRun: breakdownOf(
-      addParts(
-        new Map(),
-        parts.map(([part, usd]) => [part, usd / trials.length]),
-      ),
-    ),
+    breakdownPerRun: breakdownOf(addParts(new Map(), partsPerRun)),
     placeholderOutputs: openOutputs(total),
     lacksLogs: total.missingLogs > 0,
   };
@@ -350,11 +331,7 @@ function sideOf(label: string, selected: readonly ComparedAgent[][]): Side {
 function caveatsOf(sides: readonly Side[], mixesTypes: boolean): Caveat[] {
   const differ = (of: (side: Side) => unknown): boolean => new Set(sides.map(of)).size > 1;
   const [first, ...others] = sides.map((side) => side.measures.costUsd);
-  const tokenizers = sides.map(({ models }) =>
-    distinct(models.map((model) => tokenizerOf(model)))
-      .sort()
-      .join(),
-  );
+  const tokenizers = sides.map(({ models }) => distinct(models.map(tokenizerOf)).sort().join());
   const hasFewRuns = sides.some((side) => side.runs < ENOUGH_RUNS);
   const applies: Record<Caveat, boolean> = {
     "few-runs": hasFewRuns,
@@ -401,54 +378,33 @@ interface Half {
   model: RowTable;
 }
 
-function halfOf(selection: Selection): Half {
-  return { selection, totals: noTotals(), type: new RowTable(["type"]), model: new RowTable(["model"]) };
+/** The two sides of a moment. A request goes by its own time. */
+function halvesOf(selection: Selection, moment: number): [before: Half, after: Half] {
+  const { since = moment, until = moment } = selection;
+  const halfOf = (period: Selection): Half => {
+    const tables = { type: new RowTable(["type"]), model: new RowTable(["model"]) };
+    return { selection: { ...selection, ...period }, totals: noTotals(), ...tables };
+  };
+  return [halfOf({ until: Math.min(until, moment - 1) }), halfOf({ since: Math.max(since, moment) })];
 }
 
-/** Adds sessions up on both sides of a moment. A request goes by its own time. */
-class Periods {
-  readonly #selection: Selection;
-  readonly #moment: number;
-  readonly #before: Half;
-  readonly #after: Half;
+function addTo({ selection, totals, type, model }: Half, session: Digest): void {
+  const selected = select(session, selection);
+  fold(totals, selected);
+  type.add(selected);
+  model.add(selected);
+}
 
-  constructor(selection: Selection, moment: number) {
-    const { since = moment, until = moment } = selection;
-    this.#selection = selection;
-    this.#moment = moment;
-    this.#before = halfOf({ ...selection, until: Math.min(until, moment - 1) });
-    this.#after = halfOf({ ...selection, since: Math.max(since, moment) });
-  }
-
-  /** They lie on neither side. */
-  get undatedRequests(): number {
-    return this.#before.totals.undatedRequests;
-  }
-
-  add(session: Digest): void {
-    for (const { selection, totals, type, model } of [this.#before, this.#after]) {
-      const selected = select(session, selection);
-      fold(totals, selected);
-      type.add(selected);
-      model.add(selected);
-    }
-  }
-
-  change(): Change {
-    const [before, after] = [this.#before, this.#after];
-    const { since = before.totals.firstAt, until = after.totals.lastAt } = this.#selection;
-    const costsBy = (grouping: "type" | "model", half: Half): Costs =>
-      new Map(half[grouping].rows(0).rows.map(({ key, costUsd }) => [key[grouping] ?? null, costUsd]));
-    return {
-      periods: [
-        periodOf(before, since, this.#moment),
-        periodOf(after, this.#moment, until === undefined ? undefined : Math.min(until, Date.now())),
-      ],
-      types: shiftsOf(costsBy("type", before), costsBy("type", after)),
-      models: shiftsOf(costsBy("model", before), costsBy("model", after)),
-      parts: shiftsOf(before.totals.parts, after.totals.parts),
-    };
-  }
+function changeOf([before, after]: [Half, Half], selection: Selection, moment: number): Change {
+  const { since = before.totals.firstAt, until = after.totals.lastAt } = selection;
+  const costsBy = (grouping: "type" | "model", half: Half): Costs =>
+    new Map(half[grouping].rows(0).rows.map(({ key, costUsd }) => [key[grouping] ?? null, costUsd]));
+  return {
+    periods: [periodOf(before, since, moment), periodOf(after, moment, until && Math.min(until, Date.now()))],
+    types: shiftsOf(costsBy("type", before), costsBy("type", after)),
+    models: shiftsOf(costsBy("model", before), costsBy("model", after)),
+    parts: shiftsOf(before.totals.parts, after.totals.parts),
+  };
 }
 
 function periodOf({ totals }: Half, from: number | undefined, to: number | undefined): Period {

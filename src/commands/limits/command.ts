@@ -6,8 +6,8 @@ import { CONFIG_FLAGS } from "../../guard/policy-flags.js";
 import { lengthOf, SEVEN_DAYS_MS } from "../../limits/windows.js";
 import { PLAIN_RATE, SPEND } from "../../model/limits.js";
 import type { Spend } from "../../model/report-schema.js";
-import type { Document, Item, ViewOptions } from "../../table/document.js";
-import { headline, note, paragraph, section, table } from "../../table/document.js";
+import type { Document, Item, TableCell, ViewOptions } from "../../table/document.js";
+import { headline, note, numeric, paragraph, paragraphs, section, table } from "../../table/document.js";
 import {
   capitalised,
   cost,
@@ -120,14 +120,8 @@ function stateSentence(window: Window): string {
 function largestSentence(window: Window): string | undefined {
   const { kind, hitAt, resetsAt, total, elsewherePercent, usedPercent } = window;
   const [first] = linesOf(window);
-  const span =
-    resetsAt && lengthOf(kind)
-      ? "in that window"
-      : hitAt
-        ? kind === SPEND
-          ? "that month"
-          : `in the ${lengthName(kind)} before`
-        : "since its first reading";
+  const beforeHit = kind === SPEND ? "that month" : `in the ${lengthName(kind)} before`;
+  const span = resetsAt && lengthOf(kind) ? "in that window" : hitAt ? beforeHit : "since its first reading";
   const elsewhere =
     (elsewherePercent ?? 0) > (usedPercent ?? 0) / 2 &&
     !isMuchOf(window, window.costBeforeReadingsUsd) &&
@@ -147,18 +141,15 @@ function windowTable(window: Window, { listsAll }: ViewOptions): Document {
   if (all.length === 0) return [];
   const kept = listsAll || all.length <= MOST_ROWS + 1 ? all : all.slice(0, MOST_ROWS);
   const rest = all.slice(kept.length);
+  const others = flatMap(rest, ({ agents }) => agents);
   const lines: Line[] = [
     ...kept,
-    ...(rest.length > 0
-      ? [
-          sumOf(
-            `${whole(rest.length)} more`,
-            flatMap(rest, ({ agents }) => agents),
-          ),
-        ]
-      : []),
+    ...(rest.length > 0 ? [sumOf(`${whole(rest.length)} more`, others)] : []),
     ...(elsewherePercent ? [{ name: "elsewhere", percent: elsewherePercent, isFloor: false }] : []),
   ];
+  // The total is a reading, and no estimate.
+  const pointsOf = ({ percent, isFloor }: Line, index: number): TableCell | string =>
+    index < lines.length ? pointsCell(percent, isFloor) : whole(percent ?? 0);
   const taskOf = ({ agents = [] }: Line): string => {
     const [agent] = agents;
     if (agent?.workflow) return count(agents.length, "agent");
@@ -169,12 +160,7 @@ function windowTable(window: Window, { listsAll }: ViewOptions): Document {
     table<Line>(
       [
         { title: "Used by", shrink: { to: 20, by: "wrap" }, cell: ({ name }) => name },
-        usedPercent !== null && {
-          title: "Points",
-          isNumeric: true,
-          cell: ({ percent, isFloor }, index) =>
-            index < lines.length ? pointsCell(percent, isFloor) : whole(percent ?? 0),
-        },
+        usedPercent !== null && numeric("Points", pointsOf),
         { title: "Cost", isNumeric: true, cell: (line) => (line.total ? costCell(line.total, total) : "") },
         { title: "Session", cell: ({ agents }) => shortSessionId(agents?.[0]?.sessionId ?? "") },
         {
@@ -218,9 +204,8 @@ function remedyOf({ agents, total, kind, from, to }: Window): Item[] {
   const advice = `subcost summary --since ${period[0]} --until ${period[1]}`;
   if (total.requests === 0) return [];
   if (subagentsUsd < total.costUsd / 4 || kind === SPEND) {
-    return [
-      { kind: "item", title: "To keep the next one off, see what would have saved most:", lines: [], code: [advice] },
-    ];
+    const title = "To keep the next one off, see what would have saved most:";
+    return [{ kind: "item", title, lines: [], code: [advice] }];
   }
   const title = `Subagents were ${percent(subagentsUsd / total.costUsd)} of that. To keep the next one off, stop them in time:`;
   return [{ kind: "item", title, lines: [], code: ["subcost guard --max-limit-percent 80 --enforce deny"] }];
@@ -230,7 +215,7 @@ function limitsView(limits: Limits, options: ViewOptions): Document {
   const { windows, pointWorth, limitHits } = limits;
   const [first, ...others] = windows;
   if (!first) return [];
-  const latestHit = first.hitAt ? undefined : others.find(({ hitAt }) => hitAt);
+  const hit = windows.find(({ hitAt }) => hitAt);
   const hasReadings = windows.some(({ usedPercent }) => usedPercent !== null);
   const remarks = sentences(
     limitHits.length === 0 && "The logs show no hit of a limit in this period.",
@@ -239,16 +224,13 @@ function limitsView(limits: Limits, options: ViewOptions): Document {
   );
   const largest = sortBy(windows, ({ total }) => [-total.requests])[0] ?? first;
   return [
-    headline(sentences(answerOf(first), latestHit && stateSentence(latestHit))),
+    headline(sentences(answerOf(first), hit && hit !== first && stateSentence(hit))),
     ...windowBlocks(first, options),
     ...others.flatMap((window) =>
       section(capitalised(titleOf(window)), [paragraph(answerOf(window)), ...windowBlocks(window, options)]),
     ),
-    ...windows
-      .filter(({ hitAt }) => hitAt)
-      .slice(0, 1)
-      .flatMap(remedyOf),
-    ...(remarks ? [paragraph(remarks)] : []),
+    ...(hit ? remedyOf(hit) : []),
+    ...paragraphs(remarks),
     note(
       hasReadings
         ? "A point is 1% of a window, and every share is an estimate. Elsewhere is what was used before the first reading, or while nothing ran here. Use elsewhere at the same time cannot be told apart."

@@ -2,15 +2,13 @@ import { type PointWorth, pointWorthOf } from "../../advice/advise.js";
 import { noSpend } from "../../aggregator/spend.js";
 import type { AgentDigest, Digest, Selection } from "../../audit/digest/digest.js";
 import { cutsOf, cutsThrough, hitsOf, lastMomentOf, select, spanOf, typeOfAgent } from "../../audit/digest/digest.js";
-import type { PeriodOptions } from "../../audit/find/filters.js";
-import { selectionOf } from "../../audit/find/filters.js";
+import { type PeriodOptions, selectionOf } from "../../audit/find/filters.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
 import { type Found, findAll, type Targets } from "../../audit/find/targets.js";
 import { indexOf } from "../../audit/options.js";
 import { basisOf, fold, noTotals, totalOf } from "../../audit/sums/fold.js";
 import { distinct, flatMap, groupBy, isPresent, largest, smallest, sortBy } from "../../base/lists.js";
-import type { Period } from "../../base/time.js";
-import { byPeriod, isoTime } from "../../base/time.js";
+import { byPeriod, isoTime, type Period } from "../../base/time.js";
 import { Account, configFolderOfLogs } from "../../limits/account.js";
 import { type Shares, shareOut, takenBy } from "../../limits/share-out.js";
 import type { LimitWindow } from "../../limits/windows.js";
@@ -86,10 +84,8 @@ export async function limits(targets: Targets = [], options: PeriodOptions = {})
   }
 
   const hits = flatMap(sessions, hitsOf).filter(({ kind }) => kind !== PLAIN_RATE);
-  const known = windowsOf(
-    flatMap(sessions, ({ limitReadings = [] }) => limitReadings),
-    hits,
-  );
+  const readings = flatMap(sessions, ({ limitReadings = [] }) => limitReadings);
+  const known = windowsOf(readings, hits);
   const shown = shownAmong(known, period, { now, reachesBack: (since ?? until) !== undefined });
 
   const shownDuring = byPeriod(shown, (window) => window);

@@ -1,11 +1,9 @@
-import { adviceFrom, withSavingPoints } from "../../advice/advise.js";
-import { breakdownOf } from "../../aggregator/breakdown.js";
 import { sumSpend } from "../../aggregator/spend.js";
 import { type Digest, select } from "../../audit/digest/digest.js";
 import { findScope, readHistory } from "../../audit/find/scope.js";
 import { findLatest, type Targets } from "../../audit/find/targets.js";
 import type { LoadOptions } from "../../audit/options.js";
-import { basisOf, fold, noTotals, totalOf } from "../../audit/sums/fold.js";
+import { basisOf, figuresOf, fold, noTotals } from "../../audit/sums/fold.js";
 import { groupOf } from "../../audit/sums/model-groups.js";
 import { sessionOf } from "../../audit/sums/session.js";
 import { flatMap, sortBy, sumBy } from "../../base/lists.js";
@@ -35,7 +33,7 @@ export async function report(targets: Targets = [], options: ReportOptions = {})
   const ids = new Set<string | null>(digests.map(({ id }) => id));
   for (const each of workflows ? [] : flatMap(digests, ({ warnings }) => warnings))
     if (each.kind === "counted-elsewhere" && !ids.has(each.detail)) totals.warnings.push(each);
-  const total = totalOf(totals, history.warnings);
+
   const sessions = inOrder.map(sessionOf);
   const allOf = (role: "main" | "subagents", missingLogs?: number): AgentGroup => {
     const groups = sessions.map((session) => session[role]);
@@ -44,16 +42,10 @@ export async function report(targets: Targets = [], options: ReportOptions = {})
   return {
     kind: "report",
     ...basisOf(totals, history),
-    total,
+    ...figuresOf(totals, history.warnings, worth),
     main: allOf("main"),
     subagents: allOf("subagents", missingLogsIn(history.warnings)),
-    breakdown: breakdownOf(totals.parts),
-    groups: totals.groups.sorted(),
-    tally: totals.tally,
-    endings: totals.endings,
-    advice: withSavingPoints(adviceFrom(totals.advice, total.costUsd), worth),
-    missingOutput: totals.missingOutput,
-    unlogged: totals.unlogged,
+
     ...rankedSessions(sessions, options),
   };
 }

@@ -2,12 +2,12 @@ import { isBilled, sumSpend } from "../../aggregator/spend.js";
 import { flatMap, sortBy, sumBy } from "../../base/lists.js";
 import { guardSentences } from "../../guard/words.js";
 import { dearest } from "../../model/ranking.js";
-import type { ModelGroup, Report, Session } from "../../model/report-schema.js";
+import type { Agent, ModelGroup, Report, Session } from "../../model/report-schema.js";
 import type { Fit } from "../../model/verdict-schema.js";
 import { FindingList } from "../../model/verdicts.js";
 import { groupsTable, MOST_LISTED, sessionTable } from "../../table/agent-table.js";
 import type { Document, Table, TableCell, ViewOptions } from "../../table/document.js";
-import { opening, paragraph, section, table } from "../../table/document.js";
+import { opening, paragraph, paragraphs, section, table } from "../../table/document.js";
 import { cut } from "../../table/terminal.js";
 import {
   cost,
@@ -58,16 +58,12 @@ function placeSentence(session: Session, options: ViewOptions): string {
 
 /** Where the table has only groups. */
 function dearestSentence({ agents, total }: Session): string {
-  const subagents = sortBy(
-    agents.filter(({ role }) => role === "subagent"),
-    ({ total }) => [-total.costUsd],
-  );
-  const each = subagents
-    .slice(0, MOST_DEAREST)
-    .map(
-      (agent) =>
-        `${shortAgentId(agent.id)} ${cut(agent.description ?? typeName(agent), LONGEST_TASK)} ${cost(partOf(agent.total, total))}`,
-    );
+  const unsorted = agents.filter(({ role }) => role === "subagent");
+  const subagents = sortBy(unsorted, ({ total }) => [-total.costUsd]);
+  const taskOf = (agent: Agent): string => cut(agent.description ?? typeName(agent), LONGEST_TASK);
+  const textOf = (agent: Agent): string =>
+    `${shortAgentId(agent.id)} ${taskOf(agent)} ${cost(partOf(agent.total, total))}`;
+  const each = subagents.slice(0, MOST_DEAREST).map(textOf);
   return `Dearest: ${each.join(", ")}.`;
 }
 
@@ -145,17 +141,14 @@ export function reportView(report: Report, options: ViewOptions): Document {
     return [...sessionView(only, sort !== undefined, options), ...notes];
   }
   const scope = `${count(all, "session")}${only?.onlyWorkflows ? `, only workflow ${only.onlyWorkflows.join(", ")}` : ""}.`;
+  const findings = new FindingList().add(flatMap(sessions, (session) => session.findings)).merged();
   const body =
     options.listsAll || (all <= MOST_SESSIONS && !sort)
       ? sessions.flatMap((session) => section(placeSentence(session, options), sessionView(session, false, options)))
       : [
           ...groupsTable(report, options),
-          ...findingItems(
-            new FindingList().add(flatMap(sessions, ({ findings }) => findings)).merged(),
-            MOST_FINDINGS,
-            options,
-          ),
-          ...[endingsText(report.endings)].filter(Boolean).map(paragraph),
+          ...findingItems(findings, MOST_FINDINGS, options),
+          ...paragraphs(endingsText(report.endings)),
           sessionList(report),
           ...briefAdvice(report.advice, options),
         ];

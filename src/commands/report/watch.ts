@@ -12,7 +12,7 @@ import { findLive, readLive } from "../../guard/hooks/context.js";
 import { countsOf, type WatchStatus, watchStatusOf } from "../../guard/hooks/status.js";
 import { stemOf } from "../../reader/find/log-file.js";
 import { expectedCell, ranOnCell } from "../../table/agent-table.js";
-import { type Document, headline, note, table } from "../../table/document.js";
+import { type Document, headline, note, notes, table } from "../../table/document.js";
 import { printable } from "../../table/safe-text.js";
 import { toTerminal } from "../../table/terminal.js";
 import {
@@ -66,10 +66,8 @@ export async function watchSession(
       hasChanged = true;
       wake();
     });
-    watchers.set(
-      path,
-      watcher.on("error", () => watchers.delete(path)),
-    );
+    watcher.on("error", () => watchers.delete(path));
+    watchers.set(path, watcher);
   };
   const followAll = (path: string): void => {
     follow(path);
@@ -138,12 +136,8 @@ function screen(): Display {
   const picture = (status: WatchStatus): string =>
     toTerminal(watchView(status, Date.now(), stdout.rows), terminalOf(stdout));
   const draw = (): void => {
-    const shown = latest
-      ? picture(latest)
-          .trimEnd()
-          .split("\n")
-          .slice(0, stdout.rows - 1)
-      : [];
+    const all = latest ? picture(latest).trimEnd().split("\n") : [];
+    const shown = all.slice(0, stdout.rows - 1);
     stdout.write(HOME + shown.map((line) => `${CLEAR_LINE}${line}\n`).join("") + CLEAR_BELOW);
   };
   return {
@@ -232,9 +226,7 @@ function watchView(status: WatchStatus, now: number, lines: number): Document {
     note([`Session ${shortSessionId(sessionId)}`, title, "list prices", "Ctrl-C ends"].filter(Boolean).join(" · ")),
     ...budgetSentences(status).map(note),
     ...(agents.length > 0 ? [rows] : []),
-    ...(rest.length > 0
-      ? [note(`And ${whole(rest.length)} more: ${cost(sumSpend(rest, (agent) => agent.total))}.`)]
-      : []),
+    ...notes(rest.length > 0 && `And ${whole(rest.length)} more: ${cost(sumSpend(rest, (agent) => agent.total))}.`),
   ];
 }
 

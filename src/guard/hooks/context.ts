@@ -1,10 +1,11 @@
 import { dirname } from "node:path";
+import { sumSpend } from "../../aggregator/spend.js";
 import type { Found } from "../../audit/find/targets.js";
 import { type AuditedSession, historyWith } from "../../audit/history.js";
 import { indexOf, type LoadOptions } from "../../audit/options.js";
 import { subagentsOf } from "../../audit/sums/budgets.js";
 import { environmentOf, ownFoldersOf } from "../../base/environment.js";
-import { groupBy, sortBy, sumBy } from "../../base/lists.js";
+import { groupBy, sortBy } from "../../base/lists.js";
 import { LaunchLog } from "../../inputs/records/launches.js";
 import type { Evidence } from "../../model/evidence-schema.js";
 import { isSameReset } from "../../model/limits.js";
@@ -14,7 +15,7 @@ import type { GuardAction, Location } from "../../model/verdict-schema.js";
 import { peekAddedFolders, peekBuild, peekWorkingFolder } from "../../reader/peek.js";
 import { configFolderOf, configLoader, type DefinitionReader } from "../../verdict/config/claude-config.js";
 import { variablesOfInterest } from "../../verdict/config/settings.js";
-import { type Breach, breachOfCost, breachOfLimit } from "../rules.js";
+import { type Breach, breachOfCost, breachOfLaunch, breachOfLimit } from "../rules.js";
 import type { HookEvent } from "./event.js";
 
 /** One event, with all that answering it takes. */
@@ -83,10 +84,8 @@ export function evidenceNow({ event, options, readDefinitions }: LiveContext): {
 } {
   const environment = environmentOf(options.env);
   const version = peekBuild(event.transcriptPath);
-  const config = configLoader(
-    environment,
-    readDefinitions,
-  )({
+  const load = configLoader(environment, readDefinitions);
+  const config = load({
     workingFolder:
       options.project ??
       peekWorkingFolder(event.transcriptPath) ??
@@ -119,13 +118,19 @@ export function actionOn(
   return { ...subject, ...breach, location: locate(breach.rule, subject.type) };
 }
 
-export function subagentCostOf({ digest }: LiveSession): number {
-  return sumBy(subagentsOf(digest), ({ spend }) => spend.costUsd);
-}
-
-export function costBreach(agentId: string, session: LiveSession, policy: Policy): Breach | undefined {
-  const own = subagentsOf(session.digest).find(({ run }) => run.id === agentId);
-  return breachOfCost(policy, own?.spend.costUsd ?? 0, subagentCostOf(session));
+/** Of the budgets: by an agent that is at work, or by one more launch. */
+export function costBreach(
+  { digest }: LiveSession,
+  policy: Policy,
+  agentId?: string,
+  isLaunch = !agentId,
+): Breach | undefined {
+  const agents = subagentsOf(digest);
+  const all = sumSpend(agents, ({ spend }) => spend);
+  const ownUsd = agents.find(({ run }) => run.id === agentId)?.spend.costUsd ?? 0;
+  const breach =
+    breachOfCost(policy, ownUsd, all.costUsd) ?? (isLaunch ? breachOfLaunch(policy, all.costUsd) : undefined);
+  return breach && { ...breach, isEstimate: all.estimatedPrices > 0 || undefined };
 }
 
 /** By the status line's readings. Of each kind only the latest window counts, since one can be reset early. */

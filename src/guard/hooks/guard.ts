@@ -20,7 +20,6 @@ import {
   limitBreach,
   liveSession,
   sessionWithAgents,
-  subagentCostOf,
 } from "./context.js";
 import type { HookEvent } from "./event.js";
 import type { HookNotice } from "./notices.js";
@@ -66,15 +65,10 @@ export function untold(
   // A fan-out that only earns warnings would otherwise earn one for each agent.
   const sameness = ({ rule, type }: GuardAction): string =>
     `warning ${context.event.turnId} ${rule} ${rule === "expect" ? type : ""}`;
-  const warnings = groupBy(
-    fresh.filter(({ action }) => action === "warned"),
-    sameness,
-  );
-  const firstOfTheirKind = new Set(
-    launchLogOf(context)
-      .takeOnce([...warnings.keys()])
-      .map((key) => warnings.get(key)?.[0]),
-  );
+  const warned = fresh.filter(({ action }) => action === "warned");
+  const warnings = groupBy(warned, sameness);
+  const newKinds = launchLogOf(context).takeOnce([...warnings.keys()]);
+  const firstOfTheirKind = new Set(newKinds.map((key) => warnings.get(key)?.[0]));
   return fresh.filter((action) => action.action !== "warned" || firstOfTheirKind.has(action));
 }
 
@@ -105,8 +99,9 @@ export async function guardLaunch(context: LiveContext): Promise<Decision | unde
     (maxCost ?? maxAgents ?? maxLimitPercent) !== undefined || (hasExpectation && (!!event.agentId || !event.model));
   const session = needsLogs ? await liveSession(context) : undefined;
 
-  const spent = session && maxCost !== undefined ? subagentCostOf(session) : 0;
-  const overBudget = breachOfLaunch(options, spent) ?? (session && limitBreach(session, options));
+  const overBudget = session
+    ? (costBreach(session, options) ?? limitBreach(session, options))
+    : breachOfLaunch(options, 0);
   const first = overBudget ? { action: act("refused", overBudget) } : onModel(type, session, context, act);
   if (first?.action.action === "refused" || maxAgents === undefined) return first;
   const overCount = breachOfCount(options, claimPlace(session, context));
@@ -206,7 +201,7 @@ export async function guardAgent(context: LiveContext): Promise<Decision | undef
     session &&
     run &&
     (workflowBreach(run, session, context) ??
-      costBreach(run.log.id, session, options) ??
+      costBreach(session, options, run.log.id) ??
       limitBreach(session, options));
   return breach && { action: actionOn(breach, { action: "ended", subjectId: run.log.id, type: agentType }, context) };
 }
@@ -248,10 +243,7 @@ export async function guardResume(context: LiveContext): Promise<Decision | unde
       ({ log }) => idsOf(log).includes(to) || (namedBy !== undefined && log.launch.callId === namedBy),
     ) ?? {};
   if (!log || log.outcome === "running") return undefined;
-  const breach =
-    costBreach(log.id, session, options) ??
-    breachOfLaunch(options, subagentCostOf(session)) ??
-    limitBreach(session, options);
+  const breach = costBreach(session, options, log.id, true) ?? limitBreach(session, options);
   const action = isEnforcing(options) ? "refused" : "warned";
   return (
     breach && { action: actionOn(breach, { action, subjectId: event.tool?.callId ?? "", type: log.type }, context) }

@@ -19,8 +19,7 @@ import { takenSentence } from "../../table/words/limits.js";
 import type { DefinitionReader } from "../../verdict/config/claude-config.js";
 import { readJsonFile } from "../../verdict/config/json-file.js";
 import { guardedConfigPathOf } from "../../verdict/config/policy-file.js";
-import type { CommonFlags } from "../policy-flags.js";
-import { HOOK_FLAGS, parseFlags, placesFrom, rulesFrom } from "../policy-flags.js";
+import { type CommonFlags, HOOK_FLAGS, parseFlags, placesFrom, rulesFrom } from "../policy-flags.js";
 import { actionSentence, gapsSentence, notGuardingSentence, reasonForClaude, userSentence } from "../words.js";
 import { type Decision, type LiveContext, launchLogOf } from "./context.js";
 import { type HookEvent, parseHookEvent } from "./event.js";
@@ -113,10 +112,8 @@ const MOST_FINDINGS = 5;
 function spendLine(groups: readonly ModelGroup[]): string {
   const total = sumSpend(groups, (group) => group.total);
   const spent = isUnpriced(total) ? "an unpriced amount" : `${cost(total)} at list prices${startupClause(groups)}`;
-  return `${count(
-    sumBy(groups, (group) => group.count),
-    "subagent",
-  )} ended, having cost ${spent}.`;
+  const agents = sumBy(groups, (group) => group.count);
+  return `${count(agents, "subagent")} ended, having cost ${spent}.`;
 }
 
 function noticeLines({ ended = [], taken, findings, budgets }: HookNotice, options: ViewOptions): string[] {

@@ -95,11 +95,8 @@ export class Recorder {
   constructor(sessionId: string, folders: SessionFolders) {
     this.team = new TeamSpend(folders.dataFolder, sessionId);
     this.folders = folders;
-    this.#files = new RecordFiles(
-      paths.join(folders.dataFolder, RECORDS_FOLDER),
-      logFolderNameOf(folders.workingFolder),
-      fileNameFor(sessionId),
-    );
+    const records = paths.join(folders.dataFolder, RECORDS_FOLDER);
+    this.#files = new RecordFiles(records, logFolderNameOf(folders.workingFolder), fileNameFor(sessionId));
   }
 
   /** Takes up what was recorded before a resume or a reload. */

@@ -71,10 +71,8 @@ export class SpendSoFar {
   }
 
   #charge(agent: Subagent, lines: readonly RequestLine[]): void {
-    const spend = spendOf(
-      lines.map((line) => requestOf(line)),
-      this.#prices,
-    );
+    const requests = lines.map((line) => requestOf(line));
+    const spend = spendOf(requests, this.#prices);
     for (const { model } of lines) if (!this.#prices.tariffOf(model)) this.unpricedModels.add(model);
     addSpend(agent.spend, spend);
     addSpend(this.spend, spend);

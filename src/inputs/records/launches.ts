@@ -72,12 +72,10 @@ export class LaunchLog {
 
   /** The keys that nobody had taken before. With nowhere to note them, too often is better than never. */
   takeOnce(keys: readonly string[]): string[] {
-    const takers = (): Map<string, string> =>
-      new Map(
-        this.read()
-          .flatMap((record) => (record.kind === "told" ? [[record.key, record.by] as const] : []))
-          .reverse(),
-      );
+    const takers = (): Map<string, string> => {
+      const told = this.read().filter((record) => record.kind === "told");
+      return new Map(told.reverse().map(({ key, by }) => [key, by]));
+    };
     const taken = keys.length > 0 ? takers() : new Map();
     const free = distinct(keys).filter((key) => !taken.has(key));
     const by = Math.random().toString(36).slice(2);

@@ -9,8 +9,7 @@ import { flatMap, groupBy, isPresent, largest, sortBy, sumBy } from "../../base/
 import { RECORD_SUFFIX } from "../../base/own-folders.js";
 import { compiledWhenHot } from "../../base/schemas.js";
 import type { ClientTotal, Recorded } from "../../model/facts-schema.js";
-import type { LimitReading } from "../../model/limits.js";
-import { distinctReadings } from "../../model/limits.js";
+import { distinctReadings, type LimitReading } from "../../model/limits.js";
 import type { AgentLine, ReadingLine, RecordLine, RequestLine, StartLine } from "../../model/record-schema.js";
 import { recordLineSchema } from "../../model/record-schema.js";
 import { promptSize, requestOf } from "../../model/request.js";

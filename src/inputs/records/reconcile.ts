@@ -46,10 +46,8 @@ export function withRecordedOnce(parts: readonly SessionPart[]): readonly Sessio
 
 /** Changes the logs, which are copies. */
 function fold(record: Transcript, logs: readonly Transcript[]): void {
-  const logged = sortBy(
-    flatMap(logs, ({ facts }) => facts.requests),
-    ({ time = 0 }) => [time],
-  );
+  const requests = flatMap(logs, ({ facts }) => facts.requests);
+  const logged = sortBy(requests, ({ time = 0 }) => [time]);
   const { settled, unlogged } = reconcile(logged, record.facts.requests);
   for (const { facts } of logs) facts.requests = facts.requests.map((request) => settled.get(request) ?? request);
 
@@ -149,13 +147,10 @@ export function reconcile(logged: readonly Request[], recorded: readonly Request
     for (const request of pairOff(byPrompt.get(key) ?? [], alike, SLACK_MS)) unpaired.add(request);
   }
   const rest = recorded.filter((request) => unpaired.has(request));
+  const stillUnpaired = logged.filter((request) => !settled.has(request));
   return {
     settled,
-    unlogged: pairOff(
-      logged.filter((request) => !settled.has(request)),
-      rest,
-      0,
-    ),
+    unlogged: pairOff(stillUnpaired, rest, 0),
   };
 }
 

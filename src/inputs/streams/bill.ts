@@ -281,10 +281,8 @@ function remaindersOf(accounts: readonly Account[], run: Run): Request[] {
     remainder.requestedModel = account.model;
     remainder.time = run.time;
     remainder.version = run.version;
-    remainder.billing = billingOf(
-      requests.filter(({ isStandIn }) => !isStandIn),
-      account.webSearches,
-    );
+    const printed = requests.filter(({ isStandIn }) => !isStandIn);
+    remainder.billing = billingOf(printed, account.webSearches);
     return [remainder];
   });
 }

@@ -48,10 +48,8 @@ export function withPrintedOnce(part: SessionPart): SessionPart {
 function showsEveryEnding(logs: readonly Transcript[], printed: readonly Transcript[]): boolean {
   const ended = new Set(flatMap(logs, ({ facts }) => facts.notices ?? []).map(({ id }) => id));
   const requests = flatMap([...logs, ...printed], ({ facts }) => facts.requests);
-  const calls = groupBy(
-    flatMap(requests, (request) => request.calls ?? []),
-    ({ id }) => id,
-  );
+  const allCalls = flatMap(requests, (request) => request.calls ?? []);
+  const calls = groupBy(allCalls, ({ id }) => id);
   return [...calls.values()].every((copies) =>
     copies.some(({ launched, noticeId }) => (noticeId ? ended.has(noticeId) : launched !== undefined)),
   );

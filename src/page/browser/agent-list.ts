@@ -7,12 +7,9 @@ import { expectedCell, ranOnCell } from "../../table/agent-table.js";
 import { asFloor, costCell, decimalsFor, durationCell, NOTHING, usd } from "../../table/units.js";
 import { pointsCell } from "../../table/words/limits.js";
 import { linkTo } from "./address.js";
-import type { PageCell, PageColumn } from "./blocks.js";
-import { tableOf } from "./blocks.js";
-import type { Book, Folded } from "./book.js";
-import { agentName, endingOf, joined, sessionName } from "./book.js";
-import type { Child } from "./dom.js";
-import { h, sectionOf } from "./dom.js";
+import { type PageCell, type PageColumn, tableOf } from "./blocks.js";
+import { agentName, type Book, endingOf, type Folded, joined, sessionName } from "./book.js";
+import { type Child, h, sectionOf } from "./dom.js";
 import { workingMsOf } from "./timeline.js";
 
 const FIRST_ROWS = 10;

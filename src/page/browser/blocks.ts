@@ -123,14 +123,8 @@ function copyable(text: string): HTMLElement {
 
 export function itemOf({ title, tone, lines, code }: Item, ...more: Child[]): HTMLElement {
   const paragraphs = lines.map((line) => h("p", {}, prose(line)));
-  return h(
-    "div",
-    { class: `item ${tone ?? ""}` },
-    h("strong", {}, title),
-    paragraphs,
-    code && copyable(code.join("\n")),
-    more,
-  );
+  const toCopy = code && copyable(code.join("\n"));
+  return h("div", { class: `item ${tone ?? ""}` }, h("strong", {}, title), paragraphs, toCopy, more);
 }
 
 function blockOf(block: Block, tableId?: string): HTMLElement {

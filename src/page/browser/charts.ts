@@ -178,13 +178,8 @@ function dearestDayOf(folded: Folded): Child {
   const [[time, byModel] = []] = sortBy([...spendOver(folded, "day")], ([, each]) => [-usdIn(each)]);
   if (!time || !byModel) return undefined;
   const link = h("a", { href: linkToBar(new Date(time), "day", folded) }, DAY_FORMAT.format(time));
-  return h(
-    "p",
-    { class: "dim" },
-    "The dearest day was ",
-    link,
-    `: ${cost(sumSpend([...byModel.values()], (spend) => spend))}.`,
-  );
+  const amount = `: ${cost(sumSpend([...byModel.values()], (spend) => spend))}.`;
+  return h("p", { class: "dim" }, "The dearest day was ", link, amount);
 }
 
 const MARKS = { miss: "▲", compaction: "◆" };
@@ -209,13 +204,8 @@ export function contextChart({ points, requests }: PageAgent): Child {
   const marks = points.map(
     ([number, , size, , mark]) => mark && h("b", { class: mark, style: at(number, size) }, MARKS[mark]),
   );
-  const plot = h(
-    "div",
-    { class: "plot", ...slider },
-    svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, area),
-    marks,
-    cursor,
-  );
+  const drawing = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, area);
+  const plot = h("div", { class: "plot", ...slider }, drawing, marks, cursor);
 
   let chosen = 0;
   const choose = (index: number): void => {

@@ -1,5 +1,4 @@
-import type { Slice } from "../../audit/digest/digest.js";
-import { type Digest, typeOfAgent } from "../../audit/digest/digest.js";
+import { type Digest, type Slice, typeOfAgent } from "../../audit/digest/digest.js";
 import { sortBy } from "../../base/lists.js";
 import { modelName } from "../../table/units.js";
 import { change, currentFilters, currentPlace, type Filters, linkTo } from "./address.js";

@@ -1,9 +1,9 @@
 import { isBilled, isUnpriced, sumSpend } from "../../aggregator/spend.js";
-import type { Selection } from "../../audit/digest/digest.js";
-import { hasFinding, isBounded, isFiltered } from "../../audit/digest/digest.js";
+import { hasFinding, isBounded, isFiltered, type Selection } from "../../audit/digest/digest.js";
 import type { Summary, SummaryRow } from "../../audit/sums/summariser.js";
 import { flatMap, shareOf } from "../../base/lists.js";
 import { DAY_MS } from "../../base/time.js";
+import type { TableCell } from "../../table/document.js";
 import { section } from "../../table/document.js";
 import {
   groupingTable,
@@ -78,13 +78,13 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
     const session = digests.get(row.id ?? "");
     if (!session) return { text: "Total" };
     const text = sessionName(session);
-    const facts = h(
-      "small",
-      {},
-      joined(session.project, session.source),
-      h("span", { class: "narrow" }, ` · ${startOf(session)}`),
-    );
+    const date = h("span", { class: "narrow" }, ` · ${startOf(session)}`);
+    const facts = h("small", {}, joined(session.project, session.source), date);
     return { text, shown: [h("a", { href: linkTo({ session: session.id }) }, text), facts] };
+  };
+  const pointsOf = ({ id = "" }: SummaryRow): TableCell | string => {
+    const share = digests.get(id)?.windowShare;
+    return id && pointsCell(share?.points, share?.isFloor);
   };
   const { total, subagents } = summary;
   const all = { runs: 0, judged: 0, wrongModel: 0, ...subagents, ...total, key: {}, share: 1 } as SummaryRow;
@@ -101,15 +101,7 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
         class: "medium",
         cell: ({ unmetPolicy, runs }) => wrongCell(unmetPolicy, runs),
       },
-      hasPoints && {
-        title: "Window points",
-        isNumeric: true,
-        class: "medium",
-        cell: ({ id = "" }) => {
-          const share = digests.get(id)?.windowShare;
-          return id && pointsCell(share?.points, share?.isFloor);
-        },
-      },
+      hasPoints && { title: "Window points", isNumeric: true, class: "medium", cell: pointsOf },
       { title: "Cost", isNumeric: true, cell: (row) => costCell(row, total) },
       { title: "Share", isNumeric: true, class: "medium", cell: (row) => shareCell(row, total) },
     ],

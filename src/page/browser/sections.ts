@@ -5,18 +5,15 @@ import type { Summary } from "../../audit/sums/summariser.js";
 import { groupBy, largest, partition, shareOf, sortBy } from "../../base/lists.js";
 import type { Advice } from "../../model/advice-schema.js";
 import { FindingList } from "../../model/verdicts.js";
-import type { Document, Item, ViewOptions } from "../../table/document.js";
-import { paragraph } from "../../table/document.js";
+import { type Document, type Item, paragraph, type ViewOptions } from "../../table/document.js";
 import { capitalised, cost, count, decimalsFor, NOTHING, percent, sentences, usd, whole } from "../../table/units.js";
 import { adviceItem, adviceSection, isUpperBound, ONE_SESSION } from "../../table/words/advice.js";
 import { breakdownCaveat, partName } from "../../table/words/breakdown.js";
 import { findingItem } from "../../table/words/findings.js";
 import { hitSentences } from "../../table/words/limits.js";
 import { goToSection, linkTo } from "./address.js";
-import type { PlacedSlice } from "./agent-list.js";
-import { agentsIn } from "./agent-list.js";
-import type { Link } from "./blocks.js";
-import { blocksIn, itemOf, linkList } from "./blocks.js";
+import { agentsIn, type PlacedSlice } from "./agent-list.js";
+import { blocksIn, itemOf, type Link, linkList } from "./blocks.js";
 import { agentName, endingOf, type Folded, joined, sessionName } from "./book.js";
 import { button, type Child, firstOf, h, sectionOf } from "./dom.js";
 
@@ -67,11 +64,8 @@ export function openingOf(headline: string, ...facts: Child[]): Child {
 /** Each leads to the section that explains it. `trends` has a line for each of the first three. */
 export function figures({ total, subagents, tally, advice }: Summary, trends: readonly string[] = []): Child {
   const figure = (label: string, value: string, id: string, trend?: string): HTMLElement => {
-    const amount = h(
-      "dd",
-      { class: id === "findings" && "bad" },
-      button({}, () => goToSection(id), value),
-    );
+    const link = button({}, () => goToSection(id), value);
+    const amount = h("dd", { class: id === "findings" && "bad" }, link);
     return h("div", {}, h("dt", {}, label), amount, trend && h("small", {}, trend));
   };
   const [best] = advice;

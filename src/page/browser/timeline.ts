@@ -1,18 +1,14 @@
 import { sumSpend } from "../../aggregator/spend.js";
-import type { AgentDigest, Digest, Selected, Slice } from "../../audit/digest/digest.js";
-import { PAUSE_MS } from "../../audit/digest/digest.js";
+import { type AgentDigest, type Digest, PAUSE_MS, type Selected, type Slice } from "../../audit/digest/digest.js";
 import { distinct, flatMap, groupBy, largest, smallest, sortBy, sumBy } from "../../base/lists.js";
-import type { Period } from "../../base/time.js";
-import { DAY_MS, isoTime } from "../../base/time.js";
+import { DAY_MS, isoTime, type Period } from "../../base/time.js";
 import { UNATTRIBUTED } from "../../model/session.js";
 import { cost, count, duration, modelNames, moment, shortList, whole } from "../../table/units.js";
 import { change, linkTo, stateOf } from "./address.js";
 import { type PageCell, tableOf } from "./blocks.js";
 import { agentName, type Book, endingOf, joined } from "./book.js";
-import type { Tick } from "./charts.js";
-import { axisOf, swatchOf } from "./charts.js";
-import type { Attributes } from "./dom.js";
-import { button, type Child, h, sectionOf } from "./dom.js";
+import { axisOf, swatchOf, type Tick } from "./charts.js";
+import { type Attributes, button, type Child, h, sectionOf } from "./dom.js";
 
 /** A longer stretch in which no agent sent a request is folded. */
 const IDLE_MS = 30 * 60_000;

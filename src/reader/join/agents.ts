@@ -55,20 +55,15 @@ function assembleSession(part: SessionPart, ownership: Ownership, present: Reado
   const sites = callSitesOf(joined, (agent) => agent.requests);
   // A branch can resume an agent that its origin launched.
   const inherited = callSitesOf(main ? [main] : [], ({ last }) => ownership.copiedRequests(last));
-  const links = linkAgents(
-    joined.filter((agent) => roleOf(agent) === "subagent"),
-    sites.concat(inherited),
-  );
-  const warnings = new Map(
-    joined.map((agent) => [
-      agent,
-      [...flatMap(agent.transcripts, warningsOf), ...gapsOf(agent, links.get(agent), present)],
-    ]),
-  );
-  const notices = sortBy(
-    flatMap(transcripts, ({ facts }) => facts.notices ?? []),
-    ({ time }) => [time ?? 0],
-  );
+  const subagents = joined.filter((agent) => roleOf(agent) === "subagent");
+  const links = linkAgents(subagents, sites.concat(inherited));
+  const faultsOf = (agent: Joined): Warning[] => [
+    ...flatMap(agent.transcripts, warningsOf),
+    ...gapsOf(agent, links.get(agent), present),
+  ];
+  const warnings = new Map(joined.map((agent) => [agent, faultsOf(agent)]));
+  const allNotices = flatMap(transcripts, ({ facts }) => facts.notices ?? []);
+  const notices = sortBy(allNotices, ({ time }) => [time ?? 0]);
   const relations: Relations = {
     byId,
     links,
@@ -130,11 +125,8 @@ function lostAgentOf(site: CallSite, sessionId: string, relations: Relations): A
   const { call, request, caller } = site;
   const agentId = call.agentId ?? call.id;
   const facts = { ...noFacts(), version: request.version, startedAt: request.time };
-  const blank = joinTranscripts(
-    agentId,
-    [{ path: caller.file, sessionId, agentId, facts, warnings: [] }],
-    relations.ownership,
-  );
+  const transcripts: [Transcript] = [{ path: caller.file, sessionId, agentId, facts, warnings: [] }];
+  const blank = joinTranscripts(agentId, transcripts, relations.ownership);
   const agent = { ...blank, helperType: undefined };
   return describe(agent, { ...relations, links: new Map([[agent, { ...site, isAmbiguous: false }]]) });
 }
@@ -229,13 +221,8 @@ function isTeammate(meta: Meta | undefined): boolean {
 function typeOf({ meta, first, workflowRunId }: Joined, link: Link | undefined, rewrite?: Rewrite): string | null {
   const call = rewrite ?? sureCallOf(link);
   const called = call && (call.type ?? (isFork(first) ? "fork" : "general-purpose"));
-  return (
-    (isTeammate(meta) ? called : undefined) ||
-    meta?.agentType ||
-    called ||
-    first.facts.agentType ||
-    (workflowRunId ? "workflow-subagent" : null)
-  );
+  if (isTeammate(meta) && called) return called;
+  return meta?.agentType || called || first.facts.agentType || (workflowRunId ? "workflow-subagent" : null);
 }
 
 /** The parent's result can hold a later output count for the last request, though it too can be a placeholder. */

@@ -135,6 +135,12 @@ class UnionFind<Item> {
     if (leaderOfA !== leaderOfB) this.#leaders.set(leaderOfA, leaderOfB);
   }
 
+  /** With the first item that came under the same key. */
+  uniteUnder<Key>(firsts: Map<Key, Item>, key: Key, item: Item): void {
+    const first = entryOf(firsts, key, () => item);
+    this.unite(item, first);
+  }
+
   groupsOf(items: Iterable<Item>): Item[][] {
     return [...groupBy(items, (item) => this.#leaderOf(item)).values()];
   }
@@ -162,11 +168,7 @@ export function clustersOf<Holder extends Tied>(holders: readonly Holder[]): Hol
 
 function uniteBySession<Holder>(parts: readonly Part<Holder>[], clusters: UnionFind<Holder>): void {
   const holders = new Map<string, Holder>();
-  for (const { holder, ties } of parts)
-    clusters.unite(
-      holder,
-      entryOf(holders, ties.id, () => holder),
-    );
+  for (const { holder, ties } of parts) clusters.uniteUnder(holders, ties.id, holder);
   for (const { holder, ties } of parts)
     for (const id of ties.origins) clusters.unite(holder, holders.get(id) ?? holder);
 }
@@ -189,12 +191,7 @@ function uniteByMessage<Holder>(parts: readonly Part<Holder>[], clusters: UnionF
   const repeated = repeatedIn(parts.map(({ ties }) => ties.messages));
   const firstHolders = new Map<number, Holder>();
   for (const { holder, ties } of repeated.size > 0 ? parts : []) {
-    for (const key of ties.messages)
-      if (repeated.has(key))
-        clusters.unite(
-          holder,
-          entryOf(firstHolders, key, () => holder),
-        );
+    for (const key of ties.messages) if (repeated.has(key)) clusters.uniteUnder(firstHolders, key, holder);
   }
 }
 

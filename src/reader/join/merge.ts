@@ -85,10 +85,8 @@ export function mergeParts(parts: readonly SessionPart[]): SessionPart[] {
   const [only] = parts;
   if (only && parts.length === 1) return [{ ...only, transcripts: withoutCovered(only.transcripts) }];
   const homes = homesOf(parts);
-  const runs = groupBy(
-    flatMap(parts, ({ workflows }) => workflows),
-    ({ runId }) => runId,
-  );
+  const allRuns = flatMap(parts, ({ workflows }) => workflows);
+  const runs = groupBy(allRuns, ({ runId }) => runId);
   const transcripts = groupBy(homes.keys(), (each) => homes.get(each));
   return [...groupBy(parts, (part) => part.id)].map(([id, group]) => {
     const closestFirst = sortBy(group, (part) => [

@@ -78,15 +78,11 @@ export function findOwners(parts: readonly SessionPart[]): Ownership {
 }
 
 function copiedEventsIn(parts: readonly SessionPart[]): Set<LoggedEvent> {
-  const files = sortBy(
-    flatMap(parts, ({ transcripts }) => transcripts),
-    seniority,
-  );
+  const allFiles = flatMap(parts, ({ transcripts }) => transcripts);
+  const files = sortBy(allFiles, seniority);
   const events = flatMap(files, ({ facts }) => eventsOf(facts));
-  const byId = groupBy(
-    sortBy(events, ({ isCopy }) => [isCopy ? 1 : 0]),
-    ({ id }) => id,
-  );
+  const originalsFirst = sortBy(events, ({ isCopy }) => [isCopy ? 1 : 0]);
+  const byId = groupBy(originalsFirst, ({ id }) => id);
   return new Set(flatMap(byId.values(), (copies) => copies.slice(1)));
 }
 

@@ -141,10 +141,8 @@ function sessionsBehind({ sessions: [first], sessionCount }: Advice): string {
 function editsOf({ places, kind }: Advice, options: ViewOptions): Pick<Item, "lines" | "code"> {
   const hasRoom = options.listsAll || options.isPage;
   const edits = [...groupBy(places, ({ action, text }) => `${action} ${text}`).values()].map((same) => {
-    const files = shortList(
-      same.map((fix) => fileOf(fix, options)),
-      hasRoom ? same.length : MOST_SHOWN,
-    );
+    const names = same.map((fix) => fileOf(fix, options));
+    const files = shortList(names, hasRoom ? same.length : MOST_SHOWN);
     return { ...same[0], where: FIX_WORDS[same[0].action](files) };
   });
   const [first] = edits;

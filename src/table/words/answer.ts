@@ -109,10 +109,8 @@ function costSentence({ groups, total, tally }: Answered): string {
   if (isUnpriced(total)) return "No price is known for what ran.";
   if (!isBilled(total)) return "No request was billed.";
   const subagents = groups.filter(({ role }) => role === "subagent");
-  const spend = withMissingLogs(
-    sumSpend(subagents, (group) => group.total),
-    tally.unseen,
-  );
+  const seen = sumSpend(subagents, (group) => group.total);
+  const spend = withMissingLogs(seen, tally.unseen);
   if (spend.requests === 0) return `It cost ${cost(total)}, on ${ranOn(groups)}.`;
   if (isUnpriced(spend)) return `Subagents are unpriced, and the rest cost ${cost(total)}.`;
   const ofAll = spend.costUsd < total.costUsd - 1e-9 ? ` of ${cost(total)}` : "";

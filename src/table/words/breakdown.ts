@@ -1,7 +1,8 @@
 import type { Breakdown } from "../../aggregator/breakdown.js";
 import { shareOf, sumBy } from "../../base/lists.js";
 import type { Spend } from "../../model/report-schema.js";
-import { type Document, note, table } from "../document.js";
+import type { ColumnOf } from "../document.js";
+import { type Document, notes, numeric, table } from "../document.js";
 import { barCell, capitalised, count, decimalsFor, percent, sentences, usd } from "../units.js";
 
 const MOST_PARTS = 5;
@@ -33,34 +34,16 @@ export function partName(part: string): string {
   return PART_NAMES.get(part) ?? `what ${part.startsWith("mcp:") ? `the ${name} server` : name} returned`;
 }
 
-interface PartLine {
-  name: string;
-  usd: number;
-  share: number;
-}
+type PartLine = [name: string, usd: number];
 
 /** Largest first, with the small parts in one line. */
-function partLines(breakdown: Breakdown): PartLine[] {
-  const parts = Object.entries(breakdown);
-  const total = sumBy(parts, ([, amount]) => amount);
-  const large = parts.filter(([, amount], index) => index < MOST_PARTS && amount >= total * SMALL_SHARE).length;
-  const [kept, rest] = large >= parts.length - 1 ? [parts, []] : [parts.slice(0, large), parts.slice(large)];
-  const line = (name: string, amount: number): PartLine => ({
-    name: capitalised(name),
-    usd: amount,
-    share: shareOf(amount, total),
-  });
-  return [
-    ...kept.map(([part, amount]) => line(partName(part), amount)),
-    ...(rest.length > 0
-      ? [
-          line(
-            count(rest.length, "smaller part"),
-            sumBy(rest, ([, amount]) => amount),
-          ),
-        ]
-      : []),
-  ];
+function partLines(breakdown: Breakdown, totalUsd: number): PartLine[] {
+  const parts = Object.entries(breakdown).map(([part, amount]): PartLine => [capitalised(partName(part)), amount]);
+  const large = parts.filter(([, amount], index) => index < MOST_PARTS && amount >= totalUsd * SMALL_SHARE);
+  const rest = parts.slice(large.length);
+  return rest.length > 1
+    ? [...large, [count(rest.length, "smaller part"), sumBy(rest, ([, amount]) => amount)]]
+    : parts;
 }
 
 /** What bends the estimate, where it applies. */
@@ -74,15 +57,13 @@ export function breakdownCaveat(total: Spend, inheritsHistory: boolean): string 
 }
 
 export function breakdownTable(breakdown: Breakdown, total: Spend, caveat?: string | false): Document {
-  const lines = partLines(breakdown);
-  const rows = table<PartLine>(
-    [
-      { title: "What it went on (estimated)", shrink: { to: 16, by: "wrap" }, cell: ({ name }) => name },
-      { title: "Cost", isNumeric: true, cell: (line) => usd(line.usd, decimalsFor(total)) },
-      { title: "Share", isNumeric: true, cell: ({ share }) => percent(share) },
-      { title: "", fromWidth: 80, cell: ({ share }) => barCell(share) },
-    ],
-    lines,
-  );
-  return lines.length > 0 ? [rows, ...(caveat ? [note(caveat)] : [])] : [];
+  const totalUsd = sumBy(Object.values(breakdown), Number);
+  const lines = partLines(breakdown, totalUsd);
+  const columns: ColumnOf<PartLine>[] = [
+    { title: "What it went on (estimated)", shrink: { to: 16, by: "wrap" }, cell: ([name]) => name },
+    numeric("Cost", ([, amount]) => usd(amount, decimalsFor(total))),
+    numeric("Share", ([, amount]) => percent(shareOf(amount, totalUsd))),
+    { title: "", fromWidth: 80, cell: ([, amount]) => barCell(shareOf(amount, totalUsd)) },
+  ];
+  return lines.length > 0 ? [table(columns, lines), ...notes(caveat)] : [];
 }

@@ -4,7 +4,7 @@ import type { ClientDifference } from "../../model/advice-schema.js";
 import { doubtsOfWarning } from "../../model/policy.js";
 import type { Basis, Endings, Report, Session, Spend, UnloggedSpend } from "../../model/report-schema.js";
 import type { Warning } from "../../model/verdict-schema.js";
-import { type Document, note, type ViewOptions } from "../document.js";
+import { type Document, note, notes, type ViewOptions } from "../document.js";
 import {
   cost,
   count,
@@ -110,17 +110,11 @@ const WARNING_WORDS: Record<Warning["kind"], (tallied: Tallied) => string> = {
 
 /** One note for each kind of warning. */
 export function warningNotes(warnings: readonly Warning[], options: ViewOptions): Document {
+  const isLog = (kind: Warning["kind"]): boolean =>
+    !/^(ignored-settings|unreadable-(config|policy|records|folder|saved))$/.test(kind);
+  // A log's name says which it is.
   const nameOf = ({ kind, file }: Warning): string =>
-    [
-      "unreadable-config",
-      "unreadable-policy",
-      "unreadable-records",
-      "ignored-settings",
-      "unreadable-folder",
-      "unreadable-saved",
-    ].includes(kind)
-      ? shortPath(file ?? "", options)
-      : lastPartOf(file ?? "");
+    isLog(kind) ? lastPartOf(file ?? "") : shortPath(file ?? "", options);
   return [...groupBy(warnings, (warning) => warning.kind)].map(([kind, group]) =>
     note(
       WARNING_WORDS[kind]({
@@ -143,6 +137,11 @@ function unloggedText({ compactions, webSearches, retracted }: UnloggedSpend): s
   ]);
 }
 
+export function vendorSentence({ estimatedModels: models }: Basis["prices"]): string | undefined {
+  const source = "at the vendor's list price, from @pydantic/genai-prices. --prices <file> gives what you pay.";
+  return models && `${ROUGH} marks an estimate: ${shortList(models)} ${source}`;
+}
+
 /** All that qualifies a value's figures. */
 export interface Qualified extends Basis, Pick<Report, "missingOutput" | "unlogged"> {
   total?: Spend;
@@ -163,8 +162,7 @@ export function closingNotes(value: Qualified, options: ViewOptions, place?: str
       `Not in the total: ${unlogged.estimatedUsd > 0 ? `an estimated ${usd(unlogged.estimatedUsd)} for ` : ""}${unloggedText(unlogged)}, which left no usage.`,
     unpricedModels.length > 0 &&
       `No price is known for ${shortList(unpricedModels)}: costs leave those tokens out. --prices <file> adds one.`,
-    prices.estimatedModels &&
-      `${ROUGH} marks an estimate: ${shortList(prices.estimatedModels)} at the vendor's list price, from @pydantic/genai-prices. --prices <file> gives what you pay.`,
+    vendorSentence(prices),
   ];
   const whose = [prices.isCustom && "own", prices.isManaged && "organisation's"].filter(Boolean).join(" and your ");
   const lastLine = sentences(
@@ -174,7 +172,7 @@ export function closingNotes(value: Qualified, options: ViewOptions, place?: str
     `${whose ? `Your ${whose} prices over ` : ""}API list prices${options.listsAll || options.isPage ? ` as of ${prices.asOf}` : ""}.`,
     last,
   );
-  return [...lines.flatMap((line) => (line ? [note(line)] : [])), ...warningNotes(warnings, options), note(lastLine)];
+  return [...notes(...lines), ...warningNotes(warnings, options), note(lastLine)];
 }
 
 const FAILURE_WORDS = new Map([
@@ -246,11 +244,10 @@ export function sessionNotes(session: Session): Document {
   const { models, whatIf } = session;
   // On a subscription, a model's share of the tokens says more than its price.
   const shares = models.map((model) => `${modelName(model.id)} ${cost(model)} (${percent(model.tokenShare)})`);
-  return distinct([
-    models.length > 1 ? `By model, with its share of the tokens: ${shares.join(", ")}.` : undefined,
+  return notes(
+    models.length > 1 && `By model, with its share of the tokens: ${shares.join(", ")}.`,
     clientSentence(session),
-    whatIf?.hourExtraUsd
-      ? `Keep the five-minute cache: one hour would have cost an estimated ${usd(whatIf.hourExtraUsd)} more.`
-      : undefined,
-  ]).map(note);
+    !!whatIf?.hourExtraUsd &&
+      `Keep the five-minute cache: one hour would have cost an estimated ${usd(whatIf.hourExtraUsd)} more.`,
+  );
 }

@@ -157,10 +157,8 @@ function parseFrontMatter(fileText: string, fileStem: string): FrontMatter {
   // Claude Code takes a value that YAML refuses for plain text, and tabs for indentation.
   const asText = (line: string, key: string, value: string): string =>
     "fields" in parseYaml(line, "") && !PLAIN_WITH_COMMENT.test(value) ? line : `${key}: ${JSON.stringify(value)}`;
-  return parseYaml(
-    yaml.replace(LOOSE_VALUE, asText).replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length)),
-    body,
-  );
+  const repaired = yaml.replace(LOOSE_VALUE, asText).replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length));
+  return parseYaml(repaired, body);
 }
 
 function parseYaml(yaml: string, body: string): FrontMatter {

@@ -13,12 +13,7 @@ export function definitionOf(
 ): Definition | undefined {
   const known =
     byName.get(agentFiles) ??
-    new Map(
-      agentFiles
-        .filter(isDefinition)
-        .reverse()
-        .map((file) => [file.name, file]),
-    );
+    new Map(agentFiles.toReversed().flatMap((file) => (isDefinition(file) ? [[file.name, file]] : [])));
   byName.set(agentFiles, known);
   return known.get(type);
 }

@@ -6,7 +6,7 @@ import { lineOfKey } from "../../base/json.js";
 import { lenient, text } from "../../base/schemas.js";
 import { buildHas } from "../../model/builds.js";
 import type { ConfigLevel, ManagedPrices, SettingsFile, Written } from "../../model/evidence-schema.js";
-import { ratesSchema } from "../../model/evidence-schema.js";
+import { ratesSchema } from "../../model/policy-schema.js";
 import type { Warning } from "../../model/verdict-schema.js";
 import { warning } from "../../model/warning.js";
 import { isCount } from "../../reader/usage.js";
@@ -17,6 +17,7 @@ const VARIABLES_OF_INTEREST =
   /^(CLAUDE_CODE_((WORKFLOW_)?SUBAGENT_MODEL(_FORCE)?|EFFORT_LEVEL|SUBAGENT_EFFORT|SUBAGENT_PROMPT_CACHE_TTL|AUTO_COMPACT_WINDOW)|ANTHROPIC_DEFAULT_(HAIKU|SONNET|OPUS|FABLE)_MODEL)$/;
 
 const names = lenient(z.array(z.string()));
+const multiplier = lenient(z.number().check(z.gt(0), z.lte(10)));
 const settingsSchema = z.object({
   env: lenient(z.record(z.string(), lenient(z.union([z.string(), z.number(), z.boolean()])))),
   model: text,
@@ -30,12 +31,7 @@ const settingsSchema = z.object({
   disableAllHooks: lenient(z.boolean()),
   allowManagedHooksOnly: lenient(z.boolean()),
   managedSourcesBehavior: text,
-  modelPricing: lenient(
-    z.object({
-      multiplier: lenient(z.number().check(z.gt(0), z.lte(10))),
-      overrides: lenient(z.record(z.string(), z.unknown())),
-    }),
-  ),
+  modelPricing: lenient(z.object({ multiplier, overrides: lenient(z.record(z.string(), z.unknown())) })),
   enabledPlugins: lenient(z.record(z.string(), z.unknown())),
 });
 
@@ -114,7 +110,8 @@ function variablesMeantIn(file: JsonFile): Record<string, string> {
 /** An older `cacheWrite` stands for either lifetime. A bad row is passed over alone, as Claude Code does. */
 function overridesIn(rows: Record<string, unknown> = {}): ManagedPrices["overrides"] {
   const ratesIn = (row: { cacheWrite?: unknown } | undefined): Rates | undefined =>
-    ratesSchema.safeParse({ cacheWrite5m: row?.cacheWrite, cacheWrite1h: row?.cacheWrite, ...row }).data;
+    z.object(ratesSchema.shape).safeParse({ cacheWrite5m: row?.cacheWrite, cacheWrite1h: row?.cacheWrite, ...row })
+      .data;
   const overrides = Object.entries(rows).flatMap(([id, row]) => {
     const { longPrompt: long, ...usual } = Object(row);
     const [rates, longRates, over] = [ratesIn(usual), ratesIn(long), long?.abovePromptTokens];
