@@ -40,21 +40,18 @@ export const cacheLifetime: Adviser<LifetimeChange, LifetimeSums> = {
 
   adviceFrom(entries, { leastUsd }) {
     const best = groupBy(bestWay(entries), ({ change }) => JSON.stringify(change)).values();
-    const changes = [...best].map((alike) =>
-      merged(
-        alike.map(({ about }) => about),
-        alike[0].change,
-      ),
-    );
-    return piecesOf(changes, leastUsd, { keyOf: ({ lifetime, type }) => `${lifetime} ${type}`, fixOf }).map(
-      ({ subject: { lifetime, type = null }, sums: { costUsd }, common }) => ({
-        kind: "cache-lifetime",
-        type,
-        ...common,
-        lifetime,
-        costUsd,
-      }),
-    );
+    const changes = [...best].map((alike) => {
+      const abouts = alike.map(({ about }) => about);
+      return merged(abouts, alike[0].change);
+    });
+    const pieces = piecesOf(changes, leastUsd, { keyOf: ({ lifetime, type }) => `${lifetime} ${type}`, fixOf });
+    return pieces.map(({ subject: { lifetime, type = null }, sums: { costUsd }, common }) => ({
+      kind: "cache-lifetime",
+      type,
+      ...common,
+      lifetime,
+      costUsd,
+    }));
   },
 };
 

@@ -116,6 +116,15 @@ const bill = z.object({
   lacksEvents: flag,
 });
 
+/** `model` is what the launch named. */
+export const seenLaunchSchema = z.object({
+  callId: text,
+  description: text,
+  workflowRunId: text,
+  isFork: flag,
+  model: text,
+});
+
 /** What the plugin's module saw of an agent, beside its requests. */
 const recorded = z.object({
   /** Absent for the main conversation and for Claude Code's own helpers. */
@@ -126,8 +135,8 @@ const recorded = z.object({
   parentId: text,
   parentModel: text,
   skill: text,
-  /** Absent when the launch was not seen. `model` is what it named. */
-  launch: z.optional(z.object({ callId: text, description: text, workflowRunId: text, isFork: flag, model: text })),
+  /** Absent when the launch was not seen. */
+  launch: z.optional(seenLaunchSchema),
   /** Where the guard sent it from its first request on, and when it began or ceased to do so in mid-run. */
   movedTo: text,
   moveChangedAt: z.optional(time),

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { seenLaunchSchema } from "./facts-schema.js";
 import { guardActionSchema } from "./verdict-schema.js";
 
 const text = z.optional(z.string());
@@ -33,18 +34,8 @@ const agentLine = z.object({
   parentModel: text,
   /** The forked skill that it runs. */
   skill: text,
-  /** Absent when the launch was not seen, as for a forked skill. */
-  launch: z.optional(
-    z.object({
-      callId: text,
-      description: text,
-      workflowRunId: text,
-      isFork: flag,
-      /** What the launch named, and what the guard named in its place. */
-      model: text,
-      correctedTo: text,
-    }),
-  ),
+  /** Absent when the launch was not seen, as for a forked skill. `correctedTo` is the guard's model. */
+  launch: z.optional(z.extend(seenLaunchSchema, { correctedTo: text })),
 });
 
 /** One reply. `time` is when it was asked for. */

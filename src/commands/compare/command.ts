@@ -160,22 +160,20 @@ function runsView(comparison: Comparison): Document {
     base && costPerRunUsd !== null ? costPerRunUsd / base : null;
   const parts = partsOf(comparison);
   const mains = comparison.subagents?.mains;
+  const measureLine = (measure: Measure): Line => ({
+    title: MEASURE_WORDS[measure].title,
+    text: (side) => measureText(side, measure),
+    ratio: (side) => side.measures[measure]?.ratio,
+  });
+  const hasSeveralRuns = comparison.sides.some(({ runs }) => runs > 1);
   const lines: Line[] = [
     { title: "Runs", text: (side) => whole(side.runs) },
     { title: "Agents", text: (side) => whole(side.agents) },
     { title: "Started warm", text: (side) => whole(side.warmStarts) },
     { title: "Model", text: (side) => modelNames(side.models) },
     { title: "Effort", text: (side) => side.efforts.join(", ") || NOTHING },
-    ...(Object.keys(MEASURE_WORDS) as Measure[]).map(
-      (measure): Line => ({
-        title: MEASURE_WORDS[measure].title,
-        text: (side) => measureText(side, measure),
-        ratio: (side) => side.measures[measure]?.ratio,
-      }),
-    ),
-    ...(comparison.sides.some(({ runs }) => runs > 1)
-      ? [{ title: "Mean cost", text: meanText, ratio: meanRatio }]
-      : []),
+    ...(Object.keys(MEASURE_WORDS) as Measure[]).map(measureLine),
+    ...(hasSeveralRuns ? [{ title: "Mean cost", text: meanText, ratio: meanRatio }] : []),
     ...parts.map(partLine),
     ...(mains
       ? [{ title: "Main, apart", text: (side: Side) => cost(mains[comparison.sides.indexOf(side)] ?? noSpend(), 3) }]

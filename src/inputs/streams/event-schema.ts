@@ -72,62 +72,48 @@ export const callResultSchema = z.object({ totalToolUseCount: amount });
 
 const usageFields = lenient(z.record(z.string(), z.unknown()));
 
+const apiEvent = z.object({
+  type: text,
+  message: lenient(z.object({ id: text, model: text, usage: usageFields })),
+  delta: lenient(z.object({ stop_reason: text })),
+  usage: usageFields,
+});
+
 /** One of the API's own events, which `--include-partial-messages` passes on. */
-export const partialSchema = compiledWhenHot(
-  z.object({
-    event: lenient(
-      z.object({
-        type: text,
-        message: lenient(z.object({ id: text, model: text, usage: usageFields })),
-        delta: lenient(z.object({ stop_reason: text })),
-        usage: usageFields,
-      }),
-    ),
-  }),
-);
+export const partialSchema = compiledWhenHot(z.object({ event: lenient(apiEvent) }));
 
 const window = z.object({ utilization: amount, resetsAt: seconds });
 
+const windowsByKind = z.record(z.string(), lenient(window));
+
 export const rateLimitSchema = z.object({
-  rate_limit_info: lenient(
-    z.extend(window, {
-      rateLimitType: text,
-      unifiedWindows: lenient(z.record(z.string(), lenient(window))),
-    }),
-  ),
+  rate_limit_info: lenient(z.extend(window, { rateLimitType: text, unifiedWindows: lenient(windowsByKind) })),
 });
 
-const modelUsage = z.record(
-  z.string(),
-  z.object({
-    inputTokens: amount,
-    outputTokens: amount,
-    cacheReadInputTokens: amount,
-    cacheCreationInputTokens: amount,
-    cacheCreationEphemeral1hInputTokens: amount,
-    webSearchRequests: amount,
-    costUSD: amount,
-  }),
-);
+const usageOfModel = z.object({
+  inputTokens: amount,
+  outputTokens: amount,
+  cacheReadInputTokens: amount,
+  cacheCreationInputTokens: amount,
+  cacheCreationEphemeral1hInputTokens: amount,
+  webSearchRequests: amount,
+  costUSD: amount,
+});
+const modelUsage = z.record(z.string(), usageOfModel);
+
+const killed = lenient(z.union([z.number(), z.record(z.string(), amount)]));
 
 export const resultSchema = z.object({
   result_index: amount,
   usage: anything,
   modelUsage: lenient(modelUsage),
   model_usage_since_last_result: lenient(modelUsage),
-  subagent_stats: lenient(
-    z.object({
-      spawned: amount,
-      completed: amount,
-      failed: amount,
-      killed: lenient(z.union([z.number(), z.record(z.string(), amount)])),
-    }),
-  ),
+  subagent_stats: lenient(z.object({ spawned: amount, completed: amount, failed: amount, killed })),
 });
 
 export type StreamEvent = z.infer<ReturnType<typeof eventSchema>>;
 export type Init = z.infer<typeof initSchema>;
 export type Task = z.infer<ReturnType<typeof taskSchema>>;
-export type PartialEvent = NonNullable<z.infer<ReturnType<typeof partialSchema>>["event"]>;
+export type PartialEvent = z.infer<typeof apiEvent>;
 export type Result = z.infer<typeof resultSchema>;
 export type ModelUsage = z.infer<typeof modelUsage>;

@@ -107,17 +107,12 @@ export function linkList(links: readonly Link[]): HTMLElement {
 /** Selected as well, for a browser that keeps a file from the clipboard. */
 function copyable(text: string): HTMLElement {
   const code = h("code", {}, text);
-  const copy = button(
-    { class: "more screen", "aria-live": "polite" },
-    async () => {
-      getSelection()?.selectAllChildren(code);
-      await navigator.clipboard?.writeText(text).then(
-        () => copy.replaceChildren("Copied"),
-        () => {},
-      );
-    },
-    "Copy",
-  );
+  const onClick = async (): Promise<void> => {
+    getSelection()?.selectAllChildren(code);
+    const sayCopied = (): void => copy.replaceChildren("Copied");
+    await navigator.clipboard?.writeText(text).then(sayCopied, () => {});
+  };
+  const copy = button({ class: "more screen", "aria-live": "polite" }, onClick, "Copy");
   return h("pre", {}, code, copy);
 }
 

@@ -60,13 +60,9 @@ export function lastTimeIn({ path, kind }: LogFile, search: Search): number | un
 /** By the last line, since a copy or an unzip resets the dates of files. Those with no time come last. */
 function* latestFirst({ search }: LogIndex, sessions: readonly Candidate[]): Generator<Candidate> {
   // No line is later than its file's last change of status, which no tool can set back.
-  const unread = sortBy(
-    sessions.map((session) => ({
-      session,
-      bound: largest(session.speakers.map(({ path }) => statOf(path)?.ctimeMs)) ?? 0,
-    })),
-    ({ bound }) => [bound],
-  );
+  const boundOf = ({ speakers }: Candidate): number => largest(speakers.map(({ path }) => statOf(path)?.ctimeMs)) ?? 0;
+  const bounded = sessions.map((session) => ({ session, bound: boundOf(session) }));
+  const unread = sortBy(bounded, ({ bound }) => [bound]);
   const read: { session: Candidate; end: number }[] = [];
   let clockIsAhead = false;
   for (;;) {

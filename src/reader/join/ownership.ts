@@ -107,12 +107,11 @@ function groupCopies(parts: readonly SessionPart[]): [Copy, ...Copy[]][] {
   }
   if (repeated.size === 0) return [];
   const isRepeated = (request: Request): boolean => repeated.has(request.messageId);
-  const copies = flatMap(
-    sortBy(files, ({ file }) => seniority(file)),
-    ({ file, sessionId }) =>
-      file.facts.requests
-        .filter(isRepeated)
-        .map((request) => ({ request, file, sessionId, origin: originOf(request, file) })),
+  const seniorFirst = sortBy(files, ({ file }) => seniority(file));
+  const copies = flatMap(seniorFirst, ({ file, sessionId }) =>
+    file.facts.requests
+      .filter(isRepeated)
+      .map((request) => ({ request, file, sessionId, origin: originOf(request, file) })),
   );
   return flatMap(groupBy(copies, ({ request }) => request.messageId).values(), (group) =>
     group.every(({ request }) => !request.lineIds) ? [group] : splitSharedId(group),
