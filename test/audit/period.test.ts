@@ -83,22 +83,22 @@ test(
   NO_TIME_LIMIT,
 );
 
-test("a session that was over before the period is not read, unless its date is older than its lines", async () => {
+test.each([
+  ["of its last line", (last) => last, false],
+  ["two minutes after its last line", (last) => last + 120_000, false],
+  ["a day after its last line", (last) => last + 86_400_000, true],
+  ["of an archive", DATES.archived, true],
+])("whether an old session is read for a later period, with the date %s", (_, dateOf, isRead) => {
   const home = new Home();
   const [old, recent] = [START, START + 9 * 86_400_000].map((time) => home.session({ time }));
   for (const session of [old, recent]) session.main.reply(OPUS);
   home.save(old).save(recent);
-  const cached = () => {
-    expect(home.json(["summary", "--since", "2025-12-05"]).total.requests).toBe(1);
-    return home
-      .filesIn("cache/subcost/facts")
-      .filter((path) => path.endsWith(".advice"))
-      .map((path) => readFileSync(path, "utf8"))
-      .join();
-  };
-  expect(cached()).not.toContain(old.id);
-  utimesSync(`${home.logs}/${old.id}.jsonl`, new Date("1980-01-01"), new Date("1980-01-01"));
-  expect(cached()).toContain(old.id);
+  const log = `${home.logs}/${old.id}.jsonl`;
+  const date = new Date(dateOf(lastTimeIn(log)));
+  utimesSync(log, date, date);
+  expect(home.json(["summary", "--since", "2025-12-05"]).total.requests).toBe(1);
+  const cached = home.filesIn("cache/subcost/facts").filter((path) => path.endsWith(".advice"));
+  expect(cached.some((path) => readFileSync(path, "utf8").includes(old.id))).toBe(isRead);
 });
 
 test("logs that will soon be deleted are warned of under a period that leaves them unread", () => {

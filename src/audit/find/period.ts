@@ -7,7 +7,8 @@ import { indexOf, type LoadOptions } from "../options.js";
 import { type Source, sourcesOf } from "../sources.js";
 import type { Found } from "./targets.js";
 
-const SAME_MOMENT_MS = 5000;
+/** How far a true date can lie from the last line's time. Lines are not always written in order. */
+const TRUE_DATE_MS = { before: 5000, after: 10 * 60_000 };
 
 /**
  * What was found, less the sessions whose files all ended before a moment. Those that matter come back as relatives.
@@ -51,5 +52,6 @@ function endedBefore(since: number, file: LogFile, { search }: LogIndex): boolea
   const endedAt = lastTimeIn(file, search);
   // An empty log, or a record of readings alone, holds no request.
   if (endedAt === undefined) return file.kind === "record" || stats.size === 0;
-  return endedAt < since && (stats.ctimeMs < since || Math.abs(stats.mtimeMs - endedAt) < SAME_MOMENT_MS);
+  const isBorneOut = stats.mtimeMs > endedAt - TRUE_DATE_MS.before && stats.mtimeMs < endedAt + TRUE_DATE_MS.after;
+  return endedAt < since && (stats.ctimeMs < since || isBorneOut);
 }
