@@ -147,19 +147,23 @@ export class Relatives {
   }
 
   /** The sessions whose folders have a file under the name of one of the parts' agents or workflow runs. */
-  #holdingTheirAgents({ ties, seeks, start, since }: Search, strangers: readonly Stranger[]): Stranger[] {
+  #holdingTheirAgents(search: Search, strangers: readonly Stranger[]): Stranger[] {
+    const { ties, seeks, start } = search;
     const offers = flatMap(ties, (each) => each.offers);
-    const keys = new Set([...offers, ...seeks].map(({ key }) => key));
     const lastChance = (largest(offers.map(({ time }) => time)) ?? 0) + LONGEST_WAIT_MS;
-    const isWorthListing = ({ session: { path }, opening: { time }, isNear }: Stranger): boolean => {
-      if (!path || time === undefined) return true;
-      // After `/clear` in a worktree, only its time ties a session to this one. One with the same start is a copy.
-      return isNear ? this.#changedAt(path) >= since : time > since && time <= lastChance && time !== start;
+    const holding = (mentions: readonly Mention[], since: number): Stranger[] => {
+      const keys = new Set(mentions.map(({ key }) => key));
+      const isWorthListing = ({ session: { path }, opening: { time }, isNear }: Stranger): boolean => {
+        if (!path || time === undefined) return true;
+        // After `/clear` in a worktree, only its time ties a session to this one. One with the same start is a copy.
+        return isNear ? this.#changedAt(path) >= since : time > since && time <= lastChance && time !== start;
+      };
+      const holdsOne = ({ session }: Stranger): boolean => this.#keysHeldBy(session).some((key) => keys.has(key));
+      return strangers.filter(
+        (each) => keys.size > 0 && each.session.hasFolder && isWorthListing(each) && holdsOne(each),
+      );
     };
-    const holdsOne = ({ session }: Stranger): boolean => this.#keysHeldBy(session).some((key) => keys.has(key));
-    return strangers.filter(
-      (each) => keys.size > 0 && each.session.hasFolder && isWorthListing(each) && holdsOne(each),
-    );
+    return [...holding(offers, start - CLOCK_SLACK_MS), ...holding(seeks, search.since)];
   }
 
   /** For a copy of a conversation's later part, and for an agent with no call: the sessions that were open by then. */
