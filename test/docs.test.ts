@@ -38,7 +38,7 @@ test("the manual's config and price file are valid", () => {
 test("every link in the manual leads to a page and a heading", () => {
   const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => join("docs", name))];
   for (const page of pages.filter((name) => name.endsWith(".md"))) {
-    for (const [link, path, anchor] of read(page).matchAll(/\]\(([^)#]*)(?:#([^)]+))?\)/g)) {
+    for (const [link, path, anchor] of read(page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/g)) {
       const headings = read(path ? join(dirname(page), path) : page).match(/(?<=^#+ ).*/gm) ?? [];
       const anchors = headings.map((text) =>
         text

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { closureOf } from "./support/closure.js";
@@ -21,7 +21,8 @@ test("the tarball, installed outside the checkout, is the whole product and no m
       stdio: "pipe",
     });
   const [copy, prefix] = [join(home.path, "copy"), join(home.path, "prefix")];
-  for (const name of ["package.json", "README.md", "src", "scripts", "test", "sample-logs", "plugin", ".claude-plugin"])
+  const manual = ["README.md", "CHANGELOG.md", "docs"];
+  for (const name of ["package.json", ...manual, "src", "scripts", "test", "sample-logs", "plugin", ".claude-plugin"])
     cpSync(join(ROOT, name), join(copy, name), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
   const [{ filename, files }] = JSON.parse(npm(copy, "pack", "--json", "--silent"));
@@ -34,7 +35,11 @@ test("the tarball, installed outside the checkout, is the whole product and no m
   ).toEqual([
     ".claude-plugin/marketplace.json",
     ".claude-plugin/plugin.json",
+    "CHANGELOG.md",
     "README.md",
+    ...readdirSync(join(ROOT, "docs"))
+      .sort()
+      .map((name) => `docs/${name}`),
     "package.json",
     "plugin/hooks.json",
     "plugin/module.js",
