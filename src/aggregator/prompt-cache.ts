@@ -78,7 +78,7 @@ function outlasts(from: number | undefined, to: number | undefined, lifetime: Li
 }
 
 /** Estimated, between the end of the previous reply and its own first line. */
-function sentAt({ time, endTime, tokens, sizes }: Request, previous: Request | undefined): number | undefined {
+export function sentAt({ time, endTime, tokens, sizes }: Request, previous: Request | undefined): number | undefined {
   const earliest = previous?.endTime ?? previous?.time;
   if (time === undefined || earliest === undefined) return time;
   const writingMs = Math.max(tokens.output, tokensIn(sizes.replyChars)) * MS_PER_OUTPUT_TOKEN;

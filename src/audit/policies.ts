@@ -4,7 +4,7 @@ import { messageOf } from "../base/errors.js";
 import { realPathOf } from "../base/files.js";
 import { memoize, smallest } from "../base/lists.js";
 import type { Budgets, Expectations, PolicyAndPrices } from "../model/policy.js";
-import { doubtsIn, doubtWarning, expectationsOf, layOver } from "../model/policy.js";
+import { BUDGETS, doubtsIn, doubtWarning, expectationsOf, layOver } from "../model/policy.js";
 import type { Warning } from "../model/verdict-schema.js";
 import { warning } from "../model/warning.js";
 import { guardedConfigPathOf, readUserConfig } from "../verdict/config/policy-file.js";
@@ -40,10 +40,7 @@ export class ProjectPolicies {
     return {
       policies: held.map(({ file, rules }) => ({ file, expectations: expectationsOf(rules) })),
       prices: layOver(given.rules, own ?? {}).prices,
-      maxCost: lowest("maxCost"),
-      maxAgentCost: lowest("maxAgentCost"),
-      maxAgents: lowest("maxAgents"),
-      maxStartupTokens: lowest("maxStartupTokens"),
+      ...Object.fromEntries(BUDGETS.map((budget) => [budget, lowest(budget)])),
     };
   });
 

@@ -18,7 +18,8 @@ export type Policy = Omit<UserConfig, "$schema" | "version" | "prices" | "expect
 };
 
 /** Limits on one session's subagents. */
-export type Budgets = Pick<Policy, "maxCost" | "maxAgentCost" | "maxAgents" | "maxStartupTokens">;
+export const BUDGETS = ["maxCost", "maxAgentCost", "maxAgents", "maxStartupTokens"] as const;
+export type Budgets = Pick<Policy, (typeof BUDGETS)[number]>;
 
 /**
  * Where the guard begins to look for its policy, in order. Claude can change folder or make a worktree, whose copy of
@@ -26,6 +27,11 @@ export type Budgets = Pick<Policy, "maxCost" | "maxAgentCost" | "maxAgents" | "m
  */
 export function policyFoldersOf(projectFolder: string, workingFolder = projectFolder): string[] {
   return distinct([outsideOwnWorktree(projectFolder), projectFolder, workingFolder]);
+}
+
+/** From a worktree, its main checkout comes before the folders above both, such as the home folder. */
+export function policySearchOrder(upwards: readonly string[], fromMainCheckout: readonly string[]): string[] {
+  return [...upwards.filter((folder) => !fromMainCheckout.includes(folder)), ...fromMainCheckout];
 }
 
 /** By agent type. */

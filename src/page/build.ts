@@ -50,6 +50,7 @@ export async function pageOf(
     pointWorth,
     isCut,
     scope: isCut || summary.filters.source !== undefined ? periodSentence(summary) : undefined,
+    since: summary.period.since,
     details: await detailsOfDearest(exploration, options),
   };
   return documentOf(data, sentences(...summaryAnswer(summary)));

@@ -15,8 +15,8 @@ import {
   startupSection,
   toolsSection,
 } from "../table/agent-sections.js";
-import { type Document, paragraph, section, type ViewOptions } from "../table/document.js";
-import { cost, moment, sentences, tokens, whole } from "../table/units.js";
+import { type Document, paragraph, paragraphs, section, type ViewOptions } from "../table/document.js";
+import { cost, sentences, tokens, whole } from "../table/units.js";
 import { answerOf } from "../table/words/answer.js";
 import { findingItem } from "../table/words/findings.js";
 import { sessionNotes } from "../table/words/notes.js";
@@ -30,6 +30,7 @@ export interface PageData {
   isCut: boolean;
   /** The period and the filters that the page was made with, if any. */
   scope?: string;
+  since: string | null;
   /** The table that `--by` asked for. */
   layout?: Layout;
   /** It opens on its one session, and has no history above it. */
@@ -56,7 +57,7 @@ export interface PageAgent {
 }
 
 /** A request on the chart of an agent's context. */
-export type Point = [
+type Point = [
   number: number,
   time: number | null,
   tokens: number,
@@ -84,12 +85,11 @@ function pointsOf({ requests }: AgentDetail): Point[] {
   });
 }
 
+/** With no time, which would be that of the zone where the page was made. The chart has it. */
 function compactionsOf({ requests }: AgentDetail): Document {
-  return flatMap(requests.entries(), ([index, { afterCompaction, time, contextTokens }]) => {
+  return flatMap(requests.entries(), ([index, { afterCompaction, contextTokens }]) => {
     const sizes = `${tokens(requests[index - 1]?.contextTokens ?? contextTokens)} to ${tokens(contextTokens)} tokens`;
-    return afterCompaction
-      ? [paragraph(`Before request ${whole(index + 1)}, ${moment(time, "dayAndClock")}: from ${sizes}.`)]
-      : [];
+    return paragraphs(afterCompaction && `Before request ${whole(index + 1)}: from ${sizes}.`);
   });
 }
 

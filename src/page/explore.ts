@@ -15,7 +15,7 @@ import { claudeModelOf } from "../model/model-names.js";
 import { GROUPINGS } from "../model/ranking.js";
 import { reportSchema, type Session } from "../model/report-schema.js";
 
-export interface ExploreOptions extends SummaryOptions {
+interface ExploreOptions extends SummaryOptions {
   redact?: boolean;
 }
 
@@ -90,7 +90,7 @@ export async function explore(found: Found, options: ExploreOptions): Promise<Ex
 function partTaken(selected: Selected): Digest {
   const { remaps, unsavedKeptDays, limitReadings, isForeign, cwd, ...session } = selected.session;
   // With no working folder, a project goes by its log folder's name, which spells out a whole path.
-  const project = cwd ? session.project : session.project.replace(/^.*-/, "");
+  const project = cwd ? session.project : session.project.replaceAll("-", "/");
   const runs = selected.slices.map((slice) => runTaken(slice, selected));
   return {
     ...session,

@@ -131,7 +131,11 @@ export function requestsSection(agent: Agent, { requests }: AgentDetail, { lists
   const rows = table<(typeof listed)[number]>(
     [
       { title: "#", isNumeric: true, cell: ({ number }) => countCell(number) },
-      { title: "Time", fromWidth: 60, cell: ({ time }) => moment(time, spansDays ? "dayAndClock" : "clock") },
+      !isPage && {
+        title: "Time",
+        fromWidth: 60,
+        cell: ({ time }) => moment(time, spansDays ? "dayAndClock" : "clock"),
+      },
       { title: "Model", shrink: { to: 11, by: "wrap" }, cell: ({ model }) => modelName(model) },
       { title: "Context", isNumeric: true, cell: (request) => tokenCell(request.contextTokens) },
       { title: "Write", isNumeric: true, fromWidth: 60, cell: (request) => tokenCell(cacheWrites(request)) },
@@ -155,10 +159,8 @@ export function requestsSection(agent: Agent, { requests }: AgentDetail, { lists
   const title = isPage ? "Requests (the dearest, and cache misses)" : what;
   const kinds = omittedMisses > 0 ? `${whole(omittedMisses)} of them smaller misses` : "none a cache miss";
   const restUsd = agent.total.costUsd - sumBy(listed, (request) => request.costUsd);
-  const rest = sentences(
-    `${count(omitted, "other request")}, ${kinds}, cost ${usd(restUsd)} together.`,
-    !isPage && "--all lists them.",
-  );
+  const flag = isPage ? `\`subcost show ${agent.shortId} --all\`` : "--all";
+  const rest = `${count(omitted, "other request")}, ${kinds}, cost ${usd(restUsd)} together. ${flag} lists them.`;
   if (requests.length === 0) return [];
   return omitted > 0 ? section(title, [rows, note(rest)]) : section("Requests", [rows]);
 }

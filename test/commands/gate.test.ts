@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { check } from "../../src/index.js";
 import { readExpectation } from "../../src/model/expectation.js";
 import { usd } from "../../src/table/units.js";
 import { Run } from "../support/events.js";
@@ -176,4 +177,21 @@ describe("flags and files", () => {
 
 test("a loss keeps its sign", () => {
   expect([usd(-0.42), usd(-1.5)]).toEqual(["-$0.42", "-$1.50"]);
+});
+
+test.each([
+  [{ maxcost: 0.01 }, "Did you mean maxCost?"],
+  [{ maxCost: Number.NaN }, "maxCost must be a number"],
+])("the library refuses the budget %o, which would let all pass", async (options, message) => {
+  const home = homeWith({});
+  await expect(check([home.projects], { ...options, env: home.env })).rejects.toThrow(message);
+});
+
+test("a report says when its total lacks the main conversation", () => {
+  const home = new Home();
+  const session = home.session({ id: "s" });
+  session.launch();
+  expect(said(home.save(session), ["report", "s"])).not.toContain("total leaves it out");
+  rmSync(join(home.logs, "s.jsonl"));
+  expect(said(home, ["report", "s"])).toContain("total leaves it out");
 });

@@ -134,3 +134,26 @@ test("a request does not wait for the record, yet counts at once, and a turn's e
   expect(await launch).toHaveProperty("deny");
   expect((await ending).match(/"request"/g)).toHaveLength(2);
 });
+
+describe("beside a policy in the home folder", () => {
+  const homeWithPolicies = (own) =>
+    new Home().write({
+      "subcost.config.json": { enforce: "deny", maxAgents: 0 },
+      ...(own && { [CONFIG]: own }),
+      "shop/.git/worktrees/task/commondir": "../..",
+      "task/.git": "gitdir: ../shop/.git/worktrees/task",
+    });
+
+  test.each([
+    ["a project with none takes that one", undefined, "shop", true],
+    ["a project's own replaces it", { maxAgents: 5 }, "shop", false],
+    ["a worktree takes its main checkout's", { maxAgents: 5 }, "task", false],
+  ])("%s", async (_, own, folder, isDenied) => {
+    const home = homeWithPolicies(own);
+    const root = join(home.path, folder);
+    expect(home.json(["guard", "--project", root]).policy.maxAgents).toBe(isDenied ? 0 : 5);
+    const engine = Object.assign(new Engine(home), { root, cwd: root, repo: { root: home.project } });
+    await engine.start();
+    expect("deny" in (await engine.spawn("a"))).toBe(isDenied);
+  });
+});

@@ -8,7 +8,7 @@ import { closureOf } from "../support/closure.js";
 import { dieOn } from "../support/crowd.js";
 import { Run } from "../support/events.js";
 import { Home, reader, unwrapped } from "../support/home.js";
-import { HAIKU, OPUS, START } from "../support/logs.js";
+import { HAIKU, OPUS, START, toolUse } from "../support/logs.js";
 import { subscriber } from "../support/subscriber.js";
 import { CROWDED_ID, teamHistory } from "../support/team-history.js";
 
@@ -195,16 +195,83 @@ describe.skipIf(!chromiumPath)("the page", () => {
     const page = await open("", { file });
     const barsOf = (name) => page.locator(`#timeline tr:has-text('${name}') .track i`).count();
     expect([await barsOf("Paused"), await barsOf("Steady")]).toEqual([2, 1]);
-    await page.getByRole("button", { name: "Time", exact: true }).click();
+    await page.getByRole("button", { name: "Time (est.)" }).click();
     expect((await agentNames(page, "#agents")).filter((name) => !name.startsWith("Main"))).toEqual([
       "Steady",
       "Paused",
     ]);
   });
 
+  test("counts long calls and long replies as work, but no wait for a resume, and nothing that a filter leaves out", async () => {
+    const call = (log, model, minutes) => log.reply(model, {}, { blocks: [toolUse("Bash")] }).wait(minutes);
+    const file = pageWith((session) => {
+      const launch = (description, ran) => session.launch({ description, ran });
+      launch("Builds", (log) => call(call(log, OPUS, 12), OPUS, 60).reply(OPUS));
+      launch("Thinks", (log) => log.reply(OPUS).user("Go on.").wait(5).reply(OPUS, { output: 20_000 }));
+      launch("Resumed", (log) => dieOn(log.reply(OPUS).wait(9).user("Go on."), 401));
+      launch("Switches", (log) => call(call(call(log, OPUS, 0), HAIKU, 8), HAIKU, 0).reply(OPUS));
+    });
+    const page = await open("", { file });
+    const timeOf = (name) => page.textContent(`#agents tr:has-text('${name}') td:nth-last-child(2)`);
+    const minutesOf = async (name) => Number(/^(\d+)m/.exec(await timeOf(name))?.[1] ?? 0);
+    expect(await Promise.all(["Builds", "Thinks", "Resumed", "Switches"].map(minutesOf))).toEqual([22, 5, 0, 8]);
+    await go(page, "#/?model=opus");
+    expect(await minutesOf("Switches")).toBe(0);
+    expect(await page.textContent("h1")).toContain("opus-5-6 then haiku-5-5");
+  });
+
+  test("has a workflow's agents that never got a reply on the timeline, and keeps the focus when it zooms", async () => {
+    const file = pageWith((session) => {
+      session.launch();
+      const agents = session.workflow("batch", [{}, { ran: [], state: "error" }]);
+      dieOn(agents[1].transcript, 401);
+    });
+    const page = await open("", { file });
+    expect(await page.textContent("#timeline tr:has-text('Workflow') .name")).toBe(
+      "Workflow batch 2 agents 1\u00a0failed",
+    );
+    await follow(page, () => page.getByRole("button", { name: "Workflow batch" }).press("Enter"));
+    expect([await focused(page), await page.locator("#timeline b.failed").count()]).toEqual(["Workflow batch", 2]);
+    await follow(page, () => page.goBack());
+    expect(await page.getAttribute("#timeline [aria-expanded]", "aria-expanded")).toBe("false");
+  });
+
+  test("holds whole days against whole days, and none that the page has only a part of", async () => {
+    const page = await open("#/?from=2025-12-25");
+    const before = home.json(["summary", team, "--since", "2025-12-18", "--until", "2025-12-24"]).total;
+    expect(await page.textContent(".figures small")).toBe(`${usd(before.costUsd)} in the 7 days before`);
+    const file = pageOf(home, ["summary", team, "--since", "2025-12-04T09:00"]);
+    const cut = await open("#/?from=2025-12-05&to=2025-12-05", { file });
+    expect(await cut.locator(".figures small").count()).toBe(0);
+  });
+
+  test("finds agents by all that their list shows", async () => {
+    const page = await open();
+    for (const word of ["reviewer", "haiku", "failed"]) {
+      await page.getByLabel("Search").fill(word);
+      const rows = await texts(page, "#agents tbody tr:has(a)");
+      expect([rows.length > 0, rows.filter((row) => !row.includes(word))], word).toEqual([true, []]);
+    }
+  });
+
+  test("keeps projects apart that are known only by their log folders", async () => {
+    const file = pageWith((_, own) => {
+      for (const folder of ["-home-ann-web-app", "-home-ann-mobile-app"]) {
+        const session = own.session({ cwd: undefined });
+        session.main.reply(OPUS);
+        own.save(session, join(own.projects, folder));
+      }
+    }, "summary");
+    expect(await texts(await open("", { file }), "[aria-label=Project] option")).toEqual([
+      "All",
+      "mobile/app",
+      "web/app",
+    ]);
+  });
+
   test("lists all agents together, dearest first, with what was expected and dollars that add up", async () => {
     const page = await open(`${CROWDED}?rows.agents=200`);
-    const titles = ["Agent", "Expected", "Ran on", "Startup", "Writes", "Reads", "Output", "Time", "Cost"];
+    const titles = ["Agent", "Expected", "Ran on", "Startup", "Writes", "Reads", "Output", "Time (est.)", "Cost"];
     expect(await texts(page, "#agents th")).toEqual(titles);
     const costs = (await texts(page, "#agents td:last-child")).map(dollars);
     expect([costs.length, costs]).toEqual([115, costs.toSorted((a, b) => b - a)]);
@@ -228,7 +295,7 @@ describe.skipIf(!chromiumPath)("the page", () => {
 
   test("lists an agent's compactions and its dearest requests", async () => {
     const page = await open(AGENT);
-    expect(await page.textContent("#compactions p")).toMatch(/^Before request 43, .*: from 65k to 24k tokens\.$/);
+    expect(await page.textContent("#compactions p")).toMatch(/^Before request 43: from 65k to 24k tokens\.$/);
     expect(await page.textContent("#requests")).toContain("50 other requests");
   });
 

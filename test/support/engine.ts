@@ -41,7 +41,7 @@ export class Engine {
         id: gives(() => this.id),
         cwd: gives(() => this.cwd),
         root: gives(() => this.root),
-        repo: gives(() => null),
+        repo: gives(() => this.repo ?? null),
         model: gives(() => OPUS),
         usage: gives(() => ({ rateLimits: this.rateLimits })),
         version: gives(() => ({ version: build })),

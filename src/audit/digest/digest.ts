@@ -31,15 +31,13 @@ export interface CellKey {
   from?: number;
 }
 
-/** An agent that sends no request for longer is taken to be waiting. A command can run for ten minutes. */
-export const PAUSE_MS = { afterCall: 10 * 60_000, afterAnswer: 3 * 60_000 };
-
 /** Requests in a row, with no pause between them, that share their model, branch, skill, effort and local hour. */
 export interface Cell extends CellKey {
   effort?: string;
   /** The time of its last request. */
   to?: number;
-  afterPause?: boolean;
+  /** When the agent was at work on them, by estimate. */
+  work?: Period;
   spend: Spend;
   parts?: Breakdown;
   /** On the cell of an agent's first request: the part of `spend` that is its startup. */

@@ -17,7 +17,8 @@ import { entryOfAgent, findingsOfAgent, fitOf, type PricedFinding, suspicionsOfA
 import type { JudgedAgent, SessionVerdicts } from "../../verdict/session.js";
 import { activityOf } from "./activity.js";
 import { agentDetailsOf, detailsOf } from "./details.js";
-import { type AgentDigest, type Cell, type Depth, type Digest, PAUSE_MS } from "./digest.js";
+import type { AgentDigest, Cell, Depth, Digest } from "./digest.js";
+import { pauseAfter, workOf } from "./work.js";
 
 export interface DigestOptions {
   depth: Depth;
@@ -50,9 +51,11 @@ export function digestSession(session: PricedSession, options: DigestOptions): D
     const stretches = stretchesOf(run.log.requests, grid);
     const findings = findingsOfAgent(run, prices);
     const explanation = explains ? explain(stretches, prices) : undefined;
+    let done = 0;
     const cells = stretches.map((stretch, index) => {
       const all = cellsOf(stretch, explanation?.stretches[index]?.parts, prices);
-      all[0].afterPause = followsPause(stretch[0], stretches[index - 1]?.at(-1)) || undefined;
+      all[0].work = workOf(run.log, done, done + stretch.length);
+      done += stretch.length;
       if (index === 0) all[0].startup = aggregate({ requests: [stretch[0]], missingLogs: 0 }, prices).startup;
       if (findings.length > 0) all[0].extraUsd = findings.map(({ extraUsdOf }) => sumBy(stretch, extraUsdOf));
       return all;
@@ -191,11 +194,6 @@ function slotOf(time: number | undefined, { lengthMs, cuts }: Grid): number | un
   return time === undefined ? undefined : Math.floor(time / lengthMs) + sumBy(cuts, (cut) => Number(time >= cut));
 }
 
-function followsPause({ time = 0 }: Request, previous: Request | undefined): boolean {
-  const gapMs = time - (previous?.endTime ?? previous?.time ?? time);
-  return gapMs > (previous?.tools.length ? PAUSE_MS.afterCall : PAUSE_MS.afterAnswer);
-}
-
 /** An agent's requests in order, divided wherever a period, a filter or a grouping could divide them. */
 function stretchesOf(requests: readonly Request[], grid: Grid): Stretch[] {
   const goesOnFrom = (last: Request | undefined, request: Request): boolean =>
@@ -204,7 +202,7 @@ function stretchesOf(requests: readonly Request[], grid: Grid): Stretch[] {
     last.skill === request.skill &&
     last.effort === request.effort &&
     slotOf(last.time, grid) === slotOf(request.time, grid) &&
-    !followsPause(request, last);
+    !pauseAfter(last, request);
   const stretches: Stretch[] = [];
   for (const [index, request] of requests.entries()) {
     if (goesOnFrom(requests[index - 1], request)) stretches.at(-1)?.push(request);

@@ -12,9 +12,12 @@ import type { Digest, Slice } from "../digest/digest.js";
 export const isUnprinted = (startup: Spend): boolean => startup.requests > 0 && promptSize(startup) === 0;
 
 /** One agent as a group of one. */
-export function modelGroupOf({ run: { role, type, fit }, cells, spend }: Slice): ModelGroup {
+export function modelGroupOf({ run, cells, spend }: Slice): ModelGroup {
+  const { role, type, fit } = run;
   const startup = cells[0]?.startup ?? noSpend();
-  const answered = distinct(cells.map((cell) => (cell.spend.requests > 0 || role !== "subagent" ? cell.model : null)));
+  // A period or a filter can leave out the very requests that made it wrong.
+  const shown = fit?.state === "wrong" ? run.cells : cells;
+  const answered = distinct(shown.map((cell) => (cell.spend.requests > 0 || role !== "subagent" ? cell.model : null)));
   const usdOn = (model: string): number => sumBy(cells, (cell) => (cell.model === model ? cell.spend.costUsd : 0));
   // A row shows its last model: the one that a subagent was switched to, or else the dearest.
   const models = role === "subagent" ? answered : sortBy(answered, (model) => [usdOn(model)]);

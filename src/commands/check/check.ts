@@ -6,10 +6,12 @@ import { findLatest, findProject, type Targets } from "../../audit/find/targets.
 import { periodOf } from "../../audit/history.js";
 import { type BudgetResult, measureBudgets } from "../../audit/sums/budgets.js";
 import { basisOf, fold, noTotals, totalOf, unattributedOf } from "../../audit/sums/fold.js";
+import { SubcostError } from "../../base/errors.js";
 import { distinct, entryOf, flatMap, sortBy } from "../../base/lists.js";
+import { isNearMiss } from "../../base/near-miss.js";
 import type { Doubt } from "../../model/expectation.js";
 import { isSameModel } from "../../model/model-names.js";
-import { doubtsOfWarning, type Expectations, isSameType } from "../../model/policy.js";
+import { BUDGETS, doubtsOfWarning, type Expectations, isSameType } from "../../model/policy.js";
 import type { Basis, ModelGroup, Spend, Tally } from "../../model/report-schema.js";
 import type { Finding, Warning } from "../../model/verdict-schema.js";
 import { type Cause, FindingList, type Verdict } from "../../model/verdicts.js";
@@ -91,8 +93,19 @@ function isBlind({ warnings }: Basis, models: readonly string[]): boolean {
   );
 }
 
+/** The library's options pass no parser, and a budget that is misspelled or no number would let everything pass. */
+function refuseBadBudgets(options: CheckOptions): void {
+  for (const [key, limit] of Object.entries(options)) {
+    const meant = BUDGETS.find((budget) => isNearMiss(key, budget));
+    if (meant) throw new SubcostError(`There is no option ${key}. Did you mean ${meant}?`);
+    if (BUDGETS.some((budget) => budget === key) && !((limit ?? 0) >= 0))
+      throw new SubcostError(`${key} must be a number, 0 or more.`);
+  }
+}
+
 /** A gate: whether everything that was named applied, and every budget held. A period takes in all of the project's sessions. */
 export async function check(targets: Targets = [], options: CheckOptions = {}): Promise<CheckResult> {
+  refuseBadBudgets(options);
   const { failOn = [], requiredTypes = [] } = options;
   const period = selectionOf({ since: options.since, until: options.until });
   const { found, workflows } = await findScope(targets, options, isBounded(period) ? findProject : findLatest);

@@ -22,7 +22,7 @@ export const checkCommand: CommandSpec = {
   name: "check",
   summary: "the same as an exit code, for CI and scripts",
   description:
-    "Exits 1 when a named model or effort did not apply or a budget is passed, 2 when the logs do not settle that, and else 0.",
+    "Exits 1 when a named model or effort did not apply or a budget is exceeded, 2 when the logs do not settle that, and else 0.",
   argument: ALL_TARGETS,
   flags: [
     {
@@ -118,7 +118,8 @@ function verdictOf(
 }
 
 /** What the run was held against. */
-function policySentence({ expectations, budgets, allowed }: CheckResult): string {
+function policySentence({ sessions, expectations, budgets, allowed }: CheckResult): string {
+  if (sessions === 0) return "There was no session to hold against the policy.";
   const rules = [
     ...expectations.map(
       ({ type, expected }) => `${type === EVERY_OTHER_TYPE ? "any type" : type} on ${expectationText(expected)}`,

@@ -31,6 +31,7 @@ export type NextStep =
 
 export interface GuardState {
   schemaVersion: 1;
+  kind: "guard";
   /** Null when the project has none. */
   file: string | null;
   wasWritten: boolean;
@@ -77,6 +78,7 @@ export function guardState({ expect = {}, ...settings }: Policy, options: LoadOp
   const missedLatestSession = isLogLater && !isRecorded(records, log.sessionName ?? "");
   const state = {
     schemaVersion: 1 as const,
+    kind: "guard" as const,
     file: file ?? null,
     wasWritten,
     policy,

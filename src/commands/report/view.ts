@@ -7,7 +7,7 @@ import type { Fit } from "../../model/verdict-schema.js";
 import { FindingList } from "../../model/verdicts.js";
 import { groupsTable, MOST_LISTED, sessionTable } from "../../table/agent-table.js";
 import type { Document, Table, TableCell, ViewOptions } from "../../table/document.js";
-import { opening, paragraph, paragraphs, section, table } from "../../table/document.js";
+import { opening, paragraphs, section, table } from "../../table/document.js";
 import { cut } from "../../table/terminal.js";
 import {
   cost,
@@ -74,7 +74,12 @@ function sessionView(session: Session, isRanked: boolean, options: ViewOptions):
   // An agent that may have run on the wrong model cannot wait.
   const doubts = unjudged.filter(({ cause }) => listsAll || cause === "config-changed");
   const guarded = guardSentences(guardActions.filter(({ action }) => listsAll || action !== "corrected"));
+  const lacksMain =
+    isBilled(total) &&
+    !session.onlyWorkflows &&
+    !session.groups.some(({ role }) => role !== "subagent" && role !== "helper");
   const events = [
+    lacksMain && "The main conversation's transcript is gone, so the total leaves it out.",
     endingsText(session.endings),
     ...(listsAll ? guarded : guarded.slice(0, MOST_FINDINGS)),
     subagents.count > MOST_LISTED && !isRanked && !listsAll ? dearestSentence(session) : "",
@@ -84,7 +89,7 @@ function sessionView(session: Session, isRanked: boolean, options: ViewOptions):
     ...opening(answerOf(session)),
     ...(isBilled(total) || subagents.count > 0 ? sessionTable(session, isRanked, options) : []),
     ...findingItems([...findings, ...doubts], MOST_FINDINGS, options),
-    ...events.filter(Boolean).map(paragraph),
+    ...paragraphs(...events),
     ...(listsAll && total.requests > 0
       ? [
           ...breakdownTable(session.breakdown, total, breakdownCaveat(total, inheritsHistory)),

@@ -1,9 +1,10 @@
+import { isUnpriced } from "../../aggregator/spend.js";
 import type { Summary, SummaryOptions } from "../../audit/sums/summariser.js";
 import { SubcostError } from "../../base/errors.js";
 import { VERDICT_FLAGS } from "../../guard/policy-flags.js";
 import { GROUPINGS } from "../../model/ranking.js";
 import { groupsTable } from "../../table/agent-table.js";
-import { type Document, opening, paragraph, type ViewOptions } from "../../table/document.js";
+import { type Document, opening, paragraph, paragraphs, type ViewOptions } from "../../table/document.js";
 import { groupingTable, periodSentence, summaryAnswer } from "../../table/grouping-table.js";
 import { count, sentences } from "../../table/units.js";
 import { adviceSection } from "../../table/words/advice.js";
@@ -79,9 +80,9 @@ export function summaryView(summary: Summary, options: ViewOptions): Document {
     ...opening(summaryAnswer(summary)),
     ...(summary.sort ? groupingTable(summary, options) : groupsTable(summary, options)),
     ...findingItems(summary.findings, MOST_FINDINGS, options),
-    ...events.flatMap((text) => (text ? [paragraph(text)] : [])),
+    ...paragraphs(...events),
     ...breakdownTable(summary.breakdown, total, options.listsAll && breakdownCaveat(total, false)),
-    ...(total.requests > 0 ? adviceSection(summary.advice, "this period", options) : []),
+    ...(total.requests > 0 && !isUnpriced(total) ? adviceSection(summary.advice, "this period", options) : []),
     ...closingNotes(summary, options, periodSentence(summary)),
   ];
 }

@@ -3,7 +3,13 @@ import { messageOf, reasonOf, SubcostError } from "../../base/errors.js";
 import { parseObject } from "../../base/json.js";
 import { distinct, entryOf } from "../../base/lists.js";
 import type { Expectations, Policy } from "../../model/policy.js";
-import { CONFIG_FILE_NAME, ENFORCE_MODES, expectationsOf, policyFoldersOf } from "../../model/policy.js";
+import {
+  CONFIG_FILE_NAME,
+  ENFORCE_MODES,
+  expectationsOf,
+  policyFoldersOf,
+  policySearchOrder,
+} from "../../model/policy.js";
 import type { UserConfig } from "../../model/policy-schema.js";
 import { TOKEN_KINDS } from "../../model/request.js";
 import { withoutControls } from "../../table/units.js";
@@ -90,7 +96,7 @@ export class PolicyReader {
   #latest = { saved: "", file: NO_POLICY };
   /** Why there is no policy, for as long as that lasts. */
   #fault: string | undefined;
-  readonly #mainCheckouts = new Map<string, Promise<string | undefined>>();
+  readonly #repos = new Map<string, Promise<{ root?: string } | null | undefined>>();
 
   /** The user is told each time that a policy stops holding. */
   async read(host: Host): Promise<PolicyFile> {
@@ -122,14 +128,10 @@ export class PolicyReader {
 
   async #find(host: Host): Promise<string | undefined> {
     const [cwd, root] = await Promise.all([host.session.cwd(), host.session.root()]);
-    const findMainCheckout = (): Promise<string | undefined> =>
-      host.session.repo().then(
-        (repo) => repo?.root,
-        () => undefined,
-      );
-    const mainCheckout = await entryOf(this.#mainCheckouts, root, findMainCheckout);
-    const startsFrom = distinct([...policyFoldersOf(root), mainCheckout, cwd]);
-    for (const folder of distinct(startsFrom.flatMap(foldersUpwards))) {
+    const repo = await entryOf(this.#repos, root, () => host.session.repo().catch(() => undefined));
+    const fromMainCheckout = repo?.root ? foldersUpwards(repo.root) : [];
+    const searchFrom = (start: string): string[] => policySearchOrder(foldersUpwards(start), fromMainCheckout);
+    for (const folder of distinct(policyFoldersOf(root, cwd).flatMap(searchFrom))) {
       const path = paths.join(folder, CONFIG_FILE_NAME);
       // A folder that may not be looked into holds no policy for this user.
       if (await host.fs.exists(path).catch(() => false)) return path;

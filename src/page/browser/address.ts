@@ -73,7 +73,7 @@ const CONTROLS = "a[href], button, input, select, [role=slider]";
 
 export function rememberFocus(element: Element): void {
   const control = element.closest(CONTROLS);
-  const section = control?.closest("main [id], #filters");
+  const section = control?.parentElement?.closest("main [id], #filters");
   const at = control && section && `${section.id}.${[...section.querySelectorAll(CONTROLS)].indexOf(control) + 1}`;
   remember(at ? { at } : {});
 }

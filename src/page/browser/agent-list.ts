@@ -6,13 +6,13 @@ import type { Spend, Taken } from "../../model/report-schema.js";
 import { expectedCell, ranOnCell } from "../../table/agent-table.js";
 import { asFloor, costCell, decimalsFor, durationCell, NOTHING, usd } from "../../table/units.js";
 import { pointsCell } from "../../table/words/limits.js";
-import { linkTo } from "./address.js";
+import { currentFilters, linkTo } from "./address.js";
 import { type PageCell, type PageColumn, tableOf } from "./blocks.js";
-import { agentName, type Book, endingOf, type Folded, joined, sessionName } from "./book.js";
+import { agentName, type Book, endingOf, type Folded, fitsSearch, joined, sessionName } from "./book.js";
 import { type Child, h, sectionOf } from "./dom.js";
 import { workingMsOf } from "./timeline.js";
 
-const FIRST_ROWS = 10;
+export const FIRST_ROWS = 10;
 
 /** An agent's chosen requests, and the session that it is of. */
 export interface PlacedSlice extends Slice {
@@ -31,7 +31,9 @@ function dollarsOf({ cells, spend: { costByKind: all } }: Slice): Record<string,
 }
 
 /** Every agent in one list, whatever its workflow, so that the dearest and the slowest can be found. */
-export function agentList(agents: readonly PlacedSlice[], total: Spend, book: Book, isOfSession: boolean): Child {
+export function agentList(all: readonly PlacedSlice[], total: Spend, book: Book, isOfSession: boolean): Child {
+  const filters = currentFilters();
+  const agents = all.filter(({ session, run }) => fitsSearch(session, run, filters));
   const factsOf = ({ run, session }: PlacedSlice): string =>
     joined(run.type, run.workflow?.name, run.workflow?.phase, !isOfSession && sessionName(session), endingOf(run));
   const nameCell = (agent: PlacedSlice): PageCell => {
@@ -65,7 +67,7 @@ export function agentList(agents: readonly PlacedSlice[], total: Spend, book: Bo
           class: "medium",
           cell: (agent) => pointsCell(takenBy(agent)?.points, takenBy(agent)?.isFloor),
         },
-      { title: "Time", isNumeric: true, class: "medium", cell: (agent) => durationCell(workingMsOf(agent)) },
+      { title: "Time (est.)", isNumeric: true, class: "medium", cell: (agent) => durationCell(workingMsOf(agent)) },
       { title: "Cost", isNumeric: true, cell: ({ spend }) => costCell(spend, total) },
     ],
     subjects: agents.toSorted((a, b) => b.spend.costUsd - a.spend.costUsd),

@@ -2,11 +2,11 @@ import { withSavingPoints } from "../../advice/advise.js";
 import type { AgentDigest, Digest, Selected, Selection } from "../../audit/digest/digest.js";
 import { select, typeOfAgent } from "../../audit/digest/digest.js";
 import { RowTable, Summariser, type Summary, type SummaryRow } from "../../audit/sums/summariser.js";
-import { distinct, flatMap, lazily, memoize } from "../../base/lists.js";
+import { distinct, lazily, memoize } from "../../base/lists.js";
 import { isoTime } from "../../base/time.js";
 import type { Grouping } from "../../model/ranking.js";
 import type { ViewOptions } from "../../table/document.js";
-import { moment, NO_TYPE, sentences, shortAgentId, shortSessionId } from "../../table/units.js";
+import { modelName, moment, NO_TYPE, sentences, shortAgentId, shortSessionId } from "../../table/units.js";
 import { failureName } from "../../table/words/notes.js";
 import type { PageData, PageSession } from "../details.js";
 import type { Filters } from "./address.js";
@@ -39,20 +39,34 @@ export function selectionOfFilters({ from, to, workflow, q: _, project: __, ...o
   return { ...others, since: spanOf(from)[0], until: spanOf(to)[1], workflows: workflow ? [workflow] : undefined };
 }
 
-const searchTextOf = memoize((digest: Digest): string => {
-  const { id, project, source, runs } = digest;
-  const ofAgents = distinct(flatMap(runs, (run) => [run.workflow?.name, run.description, run.type]));
-  return [id, sessionName(digest), project, source, startOf(digest), ...ofAgents].join(" ").toLowerCase();
+const textOfSession = memoize((session: Digest) =>
+  joined(session.id, sessionName(session), session.project, session.source, startOf(session)).toLowerCase(),
+);
+
+const textOfAgent = memoize((run: AgentDigest) => {
+  const { id, type, workflow, fit, cells } = run;
+  const models = distinct(cells.map(({ model }) => modelName(model)));
+  return joined(
+    id,
+    agentName(run),
+    type,
+    workflow?.name,
+    workflow?.phase,
+    endingOf(run),
+    fit?.expected,
+    ...models,
+  ).toLowerCase();
 });
 
-export function fitsSearch(text: string, { q = "" }: Filters): boolean {
-  const words = q.toLowerCase().split(/\s+/);
-  return words.every((word) => text.includes(word));
+/** Each word has to stand in what the lists show of the agent or of its session. */
+export function fitsSearch(session: Digest, run: AgentDigest, { q }: Filters): boolean {
+  const isShown = (word: string): boolean => textOfSession(session).includes(word) || textOfAgent(run).includes(word);
+  return !q || q.toLowerCase().split(/\s+/).every(isShown);
 }
 
 function matching(digests: readonly Digest[], filters: Filters): Digest[] {
   const ofProject = digests.filter(({ project }) => project === (filters.project ?? project));
-  return filters.q ? ofProject.filter((digest) => fitsSearch(searchTextOf(digest), filters)) : ofProject;
+  return ofProject.filter((session) => !filters.q || session.runs.some((run) => fitsSearch(session, run, filters)));
 }
 
 /** What some filters take, in another period if one is given. */

@@ -1,6 +1,6 @@
 import { isBilled, isUnpriced, sumSpend } from "../../aggregator/spend.js";
 import { hasFinding, isBounded, isFiltered, type Selection } from "../../audit/digest/digest.js";
-import type { Summary, SummaryRow } from "../../audit/sums/summariser.js";
+import type { SummaryRow } from "../../audit/sums/summariser.js";
 import { flatMap, shareOf } from "../../base/lists.js";
 import { DAY_MS } from "../../base/time.js";
 import type { TableCell } from "../../table/document.js";
@@ -20,6 +20,7 @@ import {
   decimalsFor,
   duration,
   modelName,
+  moment,
   NO_TYPE,
   percent,
   sentences,
@@ -29,16 +30,14 @@ import {
 import { pointsCell } from "../../table/words/limits.js";
 import { closingNotes } from "../../table/words/notes.js";
 import { type Filters, linkTo, linkWith } from "./address.js";
-import { agentList, agentsIn } from "./agent-list.js";
+import { agentList, agentsIn, FIRST_ROWS } from "./agent-list.js";
 import { blocksIn, tableOf } from "./blocks.js";
 import type { Book, Folded } from "./book.js";
-import { agentName, fitsSearch, joined, OPTIONS, selectionOfFilters, sessionName, slicesOf, startOf } from "./book.js";
+import { joined, OPTIONS, selectionOfFilters, sessionName, slicesOf, startOf } from "./book.js";
 import { timeChart } from "./charts.js";
 import { type Child, h, sectionOf } from "./dom.js";
 import type { Screen } from "./sections.js";
 import { adviceOf, barList, breakdownSection, figures, findingsSection, notesSection, openingOf } from "./sections.js";
-
-const FIRST_ROWS = 10;
 
 const SHARES = { project: "Projects", source: "People", type: "Types", model: "Models", skill: "Skills" } as const;
 
@@ -112,31 +111,27 @@ function sessionList({ summary, taken, rowsBy }: Folded, book: Book): Child {
   return taken.length > 0 && sectionOf("Sessions", "Sessions", table);
 }
 
-/** Under a search that names some agents' tasks, those alone. */
-function subagentList(folded: Folded, book: Book, filters: Filters): Child {
-  const all = agentsIn(folded).filter(({ run }) => run.role === "subagent");
-  const found = all.filter(({ run }) => filters.q && fitsSearch(agentName(run).toLowerCase(), filters));
-  return agentList(found.length > 0 ? found : all, folded.summary.total, book, false);
-}
+const daysBefore = (time: number, days: number): number => new Date(time).setDate(new Date(time).getDate() - days);
 
 /** The chosen period against the one before it, or else the last week. Nothing where the page does not hold both. */
-function trendsOf({ period }: Summary, book: Book, filters: Filters): string[] {
-  const until = Date.parse(period.until ?? book.whole().summary.period.lastAt ?? "");
-  const since = period.since ? Date.parse(period.since) : until + 1 - 7 * DAY_MS;
-  const before = { since: 2 * since - until - 1, until: since - 1 };
-  const firstAt = Date.parse(book.whole().summary.period.firstAt ?? "");
-  if (!(before.since >= new Date(firstAt).setHours(0, 0, 0, 0))) return [];
+function trendsOf(book: Book, filters: Filters): string[] {
+  const { firstAt, lastAt } = book.whole().summary.period;
+  const { from, to = moment(lastAt, "day") } = filters;
+  const { until = 0, since = daysBefore(until + 1, 7) } = selectionOfFilters({ from, to });
+  const days = from?.includes("T") ? 0 : Math.round((until - since) / DAY_MS);
+  const before = { since: days > 0 ? daysBefore(since, days) : 2 * since - until - 1, until: since - 1 };
+  const firstDay = new Date(firstAt ?? "").setHours(0, 0, 0, 0);
+  if (!(before.since >= Math.max(firstDay, Date.parse(book.data.since ?? "") || 0))) return [];
   const figuresIn = (span: Selection): string[] => {
     const slices = flatMap(slicesOf(book.data.digests, filters, span), (selected) => selected.slices);
     const subagents = slices.filter(({ run }) => run.role === "subagent");
     const costs = [slices, subagents].map((some) => cost(sumSpend(some, ({ spend }) => spend)));
     return [...costs, whole(subagents.filter(({ run }) => hasFinding(run, "model")).length)];
   };
-  const days = Math.round((until - since) / DAY_MS);
   const length = days > 0 ? count(days, "day") : duration(until + 1 - since);
-  if (period.since) return figuresIn(before).map((figure) => `${figure} in the ${length} before`);
+  if (from) return figuresIn(before).map((figure) => `${figure} in the ${length} before`);
   const lately = figuresIn({ since, until });
-  return figuresIn(before).map((figure, index) => `Last 7 days: ${lately[index]}, after ${figure} the week before`);
+  return figuresIn(before).map((figure, index) => `Week to ${to}: ${lately[index]}, after ${figure} the week before`);
 }
 
 export function historyScreen(book: Book, filters: Filters): Screen {
@@ -153,24 +148,25 @@ export function historyScreen(book: Book, filters: Filters): Screen {
   }
   const part =
     summary !== all &&
-    all.total.costUsd > 0 &&
+    summary.total.costUsd > 0 &&
     ` The filters take ${percent(shareOf(summary.total.costUsd, all.total.costUsd))} of ${cost(all.total)}.`;
   const isHour = filters.from?.includes("T");
   const period = isHour ? summary.period : { ...summary.period, since: null, until: null, logsBeginAt: null };
+  const subagents = agentsIn(folded).filter(({ run }) => run.role === "subagent");
   const content = [
     openingOf(
       sentences(...summaryAnswer(summary)),
       [periodSentence({ ...summary, period, filters: {} }), part],
       scope && `This page holds only ${scope}`,
     ),
-    figures(summary, trendsOf(summary, book, filters)),
+    figures(summary, trendsOf(book, filters)),
     adviceOf(folded, summary === all ? "this period" : "what the filters take", OPTIONS),
     timeChart(folded, book),
     shares(folded, book),
     layout &&
       blocksIn(section(`By ${summary.by.join(" and ")}`, groupingTable(summary, { ...OPTIONS, listsAll: true })), "by"),
     sessionList(folded, book),
-    subagentList(folded, book, filters),
+    agentList(subagents, summary.total, book, false),
     findingsSection(folded, OPTIONS),
     breakdownSection(summary),
     notesSection(closingNotes(summary, OPTIONS)),

@@ -1,4 +1,4 @@
-import { sumSpend } from "../../aggregator/spend.js";
+import { isUnpriced, sumSpend } from "../../aggregator/spend.js";
 import type { Digest } from "../../audit/digest/digest.js";
 import { findingsOf } from "../../audit/sums/fold.js";
 import type { Summary } from "../../audit/sums/summariser.js";
@@ -29,7 +29,7 @@ export interface Screen {
   filtered?: readonly Digest[];
 }
 
-export interface Bar {
+interface Bar {
   label: string;
   text: string;
   /** Null where nothing has a price. */
@@ -103,7 +103,7 @@ function firstLinks<Each>(all: readonly Each[], id: string, linkOf: (each: Each)
 
 /** Each piece leads to the sessions behind it, and so says whose files to change. */
 export function adviceOf({ summary, taken }: Folded, scope: string, options: ViewOptions): Child {
-  if (summary.total.requests === 0) return undefined;
+  if (summary.total.requests === 0 || isUnpriced(summary.total)) return undefined;
   const sessions = new Map(taken.map(({ session }) => [session.id, session]));
   const sessionsOf = ({ sessions: behind, sessionCount }: Advice, index: number): Child => [
     h("small", {}, sessionCount > behind.length && `It saves most in these, of ${count(sessionCount, "session")}:`),
@@ -143,7 +143,7 @@ export function findingsSection(folded: Folded, options: ViewOptions): Child {
   const endings = sortBy(byEnding, ([, own]) => [-own.length]).map(([ending, own]) => {
     const [one, many] = ending === "killed" ? ["was", "were"] : ending === "running" ? ["is still", "are still"] : [];
     const title = `${sentences(count(own.length, "agent"), own.length > 1 ? many : one, ending)}, having cost ${cost(sumSpend(own, ({ spend }) => spend))}.`;
-    return { item: { kind: "item", title, tone: "warn", lines: [] } satisfies Item, own };
+    return { item: { kind: "item", title, lines: [] } satisfies Item, own };
   });
   const [first, more] = firstOf(found, FIRST_FINDINGS, "findings");
   const items = [...endings, ...first].map(({ item, own }, index) => {

@@ -1,4 +1,5 @@
 import { type AgentDigest, type Digest, sliceOf, typeOfAgent } from "../../audit/digest/digest.js";
+import { durationOf } from "../../base/time.js";
 import type { Spend } from "../../model/report-schema.js";
 import type { ViewOptions } from "../../table/document.js";
 import { summaryAnswer } from "../../table/grouping-table.js";
@@ -83,6 +84,7 @@ function agentContent(session: Digest, run: AgentDigest, book: Book): Child {
   const details = agents?.find(({ id }) => id === run.id);
   const { total, findings } = summary;
   const { workflow } = run;
+  const workingMs = workingMsOf(sliceOf(run));
   const family = session.runs
     .filter(({ id, parentId }) => id === run.parentId || (parentId === run.id && run.role !== "main"))
     .map((each) => ({
@@ -99,7 +101,9 @@ function agentContent(session: Digest, run: AgentDigest, book: Book): Child {
         workflow?.phase,
         endingOf(run),
         startOf(run),
-        run.cells.some(({ afterPause }) => afterPause) && `${duration(workingMsOf(sliceOf(run)))} of it at work`,
+        workingMs !== null &&
+          workingMs < (durationOf(run) ?? 0) - 60_000 &&
+          `about ${duration(workingMs)} of it at work`,
       ),
       details &&
         !whole &&

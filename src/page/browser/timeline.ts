@@ -1,9 +1,8 @@
 import { sumSpend } from "../../aggregator/spend.js";
-import { type AgentDigest, type Digest, PAUSE_MS, type Selected, type Slice } from "../../audit/digest/digest.js";
+import type { AgentDigest, Digest, Selected, Slice } from "../../audit/digest/digest.js";
 import { distinct, flatMap, groupBy, largest, smallest, sortBy, sumBy } from "../../base/lists.js";
 import { DAY_MS, isoTime, type Period } from "../../base/time.js";
-import { UNATTRIBUTED } from "../../model/session.js";
-import { cost, count, duration, modelNames, moment, shortList, whole } from "../../table/units.js";
+import { cost, count, duration, modelNames, moment, whole } from "../../table/units.js";
 import { change, linkTo, stateOf } from "./address.js";
 import { type PageCell, tableOf } from "./blocks.js";
 import { agentName, type Book, endingOf, joined } from "./book.js";
@@ -18,24 +17,15 @@ const TICK_SECONDS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200,
 const FIRST_ROWS = 25;
 const ENDINGS = { failed: { mark: "✕", colour: "--bad" }, killed: { mark: "■", colour: "--warn" } };
 
-/** When an agent was at work on the chosen requests, and on which model. A whole run begins at its launch. */
-function spansOf({ run, cells }: Slice): (Period & { model: string })[] {
+/** When an agent was at work on the chosen requests, and on which model. One that never got a reply has none. */
+function spansOf({ run: { cells: all, role, startedAt, endedAt }, cells }: Slice): (Period & { model?: string })[] {
+  if (all.length === 0 && role === "subagent" && startedAt) return [{ from: startedAt, to: endedAt ?? startedAt }];
   const spans: (Period & { model: string })[] = [];
-  // The time of unattributed spend is only that of the result which told of it.
-  for (const cell of run.role === UNATTRIBUTED ? [] : cells) {
-    const { model, from, to = 0, spend } = cell;
-    if (from === undefined || spend.requests === 0) continue;
+  for (const { model, work } of cells) {
     const last = spans.at(-1);
-    // The work on a request begins before its reply is logged.
-    const before = last?.to ?? (cell === run.cells[0] ? run.startedAt : undefined) ?? from;
-    const goesOn = !cell.afterPause && from - before <= PAUSE_MS.afterCall;
-    if (last && goesOn && last.model === model) last.to = Math.max(last.to, to);
-    else spans.push({ model, from: goesOn ? Math.min(before, from) : from, to });
+    if (work && last?.model === model && work.from <= last.to) last.to = Math.max(last.to, work.to);
+    else if (work) spans.push({ model, ...work });
   }
-  const last = spans.at(-1);
-  const end = run.endedAt ?? 0;
-  if (last && cells.at(-1) === run.cells.at(-1) && end - last.to <= PAUSE_MS.afterCall)
-    last.to = Math.max(last.to, end);
   return spans;
 }
 
@@ -70,7 +60,9 @@ function timeAxisOf(spans: readonly Period[]): TimeAxis {
     span.at = reached;
     reached += (span.to - span.from) * perMs + foldWidth;
     const zoneMs = new Date(span.from).getTimezoneOffset() * 60_000;
-    for (let time = Math.ceil((span.from - zoneMs) / stepMs) * stepMs + zoneMs; time <= span.to; time += stepMs) {
+    const firstRound = Math.ceil((span.from - zoneMs) / stepMs) * stepMs + zoneMs;
+    // A stretch that is too short for a round time still says when it was.
+    for (let time = firstRound > span.to ? span.from : firstRound; time <= span.to; time += stepMs) {
       const at = span.at + (time - span.from) * perMs;
       const label = moment(isoTime(time), spansDays ? "dayAndClock" : "clock");
       if (at - (ticks.at(-1)?.at ?? -100) >= TICK_GAP)
@@ -105,7 +97,12 @@ function lineOf(slices: Line["slices"], workflow?: Line["workflow"]): Line {
 
 const nameOf = ({ slices, workflow }: Line): string =>
   workflow ? `Workflow ${workflow.name ?? workflow.id}` : agentName(slices[0].run);
-const zoom = (id: string): void => change({ open: stateOf("open") === id ? undefined : id });
+function zoom(id: string): void {
+  history.pushState(null, "", location.href);
+  change({ open: stateOf("open") === id ? undefined : id });
+  // Its row has moved.
+  document.getElementById(`zoom-${id}`)?.focus();
+}
 
 /** A workflow zooms to its agents, and an agent leads to its view. */
 function controlOf({ slices, workflow }: Line, session: Digest, attributes: Attributes, content: Child): HTMLElement {
@@ -115,7 +112,11 @@ function controlOf({ slices, workflow }: Line, session: Digest, attributes: Attr
 
 function nameCell(line: Line, session: Digest): PageCell {
   const { slices, workflow } = line;
-  const attributes = { class: "more", "aria-expanded": workflow && String(stateOf("open") === workflow.id) };
+  const attributes = workflow && {
+    id: `zoom-${workflow.id}`,
+    class: "more",
+    "aria-expanded": String(stateOf("open") === workflow.id),
+  };
   const endings = Object.keys(ENDINGS).map((ending) => {
     const ended = slices.filter(({ run }) => run.outcome === ending).length;
     return ended > 0 && h("span", { class: ending }, workflow ? ` ${whole(ended)}\u00a0${ending}` : ` ${ending}`);
@@ -123,7 +124,7 @@ function nameCell(line: Line, session: Digest): PageCell {
   const size = workflow && h("span", { class: "dim" }, ` ${count(slices.length, "agent")}`);
   return {
     text: nameOf(line),
-    shown: [controlOf(line, session, workflow ? attributes : {}, nameOf(line)), size, endings],
+    shown: [controlOf(line, session, attributes ?? {}, nameOf(line)), size, endings],
   };
 }
 
@@ -139,7 +140,7 @@ function tipOf(line: Line): string {
       : joined(nameOf(line), run.workflow?.phase, run.type, models, endingOf(run)),
     joined(
       when,
-      !workflow && `${duration(workingMsOf(slices[0]))} at work`,
+      !workflow && `about ${duration(workingMsOf(slices[0]))} at work`,
       count(spend.requests, "request"),
       cost(spend),
     ),
@@ -153,8 +154,8 @@ function barCell(line: Line, { positionOf, ticks, folds }: TimeAxis, session: Di
   const bars = line.slices.map((slice) => {
     const { outcome } = slice.run;
     const ending = outcome === "failed" || outcome === "killed" ? ENDINGS[outcome] : undefined;
-    const colourOf = (model: string): string =>
-      ending && !line.workflow ? `background:var(${ending.colour})` : book.colourOf(model);
+    const colourOf = (model = ""): string =>
+      ending && !(line.workflow && model) ? `background:var(${ending.colour})` : book.colourOf(model);
     const spans = spansOf(slice);
     const end = `left:calc(${positionOf(spans.at(-1)?.to ?? 0)}% + 7px);z-index:1`;
     return [
@@ -178,15 +179,11 @@ export function timeline({ session, slices }: Selected, book: Book): Child {
   const timed = slices.filter((slice) => spansOf(slice).length > 0);
   const groups = groupBy(timed, ({ run }) => run.workflow?.id ?? run);
   const opened = groups.get(stateOf("open") ?? "");
-  const lines = opened
-    ? [
-        lineOf(opened, opened[0].run.workflow),
-        ...sortBy(
-          opened.map((slice) => lineOf([slice])),
-          ({ from }) => [from],
-        ),
-      ]
-    : Array.from(groups.values(), (members) => lineOf(members, members[0].run.workflow));
+  const wholeLines = (opened ? [opened] : [...groups.values()]).map((members) =>
+    lineOf(members, members[0].run.workflow),
+  );
+  const agentLines = (opened ?? []).map((slice) => lineOf([slice]));
+  const lines = [...wholeLines, ...sortBy(agentLines, ({ from }) => [from])];
   if (lines.length === 0) return undefined;
   const spans = flatMap(opened ?? timed, spansOf);
   const axis = timeAxisOf(spans);
@@ -205,7 +202,7 @@ export function timeline({ session, slices }: Selected, book: Book): Child {
     most: FIRST_ROWS,
   });
   const models = distinct(spans.map(({ model }) => model)).map((model) => h("span", {}, swatchOf(model, book)));
-  const idle = axis.folds.length > 0 && `‖ idle time, folded: ${shortList(axis.folds.map(({ ms }) => duration(ms)))}`;
+  const idle = axis.folds.length > 0 && `‖ idle time, folded: ${duration(sumBy(axis.folds, ({ ms }) => ms))}`;
   const legend = h("figcaption", {}, models, h("span", { class: "dim" }, joined("A thin line is a pause", idle)));
   return sectionOf("Timeline", "Timeline", h("figure", {}, legend, table));
 }

@@ -151,11 +151,11 @@ function editsOf({ places, kind }: Advice, options: ViewOptions): Pick<Item, "li
   const wouldWrap = edits.length === 1 && !created && `${first?.where}: ${first?.text}`.length > NARROW_LINE;
   const asCode = hasRoom || (wouldWrap && first?.action !== "append") ? (created ?? first) : undefined;
   const field = { model: /^model: .*/m, tools: /^tools: .*/m }[kind as string] ?? /^omitClaudeMd: .*/m;
-  const lines = edits
-    .filter((edit) => edit !== asCode)
-    .map(({ action, where, text }) =>
-      action === "create" ? `${where} with "${field.exec(text)?.[0]}"; --all prints it.` : `${where}: ${text}`,
-    );
+  const lineOf = ({ action, where, text }: (typeof edits)[number]): string =>
+    action === "create"
+      ? `${where} with "${field.exec(text)?.[0]}"; --all prints it.`
+      : `${where}: ${options.isPage ? `\`${text}\`` : text}`;
+  const lines = edits.filter((edit) => edit !== asCode).map(lineOf);
   if (asCode) return { lines: [...lines, `${asCode.where}:`], code: asCode.text.split("\n") };
   const hidden = lines.length - MOST_SHOWN;
   return { lines: hidden > 1 ? [...lines.slice(0, MOST_SHOWN), `--all lists ${hidden} more edits.`] : lines };

@@ -24,7 +24,9 @@ const BUDGET_WORDS: Record<BudgetResult["budget"], (result: BudgetResult) => [me
 
 const STATUS_WORDS: Record<Exclude<BudgetResult["status"], "over">, (result: BudgetResult) => string> = {
   within: ({ atMost }) =>
-    atMost === undefined ? "That is only a floor." : `With all unattributed spend, it is ${usd(atMost)}.`,
+    atMost === undefined
+      ? "That is only a floor."
+      : `With the unattributed spend that may be theirs, it is ${usd(atMost)}.`,
   unpriced: () => "But some requests have no price. --prices <file> adds one.",
   unattributed: ({ atMost = 0 }) =>
     `But it is ${usd(atMost)} if the unattributed spend is theirs. The run's transcripts can tell.`,

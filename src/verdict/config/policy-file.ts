@@ -6,16 +6,16 @@ import { foldersUpwards, statOf } from "../../base/files.js";
 import { mainCheckoutOf } from "../../base/git.js";
 import { isPresent } from "../../base/lists.js";
 import { nearestOf } from "../../base/spelling.js";
-import { CONFIG_FILE_NAME, policyFoldersOf } from "../../model/policy.js";
+import { CONFIG_FILE_NAME, policyFoldersOf, policySearchOrder } from "../../model/policy.js";
 import { priceFileSchema, type UserConfig, userConfigSchema } from "../../model/policy-schema.js";
 import { readJsonFile } from "./json-file.js";
 
 /** The nearest `subcost.config.json`, from a folder upwards. A worktree with none takes its main checkout's. */
 export function userConfigPathOf(folder: string): string | undefined {
   const upwards = foldersUpwards(folder);
-  const nearest = (folders: string[]): string | undefined =>
-    folders.map((each) => join(each, CONFIG_FILE_NAME)).find(statOf);
-  return nearest(upwards) ?? nearest(upwards.map(mainCheckoutOf).filter(isPresent));
+  const fromMainCheckout = upwards.map(mainCheckoutOf).filter(isPresent).flatMap(foldersUpwards);
+  const folders = policySearchOrder(upwards, fromMainCheckout);
+  return folders.map((each) => join(each, CONFIG_FILE_NAME)).find(statOf);
 }
 
 /** The one that the guard holds. */
