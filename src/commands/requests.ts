@@ -50,13 +50,9 @@ export async function requestList(found: Found, options: ScopeOptions): Promise<
     sessions.push({ log: session.log, prices: session.prices, selected });
   }
   history.warnings.push(...filters.finish());
+  const inOrder = sortBy(sessions, ({ selected: { session } }) => [session.startedAt ?? 0, session.id]);
   function* rows(): Generator<RequestRow> {
-    for (const { log, prices, selected } of sortBy(sessions, ({ selected: { session } }) => [
-      session.startedAt ?? 0,
-      session.id,
-    ])) {
-      yield* rowsOf(log, selected, prices);
-    }
+    for (const { log, prices, selected } of inOrder) yield* rowsOf(log, selected, prices);
   }
   return { kind: "requests", ...basisOf(totals, history), requests: rows() };
 }

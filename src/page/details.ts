@@ -49,7 +49,6 @@ export interface PageAgent {
   id: string;
   headline: string;
   inheritsHistory: boolean;
-
   requests: number;
   /** Not every request of a long run has one. */
   points: Point[];
@@ -102,7 +101,6 @@ function agentDetailsOf(agent: Agent, detail: AgentDetail, session: Session, opt
     id: agent.id,
     headline: agentAnswer(agent),
     inheritsHistory: agent.inheritsHistory && agent.role !== "helper",
-
     requests: detail.requests.length,
     points: pointsOf(detail),
     blocks: [

@@ -6,7 +6,8 @@ import type { Agent, AgentDetail, CacheMiss } from "../model/report-schema.js";
 import { cacheWrites, promptSize } from "../model/request.js";
 import type { Check, LadderView } from "../model/verdict-schema.js";
 import { isWrongCheck } from "../model/verdicts.js";
-import { type Document, note, notes, paragraph, section, table, type ViewOptions } from "./document.js";
+import type { ColumnOf } from "./document.js";
+import { type Document, note, notes, numeric, paragraph, section, table, type ViewOptions } from "./document.js";
 import {
   barCell,
   cost,
@@ -75,22 +76,17 @@ export function startupSection(agent: Agent, detail: AgentDetail, options: ViewO
   const size = promptSize(agent.startup);
   if (size === 0) return section("Startup", [paragraph("The size of its first prompt is not known.")]);
   const share = (part: Part): number => shareOf(part.tokens, size);
-  const parts = table<Part>(
-    [
-      {
-        title: "Part (estimated)",
-        shrink: { to: 20, by: "wrap" },
-        cell: ({ kind, name }) => PART_WORDS[kind](name ?? "", options),
-      },
-      { title: "Tokens", isNumeric: true, cell: (part) => countCell(part.tokens) },
-      { title: "Share", isNumeric: true, cell: (part) => ({ text: percent(share(part)), value: part.tokens }) },
-      !options.isPage && { title: "", fromWidth: 80, cell: (part) => barCell(share(part)) },
-    ],
-    (agent.anatomy?.parts ?? []).filter((part) => options.listsAll || share(part) >= NOTABLE_SHARE),
-  );
+  const nameOf = ({ kind, name }: Part): string => PART_WORDS[kind](name ?? "", options);
+  const columns: (ColumnOf<Part> | false)[] = [
+    { title: "Part (estimated)", shrink: { to: 20, by: "wrap" }, cell: nameOf },
+    numeric("Tokens", (part) => countCell(part.tokens)),
+    numeric("Share", (part) => ({ text: percent(share(part)), value: part.tokens })),
+    !options.isPage && { title: "", fromWidth: 80, cell: (part) => barCell(share(part)) },
+  ];
+  const parts = (agent.anatomy?.parts ?? []).filter((part) => options.listsAll || share(part) >= NOTABLE_SHARE);
   return section("Startup", [
     paragraph(`It started with ${count(size, "token")}. ${startSentence(agent, detail)}`),
-    agent.anatomy ? parts : note("The log does not show what it was made of."),
+    agent.anatomy ? table(columns, parts) : note("The log does not show what it was made of."),
   ]);
 }
 
@@ -103,16 +99,13 @@ function toolList(names: readonly string[]): string {
 
 export function toolsSection({ tools: { given, used, unusedTokens }, requests }: AgentDetail): Document {
   if (requests.length === 0) return [];
-  const unused = given?.filter((name) => !used.includes(name));
+  const usedLine = paragraph(`Used: ${shortList(used, LISTED_TOOLS) || "none"}.`);
+  if (!given) return section("Tools", [usedLine, note("The log does not show which tools it was given.")]);
+  const unused = given.filter((name) => !used.includes(name));
+  const neverUsed = `Given ${whole(given.length)}. Never used, an estimated ${tokens(unusedTokens ?? 0)} tokens in every request: ${toolList(unused)}.`;
   return section("Tools", [
-    paragraph(`Used: ${shortList(used, LISTED_TOOLS) || "none"}.`),
-    given && unused
-      ? paragraph(
-          unused.length > 0
-            ? `Given ${whole(given.length)}. Never used, an estimated ${tokens(unusedTokens ?? 0)} tokens in every request: ${toolList(unused)}.`
-            : "It used every tool that it was given.",
-        )
-      : note("The log does not show which tools it was given."),
+    usedLine,
+    paragraph(unused.length > 0 ? neverUsed : "It used every tool that it was given."),
   ]);
 }
 
@@ -128,31 +121,27 @@ export function requestsSection(agent: Agent, { requests }: AgentDetail, { lists
     listsEvery || chosen.has(request) ? [{ ...request, number: index + 1 }] : [],
   );
   const spansDays = moment(requests[0]?.time ?? null, "day") !== moment(requests.at(-1)?.time ?? null, "day");
-  const rows = table<(typeof listed)[number]>(
-    [
-      { title: "#", isNumeric: true, cell: ({ number }) => countCell(number) },
-      !isPage && {
-        title: "Time",
-        fromWidth: 60,
-        cell: ({ time }) => moment(time, spansDays ? "dayAndClock" : "clock"),
-      },
-      { title: "Model", shrink: { to: 11, by: "wrap" }, cell: ({ model }) => modelName(model) },
-      { title: "Context", isNumeric: true, cell: (request) => tokenCell(request.contextTokens) },
-      { title: "Write", isNumeric: true, fromWidth: 60, cell: (request) => tokenCell(cacheWrites(request)) },
-      { title: "Read", isNumeric: true, fromWidth: 60, cell: (request) => tokenCell(request.cacheRead) },
-      { title: "Output", isNumeric: true, cell: (request) => outputCell(request, agent.total) },
-      { title: "Cost", isNumeric: true, cell: (request) => costCell(request, agent.total) },
-      misses.length > 0 && {
-        title: "Cache miss (est.)",
-        shrink: { to: 12, by: "wrap" },
-        cell: ({ cacheMiss: miss, unpricedRequests }) => ({
-          text: miss ? `${MISS_WORDS[miss.cause](miss)}${unpricedRequests > 0 ? "" : `, ${usd(miss.costUsd)}`}` : "",
-          tone: "warn",
-        }),
-      },
-    ],
-    listed,
-  );
+  const timeOf = ({ time }: (typeof listed)[number]): string => moment(time, spansDays ? "dayAndClock" : "clock");
+  const columns: (ColumnOf<(typeof listed)[number]> | false)[] = [
+    { title: "#", isNumeric: true, cell: ({ number }) => countCell(number) },
+    // A page may be read in another time zone.
+    !isPage && { title: "Time", fromWidth: 60, cell: timeOf },
+    { title: "Model", shrink: { to: 11, by: "wrap" }, cell: ({ model }) => modelName(model) },
+    { title: "Context", isNumeric: true, cell: (request) => tokenCell(request.contextTokens) },
+    { title: "Write", isNumeric: true, fromWidth: 60, cell: (request) => tokenCell(cacheWrites(request)) },
+    { title: "Read", isNumeric: true, fromWidth: 60, cell: (request) => tokenCell(request.cacheRead) },
+    { title: "Output", isNumeric: true, cell: (request) => outputCell(request, agent.total) },
+    { title: "Cost", isNumeric: true, cell: (request) => costCell(request, agent.total) },
+    misses.length > 0 && {
+      title: "Cache miss (est.)",
+      shrink: { to: 12, by: "wrap" },
+      cell: ({ cacheMiss: miss, unpricedRequests }) => ({
+        text: miss ? `${MISS_WORDS[miss.cause](miss)}${unpricedRequests > 0 ? "" : `, ${usd(miss.costUsd)}`}` : "",
+        tone: "warn",
+      }),
+    },
+  ];
+  const rows = table(columns, listed);
   const omitted = requests.length - listed.length;
   const omittedMisses = misses.length - listed.filter((request) => request.cacheMiss).length;
   const what = misses.length > 0 ? "Cache misses and the dearest requests" : "The dearest requests";
@@ -194,28 +183,19 @@ function ladderTable(
     (source === "call" ? key : source === "env" || source === "parent" ? key : null) ??
     (source === "parent" && subject === "Effort" ? "Claude Code's default" : source);
   const outcome = check.verdict === "unknown" ? "wins, as far as is known" : `wins: ${check.verdict}`;
-  return [
-    table<Rung>(
-      [
-        { title: `${subject}, strongest first`, shrink: { to: 26, by: "wrap" }, cell: name },
-        {
-          title: "Says",
-          shrink: { to: 11, by: "wrap" },
-          cell: ({ value, won }) => modelName(value ?? (won ? check.expected : null) ?? NOTHING),
-        },
-        {
-          title: "",
-          cell: ({ won }) => ({ text: won ? outcome : "", tone: isWrongCheck(check) ? "bad" : "strong" }),
-        },
-        ladder.some((rung) => rung.location && rung.source !== "call") && {
-          title: "Written in",
-          shrink: { to: 20, by: "wrap" },
-          cell: (rung) => (rung.location && rung.source !== "call" ? placeOf(rung, options) : ""),
-        },
-      ],
-      ladder.filter(({ value, won }) => value !== null || won),
-    ),
+  const says = ({ value, won }: Rung): string => modelName(value ?? (won ? check.expected : null) ?? NOTHING);
+  const columns: (ColumnOf<Rung> | false)[] = [
+    { title: `${subject}, strongest first`, shrink: { to: 26, by: "wrap" }, cell: name },
+    { title: "Says", shrink: { to: 11, by: "wrap" }, cell: says },
+    { title: "", cell: ({ won }) => ({ text: won ? outcome : "", tone: isWrongCheck(check) ? "bad" : "strong" }) },
+    ladder.some((rung) => rung.location && rung.source !== "call") && {
+      title: "Written in",
+      shrink: { to: 20, by: "wrap" },
+      cell: (rung) => (rung.location && rung.source !== "call" ? placeOf(rung, options) : ""),
+    },
   ];
+  const rungs = ladder.filter(({ value, won }) => value !== null || won);
+  return [table(columns, rungs)];
 }
 
 export function launchSection(
@@ -224,12 +204,8 @@ export function launchSection(
 ): Document {
   const { parentId, detail, check, effortCheck, efforts, role } = agent;
   if (role !== "subagent") return role === "helper" ? [paragraph("Claude Code launched this helper itself.")] : [];
-  const parent =
-    parentId === "main"
-      ? "The main conversation"
-      : parentId
-        ? sentences(parentType, shortAgentId(parentId))
-        : "Another agent";
+  const other = parentId ? sentences(parentType, shortAgentId(parentId)) : "Another agent";
+  const parent = parentId === "main" ? "The main conversation" : other;
   return section("Launch", [
     paragraph(
       detail.launchedVia === "unknown"

@@ -157,17 +157,17 @@ export function ranOnCell({ models, fit }: Pick<Line, "models" | "fit">): TableC
 function tokenColumnsOf({ total, startup }: Pick<Line, "total" | "startup">, holdsInput: boolean) {
   const written = (spend: Spend): number => cacheWrites(spend) + (holdsInput ? spend.input : 0);
   const writtenUsd = ({ costByKind }: Spend): number => costByKind.cacheWrite + costByKind.input;
-  const { cacheRead: startupReadUsd } = startup.costByKind;
+  const readUsd = ({ costByKind }: Spend): number => costByKind.cacheRead;
   const title = holdsInput ? "in" : "write";
   return [
     { group: "Startup", title, count: written(startup), usd: writtenUsd(startup) },
-    { group: "Startup", title: "read", count: startup.cacheRead, usd: startupReadUsd },
+    { group: "Startup", title: "read", count: startup.cacheRead, usd: readUsd(startup) },
     { group: "Work", title, count: written(total) - written(startup), usd: writtenUsd(total) - writtenUsd(startup) },
     {
       group: "Work",
       title: "read",
       count: total.cacheRead - startup.cacheRead,
-      usd: total.costByKind.cacheRead - startupReadUsd,
+      usd: readUsd(total) - readUsd(startup),
     },
     { group: "Work", title: "out", count: total.output, usd: total.costByKind.output },
   ];
@@ -188,11 +188,8 @@ function tableOf(
   const tokenColumns = tokenColumnsOf(sum, holdsInput).map(({ group, title }, index): ColumnOf<Line> => {
     const cell = (line: Line): TableCell => {
       const { count: amount = 0, usd: paid = 0 } = tokenColumnsOf(line, holdsInput)[index] ?? {};
-      if (line.isDollars)
-        return {
-          text: paid < 100 ? usd(Number(paid.toFixed(decimals)) || 0, decimals) : `$${whole(paid)}`,
-          tone: "dim",
-        };
+      const dollars = paid < 100 ? usd(Number(paid.toFixed(decimals)) || 0, decimals) : `$${whole(paid)}`;
+      if (line.isDollars) return { text: dollars, tone: "dim" };
       if (title === "out") return outputCell(line.total, total);
       return tokenCell(line.lacksStartup && amount === 0 ? null : amount);
     };
@@ -202,10 +199,7 @@ function tableOf(
   const shortIds = shortestIds(distinct(lines.map(({ agent }) => agent?.id)), SHORTEST_ID, randomPartOf);
   const idOf = ({ agent, count: runs }: Line): TableCell => {
     if (!agent) return { text: runs === undefined ? "" : `${listsAgents ? "×" : ""}${whole(runs)}` };
-    return {
-      text: agent.role === "main" ? "" : (shortIds.get(agent.id) ?? agent.id),
-      tone: "dim",
-    };
+    return { text: agent.role === "main" ? "" : (shortIds.get(agent.id) ?? agent.id), tone: "dim" };
   };
   const columns: (ColumnOf<Line> | false)[] = [
     {

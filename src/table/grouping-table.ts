@@ -48,7 +48,6 @@ function keyColumns({ by }: Summary, options: ViewOptions): ColumnOf<Line>[] {
     // An id is needed whole for the next command.
     shrink:
       grouping === "agent" || grouping === "session" ? undefined : { to: grouping === "model" ? 26 : 16, by: "wrap" },
-
     cell: (line) => (line.label === undefined ? keyText(grouping, line, options) : index === 0 ? line.label : ""),
   }));
 }
@@ -142,14 +141,8 @@ export function periodSentence({ period, sessions, filters }: Summary): string {
     period.since ? moment(period.since, "minute") : moment(period.firstAt, "day"),
     period.until ? moment(period.until, "minute") : moment(period.lastAt, "day"),
   ];
-  const span =
-    to === NOTHING
-      ? from !== NOTHING && `from ${from}`
-      : from === NOTHING
-        ? `to ${to}`
-        : from === to
-          ? `on ${from}`
-          : `from ${from} to ${to}`;
+  const ends = sentences(from !== NOTHING && `from ${from}`, to !== NOTHING && `to ${to}`);
+  const span = from === to && from !== NOTHING ? `on ${from}` : ends;
   const only = Object.entries(filters).flatMap(([name, value]) =>
     value === undefined ? [] : [value ? `${name} ${value}` : `one ${name}`],
   );

@@ -14,17 +14,7 @@ export interface Terminal {
 /** Longer lines of prose are hard to read, however wide the terminal. */
 const WIDEST_PROSE = 110;
 
-function painter(hasColour: boolean): Paint {
-  const colours = picocolors.createColors(hasColour);
-  const paints: Record<Tone, (text: string) => string> = {
-    bad: colours.red,
-    warn: colours.yellow,
-    good: colours.green,
-    dim: colours.dim,
-    strong: colours.bold,
-  };
-  return (text, tone) => (tone && text ? paints[tone](text) : text);
-}
+const COLOURS = { bad: "red", warn: "yellow", good: "green", dim: "dim", strong: "bold" } as const;
 
 function linesOf(block: Block, columns: number, paint: Paint): string[] {
   const wrap = (text: string, tone?: Tone, indent = ""): string[] =>
@@ -60,7 +50,8 @@ function keepsTogether(previous: Block, block: Block): boolean {
 }
 
 export function toTerminal(document: Document, { columns, hasColour }: Terminal): string {
-  const paint = painter(hasColour);
+  const colours = picocolors.createColors(hasColour);
+  const paint: Paint = (text, tone) => (tone && text ? colours[COLOURS[tone]](text) : text);
   return document
     .map((block, index) => {
       const previous = document[index - 1];

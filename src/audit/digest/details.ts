@@ -31,7 +31,6 @@ export function detailsOf(
   const subagents = subagentsAmong(runs).map((run) => run.log);
   return {
     version: log.agents.find((agent) => agent.version)?.version ?? null,
-
     guardActions: guardActions.filter(({ action }) => action !== "warned"),
     whatIf: whatIfOf(subagents, prices),
     clientCostUsd: log.clientTotal?.costUsd,
@@ -61,12 +60,10 @@ export function agentDetailsOf(
       shortId: shortIds.get(log.id) ?? log.id,
       depth,
       version: log.version ?? null,
-
       ...aggregate(log, prices),
       breakdown: breakdownOf(run.explanation.parts),
       inheritsHistory: log.inheritsHistory || log.isFork,
       efforts: effortLevelsOf(log),
-
       effortCheck: judged?.effort.check,
       policyCheck: policy?.isSure ? policy.check : undefined,
       anatomy: anatomyOf(log),

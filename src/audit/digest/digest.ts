@@ -136,7 +136,6 @@ export interface Digest {
 
 export interface SessionDetails {
   version: string | null;
-
   guardActions: GuardAction[];
   whatIf?: WhatIf;
   clientCostUsd?: number;

@@ -36,7 +36,6 @@ export interface Survey<Known> {
   /** Each holds a session that was asked for. Its sources come in order of their keys. */
   clusters: Known[][];
   wantedIds: Set<string>;
-
   warnings: Warning[];
 }
 

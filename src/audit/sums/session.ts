@@ -45,9 +45,7 @@ export function sessionOf(selected: Selected): Session {
     helpers: groupOf(withRole("helper")),
     unattributed: unattributedOf(totals),
     models: modelsOf(agents, total),
-
     groups: mergedGroups(selected.slices.map((slice) => ({ ...modelGroupOf(slice), workflow: slice.run.workflow }))),
-
     agents: agents.filter(({ role }) => role !== UNATTRIBUTED),
     workflows: workflowsOf(agents),
     findings: totals.findings.merged(),
@@ -55,7 +53,6 @@ export function sessionOf(selected: Selected): Session {
     guardActions: (details?.guardActions ?? []).filter(
       ({ subjectId }) => isWhole || runs.some(({ id }) => id === subjectId),
     ),
-
     whatIf: whatIf && { ...whatIf, hourExtraUsd: hourExtraOf(whatIf, advice) },
     windowShare: isWhole ? session.windowShare : shareOfSome(session.windowShare, agents),
     clientCostUsd,

@@ -37,12 +37,10 @@ export interface Summary extends Basis, Figures {
     lastAt: string | null;
   };
   sessions: number;
-
   /** Null where there was none. */
   main: SummaryRow | null;
   subagents: SummaryRow | null;
   helpers: SummaryRow | null;
-
   rows: SummaryRow[];
   /** The rows that `top` left out, added up. */
   rest?: Rest;
@@ -122,10 +120,8 @@ export class Summariser {
       main: rowOfRole("main"),
       subagents: rowOfRole("subagent", strayFaultsOf(totals, circumstances.warnings)),
       helpers: rowOfRole("helper"),
-
       ...this.#table.rows(total.costUsd, this.#layout),
       findings: totals.findings.merged(),
-
       expiring: this.#expiring,
       sessionsLackingSkills: this.#table.by.includes("skill") ? this.#lackingSkills : undefined,
       charts: byDayAndModel && byType && { byDayAndModel, byType },

@@ -3,7 +3,7 @@ import { groupBy, partition, sortBy } from "../../base/lists.js";
 import { CONFIG_FLAGS, EXPECT_FLAG } from "../../guard/policy-flags.js";
 import type { SkippedFile } from "../../model/evidence-schema.js";
 import { familyOf } from "../../model/model-names.js";
-import type { Document, Item, ViewOptions } from "../../table/document.js";
+import type { ColumnOf, Document, Item, ViewOptions } from "../../table/document.js";
 import { headline, note, paragraphs, section, table } from "../../table/document.js";
 import {
   cost,
@@ -104,11 +104,13 @@ function problemSentence(problem: Problem, options: ViewOptions): string {
 /** Those that say the same share one entry. A remark names only its first few places. */
 function problemItems(problems: readonly Problem[], severity: Problem["severity"], options: ViewOptions): Item[] {
   const chosen = problems.filter((problem) => problem.severity === severity);
+  const placeOf = (problem: Problem): string => {
+    if (problem.location) return located(problem.location, options);
+    return "name" in problem ? problem.name : "All definitions";
+  };
   const alike = groupBy(chosen, (problem) => problemSentence(problem, options));
   return [...alike].map(([sentence, group]) => {
-    const places = group.map((problem) =>
-      problem.location ? located(problem.location, options) : "name" in problem ? problem.name : "All definitions",
-    );
+    const places = group.map(placeOf);
     const title = shortList(places, severity === "problem" ? places.length : 2);
     return { kind: "item", title, tone: severity === "problem" ? "bad" : undefined, lines: [sentence] };
   });
@@ -120,30 +122,23 @@ function toolsText({ tools, disallowedTools }: AgentType): string {
 }
 
 function typeTable(title: string, agents: readonly AgentType[], options: ViewOptions): Document {
-  const rows = table<AgentType>(
-    [
-      { title, shrink: { to: 17, by: "cut" }, cell: ({ name }) => ({ text: name, staysWhole: true }) },
-      {
-        title: "Runs on",
-        shrink: { to: 12, by: "cut" },
-        cell: ({ model }) => modelName(model.runsOn ?? "main's model"),
-      },
-      { title: "Named by", fromWidth: 60, cell: ({ model: { source } }) => (source === "parent" ? NOTHING : source) },
-      { title: "Effort", fromWidth: 80, cell: ({ effort }) => effort.value ?? NOTHING },
-      { title: "Runs", isNumeric: true, cell: ({ runs }) => countCell(runs) },
-      { title: "Cost", isNumeric: true, cell: ({ runs, total }) => (runs > 0 ? cost(total, 2) : NOTHING) },
-      { title: "Startup", isNumeric: true, fromWidth: 80, cell: (agent) => tokenCell(agent.medianStartupTokens) },
-      { title: "Tools", fromWidth: 100, shrink: { to: 12, by: "cut" }, cell: toolsText },
-      {
-        title: "File",
-        fromWidth: 140,
-        shrink: { to: 30, by: "wrap" },
-        cell: ({ file }) => shortPath(file ?? "", options),
-      },
-    ],
-    agents,
-  );
-  return agents.length > 0 ? [rows] : [];
+  const columns: ColumnOf<AgentType>[] = [
+    { title, shrink: { to: 17, by: "cut" }, cell: ({ name }) => ({ text: name, staysWhole: true }) },
+    { title: "Runs on", shrink: { to: 12, by: "cut" }, cell: ({ model }) => modelName(model.runsOn ?? "main's model") },
+    { title: "Named by", fromWidth: 60, cell: ({ model: { source } }) => (source === "parent" ? NOTHING : source) },
+    { title: "Effort", fromWidth: 80, cell: ({ effort }) => effort.value ?? NOTHING },
+    { title: "Runs", isNumeric: true, cell: ({ runs }) => countCell(runs) },
+    { title: "Cost", isNumeric: true, cell: ({ runs, total }) => (runs > 0 ? cost(total, 2) : NOTHING) },
+    { title: "Startup", isNumeric: true, fromWidth: 80, cell: (agent) => tokenCell(agent.medianStartupTokens) },
+    { title: "Tools", fromWidth: 100, shrink: { to: 12, by: "cut" }, cell: toolsText },
+    {
+      title: "File",
+      fromWidth: 140,
+      shrink: { to: 30, by: "wrap" },
+      cell: ({ file }) => shortPath(file ?? "", options),
+    },
+  ];
+  return agents.length > 0 ? [table(columns, agents)] : [];
 }
 
 /** `41 definitions: 17 on opus, 17 on sonnet, 6 on haiku, 1 with no model.` */

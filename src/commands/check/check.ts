@@ -83,7 +83,8 @@ function standingOfFinding(finding: Finding, { allow = [], failOn = [] }: CheckO
 }
 
 /** Whole sessions, or what they were to be held against, may lie in what could not be read. */
-function isBlind({ warnings }: Basis, models: readonly string[]): boolean {
+function isBlind({ warnings }: Basis, types: Iterable<CheckedType>): boolean {
+  const models = flatMap(types, (type) => type.models);
   const hidesSessions = ({ kind, lowersTotal }: Warning): boolean =>
     kind === "unreadable-policy" || (lowersTotal && (kind === "unreadable-folder" || kind === "unreadable-saved"));
   const isUnread = ({ written, meant }: Doubt): boolean =>
@@ -165,12 +166,7 @@ export async function check(targets: Targets = [], options: CheckOptions = {}): 
     ...budgets.map(standingOfBudget),
     missingTypes.length > 0 ? "failed" : "passed",
     unseen > 0 ? ifUnknown("passed") : "passed",
-    isBlind(
-      basis,
-      flatMap(types.values(), ({ models }) => models),
-    )
-      ? ifUnknown("inconclusive")
-      : "passed",
+    isBlind(basis, types.values()) ? ifUnknown("inconclusive") : "passed",
     agents + unseen > 0 && checked === 0 ? "inconclusive" : "passed",
   ]);
   return {

@@ -67,9 +67,8 @@ function budgetEntries({ budgets }: CheckResult): Listed[] {
     .map((result) => {
       const fails = result.status !== "within";
       const met = `budget met${result.atMost === undefined ? " on a floor" : ""}`;
-      const label = { failed: "budget not met", inconclusive: "budget not settled", passed: met }[
-        standingOfBudget(result)
-      ];
+      const labels = { failed: "budget not met", inconclusive: "budget not settled", passed: met };
+      const label = labels[standingOfBudget(result)];
       const session = `session ${shortSessionId(result.sessionId)}${result.source ? `, from ${result.source}` : ""}`;
       const title = hasSeveralSessions || result.source ? `${label}: ${session}` : label;
       const item: Item = { kind: "item", title, lines: [budgetSentence(result)] };
@@ -83,12 +82,10 @@ function entriesOf(result: CheckResult, options: ViewOptions): Listed[] {
     typesThatRan.length > 0
       ? `The types that ran: ${shortList(typesThatRan, 20)}.`
       : "No subagent of any known type ran.";
-  const missing = missingTypes.map(
-    (type): Listed => [
-      { kind: "item", title: `expectation not met: no ${type} agent ran`, mark: "!", tone: "bad", lines: [ran] },
-      true,
-    ],
-  );
+  const missing = missingTypes.map((type): Listed => {
+    const title = `expectation not met: no ${type} agent ran`;
+    return [{ kind: "item", title, mark: "!", tone: "bad", lines: [ran] }, true];
+  });
   const found = findings.map((finding): Listed => {
     const item = findingItem(finding, options);
     if (finding.isUnsettled) return [{ ...item, title: `not settled: ${item.title}`, tone: "warn" }, true];
@@ -100,10 +97,8 @@ function entriesOf(result: CheckResult, options: ViewOptions): Listed[] {
 }
 
 /** `reason` goes before the counts. */
-function verdictOf(
-  { outcome, checked, unchecked, sessions, warnings, findings }: CheckResult,
-  reason?: string,
-): string {
+function verdictOf(result: CheckResult, reason?: string): string {
+  const { outcome, checked, unchecked, sessions, warnings, findings } = result;
   const counts = `${count(checked, "agent")} checked${sessions > 1 ? ` in ${count(sessions, "session")}` : ""}, ${whole(unchecked)} could not be judged`;
   const isEmpty = outcome === "passed" && checked === 0;
   const mayLackConfig =

@@ -4,7 +4,7 @@ import { distinct, sortBy, sumBy } from "../../base/lists.js";
 import { DAY_MS } from "../../base/time.js";
 import { CONFIG_FLAGS } from "../../guard/policy-flags.js";
 import type { ColumnOf, Document, ViewOptions } from "../../table/document.js";
-import { headline, note, paragraph, table } from "../../table/document.js";
+import { headline, note, numeric, paragraph, table } from "../../table/document.js";
 import {
   cost,
   count,
@@ -183,12 +183,14 @@ function runsView(comparison: Comparison): Document {
     { title: side.label, shrink: { to: 8, by: "wrap" }, cell: (line) => line.text(side) },
     index > 0 && { title: "Ratio", isNumeric: true, cell: (line) => ratioText(line.ratio?.(side)) },
   ]);
+  const titles: ColumnOf<Line> = {
+    title: "Median (range)",
+    shrink: { to: 14, by: "wrap" },
+    cell: (line) => line.title,
+  };
   return [
     headline(answerOf(comparison)),
-    table<Line>(
-      [{ title: "Median (range)", shrink: { to: 14, by: "wrap" }, cell: (line) => line.title }, ...sides],
-      lines,
-    ),
+    table([titles, ...sides], lines),
     ...(parts.length > 0 ? [note("~ marks an estimate: the parts of the mean cost that differ most.")] : []),
     ...comparison.caveats.map((caveat) => paragraph(CAVEAT_WORDS[caveat])),
   ];
@@ -246,23 +248,22 @@ function changeView(change: Change, { listsAll }: ViewOptions): Document {
   };
   const signed = (amount: number): string =>
     Math.abs(amount) < 1e-9 ? "" : `${amount > 0 ? "+" : "-"}${usd(Math.abs(amount), decimals)}`;
+  const columns: ColumnOf<Shift & { by: string }>[] = [
+    { title: "By", cell: (line) => line.by },
+    { title: "What changed it most", shrink: { to: 16, by: "wrap" }, cell: (line) => line.key ?? "" },
+    numeric("Before", (line) => usd(line.beforeUsd, decimals)),
+    numeric("After", (line) => usd(line.afterUsd, decimals)),
+    numeric("Change", (line) => signed(changeOf(line))),
+  ];
+  const lines = [
+    ...linesOf("Type", change.types, (type) => type),
+    ...linesOf("Model", change.models, modelName),
+    ...linesOf("Part (est.)", change.parts, partName),
+  ];
   return [
     headline(sentences(totalSentence(change), lengthSentence(change))),
     note(`Before: ${periodText(before)}.`),
     note(`After: ${periodText(after)}.`),
-    table<Shift & { by: string }>(
-      [
-        { title: "By", cell: (line) => line.by },
-        { title: "What changed it most", shrink: { to: 16, by: "wrap" }, cell: (line) => line.key ?? "" },
-        { title: "Before", isNumeric: true, cell: (line) => usd(line.beforeUsd, decimals) },
-        { title: "After", isNumeric: true, cell: (line) => usd(line.afterUsd, decimals) },
-        { title: "Change", isNumeric: true, cell: (line) => signed(changeOf(line)) },
-      ],
-      [
-        ...linesOf("Type", change.types, (type) => type),
-        ...linesOf("Model", change.models, modelName),
-        ...linesOf("Part (est.)", change.parts, partName),
-      ],
-    ),
+    table(columns, lines),
   ];
 }

@@ -2,6 +2,7 @@ import { isPresent } from "../../base/lists.js";
 import type { CommonFlags } from "../../guard/policy-flags.js";
 import { BUDGET_FLAGS, CONFIG_FLAGS, EXPECT_FLAG, GUARD_FLAGS, placesFrom, rulesIn } from "../../guard/policy-flags.js";
 import { FIRST_BUILD } from "../../model/builds.js";
+import type { Budgets } from "../../model/policy.js";
 import { EVERY_OTHER_TYPE, expectationsOf } from "../../model/policy.js";
 import { type Document, headline, type Item, note, paragraph, table, type ViewOptions } from "../../table/document.js";
 import { count, moment, sentences, shortPath, whole } from "../../table/units.js";
@@ -72,10 +73,16 @@ interface RuleRow {
 }
 
 function rulesOf({ policy }: GuardState): RuleRow[] {
-  const { enforce = "warn", maxCost, maxAgentCost, maxAgents, maxLimitPercent, maxStartupTokens } = policy;
+  const { enforce = "warn" } = policy;
   const effect = (enforced: string): string => (enforce === "warn" ? "warns" : enforced);
-  const given = (limit: number | undefined, text: (limit: number) => string): string | undefined =>
-    limit === undefined ? undefined : text(limit);
+  const limitRow = (
+    rule: keyof Budgets | "maxLimitPercent",
+    text: (limit: number) => string,
+    past: string,
+  ): RuleRow => {
+    const limit = policy[rule];
+    return { rule, value: limit === undefined ? undefined : text(limit), effect: past };
+  };
   const expectations = [...expectationsOf(policy)];
   const others = expectations.length > 1 ? "any other type" : "any type";
   const onModel = effect(enforce === "fix" ? "moves the agent" : "refuses the agent");
@@ -86,23 +93,11 @@ function rulesOf({ policy }: GuardState): RuleRow[] {
   }));
   return [
     ...(models.length > 0 ? models : [{ rule: "expect", value: undefined, effect: onModel }]),
-    { rule: "maxCost", value: given(maxCost, (usd) => `$${usd} a session`), effect: effect("ends all subagents") },
-    { rule: "maxAgentCost", value: given(maxAgentCost, (usd) => `$${usd} an agent`), effect: effect("ends the agent") },
-    {
-      rule: "maxAgents",
-      value: given(maxAgents, (most) => `${count(most, "agent")} a session`),
-      effect: effect("refuses the agent"),
-    },
-    {
-      rule: "maxLimitPercent",
-      value: given(maxLimitPercent, (most) => `${most}% of a window`),
-      effect: effect("ends all subagents"),
-    },
-    {
-      rule: "maxStartupTokens",
-      value: given(maxStartupTokens, (most) => `${whole(most)} tokens`),
-      effect: "only reported",
-    },
+    limitRow("maxCost", (usd) => `$${usd} a session`, effect("ends all subagents")),
+    limitRow("maxAgentCost", (usd) => `$${usd} an agent`, effect("ends the agent")),
+    limitRow("maxAgents", (most) => `${count(most, "agent")} a session`, effect("refuses the agent")),
+    limitRow("maxLimitPercent", (most) => `${most}% of a window`, effect("ends all subagents")),
+    limitRow("maxStartupTokens", (most) => `${whole(most)} tokens`, "only reported"),
   ];
 }
 

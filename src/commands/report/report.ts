@@ -45,7 +45,6 @@ export async function report(targets: Targets = [], options: ReportOptions = {})
     ...figuresOf(totals, history.warnings, worth),
     main: allOf("main"),
     subagents: allOf("subagents", missingLogsIn(history.warnings)),
-
     ...rankedSessions(sessions, options),
   };
 }

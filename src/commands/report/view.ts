@@ -74,10 +74,8 @@ function sessionView(session: Session, isRanked: boolean, options: ViewOptions):
   // An agent that may have run on the wrong model cannot wait.
   const doubts = unjudged.filter(({ cause }) => listsAll || cause === "config-changed");
   const guarded = guardSentences(guardActions.filter(({ action }) => listsAll || action !== "corrected"));
-  const lacksMain =
-    isBilled(total) &&
-    !session.onlyWorkflows &&
-    !session.groups.some(({ role }) => role !== "subagent" && role !== "helper");
+  const hasMain = session.groups.some(({ role }) => role === "main" || role === "unattributed");
+  const lacksMain = isBilled(total) && !hasMain && !session.onlyWorkflows;
   const events = [
     lacksMain && "The main conversation's transcript is gone, so the total leaves it out.",
     endingsText(session.endings),

@@ -12,6 +12,7 @@ import { findLive, readLive } from "../../guard/hooks/context.js";
 import { countsOf, type WatchStatus, watchStatusOf } from "../../guard/hooks/status.js";
 import { stemOf } from "../../reader/find/log-file.js";
 import { expectedCell, ranOnCell } from "../../table/agent-table.js";
+import type { ColumnOf } from "../../table/document.js";
 import { type Document, headline, note, notes, table } from "../../table/document.js";
 import { printable } from "../../table/safe-text.js";
 import { toTerminal } from "../../table/terminal.js";
@@ -200,32 +201,25 @@ function watchView(status: WatchStatus, now: number, lines: number): Document {
   const rest = agents.slice(shown.length);
   const ageOf = ({ outcome, startedAt, endedAt }: AgentStatus): number | null =>
     startedAt === undefined ? null : Math.max(0, (outcome === "running" ? now : (endedAt ?? startedAt)) - startedAt);
-  const rows = table<AgentStatus>(
-    [
-      { title: "Agent", shrink: { to: 8, by: "cut" }, cell: typeName },
-      { title: "Id", fromWidth: 70, cell: ({ id }) => ({ text: shortAgentId(id), tone: "dim" }) },
-      {
-        title: "State",
-        cell: (agent) => ({ text: stateOf(agent), tone: agent.outcome === "running" ? "strong" : "dim" }),
-      },
-      { title: "Expected", shrink: { to: 8, by: "cut" }, fromWidth: 60, cell: ({ fit }) => expectedCell(fit) },
-      { title: "Ran on", cell: ranOnCell },
-      { title: "Cost", isNumeric: true, cell: ({ total }) => costCell(total, status.total) },
-      { title: "Age", isNumeric: true, fromWidth: 80, cell: (agent) => durationCell(ageOf(agent)) },
-      { title: "Task", shrink: { to: 8, by: "cut" }, fromWidth: 90, cell: ({ description }) => description ?? "" },
-    ],
-    shown,
-  );
+  const columns: ColumnOf<AgentStatus>[] = [
+    { title: "Agent", shrink: { to: 8, by: "cut" }, cell: typeName },
+    { title: "Id", fromWidth: 70, cell: ({ id }) => ({ text: shortAgentId(id), tone: "dim" }) },
+    {
+      title: "State",
+      cell: (agent) => ({ text: stateOf(agent), tone: agent.outcome === "running" ? "strong" : "dim" }),
+    },
+    { title: "Expected", shrink: { to: 8, by: "cut" }, fromWidth: 60, cell: ({ fit }) => expectedCell(fit) },
+    { title: "Ran on", cell: ranOnCell },
+    { title: "Cost", isNumeric: true, cell: ({ total }) => costCell(total, status.total) },
+    { title: "Age", isNumeric: true, fromWidth: 80, cell: (agent) => durationCell(ageOf(agent)) },
+    { title: "Task", shrink: { to: 8, by: "cut" }, fromWidth: 90, cell: ({ description }) => description ?? "" },
+  ];
+  const counts = agents.length > 0 ? `Agents: ${countsOf(status)}.` : "No subagent yet.";
   return [
-    headline(
-      sentences(
-        `${totalSentence(status)}, ${usd(status.usdPerMinute)} a minute.`,
-        agents.length > 0 ? `Agents: ${countsOf(status)}.` : "No subagent yet.",
-      ),
-    ),
+    headline(`${totalSentence(status)}, ${usd(status.usdPerMinute)} a minute. ${counts}`),
     note([`Session ${shortSessionId(sessionId)}`, title, "list prices", "Ctrl-C ends"].filter(Boolean).join(" · ")),
     ...budgetSentences(status).map(note),
-    ...(agents.length > 0 ? [rows] : []),
+    ...(agents.length > 0 ? [table(columns, shown)] : []),
     ...notes(rest.length > 0 && `And ${whole(rest.length)} more: ${cost(sumSpend(rest, (agent) => agent.total))}.`),
   ];
 }

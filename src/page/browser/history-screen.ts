@@ -52,7 +52,6 @@ function shares(folded: Folded, book: Book): Child {
         const value = row.key[grouping];
         return {
           label: value ? (grouping === "model" ? modelName(value) : value) : grouping === "type" ? NO_TYPE : "(none)",
-
           text: cost(row, decimalsFor(folded.summary.total)),
           share: isUnpriced(row) ? null : row.share,
           link: value ? linkWith({ [grouping]: value }) : undefined,

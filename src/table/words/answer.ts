@@ -67,29 +67,25 @@ export function modelSentences(groups: Groups): string[] {
     return [`${asNamed}, and ${times(unnamed)} on ${ranOn(unnamed)} with no model named.`];
   }
   const ofMain = modelsOf(groups.filter(({ role }) => role === "main"));
+  const unnamedSentence = (own: Groups): string => {
+    const model = `${modelsOf(own).every((each) => ofMain.includes(each)) ? "main's " : ""}${ranOn(own)}`;
+    return `${who(own)} named no model, and ran on ${model}.`;
+  };
   const wordings: [state: Fit["state"] | "silent", sentence: (own: Groups) => string | false][] = [
     ["wrong", (own) => wrongSentence(own, all)],
     ["named", (own) => !wrong && asAsked(own, all, "the model named")],
     ["expected", (own) => !wrong && asAsked(own, all, "a model that you expect")],
     ["corrected", (own) => `The guard moved ${who(own)} to ${ranOn(own)}.`],
-    [
-      "unnamed",
-      (own) => {
-        const model = `${modelsOf(own).every((each) => ofMain.includes(each)) ? "main's " : ""}${ranOn(own)}`;
-        return `${who(own)} named no model, and ran on ${model}.`;
-      },
-    ],
-    [
-      "unknown",
-      (own) => {
-        const [cause, other] = new Set(own.map(({ fit }) => fit?.cause));
-        const why = (cause && other === undefined && UNKNOWN_WORDS[cause]) || "The logs do not say what was named";
-        return `${who(own)} ran on ${ranOn(own)}. ${why}.`;
-      },
-    ],
+    ["unnamed", unnamedSentence],
+    ["unknown", (own) => `${who(own)} ran on ${ranOn(own)}. ${whyUnknown(own)}.`],
     ["silent", (own) => `${count(countOf(own), byState.size > 1 ? "other agent" : "agent")} logged no reply.`],
   ];
   return wordings.flatMap(([state, sentence]) => (byState.has(state) && sentence(byState.get(state) ?? [])) || []);
+}
+
+function whyUnknown(own: Groups): string {
+  const [cause, other] = new Set(own.map(({ fit }) => fit?.cause));
+  return (cause && other === undefined && UNKNOWN_WORDS[cause]) || "The logs do not say what was named";
 }
 
 function asAsked(own: Groups, all: number, what: string): string {

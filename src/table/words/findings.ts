@@ -158,19 +158,12 @@ export function placeOf({ source, key, location }: RungView, options: ViewOption
   if (source === "hook") return key === GUARD ? "subcost's guard" : "a hook";
   if (source === "call") return key === "expect" ? "your expectation" : `the ${key ?? "call"}`;
   if (location) return located(location, options);
-  return source === "env"
-    ? atLaunch
-      ? "the shell that started Claude Code"
-      : "this shell"
-    : source === "parent"
-      ? "the parent's model"
-      : "Claude Code's default";
+  if (source === "env") return atLaunch ? "the shell that started Claude Code" : "this shell";
+  return source === "parent" ? "the parent's model" : "Claude Code's default";
 }
 
-function termsOf(
-  { subject, named, culprit, verdict, recordedAtLaunch, inWorkflow }: Finding,
-  options: ViewOptions,
-): Terms {
+function termsOf(finding: Finding, options: ViewOptions): Terms {
+  const { subject, named, culprit, verdict, recordedAtLaunch, inWorkflow } = finding;
   return {
     field: subject === "effort" ? "effort" : "model",
     name: expectationText(named?.value ?? ""),
@@ -212,11 +205,8 @@ function wordingOf({ subject, named, cause, culprit, inWorkflow, writtenAs, type
     subject === "policy" && culprit !== null && culprit.source !== "parent" && culprit.source !== "built-in";
   if (isNamed && named?.value?.split(",").includes(culprit.value ?? ""))
     return { why: () => "It was named, and did not apply." };
-  const place = inWorkflow
-    ? "in the agent() call of the workflow's script"
-    : isNamed
-      ? "there"
-      : "in the agent's definition or in the call";
+  const inDefinition = isNamed ? "there" : "in the agent's definition or in the call";
+  const place = inWorkflow ? "in the agent() call of the workflow's script" : inDefinition;
   return {
     why: (terms) =>
       isNamed
@@ -246,18 +236,13 @@ export function findingItem(finding: Finding, options: ViewOptions): Item {
   const ids = options.listsAll && !options.isPage ? ` (${shortList(agentIds.map(shortAgentId))})` : "";
   const why = wording.why(terms);
   const fix = wording.fix?.(terms);
+  const recorded = options.listsAll && finding.recordedAtLaunch && "Judged by what the hook recorded at the launch.";
   return {
     kind: "item",
     title: `${who}${ids}${whoseText(finding)} ${whatRan(finding, terms)}.`,
     mark: verdict === "unknown" ? "?" : "!",
     tone: verdict === "unknown" ? "warn" : "bad",
-    lines: [
-      sentences(
-        cause ? `${why.slice(0, -1)} (${cause}).` : why,
-        fix && capitalised(fix),
-        options.listsAll && finding.recordedAtLaunch && "Judged by what the hook recorded at the launch.",
-      ),
-    ],
+    lines: [sentences(cause ? `${why.slice(0, -1)} (${cause}).` : why, fix && capitalised(fix), recorded)],
   };
 }
 

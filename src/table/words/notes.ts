@@ -115,18 +115,15 @@ export function warningNotes(warnings: readonly Warning[], options: ViewOptions)
   // A log's name says which it is.
   const nameOf = ({ kind, file }: Warning): string =>
     isLog(kind) ? lastPartOf(file ?? "") : shortPath(file ?? "", options);
-  return [...groupBy(warnings, (warning) => warning.kind)].map(([kind, group]) =>
-    note(
-      WARNING_WORDS[kind]({
-        total: sumBy(group, (warning) => warning.count),
-        files: shortList(distinct(group.map(nameOf))),
-        details: shortList(distinct(group.map((warning) => warning.detail))),
-        group,
-        eachDetail: distinct(group.map((warning) => warning.detail)),
-        reasons: shortList(group.map((warning) => `${nameOf(warning)} (${warning.detail})`)),
-      }),
-    ),
-  );
+  const tallied = (group: readonly Warning[]): Tallied => ({
+    total: sumBy(group, (warning) => warning.count),
+    files: shortList(distinct(group.map(nameOf))),
+    details: shortList(distinct(group.map((warning) => warning.detail))),
+    group,
+    eachDetail: distinct(group.map((warning) => warning.detail)),
+    reasons: shortList(group.map((warning) => `${nameOf(warning)} (${warning.detail})`)),
+  });
+  return [...groupBy(warnings, ({ kind }) => kind)].map(([kind, group]) => note(WARNING_WORDS[kind](tallied(group))));
 }
 
 function unloggedText({ compactions, webSearches, retracted }: UnloggedSpend): string {
