@@ -207,13 +207,7 @@ function tableOf(
       shrink: { to: 7, by: "cut" },
       cell: ({ name, isWorkflow, agent, depth }) => ({ text: name, staysWhole: isWorkflow || (!agent && depth === 0) }),
     },
-    {
-      title: listsAgents ? "Id" : "Runs",
-      isNumeric: !listsAgents,
-      fromWidth: 50,
-      shrink: { to: 8, by: "cutStart" },
-      cell: idOf,
-    },
+    { title: listsAgents ? "Id" : "Runs", isNumeric: !listsAgents, fromWidth: 50, cell: idOf },
     listsAgents && {
       title: "Task",
       fromWidth: 100,
