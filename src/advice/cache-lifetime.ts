@@ -134,9 +134,8 @@ export const missCauses: Adviser<{ part: string }, unknown> = {
   *rowsOf(plan) {
     for (const run of plan.runs) {
       for (const [stretch, { parts }] of run.explanation.stretches.entries()) {
-        for (const part of distinct(
-          run.stretches[stretch]?.map(({ loggedMiss }) => loggedMiss && `miss:${loggedMiss}`) ?? [],
-        )) {
+        const causes = distinct(run.stretches[stretch]?.map(({ loggedMiss }) => loggedMiss) ?? []);
+        for (const part of causes.map((cause) => `miss:${cause}`)) {
           yield { run, stretch, subject: { part }, sums: { usd: parts[part] ?? 0 } };
         }
       }

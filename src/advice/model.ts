@@ -44,7 +44,8 @@ export const model: Adviser<ModelChange, ModelSums> = {
   *rowsOf(plan) {
     for (const [type, group] of groupBy(plan.subagents.filter(inherited), ({ log }) => log.type)) {
       const cheaper = cheaperModelsFor(group[0], plan);
-      const named = cheaper.find(({ name }) => name === mostNamedFor(type, plan))?.name;
+      const mostNamed = mostNamedFor(type, plan);
+      const named = cheaper.find(({ name }) => name === mostNamed)?.name;
       // Explore only searches, and once ran on Haiku.
       const suggested = named ?? cheaper.at(type === "Explore" ? -1 : 0)?.name;
       for (const run of group) {

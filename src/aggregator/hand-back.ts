@@ -57,11 +57,11 @@ export function handBacksOf(agents: readonly AgentLog[], prices: PriceList): Map
     // A fork's transcript can end with a copy of what its parent received.
     for (const size of parent.isFork ? [] : parent.sizes.lateHandBacks) charge(size, NOT_CARRIED);
     const { requests } = parent;
-    if (!requests.some(({ sizes }) => sizes.handBacks.length > 0)) continue;
+    const first = requests.findIndex(({ sizes }) => sizes.handBacks.length > 0);
+    if (first < 0) continue;
     // Backwards, so that what the later requests add is known at each one.
     let later = NOT_CARRIED;
     const rates = carryingRatesOf(requests, prices);
-    const first = requests.findIndex(({ sizes }) => sizes.handBacks.length > 0);
     for (let index = requests.length - 1; index >= first; index--) {
       const request = requests[index] as Request;
       const from = (usd: number): CarryingCost => ({

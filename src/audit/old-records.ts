@@ -1,6 +1,6 @@
 import { rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { entriesOf, isWithin, statOf } from "../base/files.js";
+import { isWithin, pathsIn, statOf } from "../base/files.js";
 import { fileNameFor } from "../base/ids.js";
 import { distinct, flatMap } from "../base/lists.js";
 import { TEAMS_FOLDER } from "../base/own-folders.js";
@@ -8,12 +8,12 @@ import { DAY_MS } from "../base/time.js";
 import { LaunchLog } from "../inputs/records/launches.js";
 import { removeFiles } from "../inputs/saved/write.js";
 import type { AuditedSession } from "./history.js";
+import { USUAL_KEPT_DAYS } from "./judge.js";
 
 /** As long as Claude Code keeps a log, unless it is told otherwise. */
-const KEPT_MS = 30 * DAY_MS;
+const KEPT_MS = USUAL_KEPT_DAYS * DAY_MS;
 
 const isOld = (path: string): boolean => Date.now() - (statOf(path)?.mtimeMs ?? Date.now()) > KEPT_MS;
-const pathsIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => join(folder, name));
 
 /** The plugin's files about a session whose log is gone, if its saved copy holds all that they do. */
 export function needlessRecordsOf(

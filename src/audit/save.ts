@@ -2,7 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { isWithin, realPathOf } from "../base/files.js";
 import { fileNameFor, uuidAtStartOf } from "../base/ids.js";
-import { entryOf, flatMap, groupBy, partition, sortBy, sumBy } from "../base/lists.js";
+import { entryOf, flatMap, groupBy, sortBy } from "../base/lists.js";
 import { packFacts, SAVED_VERSION, type SavedSession, savedSessionSchema } from "../inputs/saved/format.js";
 import { type SavedNotes, savedFormOf } from "../inputs/saved/read.js";
 import { Redactor } from "../inputs/saved/redact.js";
@@ -13,6 +13,7 @@ import type { Basis } from "../model/report-schema.js";
 import { checkSchema, type Warning } from "../model/verdict-schema.js";
 import type { LogFile } from "../reader/find/log-file.js";
 import { evidenceFor } from "../verdict/config/lookup.js";
+import type { CachedSource } from "./cache/digests.js";
 import { Savings } from "./cache/savings.js";
 import { findScope, readHistory } from "./find/scope.js";
 import { findAll } from "./find/targets.js";
@@ -76,9 +77,13 @@ export async function save(targets: readonly string[] = [], options: SaveOptions
   };
   const dataFolder = dirname(ownFolder);
   const isPrivate = isWithin(folder, dataFolder);
-  const { true: done, false: toDo } = partition(history.clusters, (cluster) => savings?.of(cluster) !== undefined);
-  result.sessions.unchanged = sumBy(done, (cluster) => savings?.of(cluster)?.sessions ?? 0);
-  result.bytes = sumBy(done, (cluster) => savings?.of(cluster)?.bytes ?? 0);
+  const toDo: CachedSource[][] = [];
+  for (const cluster of history.clusters) {
+    const known = savings?.of(cluster);
+    if (!known) toDo.push(cluster);
+    result.sessions.unchanged += known?.sessions ?? 0;
+    result.bytes += known?.bytes ?? 0;
+  }
   const unchanged = new Map(toDo.map((cluster) => [cluster, { sessions: 0, bytes: 0 }]));
   const records: string[][] = [];
   const superseded: string[] = [];

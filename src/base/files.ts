@@ -1,6 +1,6 @@
 import type { Dirent, Stats } from "node:fs";
 import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { isMissingFile } from "./errors.js";
 
@@ -79,6 +79,10 @@ export function entriesOf(folder: string, onFault?: OnFault): Dirent[] {
     if (!isMissingFile(error)) onFault?.(folder, error);
     return [];
   }
+}
+
+export function pathsIn(folder: string): string[] {
+  return entriesOf(folder).map(({ name }) => join(folder, name));
 }
 
 export interface Walk {

@@ -16,3 +16,8 @@ export function lineOfKey({ text }: { text: string }, key: string): number | nul
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length;
 }
+
+/** One character as `\u00e9`. */
+export function asEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}

@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import type { LoadOptions, Progress } from "../audit/options.js";
 import { distinct } from "../base/lists.js";
 import type { CommonFlags, FlagSpec } from "../guard/policy-flags.js";
-import { amount, oneOf, onlyOne, pathOf, placesFrom, rulesFrom, rulesIn } from "../guard/policy-flags.js";
+import { amount, oneOf, onlyOne, pathOf, placesFrom, rulesAt, rulesIn } from "../guard/policy-flags.js";
+import { layOver } from "../model/policy.js";
 import { SORT_KEYS } from "../model/ranking.js";
 import { whole } from "../table/units.js";
 import { userConfigPathOf } from "../verdict/config/policy-file.js";
@@ -87,12 +88,13 @@ export const RANK_FLAGS: FlagSpec[] = [
 /** The flags as options. Each session's own project is asked for its config too, unless `--project` stands in for that. */
 export function optionsFrom<Flags extends CommonFlags>(flags: Flags): Omit<Flags, keyof LoadOptions> & LoadOptions {
   const nearest = userConfigPathOf(resolve(flags.project ?? "."));
+  const [ofConfig, ofFlags] = [rulesAt(nearest), rulesIn(flags)];
   return {
     ...flags,
     ...placesFrom(flags),
-    ...rulesFrom(flags, nearest),
+    ...layOver(ofConfig, ofFlags),
     configPath: nearest,
-    overProjectRules: flags.project ? undefined : rulesIn(flags),
+    overProjectRules: flags.project ? undefined : ofFlags,
     onProgress: showProgress(),
   };
 }

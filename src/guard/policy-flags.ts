@@ -5,7 +5,7 @@ import { environmentOf } from "../base/environment.js";
 import { reasonOf, SubcostError } from "../base/errors.js";
 import { nearestOf } from "../base/spelling.js";
 import { isReadable, readExpectation } from "../model/expectation.js";
-import { ENFORCE_MODES, layOver, type Policy, type PolicyAndPrices } from "../model/policy.js";
+import { ENFORCE_MODES, type Policy, type PolicyAndPrices } from "../model/policy.js";
 import { readPriceFile, readUserConfig } from "../verdict/config/policy-file.js";
 
 /** The flags that a hook shares with the other commands, in no parser's terms: a hook has no time to load one. */
@@ -150,9 +150,9 @@ export function rulesIn({ expect = [], prices, ...flags }: CommonFlags): PolicyA
   };
 }
 
-/** The flags over a `subcost.config.json`. */
-export function rulesFrom(flags: CommonFlags, configPath: string | undefined): PolicyAndPrices {
-  return layOver(configPath ? readUserConfig(configPath) : {}, rulesIn(flags));
+/** Those of a `subcost.config.json`, for the flags to be laid over. */
+export function rulesAt(configPath: string | undefined): PolicyAndPrices {
+  return configPath ? readUserConfig(configPath) : {};
 }
 
 export function placesFrom({ project, configDir, trustConfig, cache = true }: CommonFlags): LoadOptions {

@@ -182,14 +182,15 @@ function tableOf(
   const sum: Line = { ...sumOf("Total", 0, groups), total };
   const dollars: Line = { ...sum, name: "  in dollars", isDollars: true };
   const decimals = decimalsFor(total);
+  const paidText = (paid: number): string =>
+    paid < 100 ? usd(Number(paid.toFixed(decimals)) || 0, decimals) : `$${whole(paid)}`;
   const isUncached = ({ total: own }: Line): boolean => own.input > cacheWrites(own) + own.cacheRead;
   const holdsInput = total.input > NOTABLE_SHARE * promptSize(total) || lines.some(isUncached);
 
   const tokenColumns = tokenColumnsOf(sum, holdsInput).map(({ group, title }, index): ColumnOf<Line> => {
     const cell = (line: Line): TableCell => {
       const { count: amount = 0, usd: paid = 0 } = tokenColumnsOf(line, holdsInput)[index] ?? {};
-      const dollars = paid < 100 ? usd(Number(paid.toFixed(decimals)) || 0, decimals) : `$${whole(paid)}`;
-      if (line.isDollars) return { text: dollars, tone: "dim" };
+      if (line.isDollars) return { text: paidText(paid), tone: "dim" };
       if (title === "out") return outputCell(line.total, total);
       return tokenCell(line.lacksStartup && amount === 0 ? null : amount);
     };

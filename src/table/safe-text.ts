@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { asEscape } from "../base/json.js";
 import { inPieces } from "../base/lists.js";
 import { UNPRINTABLE, withoutControls } from "./units.js";
 
@@ -11,7 +12,6 @@ export function printable(text: string): string {
 const LEFT_UNESCAPED = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
 export function toJson(value: object): string {
-  const asEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return `${JSON.stringify(value, null, 2).replace(LEFT_UNESCAPED, asEscape)}\n`;
 }
 

@@ -3,6 +3,7 @@ import { join, sep } from "node:path";
 import { crc32 } from "node:zlib";
 import { UNFINISHED_SUFFIX, writeWhole } from "../../base/environment.js";
 import { statOf } from "../../base/files.js";
+import { asEscape } from "../../base/json.js";
 import { entryOf, flatMap } from "../../base/lists.js";
 import { DAY_MS } from "../../base/time.js";
 
@@ -61,7 +62,6 @@ function readEntries(file: string): Map<string, CachedLines> {
 }
 
 function writeEntries(file: string, entries: ReadonlyMap<string, CachedLines>): void {
-  const asEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   try {
     const body = flatMap(entries, ([key, { path, lines }]) => [
       JSON.stringify({ key, path, count: lines.length }),

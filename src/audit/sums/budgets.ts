@@ -11,7 +11,7 @@ import {
   missingLogsIn,
   unseenAgents,
 } from "../../model/warning.js";
-import { type Digest, type Slice, select } from "../digest/digest.js";
+import { type Digest, type Slice, select, sliceOf } from "../digest/digest.js";
 
 export interface BudgetResult {
   budget: keyof Budgets;
@@ -45,10 +45,10 @@ export function subagentsOf(session: Digest): Slice[] {
 
 /** The unattributed spend that may be the subagents'. Where every reply was printed, that is only output. */
 function openSpendOf(session: Digest, agents: number): Spend | undefined {
-  const slice = select(session).slices.find(({ run }) => run.role === UNATTRIBUTED);
+  const run = session.runs.find(({ role }) => role === UNATTRIBUTED);
   const mayHaveAgents = agents + unseenAgents(session) > 0 || mayHideAgents(session);
-  if (!slice || !mayHaveAgents) return undefined;
-  const { spend, run } = slice;
+  if (!run || !mayHaveAgents) return undefined;
+  const { spend } = sliceOf(run);
   const usd = lacksReplies(session) ? spend.costUsd : spend.costByKind.output;
   return { ...spend, costUsd: Math.max(0, usd - (run.mainUsd ?? 0)) };
 }

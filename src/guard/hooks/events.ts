@@ -4,7 +4,7 @@ import { type LoadOptions, savedFolderOf } from "../../audit/options.js";
 import { logsNotKept, save } from "../../audit/save.js";
 import { environmentOf, OWNER_ONLY, ownFoldersOf, writeWhole } from "../../base/environment.js";
 import { messageOf } from "../../base/errors.js";
-import { entriesOf, readSmallFile, statOf } from "../../base/files.js";
+import { pathsIn, readSmallFile, statOf } from "../../base/files.js";
 import { fileNameFor } from "../../base/ids.js";
 import { distinct } from "../../base/lists.js";
 import { guardActionsIn } from "../../inputs/records/launches.js";
@@ -131,8 +131,7 @@ async function saveEnded(sessionId: string, log: string, options: LoadOptions): 
 
 /** Returns why a session is not saved, or will not be. */
 async function saveWhatIsOwed(options: LoadOptions): Promise<string | undefined> {
-  const folder = notesFolderOf(options);
-  const notes = entriesOf(folder).map(({ name }) => join(folder, name));
+  const notes = pathsIn(notesFolderOf(options));
   try {
     const logs = distinct(notes.map((note) => readSmallFile(note)?.text)).filter(statOf);
     // Each is tried once, so that no later start waits for it again.

@@ -6,7 +6,7 @@ import { messageOf, SubcostError } from "../../base/errors.js";
 import { fingerprint } from "../../base/ids.js";
 import { lineOfKey } from "../../base/json.js";
 import { isPresent, sumBy } from "../../base/lists.js";
-import { keyOfRule } from "../../model/policy.js";
+import { keyOfRule, layOver } from "../../model/policy.js";
 import type { ModelGroup } from "../../model/report-schema.js";
 import { GUARD_SIGNATURE, MAIN_MODEL_VARIABLE, MODULE_VARIABLE } from "../../model/session.js";
 import type { ViewOptions } from "../../table/document.js";
@@ -19,7 +19,7 @@ import { takenSentence } from "../../table/words/limits.js";
 import type { DefinitionReader } from "../../verdict/config/claude-config.js";
 import { readJsonFile } from "../../verdict/config/json-file.js";
 import { guardedConfigPathOf } from "../../verdict/config/policy-file.js";
-import { type CommonFlags, HOOK_FLAGS, parseFlags, placesFrom, rulesFrom } from "../policy-flags.js";
+import { type CommonFlags, HOOK_FLAGS, parseFlags, placesFrom, rulesAt, rulesIn } from "../policy-flags.js";
 import { actionSentence, gapsSentence, notGuardingSentence, reasonForClaude, userSentence } from "../words.js";
 import { type Decision, type LiveContext, launchLogOf } from "./context.js";
 import { type HookEvent, parseHookEvent } from "./event.js";
@@ -45,7 +45,7 @@ export function liveContextOf(event: HookEvent, flags: CommonFlags, readDefiniti
   const workingFolder = flags.project ?? event.cwd ?? ".";
   const projectFolder = flags.project ?? process.env.CLAUDE_PROJECT_DIR ?? workingFolder;
   const path = guardedConfigPathOf(resolve(projectFolder), resolve(workingFolder));
-  const options = { ...placesFrom(flags), ...rulesFrom(flags, path) };
+  const options = { ...placesFrom(flags), ...layOver(rulesAt(path), rulesIn(flags)) };
   const locate: LiveContext["locate"] = (rule, type) => {
     const key = keyOfRule(rule, type, options);
     const isFlag = rule === "expect" ? flags.expect?.some(([each]) => each === key) : flags[rule] !== undefined;

@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { OWNER_ONLY } from "../../base/environment.js";
 import { reasonOf } from "../../base/errors.js";
-import { entriesOf, readSmallFile, statOf } from "../../base/files.js";
+import { entriesOf, pathsIn, readSmallFile, statOf } from "../../base/files.js";
 import { fileNameFor, fingerprint } from "../../base/ids.js";
 import { parseObject } from "../../base/json.js";
 import { flatMap, groupBy, isPresent, largest, sortBy, sumBy } from "../../base/lists.js";
@@ -68,7 +68,6 @@ export function peekRecord(path: string): { cwd?: string; endedAt?: number } {
 
 /** The last time that the module began to record in a working folder that `accepts` takes. */
 export function latestStart(recordsFolder: string, accepts: (cwd: string) => boolean): StartLine | undefined {
-  const pathsIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => join(folder, name));
   const sessions = flatMap(pathsIn(recordsFolder), pathsIn);
   for (const session of sortBy(sessions, (path) => [-(statOf(path)?.mtimeMs ?? 0)])) {
     const firstFiles = pathsIn(session).filter((path) => path.endsWith(`-0${RECORD_SUFFIX}`));

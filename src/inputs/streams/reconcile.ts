@@ -3,7 +3,7 @@ import type { Bill } from "../../model/facts-schema.js";
 import type { Request } from "../../model/request.js";
 import { allTokens, fitsIn, NO_TOKENS, promptSize, sizeKey, without, withTokens } from "../../model/request.js";
 import type { Warning } from "../../model/verdict-schema.js";
-import { warning } from "../../model/warning.js";
+import { isCutOff, warning } from "../../model/warning.js";
 import type { FileFacts, SessionPart, Transcript } from "../../reader/facts.js";
 
 /** Leaves of what headless runs printed only what no log, and no other output, holds as well. */
@@ -30,7 +30,7 @@ export function withPrintedOnce(part: SessionPart): SessionPart {
   // Only a stream has these.
   const limitReadings = flatMap(part.transcripts, ({ facts }) => facts.limitReadings ?? []);
   const transcripts = [...logs, ...withSkillsBill([...unlogged, ...withoutEarlierRuns(oneOfEachRun(bills))])];
-  const isCut = ({ kind }: Warning): boolean => kind === "unfinished-run" || kind === "no-result";
+  const isCut = (warning: Warning): boolean => isCutOff({ warnings: [warning] });
   const cuts =
     hasLogs && showsEveryEnding(logs, agents) ? [] : flatMap(printed, ({ warnings }) => warnings.filter(isCut));
   return {

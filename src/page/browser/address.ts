@@ -61,6 +61,12 @@ export function change(changes: Record<string, string | undefined>): void {
   dispatchEvent(new Event("statechange"));
 }
 
+/** A change that Back undoes. */
+export function stepTo(changes: Record<string, string | undefined>): void {
+  history.pushState(null, "", location.href);
+  change(changes);
+}
+
 /** The one that has this id, or else all whose id begins so. */
 export function meantBy<Item extends { id: string }>(id: string, items: readonly Item[]): Item[] {
   const exact = items.find((item) => item.id === id);

@@ -1,12 +1,12 @@
 import { withSavingPoints } from "../../advice/advise.js";
 import type { AgentDigest, Digest, Selected, Selection } from "../../audit/digest/digest.js";
-import { select, typeOfAgent } from "../../audit/digest/digest.js";
+import { select } from "../../audit/digest/digest.js";
 import { RowTable, Summariser, type Summary, type SummaryRow } from "../../audit/sums/summariser.js";
 import { distinct, lazily, memoize } from "../../base/lists.js";
 import { isoTime } from "../../base/time.js";
 import type { Grouping } from "../../model/ranking.js";
 import type { ViewOptions } from "../../table/document.js";
-import { modelName, moment, NO_TYPE, sentences, shortAgentId, shortSessionId } from "../../table/units.js";
+import { modelName, moment, sentences, shortAgentId, shortSessionId, typeName } from "../../table/units.js";
 import { failureName } from "../../table/words/notes.js";
 import type { PageData, PageSession } from "../details.js";
 import type { Filters } from "./address.js";
@@ -149,7 +149,7 @@ export function startOf({ startedAt }: { startedAt?: number }): string {
 export function agentName(run: AgentDigest): string {
   if (run.role === "main") return "Main conversation";
   if (run.role === "unattributed") return "Unattributed";
-  return run.description || `${typeOfAgent(run) ?? NO_TYPE} ${shortAgentId(run.id)}`;
+  return run.description || `${typeName(run)} ${shortAgentId(run.id)}`;
 }
 
 /** Empty unless it ended badly, or has not ended. */

@@ -170,12 +170,13 @@ export function timeChart(folded: Folded, book: Book): Child {
   const dollars = (value: number): string => usd(value, top < 0.1 ? 3 : 2).replace(/\.0+$/, "");
   const title = `Cost per ${unit}, by model${(starts[0] ?? earliest) > earliest ? ` (the last ${starts.length})` : ""}`;
   const figure = h("figure", {}, caption, frameOf(plot, steps, dollars), axisOf(ticks));
-  return sectionOf("Over time", title, figure, unit !== "hour" && dearestDayOf(folded));
+  const dearestDay = unit !== "hour" && dearestDayOf(unit === "day" ? sums : spendOver(folded, "day"), folded);
+  return sectionOf("Over time", title, figure, dearestDay);
 }
 
 /** The tallest week need not hold it. */
-function dearestDayOf(folded: Folded): Child {
-  const [[time, byModel] = []] = sortBy([...spendOver(folded, "day")], ([, each]) => [-usdIn(each)]);
+function dearestDayOf(byDay: ReadonlyMap<number, Map<string, Spend>>, folded: Folded): Child {
+  const [[time, byModel] = []] = sortBy([...byDay], ([, each]) => [-usdIn(each)]);
   if (!time || !byModel) return undefined;
   const link = h("a", { href: linkToBar(new Date(time), "day", folded) }, DAY_FORMAT.format(time));
   const amount = `: ${cost(sumSpend([...byModel.values()], (spend) => spend))}.`;

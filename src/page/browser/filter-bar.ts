@@ -1,7 +1,7 @@
 import { type Digest, type Slice, typeOfAgent } from "../../audit/digest/digest.js";
 import { sortBy } from "../../base/lists.js";
 import { modelName } from "../../table/units.js";
-import { change, currentFilters, currentPlace, type Filters, linkTo } from "./address.js";
+import { change, currentFilters, currentPlace, type Filters, linkTo, stepTo } from "./address.js";
 import { slicesOf } from "./book.js";
 import { h } from "./dom.js";
 
@@ -39,8 +39,8 @@ export class FilterBar {
       this.#controls.set(key, control);
       control.addEventListener("input", () => {
         // Typing makes no steps to go Back through.
-        if (!type) history.pushState(null, "", location.href);
-        change({ [key]: control.value });
+        if (type) change({ [key]: control.value });
+        else stepTo({ [key]: control.value });
       });
       return h("label", {}, h("span", {}, label), control);
     });
@@ -56,11 +56,8 @@ export class FilterBar {
       const asked = filters[key] ?? "";
       // An address can name what the list does not, such as a model's family.
       const values = new Set(["", asked]);
-      for (const { session, slices } of valuesIn
-        ? asked
-          ? slicesOf(digests, { ...filters, [key]: undefined })
-          : taken
-        : []) {
+      const underOthers = asked && valuesIn ? slicesOf(digests, { ...filters, [key]: undefined }) : taken;
+      for (const { session, slices } of valuesIn ? underOthers : []) {
         for (const slice of slices) for (const value of valuesIn?.(slice, session) ?? []) values.add(value ?? "");
       }
       const options = sortBy([...values], (value) => [value.toLowerCase()]).map((value) =>

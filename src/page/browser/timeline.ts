@@ -3,7 +3,7 @@ import type { AgentDigest, Digest, Selected, Slice } from "../../audit/digest/di
 import { distinct, flatMap, groupBy, largest, smallest, sortBy, sumBy } from "../../base/lists.js";
 import { DAY_MS, isoTime, type Period } from "../../base/time.js";
 import { cost, count, duration, modelNames, moment, whole } from "../../table/units.js";
-import { change, linkTo, stateOf } from "./address.js";
+import { linkTo, stateOf, stepTo } from "./address.js";
 import { type PageCell, tableOf } from "./blocks.js";
 import { agentName, type Book, endingOf, joined } from "./book.js";
 import { axisOf, swatchOf, type Tick } from "./charts.js";
@@ -98,8 +98,7 @@ function lineOf(slices: Line["slices"], workflow?: Line["workflow"]): Line {
 const nameOf = ({ slices, workflow }: Line): string =>
   workflow ? `Workflow ${workflow.name ?? workflow.id}` : agentName(slices[0].run);
 function zoom(id: string): void {
-  history.pushState(null, "", location.href);
-  change({ open: stateOf("open") === id ? undefined : id });
+  stepTo({ open: stateOf("open") === id ? undefined : id });
   // Its row has moved.
   document.getElementById(`zoom-${id}`)?.focus();
 }

@@ -103,7 +103,10 @@ function groupCopies(parts: readonly SessionPart[]): [Copy, ...Copy[]][] {
   const files = flatMap(parts, ({ id, transcripts }) => transcripts.map((file) => ({ file, sessionId: id })));
   const [seen, repeated] = [new Set<string>(), new Set<string>()];
   for (const { file } of files) {
-    for (const { messageId } of file.facts.requests) (seen.has(messageId) ? repeated : seen).add(messageId);
+    for (const { messageId } of file.facts.requests) {
+      if (seen.has(messageId)) repeated.add(messageId);
+      else seen.add(messageId);
+    }
   }
   if (repeated.size === 0) return [];
   const isRepeated = (request: Request): boolean => repeated.has(request.messageId);
